@@ -1,0 +1,83 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra
+LDADD = libmemc2c.a $(DEPS_LIBS) -lm
+
+bin_PROGRAMS = memc2c
+memc2c_SOURCES = \
+	src/cmd/cli.c src/cmd/cli.h \
+	src/cmd/commands.h \
+	src/cmd/dump.c \
+	src/cmd/main.c \
+	src/cmd/record.c \
+	src/cmd/report.c
+
+# Everything but the commands, so that tests can link it.
+noinst_LIBRARIES = libmemc2c.a
+libmemc2c_a_SOURCES = \
+	arch/arch.c arch/arch.h \
+	arch/generic/blame.c arch/generic/blame.h \
+	arch/generic/perf_tracer.c \
+	arch/generic/tracer.h \
+	arch/x86/decode.c \
+	src/analyze/activity.c src/analyze/activity.h \
+	src/analyze/callers.c src/analyze/callers.h \
+	src/analyze/cohorts.c \
+	src/analyze/contention.c src/analyze/contention.h \
+	src/analyze/describe.c src/analyze/describe.h \
+	src/analyze/episodes.c src/analyze/episodes.h \
+	src/analyze/findings.c src/analyze/findings.h \
+	src/analyze/infer.c \
+	src/analyze/locks.c src/analyze/locks.h \
+	src/analyze/profile.c src/analyze/profile.h \
+	src/analyze/replay.c src/analyze/replay.h \
+	src/analyze/report.c src/analyze/report.h \
+	src/analyze/sharing.c src/analyze/sharing.h \
+	src/analyze/stride.c src/analyze/stride.h \
+	src/analyze/summary.c src/analyze/summary.h \
+	src/analyze/transfers.h \
+	src/core/base.c src/core/base.h \
+	src/core/clock.h \
+	src/core/cursor.h \
+	src/core/error.c src/core/error.h \
+	src/core/event.c src/core/event.h \
+	src/core/pool.c src/core/pool.h \
+	src/core/ring.c src/core/ring.h \
+	src/core/scope.h \
+	src/core/stream.c src/core/stream.h \
+	src/core/suggest.c src/core/suggest.h \
+	src/core/sysfs.c src/core/sysfs.h \
+	src/core/table.c src/core/table.h \
+	src/core/target.c src/core/target.h \
+	src/core/text.c src/core/text.h \
+	src/core/topology.c src/core/topology.h \
+	src/core/vec.c src/core/vec.h \
+	src/core/witness.c src/core/witness.h \
+	src/format/chunk.h \
+	src/format/columns.c src/format/columns.h \
+	src/format/input.c src/format/input.h \
+	src/format/output_file.c src/format/output_file.h \
+	src/format/perf_record.c src/format/perf_record.h \
+	src/format/reader.c src/format/reader.h \
+	src/format/recording.c src/format/recording.h \
+	src/format/rows.h \
+	src/format/schema.c src/format/schema.h \
+	src/format/writer.c src/format/writer.h \
+	src/output/json.c src/output/json.h \
+	src/output/phrases.c src/output/phrases.h \
+	src/output/report_json.c src/output/report_json.h \
+	src/output/report_text.c src/output/report_text.h \
+	src/output/terminal.c src/output/terminal.h \
+	src/record/attribute.c src/record/attribute.h \
+	src/record/backend.h \
+	src/record/candidates.c src/record/candidates.h \
+	src/record/collector.c src/record/collector.h \
+	src/record/prober.c src/record/prober.h \
+	src/record/session.c src/record/session.h \
+	src/record/tracker.c src/record/tracker.h \
+	src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/module.c src/symbols/module.h \
+	src/symbols/names.c src/symbols/names.h \
+	src/symbols/source.c src/symbols/source.h \
+	src/symbols/spaces.c src/symbols/spaces.h \
+	src/symbols/units.c src/symbols/units.h \
+	src/symbols/unwind.c src/symbols/unwind.h

@@ -1,0 +1,31 @@
+AC_INIT([memc2c], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/cmd/main.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects serial-tests -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+: ${AR_FLAGS=cr}
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([DEPS], [libelf libdw zlib numa smartcols jansson])
+
+dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
+AC_DEFUN([MEMC2C_LIBRARY], [
+	AC_CHECK_HEADER([$1], [], [AC_MSG_ERROR([$1 is missing; install $4])], [#define HAVE_DECL_BASENAME 1])
+	AC_CHECK_LIB([$2], [$3], [DEPS_LIBS="$DEPS_LIBS -l$2"], [AC_MSG_ERROR([lib$2 is missing or too old; install $4])])
+])
+MEMC2C_LIBRARY([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeOperands], [libzydis-dev (4.0 or later)])
+MEMC2C_LIBRARY([libiberty/demangle.h], [iberty], [rust_demangle], [libiberty-dev])
+
+dnl Only `make check` needs these.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs libcmocka-dev])])
+AC_PATH_PROG([PYTHON], [python3], [python3])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

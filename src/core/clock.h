@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All times are nanoseconds of CLOCK_MONOTONIC. */
+#pragma once
+
+#include "core/base.h"
+
+#include <time.h>
+
+#define MICROSECOND ((u64)1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
+
+/* 0 if the clock cannot be read. */
+static inline u64 clock_read(clockid_t clock)
+{
+	struct timespec time;
+
+	return clock_gettime(clock, &time) ? 0 : time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static inline u64 now(void)
+{
+	return clock_read(CLOCK_MONOTONIC);
+}
+
+static inline struct timespec time_until(u64 deadline)
+{
+	u64 current = now(), left = deadline > current ? deadline - current : 0;
+
+	return (struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) };
+}
+
+static inline double seconds(u64 nanoseconds)
+{
+	return (double)nanoseconds / (double)SECOND;
+}
+
+static inline u64 distance(u64 a, u64 b)
+{
+	return a > b ? a - b : b - a;
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/event.h"
+
+#include "core/sysfs.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+struct perf_event_attr event_attr(u32 type, u64 config)
+{
+	return (struct perf_event_attr){
+		.type = type,
+		.size = sizeof(struct perf_event_attr),
+		.config = config,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.exclude_callchain_kernel = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+int event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd)
+{
+	struct perf_event_attr copy = *attr; /* the kernel may write its own size into it */
+
+	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool event_explain(struct error *error, int code, const char *root)
+{
+	long paranoid = sysfs_number(2, "%s/proc/sys/kernel/perf_event_paranoid", root);
+
+	if (code == EACCES && paranoid > 2)
+		error_set(error, code,
+			  "perf events are denied because kernel.perf_event_paranoid is %ld; "
+			  "run `sudo sysctl kernel.perf_event_paranoid=2`",
+			  paranoid);
+	else if (code == EACCES)
+		error_set(error, code,
+			  "perf events are denied by a security module, or the process is not "
+			  "yours (kernel.perf_event_paranoid is %ld); run as root",
+			  paranoid);
+	else if (code == EPERM)
+		error_set(
+			error, code,
+			"perf events are denied by a seccomp filter; start the container with "
+			"`--cap-add PERFMON`, on a host with kernel.perf_event_paranoid=2 or lower");
+	else if (code == ENOSYS)
+		error_set(error, code,
+			  "this kernel has no perf events; it needs CONFIG_PERF_EVENTS");
+	else if (code == EMFILE)
+		error_set(error, code, "too many open files for perf events; raise `ulimit -Hn`");
+	else
+		error_set(error, code, "cannot open a perf event: %s", strerror(code));
+	return false;
+}
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}

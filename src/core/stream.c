@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/stream.h"
+
+#include "core/clock.h"
+#include "core/cursor.h"
+#include "core/event.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+enum {
+	ALL_RINGS_SIZE = 8 << 20,
+	MIN_RING_SIZE = 32 << 10
+};
+
+void stream_adopt(struct stream *stream, struct stream_event *event, int fd)
+{
+	u64 id = 0;
+
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	table_get(&stream->sources, id)->event = event;
+	vec_push(&event->fds, fd);
+}
+
+static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, struct error *error)
+{
+	/* Edge-triggered, because the descriptor hangs up for good when its thread exits. */
+	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+
+	if (cpu->ring.page)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) == 0 ||
+		       fail_errno(error, "cannot share a perf ring");
+	if (!ring_map(&cpu->ring, fd, stream->ring_size))
+		return fail_errno(
+			error,
+			"cannot lock memory for perf events (raise `ulimit -l` or kernel.perf_event_mlock_kb)");
+	cpu->fd = fd;
+	epoll_ctl(stream->wake_fd, EPOLL_CTL_ADD, fd, &wake);
+	return true;
+}
+
+bool stream_add(struct stream *stream, struct stream_event *event, struct perf_event_attr attr,
+		bool enabled, struct error *error)
+{
+	attr.sample_type |= STREAM_SAMPLE_TYPE;
+	attr.sample_id_all = 1;
+	attr.inherit = 1;
+	attr.enable_on_exec = enabled;
+	event->layout = record_layout_of(&attr);
+	vec_each (cpu, &stream->cpus) {
+		int fd = event_open(&attr, stream->scope->launched, (int)cpu->id, -1);
+
+		if (fd < 0)
+			return event_explain(error, errno, stream->scope->root);
+		stream_adopt(stream, event, fd);
+		if (!join_ring(stream, cpu, fd, error))
+			return false;
+	}
+	return true;
+}
+
+bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
+		 struct error *error)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	size_t share = ALL_RINGS_SIZE / scope->topology->cpus.count;
+
+	*stream = (struct stream){
+		.scope = scope,
+		.wake_fd = epoll_create1(EPOLL_CLOEXEC),
+		.ring_size = MIN(ring_size, MAX(share, MIN_RING_SIZE)),
+	};
+	vec_each (cpu, &scope->topology->cpus)
+		vec_push(&stream->cpus, { .id = cpu->id });
+	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
+	attr.comm = attr.comm_exec = attr.task = 1;
+	return stream_add(stream, &stream->sideband, attr, true, error);
+}
+
+void stream_enable(const struct stream_event *event, bool enabled)
+{
+	vec_each (fd, &event->fds)
+		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void keep_record(void *context, const struct perf_event_header *record)
+{
+	static const struct record_layout common = { .sample_type = STREAM_SAMPLE_TYPE,
+						     .has_trailer = true };
+	struct stream *stream = context;
+	struct perf_sample fields;
+
+	(record->type == PERF_RECORD_SAMPLE ? parse_sample : parse_trailer)(&common, record,
+									    &fields);
+	vec_push(&stream->waiting, { fields.time, stream->batch.count });
+	vec_append(&stream->batch, record, record->size);
+}
+
+void stream_collect(struct stream *stream, struct ring *ring)
+{
+	if (ring->page)
+		ring_drain(ring, keep_record, stream);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct waiting_record *x = a, *y = b;
+
+	return COMPARE(x->time, y->time) ?: COMPARE(x->offset, y->offset);
+}
+
+static void dispatch(const struct stream *stream, const u8 *record,
+		     const struct stream_reader *reader)
+{
+	struct perf_event_header header = record_header(record);
+
+	if (header.type != PERF_RECORD_SAMPLE) {
+		translate_sideband(&stream->sideband.layout, record, reader->sink);
+		return;
+	}
+	struct cursor body = cursor_over(record + sizeof(header), header.size - sizeof(header));
+	const struct stream_source *source = table_find(&stream->sources, cursor_u64(&body));
+	struct perf_sample sample;
+
+	if (source && parse_sample(&source->event->layout, record, &sample))
+		reader->sample(reader->context, source->event, &sample);
+}
+
+void stream_drain(struct stream *stream, const struct stream_reader *reader)
+{
+	/* A record newer than this may have an older one behind it, in a ring already read. */
+	u64 horizon = now();
+	struct epoll_event wakes[64];
+	AUTO_VEC byte_vec later = { 0 };
+	size_t kept = 0;
+
+	epoll_wait(stream->wake_fd, wakes, ARRAY_SIZE(wakes), 0);
+	vec_each (cpu, &stream->cpus)
+		stream_collect(stream, &cpu->ring);
+	vec_sort(&stream->waiting, by_time);
+	vec_each (waiting, &stream->waiting) {
+		const u8 *record = stream->batch.items + waiting->offset;
+
+		if (waiting->time <= horizon) {
+			dispatch(stream, record, reader);
+			continue;
+		}
+		stream->waiting.items[kept++] =
+			(struct waiting_record){ waiting->time, later.count };
+		vec_append(&later, record, record_header(record).size);
+	}
+	stream->waiting.count = kept;
+	stream->batch.count = 0;
+	vec_append(&stream->batch, later.items, later.count);
+}
+
+void stream_close_event(struct stream_event *event)
+{
+	vec_each (fd, &event->fds)
+		close(*fd);
+	vec_free(&event->fds);
+}
+
+void stream_remove(struct stream *stream, struct stream_event *event)
+{
+	stream_close_event(event);
+	table_remove_if(&stream->sources, source, source->event == event);
+}
+
+void stream_close(struct stream *stream)
+{
+	vec_each (cpu, &stream->cpus)
+		ring_unmap(&cpu->ring);
+	stream_close_event(&stream->sideband);
+	close_at(&stream->wake_fd);
+	vec_free(&stream->cpus);
+	table_free(&stream->sources);
+	vec_free(&stream->batch);
+	vec_free(&stream->waiting);
+}

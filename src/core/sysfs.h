@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Small files of /sys and /proc. Paths that describe the machine start with a root prefix, "" for
+ * the real one, so that a folder can stand for a machine in tests.
+ */
+#pragma once
+
+#include "core/vec.h"
+
+enum {
+	MAX_CPUS = 1 << 14
+};
+
+/* The contents without trailing white space, or NULL. The caller frees them. */
+char *sysfs_read(const char *pattern, ...) PRINTF_LIKE(1, 2);
+/* The number that a file starts with. */
+long sysfs_number(long fallback, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* Appends the members of a list such as "0-3,8". False if it is malformed or NULL. */
+bool parse_cpu_list(const char *text, u32_vec *members);

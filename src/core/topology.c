@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/topology.h"
+
+#include "core/sysfs.h"
+
+static void read_list(u32_vec *members, const char *root, const char *name)
+{
+	AUTO_FREE char *text = sysfs_read("%s/sys/devices/system/%s", root, name);
+
+	if (!parse_cpu_list(text, members))
+		members->count = 0;
+}
+
+static void assign_node(struct topology *topology, const char *root, u32 node)
+{
+	AUTO_FREE char *name = format("node/node%u/cpulist", node);
+	AUTO_VEC u32_vec members = { 0 };
+
+	read_list(&members, root, name);
+	vec_each (cpu, &topology->cpus)
+		if (u32_vec_has(&members, cpu->id))
+			cpu->node = node;
+}
+
+bool topology_read(struct topology *topology, const char *root, struct error *error)
+{
+	AUTO_VEC u32_vec cpus = { 0 }, nodes = { 0 };
+
+	*topology = (struct topology){ 0 };
+	read_list(&cpus, root, "cpu/online");
+	if (!cpus.count)
+		return fail(error, "cannot read %s/sys/devices/system/cpu/online; mount /sys",
+			    root);
+	vec_each (cpu, &cpus)
+		vec_push(&topology->cpus, { .id = *cpu });
+
+	read_list(&nodes, root, "node/online");
+	topology->nodes = MAX(nodes.count, 1);
+	vec_each (node, &nodes)
+		assign_node(topology, root, *node);
+
+	long size =
+		sysfs_number(0, "%s/sys/devices/system/cpu/cpu%u/cache/index0/coherency_line_size",
+			     root, cpus.items[0]);
+	topology->line_size = line_size_is_valid(size) ? size : DEFAULT_LINE_SIZE;
+	return true;
+}
+
+void topology_free(struct topology *topology)
+{
+	vec_free(&topology->cpus);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The machine's CPUs, NUMA nodes and cache line size. */
+#pragma once
+
+#include "core/error.h"
+#include "core/vec.h"
+
+enum {
+	DEFAULT_LINE_SIZE = 64,
+	MAX_LINE_SIZE = 256
+};
+
+struct online_cpu {
+	u32 id, node;
+};
+
+struct topology {
+	VEC(struct online_cpu) cpus;
+	u32 nodes, line_size;
+};
+
+static inline bool line_size_is_valid(u64 size)
+{
+	return size >= 32 && size <= MAX_LINE_SIZE && powerof2(size);
+}
+
+bool topology_read(struct topology *topology, const char *root, struct error *error);
+void topology_free(struct topology *topology);

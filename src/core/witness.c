@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/witness.h"
+
+#include "core/clock.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static _Noreturn void answer_questions(int socket)
+{
+	const struct timespec patience = { .tv_nsec = 10 * MILLISECOND };
+	u8 signal;
+
+	/* Under another name, `pkill memc2c` does not look like a signal to the group. */
+	prctl(PR_SET_NAME, "signal-witness");
+	dup2(socket, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+	while (read(STDIN_FILENO, &signal, 1) == 1) {
+		sigset_t wanted;
+
+		sigemptyset(&wanted);
+		sigaddset(&wanted, signal);
+		u8 seen = sigtimedwait(&wanted, NULL, &patience) == signal;
+		send(STDIN_FILENO, &seen, 1, MSG_NOSIGNAL);
+	}
+	_exit(0);
+}
+
+bool witness_start(struct witness *witness, struct error *error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(error, "cannot create a socket");
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail_errno(error, "cannot create a process");
+	if (pid == 0)
+		answer_questions(theirs);
+	*witness = (struct witness){ pid, take_fd(&ours) };
+	return true;
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+	u8 byte = signal;
+
+	return send(witness->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
+	       read(witness->socket, &byte, 1) == 1 && byte;
+}
+
+void witness_stop(struct witness *witness)
+{
+	if (!witness->pid)
+		return;
+	kill(witness->pid, SIGKILL);
+	waitpid(witness->pid, NULL, 0);
+	close(witness->socket);
+	witness->pid = 0;
+}
