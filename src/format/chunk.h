@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The framing of a recording file, as memc2c.data(5) specifies it. Numbers are little-endian. */
+#pragma once
+
+#include "core/base.h"
+
+#include <zlib.h>
+
+#define FILE_MAGIC "\x89MEMC2C\n"
+#define CHUNK_MAGIC "\xc2\x43HK"
+
+enum {
+	FORMAT_VERSION = 1,
+	MAX_CHUNK_ROWS = 1 << 16,
+	MAX_CHUNK_BYTES = 1 << 24,
+	END_TABLE = 0xffff, /* the empty chunk that closes a complete file */
+};
+
+struct file_header {
+	char magic[8];
+	u32 version, reserved;
+};
+
+struct chunk_header {
+	char magic[4];
+	u32 table, rows;
+	u32 plain_size, packed_size;
+	u32 payload_crc;
+	u32 header_crc; /* of the members above */
+};
+
+static inline u32 chunk_header_crc(const struct chunk_header *header)
+{
+	return crc32(0, (const u8 *)header, offsetof(struct chunk_header, header_crc));
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A buffered stream of bytes from a file or pipe, with lookahead. */
+#pragma once
+
+#include "core/error.h"
+#include "core/vec.h"
+
+struct input {
+	const char *name; /* for messages */
+	int fd;
+	byte_vec buffer;
+	size_t used; /* bytes of the buffer already consumed */
+	int failure; /* errno of a failed read */
+};
+
+/* "-" is standard input. */
+bool input_open(struct input *input, const char *path, struct error *error);
+/* The next `size` bytes, valid until the next peek; NULL if the stream ends before that. */
+const u8 *input_peek(struct input *input, size_t size);
+/* Consumes bytes that a peek has shown. */
+static inline void input_consume(struct input *input, size_t size)
+{
+	input->used += size;
+}
+void input_close(struct input *input);

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The rows of a recording. Every backend and reader produces these, and the analysis reads nothing
+ * else. Values of the enums are part of the file format: see memc2c.data(5).
+ */
+#pragma once
+
+#include "core/base.h"
+
+enum access_kind {
+	ACCESS_READ = 1,
+	ACCESS_WRITE = 2,
+	ACCESS_ATOMIC = 4,
+	ACCESS_EXCHANGE = 8, /* a swap or compare-and-swap, as taking a lock needs */
+};
+
+enum sample_origin {
+	ORIGIN_TIMER,
+	ORIGIN_BREAKPOINT,
+	ORIGIN_WATCHPOINT,
+	ORIGIN_HARDWARE,
+	ORIGIN_EVENT,
+};
+
+enum sample_flag {
+	SAMPLE_WORD_ONLY = 1, /* `address` is that of the watched word, not the exact byte */
+	SAMPLE_KERNEL = 2,
+	SAMPLE_UNTIMED = 4,  /* `time` is that of the last timed record before it */
+	SAMPLE_HAS_BASE = 8, /* `base_offset` is valid */
+};
+
+enum {
+	UNKNOWN_CPU = UINT16_MAX,
+	WATCH_WORD = 8
+};
+
+struct sample {
+	u64 time;
+	u64 ip;		 /* of the instruction that made the access */
+	u64 address;	 /* 0 if unknown */
+	u64 period;	 /* nanoseconds or events that the sample stands for */
+	u64 data_source; /* union perf_mem_data_src */
+	u64 physical;
+	u32 pid, tid;
+	u32 probe;
+	u32 stack;
+	u32 latency;	 /* cycles */
+	u32 base_offset; /* signed: the address less the instruction's base register */
+	u16 cpu;
+	u16 event;
+	u8 origin, kind, size, flags;
+};
+
+/* Facts about the machine and the run, by name. A later row replaces an earlier one. */
+struct fact {
+	const char *name;
+	const char *text;
+	u64 number;
+};
+
+struct cpu_row {
+	u32 cpu, node;
+};
+
+enum task_change {
+	TASK_START,
+	TASK_EXEC,
+	TASK_NAME,
+	TASK_EXIT,
+	TASK_THREAD_POINTER
+};
+
+struct task_row {
+	u64 time;
+	u64 address; /* for TASK_THREAD_POINTER */
+	const char *name;
+	u32 pid, tid, parent_pid, parent_tid;
+	u8 change;
+};
+
+enum mapping_flag {
+	MAPPING_EXECUTABLE = 1,
+	MAPPING_SHARED = 2,
+	MAPPING_WRITABLE = 4
+};
+
+struct mapping {
+	u64 time, start, size, offset, device, inode;
+	const char *path;
+	const char *identity; /* of the file's contents: see module.h */
+	u32 id;		      /* from 1 */
+	u32 pid;
+	u8 flags;
+};
+
+/* What one breakpoint or watchpoint of a probe covered, whether or not it was hit. */
+struct coverage {
+	u64 armed, disarmed, address;
+	u32 probe, pid, tid;
+	u32 eligible; /* threads that could have been watched */
+	u8 origin, size, hit_limit;
+};
+
+enum loss_kind {
+	LOSS_RECORDS,
+	LOSS_THROTTLE
+};
+
+struct loss {
+	u64 time, count;
+	u8 kind;
+};
+
+/* CPU time, kernel mode included, that the program used between `start` and `time`. */
+struct usage {
+	u64 start, time, cpu_time;
+};
+
+struct page_node {
+	u64 time, address;
+	u32 pid, node;
+};
+
+/* One caller: a return address, and the frame that called it in turn. */
+struct stack_frame {
+	u64 ip;
+	u32 id, caller;
+};
+
+/* The source of an instruction. Inlining gives it several rows, the innermost at depth 0. */
+struct code_name {
+	u64 ip;
+	const char *function, *file;
+	u32 mapping, depth, line;
+	u8 in_library;
+};
+
+#define RECORDING_TABLES(X)                                                                        \
+	X(FACTS, facts, struct fact)                                                               \
+	X(CPUS, cpus, struct cpu_row)                                                              \
+	X(TASKS, tasks, struct task_row)                                                           \
+	X(MAPPINGS, mappings, struct mapping)                                                      \
+	X(STACKS, stacks, struct stack_frame)                                                      \
+	X(SAMPLES, samples, struct sample)                                                         \
+	X(COVERAGE, coverage, struct coverage)                                                     \
+	X(LOSSES, losses, struct loss)                                                             \
+	X(USAGE, usage, struct usage)                                                              \
+	X(PAGES, pages, struct page_node)                                                          \
+	X(CODE_NAMES, code_names, struct code_name)
+
+enum table_id {
+#define X(id, name, type) TABLE_##id,
+	RECORDING_TABLES(X)
+#undef X
+	TABLE_COUNT
+};
+
+/* Takes rows. They and their strings are valid during the call only. */
+struct sink {
+	void (*take)(struct sink *sink, enum table_id table, const void *rows, size_t count);
+};
+
+static inline void sink_put(struct sink *sink, enum table_id table, const void *row)
+{
+	sink->take(sink, table, row, 1);
+}
+
+static inline void sink_fact(struct sink *sink, const char *name, const char *text, u64 number)
+{
+	sink_put(sink, TABLE_FACTS, &(struct fact){ name, text, number });
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/schema.h"
+
+#define COLUMN(field, style, base)                                                                 \
+	{                                                                                          \
+#field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base               \
+	}
+#define NUMBER(field) COLUMN(field, COLUMN_NUMBER, NULL)
+#define ADDRESS(field) COLUMN(field, COLUMN_ADDRESS, NULL)
+#define STRING(field) COLUMN(field, COLUMN_STRING, NULL)
+
+#define ROW struct fact
+static const struct column facts[] = { STRING(name), STRING(text), NUMBER(number) };
+#undef ROW
+
+#define ROW struct cpu_row
+static const struct column cpus[] = { NUMBER(cpu), NUMBER(node) };
+#undef ROW
+
+#define ROW struct task_row
+static const struct column tasks[] = {
+	NUMBER(time),	    NUMBER(change),	NUMBER(pid),  NUMBER(tid),
+	NUMBER(parent_pid), NUMBER(parent_tid), STRING(name), ADDRESS(address),
+};
+#undef ROW
+
+#define ROW struct mapping
+static const struct column mappings[] = {
+	NUMBER(id),    NUMBER(time),	NUMBER(pid),	  ADDRESS(start),
+	ADDRESS(size), ADDRESS(offset), NUMBER(device),	  NUMBER(inode),
+	NUMBER(flags), STRING(path),	STRING(identity),
+};
+#undef ROW
+
+#define ROW struct stack_frame
+static const struct column stacks[] = { NUMBER(id), COLUMN(caller, COLUMN_NUMBER, "id"),
+					ADDRESS(ip) };
+#undef ROW
+
+#define ROW struct sample
+static const struct column samples[] = {
+	NUMBER(time),	  NUMBER(origin),	NUMBER(pid),
+	NUMBER(tid),	  NUMBER(cpu),		ADDRESS(ip),
+	ADDRESS(address), NUMBER(size),		NUMBER(kind),
+	NUMBER(flags),	  NUMBER(period),	NUMBER(probe),
+	NUMBER(stack),	  NUMBER(base_offset),	NUMBER(event),
+	NUMBER(latency),  ADDRESS(data_source), COLUMN(physical, COLUMN_ADDRESS, "address"),
+};
+#undef ROW
+
+#define ROW struct coverage
+static const struct column coverage[] = {
+	NUMBER(probe),	   NUMBER(origin),
+	NUMBER(pid),	   NUMBER(tid),
+	ADDRESS(address),  NUMBER(size),
+	NUMBER(armed),	   COLUMN(disarmed, COLUMN_NUMBER, "armed"),
+	NUMBER(hit_limit), NUMBER(eligible),
+};
+#undef ROW
+
+#define ROW struct loss
+static const struct column losses[] = { NUMBER(time), NUMBER(kind), NUMBER(count) };
+#undef ROW
+
+#define ROW struct usage
+static const struct column usage[] = {
+	NUMBER(start),
+	COLUMN(time, COLUMN_NUMBER, "start"),
+	NUMBER(cpu_time),
+};
+#undef ROW
+
+#define ROW struct page_node
+static const struct column pages[] = { NUMBER(time), NUMBER(pid), ADDRESS(address), NUMBER(node) };
+#undef ROW
+
+#define ROW struct code_name
+static const struct column code_names[] = {
+	NUMBER(mapping), ADDRESS(ip),  NUMBER(depth),	   STRING(function),
+	STRING(file),	 NUMBER(line), NUMBER(in_library),
+};
+#undef ROW
+
+const struct schema schemas[TABLE_COUNT] = {
+#define X(id, name, type) [TABLE_##id] = { #name, sizeof(type), name, ARRAY_SIZE(name) },
+	RECORDING_TABLES(X)
+#undef X
+};

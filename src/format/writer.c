@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/writer.h"
+
+#include "format/chunk.h"
+#include "format/columns.h"
+
+#include <endian.h>
+#include <errno.h>
+
+enum {
+	MAX_PENDING_STRING_BYTES = 1 << 20,
+	MIN_BLOCK = 512, /* a shorter deflate block does not repay its own code table */
+};
+
+static void write_all(struct writer *writer, const void *bytes, size_t size)
+{
+	while (size && !writer->failure) {
+		ssize_t done = write(writer->fd, bytes, size);
+
+		if (done < 0) {
+			writer->failure = errno == EINTR ? 0 : errno;
+			continue;
+		}
+		bytes = (const char *)bytes + done;
+		size -= done;
+		writer->written += done;
+	}
+}
+
+static void deflate_part(z_stream *stream, const u8 *bytes, size_t size, int flush, byte_vec *out)
+{
+	size_t room = deflateBound(stream, size) + 64;
+
+	stream->next_in = (u8 *)bytes;
+	stream->avail_in = size;
+	stream->next_out = vec_extend(out, room);
+	stream->avail_out = room;
+	deflate(stream, flush);
+	out->count -= stream->avail_out;
+}
+
+/* Each byte plane gets a deflate block, and so a code table, of its own. */
+static void pack(const struct coded_columns *plain, byte_vec *out)
+{
+	z_stream stream = { 0 };
+	size_t done = 0;
+
+	checked(deflateInit2(&stream, 4, Z_DEFLATED, MAX_WBITS, 8, Z_FILTERED) == Z_OK ? &stream
+										       : NULL);
+	vec_each (end, &plain->breaks) {
+		if (*end - done < MIN_BLOCK)
+			continue;
+		deflate_part(&stream, plain->bytes.items + done, *end - done, Z_BLOCK, out);
+		done = *end;
+	}
+	deflate_part(&stream, plain->bytes.items + done, plain->bytes.count - done, Z_FINISH, out);
+	deflateEnd(&stream);
+}
+
+static void write_chunk(struct writer *writer, u32 table, u32 rows,
+			const struct coded_columns *plain)
+{
+	AUTO_VEC byte_vec packed = { 0 };
+
+	if (rows)
+		pack(plain, &packed);
+	struct chunk_header header = {
+		.magic = CHUNK_MAGIC,
+		.table = htole32(table),
+		.rows = htole32(rows),
+		.plain_size = htole32(plain->bytes.count),
+		.packed_size = htole32(packed.count),
+		.payload_crc = htole32(crc32(0, packed.items, packed.count)),
+	};
+
+	header.header_crc = htole32(chunk_header_crc(&header));
+	write_all(writer, &header, sizeof(header));
+	write_all(writer, packed.items, packed.count);
+}
+
+void writer_flush(struct writer *writer)
+{
+	struct coded_columns plain = { 0 };
+
+	/* In table order, so that a cut file holds the mappings of every sample that it holds. */
+	for (u32 id = 0; id < TABLE_COUNT; id++) {
+		__auto_type table = &writer->pending.tables[id];
+
+		if (!table->count)
+			continue;
+		plain.bytes.count = plain.breaks.count = 0;
+		columns_encode(&plain, &schemas[id], table->items, table->count);
+		write_chunk(writer, id, table->count, &plain);
+		table->count = 0;
+	}
+	vec_free(&plain.bytes);
+	vec_free(&plain.breaks);
+	pool_free(&writer->pending.strings);
+	writer->pending_bytes = 0;
+}
+
+static size_t string_bytes(const struct schema *schema, const void *row)
+{
+	size_t bytes = 0;
+
+	for (size_t c = 0; c < schema->column_count; c++)
+		if (schema->columns[c].style == COLUMN_STRING &&
+		    *column_string(&schema->columns[c], row))
+			bytes += strlen(*column_string(&schema->columns[c], row));
+	return bytes;
+}
+
+static void take_rows(struct sink *sink, enum table_id id, const void *rows, size_t count)
+{
+	struct writer *writer = (struct writer *)sink;
+
+	for (const char *row = rows; count--; row += schemas[id].row_size) {
+		sink_put(&writer->pending.sink, id, row);
+		writer->pending_bytes += string_bytes(&schemas[id], row);
+		if (writer->pending.tables[id].count >= writer->chunk_rows ||
+		    writer->pending_bytes >= MAX_PENDING_STRING_BYTES)
+			writer_flush(writer);
+	}
+}
+
+void writer_init(struct writer *writer, int fd, size_t chunk_rows)
+{
+	const struct file_header header = { FILE_MAGIC, htole32(FORMAT_VERSION), 0 };
+
+	*writer = (struct writer){ .sink = { take_rows },
+				   .fd = fd,
+				   .chunk_rows = MIN(chunk_rows, MAX_CHUNK_ROWS) };
+	recording_init(&writer->pending);
+	write_all(writer, &header, sizeof(header));
+}
+
+void writer_finish(struct writer *writer)
+{
+	writer_flush(writer);
+	write_chunk(writer, END_TABLE, 0, &(struct coded_columns){ 0 });
+}
+
+bool writer_check(const struct writer *writer, const char *path, struct error *error)
+{
+	errno = writer->failure;
+	return !writer->failure || fail_errno(error, "cannot write %s", path);
+}
+
+void writer_free(struct writer *writer)
+{
+	recording_free(&writer->pending);
+}
