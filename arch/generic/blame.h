@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which instruction made the access, given where a thread stopped. */
+#pragma once
+
+#include "arch.h"
+
+/*
+ * Decoding that starts at an arbitrary byte falls into step with the real instructions within a few
+ * of them, so this much code around a stop gives their boundaries without symbols, in JIT code too.
+ */
+enum {
+	CODE_BEFORE = 128,
+	CODE_AFTER = 192
+};
+
+struct code_window {
+	u64 address;
+	size_t size;
+	u8 bytes[CODE_BEFORE + CODE_AFTER];
+};
+
+/* An instruction that could not be decoded has length 0. */
+struct blame {
+	struct instruction before, at;
+	struct instruction stalled; /* the access that a timer sample here stands for, if any */
+	bool registers_fit;	    /* the registers at the stop give the address of `stalled` */
+};
+
+void blame_find(const struct arch *arch, const struct code_window *code, u64 ip, struct blame *out);

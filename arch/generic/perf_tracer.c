@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The tracer over perf events: inherited cpu-clock timers and per-thread hardware breakpoints. */
+#include "core/event.h"
+#include "core/stream.h"
+#include "generic/tracer.h"
+
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+
+enum {
+	RING_SIZE = 256 << 10,
+	CHAIN_RING_SIZE = 1 << 20,
+	HIT_RECORD_SIZE = SHORT_STACK + 232,
+	CALIBRATION_HITS = 9
+};
+
+struct perf_tracer {
+	struct tracer tracer;
+	const struct arch *arch;
+	struct stream stream;
+	/* Changing a period does not reach threads that inherited it, so each rate is an event. */
+	struct stream_event timers[RATE_COUNT];
+	unsigned rate;
+	struct stream_event traps[MAX_TRAPS];
+	size_t trap_count;
+	bool armed;
+	VEC(struct ring) trap_rings; /* one per thread */
+	struct observer *observer;
+};
+
+static void ask_for_state(const struct arch *arch, struct perf_event_attr *attr, u32 stack_size)
+{
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | (stack_size ? PERF_SAMPLE_STACK_USER : 0);
+	attr->sample_regs_user = arch_perf_register_mask(arch);
+	attr->sample_stack_user = stack_size;
+}
+
+static struct perf_event_attr trap_attr(const struct arch *arch, const struct trap *trap)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_BREAKPOINT, 0);
+	bool watches = trap->origin == ORIGIN_WATCHPOINT;
+
+	attr.bp_type = watches ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X;
+	attr.bp_addr = trap->address;
+	/* x86 wants the size of a long for an instruction. */
+	attr.bp_len = watches || arch->instruction_alignment == 1 ? WATCH_WORD
+								  : arch->instruction_alignment;
+	attr.sample_period = 1;
+	attr.sample_type = STREAM_SAMPLE_TYPE;
+	attr.sample_id_all = 1;
+	ask_for_state(arch, &attr, trap->on_own_stack ? 0 : SHORT_STACK);
+	return attr;
+}
+
+/* Times hits on a variable of our own. 0 if watchpoints are refused. */
+static u64 measure_trap_cost(const struct arch *arch)
+{
+	static volatile u64 watched;
+	struct perf_event_attr attr =
+		trap_attr(arch, &(struct trap){ .address = (uintptr_t)&watched,
+						.origin = ORIGIN_WATCHPOINT });
+	AUTO_CLOSE int fd = event_open(&attr, 0, -1, -1);
+	AUTO_VEC u64_vec costs = { 0 };
+	struct ring ring = { 0 };
+	u64 hits = 0;
+
+	if (fd < 0 || !ring_map(&ring, fd, (size_t)CALIBRATION_HITS * HIT_RECORD_SIZE))
+		return 0;
+	ioctl(fd, PERF_EVENT_IOC_REFRESH, CALIBRATION_HITS);
+	for (int i = 0; i < CALIBRATION_HITS; i++) {
+		u64 start = now();
+
+		watched = start;
+		vec_push(&costs, now() - start);
+	}
+	ring_unmap(&ring);
+	/* Some hypervisors accept debug registers and never trap. */
+	return read(fd, &hits, sizeof(hits)) == sizeof(hits) && hits ? median(&costs) : 0;
+}
+
+static void set_rate(struct tracer *tracer, unsigned rate)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	stream_enable(&self->timers[self->rate], false);
+	stream_enable(&self->timers[rate], true);
+	self->rate = rate;
+}
+
+/* Opens one thread's traps, still disabled, with a ring of their own. */
+static void open_traps(struct perf_tracer *self, const struct trap *traps, size_t first, size_t end)
+{
+	int ring_fd = -1;
+
+	for (size_t i = first; i < end; i++) {
+		struct perf_event_attr attr = trap_attr(self->arch, &traps[i]);
+		AUTO_CLOSE int fd = event_open(&attr, (pid_t)traps[i].tid, -1, -1);
+		struct ring ring;
+
+		if (fd < 0)
+			continue;
+		if (ring_fd < 0) {
+			if (!ring_map(&ring, fd, (end - i) * traps[i].hit_limit * HIT_RECORD_SIZE))
+				return;
+			vec_push(&self->trap_rings, ring);
+			ring_fd = fd;
+		} else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd)) {
+			continue;
+		}
+		self->traps[i] =
+			(struct stream_event){ .layout = record_layout_of(&attr), .tag = (int)i };
+		stream_adopt(&self->stream, &self->traps[i], take_fd(&fd));
+	}
+}
+
+static void arm(struct tracer *tracer, struct trap *traps, size_t count)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && traps[end].tid == traps[first].tid)
+			end++;
+		open_traps(self, traps, first, end);
+	}
+	/* With REFRESH the kernel itself stops each trap, even if we lose the CPU. */
+	for (size_t i = 0; i < count; i++) {
+		u64 time = now();
+
+		vec_each (fd, &self->traps[i].fds)
+			if (ioctl(*fd, PERF_EVENT_IOC_REFRESH, traps[i].hit_limit) == 0)
+				traps[i].armed = time;
+	}
+	self->trap_count = count;
+	self->armed = true;
+}
+
+static void disarm(struct tracer *tracer)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	vec_each (ring, &self->trap_rings) {
+		stream_collect(&self->stream, ring);
+		ring_unmap(ring);
+	}
+	self->trap_rings.count = 0;
+	for (size_t i = 0; i < self->trap_count; i++)
+		stream_close_event(&self->traps[i]);
+	self->armed = false;
+}
+
+static void report_stop(void *context, const struct stream_event *event,
+			const struct perf_sample *sample)
+{
+	struct perf_tracer *self = context;
+	bool timer = event->tag < 0;
+	struct thread_stop stop = {
+		.time = sample->time,
+		.period = timer ? rate_periods[event - self->timers] : 0,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.trap = event->tag,
+		.stack = sample->stack,
+		.stack_size = sample->stack_size,
+	};
+
+	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	arch_registers_from_perf(self->arch, sample->registers, &stop.registers);
+	self->observer->stopped(self->observer, &stop);
+}
+
+static void drain(struct tracer *tracer, struct observer *observer)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	self->observer = observer;
+	stream_drain(&self->stream, &(struct stream_reader){ &observer->sink, self, report_stop });
+	while (!self->armed && self->trap_count)
+		stream_remove(&self->stream, &self->traps[--self->trap_count]);
+}
+
+static void close_tracer(struct tracer *tracer)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	disarm(tracer);
+	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
+		stream_close_event(&self->timers[rate]);
+	stream_close(&self->stream);
+	vec_free(&self->trap_rings);
+	free(self);
+}
+
+struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error)
+{
+	struct perf_tracer *self = NEW(struct perf_tracer);
+	bool opened = stream_open(&self->stream, options->scope,
+				  options->call_chains ? CHAIN_RING_SIZE : RING_SIZE, error);
+
+	self->arch = options->arch;
+	self->rate = FIRST_RATE;
+	for (unsigned rate = 0; opened && rate < RATE_COUNT; rate++) {
+		struct perf_event_attr attr =
+			event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+		attr.sample_period = rate_periods[rate];
+		ask_for_state(self->arch, &attr, options->call_chains ? FULL_STACK : 0);
+		self->timers[rate].tag = -1;
+		opened = stream_add(&self->stream, &self->timers[rate], attr, rate == FIRST_RATE,
+				    error);
+	}
+	if (!opened) {
+		close_tracer(&self->tracer);
+		return NULL;
+	}
+	self->tracer = (struct tracer){
+		.name = "perf",
+		.wake_fd = self->stream.wake_fd,
+		.trap_cost = measure_trap_cost(self->arch),
+		.set_rate = set_rate,
+		.arm = arm,
+		.disarm = disarm,
+		.drain = drain,
+		.close = close_tracer,
+	};
+	return &self->tracer;
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The three primitives of the generic backend: sample a thread, break at an instruction, watch
+ * words. The scheduler, the decoder and the analysis do not know what implements them.
+ */
+#pragma once
+
+#include "arch.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/scope.h"
+
+enum {
+	TRAPS_PER_THREAD = 4,
+	MAX_PROBE_THREADS = 12,
+	MAX_TRAPS = TRAPS_PER_THREAD * MAX_PROBE_THREADS
+};
+
+/*
+ * Timer rates, fastest first; the very fastest is for brief threads only. The periods are prime, so
+ * as not to beat with the program's own.
+ */
+enum {
+	RATE_COUNT = 4,
+	FIRST_RATE = 1
+};
+static const u64 rate_periods[RATE_COUNT] = { 199 * MICROSECOND, 997 * MICROSECOND,
+					      3989 * MICROSECOND, 9973 * MICROSECOND };
+
+/* Bytes of stack copied at a stop: enough to find a library's caller, or a whole call chain. */
+enum {
+	SHORT_STACK = 768,
+	FULL_STACK = 16384
+};
+
+/* A breakpoint or watchpoint on one thread. It disarms itself after `hit_limit` hits. */
+struct trap {
+	u64 address;
+	u64 armed; /* set by arm(); 0 if it could not be armed */
+	u32 pid, tid;
+	u8 origin; /* ORIGIN_BREAKPOINT or ORIGIN_WATCHPOINT */
+	u8 hit_limit;
+	bool on_own_stack; /* copying the stack would then make each hit seven times slower */
+};
+
+struct thread_stop {
+	u64 time, period;
+	u32 pid, tid;
+	u16 cpu;
+	int trap; /* an index into the armed traps, or -1 for the timer */
+	struct registers registers;
+	const u8 *stack; /* from the stack pointer up */
+	size_t stack_size;
+};
+
+/* Hears of stops, and of tasks, mappings and losses as rows, all in order of time. */
+struct observer {
+	struct sink sink;
+	void (*stopped)(struct observer *observer, const struct thread_stop *stop);
+};
+
+struct tracer {
+	const char *name;
+	int wake_fd;   /* readable when drain() should not wait for its turn */
+	u64 trap_cost; /* how long one hit delays a thread; 0 if traps do not work */
+	void (*set_rate)(struct tracer *tracer, unsigned rate);
+	/* A thread's traps are adjacent. They are armed in order. */
+	void (*arm)(struct tracer *tracer, struct trap *traps, size_t count);
+	/* The next drain() reports the last hits. */
+	void (*disarm)(struct tracer *tracer);
+	void (*drain)(struct tracer *tracer, struct observer *observer);
+	void (*close)(struct tracer *tracer);
+};
+
+struct tracer_options {
+	const struct arch *arch;
+	const struct scope *scope;
+	bool call_chains;
+};
+
+struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error);
