@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns a thread's stop into a sample: which instruction, which address, what kind of access. */
+#pragma once
+
+#include "generic/blame.h"
+#include "generic/tracer.h"
+#include "record/tracker.h"
+
+struct cached_blame {
+	struct {
+		u64 mapping, ip;
+	} key;
+	u64 expires;
+	struct blame blame;
+};
+
+struct attributor {
+	const struct arch *arch;
+	struct tracker *tracker;
+	TABLE(struct cached_blame) cache;
+	u32 turn;
+};
+
+/* `trap` is NULL for the timer. Registers and stack contents go no further than this. */
+struct sample attribute_stop(struct attributor *attributor, const struct thread_stop *stop,
+			     const struct trap *trap);
+void attributor_free(struct attributor *attributor);

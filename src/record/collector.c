@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/collector.h"
+
+#include "record/attribute.h"
+#include "record/prober.h"
+
+/* Each rate gives way to the next once this many samples have been taken. */
+static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };
+
+/* Brief threads keep a fast rate until this many samples, and then get it now and then. */
+enum {
+	SAMPLES_OF_BRIEF_THREADS = 1200,
+	BRIEF_THREAD_TURNS = 8
+};
+
+#define RATE_REVIEW (40 * MILLISECOND)
+
+struct collector {
+	struct backend backend;
+	struct observer observer;
+	struct tracer *tracer;
+	struct tracker *tracker;
+	struct attributor attributor;
+	struct prober prober;
+	unsigned rate;
+	u64 samples; /* from the timer */
+	/* Since the rate was last chosen: time sampled, and lived by threads too brief for each
+	 * rate. */
+	u64 sampled_time, brief_time[RATE_COUNT];
+	u64 rate_chosen, reviews;
+};
+
+static void take_stop(struct observer *observer, const struct thread_stop *stop)
+{
+	struct collector *self = CONTAINER_OF(observer, struct collector, observer);
+	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
+	struct sample sample = attribute_stop(&self->attributor, stop, trap);
+
+	self->samples += !trap;
+	self->sampled_time += stop->period;
+	prober_take(&self->prober, &sample, (double)stop->period);
+	sink_put(self->tracker->out, TABLE_SAMPLES, &sample);
+}
+
+/* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
+static void note_lifetime(struct collector *self, const struct task_row *task)
+{
+	const struct live_thread *thread = table_find(&self->tracker->spaces.threads, task->tid);
+
+	if (task->change != TASK_EXIT || task->tid == task->pid || !thread || !thread->started)
+		return;
+	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
+		if (task->time - thread->started < rate_periods[rate] * 3 / 2)
+			self->brief_time[rate] += task->time - thread->started;
+}
+
+static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	struct collector *self = CONTAINER_OF(sink, struct collector, observer.sink);
+
+	(void)count; /* tracers give one at a time */
+	if (table == TABLE_TASKS)
+		note_lifetime(self, row);
+	tracker_take(self->tracker, table, row);
+}
+
+static void review_rate(struct collector *self, u64 time)
+{
+	unsigned rate = 0;
+
+	if (time - self->rate_chosen < RATE_REVIEW)
+		return;
+	bool minds_brief = self->samples < SAMPLES_OF_BRIEF_THREADS ||
+			   ++self->reviews % BRIEF_THREAD_TURNS == 0;
+
+	while (rate < RATE_COUNT - 1 && self->samples >= samples_at_rate[rate] &&
+	       !(minds_brief &&
+		 self->brief_time[rate + 1] > MAX(self->sampled_time, RATE_REVIEW) / 4))
+		rate++;
+	if (rate != self->rate)
+		self->tracer->set_rate(self->tracer, rate);
+	self->rate = rate;
+	self->rate_chosen = time;
+	self->sampled_time = 0;
+	memset(self->brief_time, 0, sizeof(self->brief_time));
+	tracker_tick(self->tracker);
+}
+
+static void gather(struct collector *self, u64 time)
+{
+	prober_expire(&self->prober, time);
+	self->tracer->drain(self->tracer, &self->observer);
+	prober_settle(&self->prober);
+}
+
+static u64 turn(struct backend *backend)
+{
+	struct collector *self = (struct collector *)backend;
+	u64 time = now();
+
+	gather(self, time);
+	review_rate(self, time);
+	prober_start(&self->prober, time);
+	return self->prober.deadline ?: time + 5 * rate_periods[MAX(self->rate, FIRST_RATE)];
+}
+
+static void close_collector(struct backend *backend)
+{
+	struct collector *self = (struct collector *)backend;
+
+	gather(self, UINT64_MAX);
+	self->tracer->close(self->tracer);
+	prober_free(&self->prober);
+	attributor_free(&self->attributor);
+	free(self);
+}
+
+struct backend *collector_open(const struct collector_options *options, const struct scope *scope,
+			       struct tracker *tracker, struct error *error)
+{
+	const struct arch *arch = arch_of_host();
+
+	if (!arch) {
+		error_set(error, 0, "memc2c cannot record on this architecture");
+		return NULL;
+	}
+
+	struct tracer *tracer = perf_tracer_open(
+		&(struct tracer_options){ arch, scope, options->call_chains }, error);
+
+	if (!tracer)
+		return NULL;
+
+	struct collector *self = NEW(struct collector);
+	u32 line_size = MAX(options->line_size, scope->topology->line_size);
+
+	*self = (struct collector){
+		.backend = { tracer->wake_fd, turn, close_collector },
+		.observer = { { take_rows }, take_stop },
+		.tracer = tracer,
+		.rate = FIRST_RATE,
+		.tracker = tracker,
+		.attributor = { .arch = arch, .tracker = tracker },
+	};
+	prober_init(&self->prober, tracer, tracker, line_size);
+	self->prober.notes_nodes = scope->topology->nodes > 1;
+	sink_fact(tracker->out, "backend", tracer->name, 0);
+	sink_fact(tracker->out, "trap_cost", NULL, tracer->trap_cost);
+	sink_fact(tracker->out, "probe_span", NULL, line_size);
+	return &self->backend;
+}

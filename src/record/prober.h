@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Runs probes, one at a time and within a budget: breakpoints that resolve an instruction's
+ * addresses, and rounds of watchpoints that show who else uses a line.
+ */
+#pragma once
+
+#include "generic/tracer.h"
+#include "record/candidates.h"
+#include "record/tracker.h"
+
+/* Consecutive probes of one line, until it has been covered and its threads seen to fight or not.
+ */
+struct round {
+	bool open;
+	struct place line;
+	u32 unwatched_words;
+	u32 probes, shared_probes, ping_pongs;
+};
+
+struct prober {
+	struct tracer *tracer;
+	struct tracker *tracker;
+	struct candidates candidates;
+	bool notes_nodes;
+	double budget; /* nanoseconds that probing may still cost the program */
+	struct round round;
+	u32 rotation;
+	/* The probe in flight. */
+	u32 id;
+	u64 deadline; /* 0 if there is none */
+	u64 disarmed;
+	u32 eligible;
+	struct site_key site;
+	struct trap traps[MAX_TRAPS];
+	size_t trap_count;
+	VEC(struct sample) hits;
+};
+
+void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *tracker,
+		 u32 line_size);
+/* `weight` is the CPU time that a sample stands for. Hits are given the probe's id. */
+void prober_take(struct prober *prober, struct sample *sample, double weight);
+/* Each turn of the collector is: expire, drain the tracer, settle, start. */
+void prober_expire(struct prober *prober, u64 time);
+void prober_settle(struct prober *prober);
+void prober_start(struct prober *prober, u64 time);
+void prober_free(struct prober *prober);

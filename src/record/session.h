@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One recording from start to end: the program, a backend and the file. */
+#pragma once
+
+#include "core/target.h"
+#include "format/output_file.h"
+#include "format/writer.h"
+#include "record/backend.h"
+#include "symbols/names.h"
+
+struct session {
+	struct topology topology;
+	struct scope scope;
+	struct target target;
+	struct output_file file;
+	struct writer writer;
+	struct tracker tracker;
+	struct backend
+		*backend; /* set by the caller between session_prepare() and session_start() */
+	struct error install_failure; /* has a code if the file had to keep its temporary name */
+};
+
+typedef void name_fetcher(struct recording *recording, struct names *names);
+
+bool session_prepare(struct session *session, char *const *command, const char *output,
+		     struct error *error);
+/* Starts the program, and only then displaces the previous recording. See target_release(). */
+bool session_start(struct session *session, struct error *error);
+/* Returns when the program has ended. */
+void session_run(struct session *session);
+/* Stores the names that `fetch` looks up, and completes the file. */
+bool session_finish(struct session *session, name_fetcher *fetch, struct error *error);
+void session_free(struct session *session);

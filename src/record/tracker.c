@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/tracker.h"
+
+#include "core/clock.h"
+
+#include <numaif.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+enum {
+	MAX_CLOCKS = 64
+};
+
+void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out)
+{
+	*tracker = (struct tracker){
+		.out = out,
+		.unwinder = { .arch = arch, .modules = &tracker->modules, .sink = out },
+	};
+}
+
+static void take_mapping(struct tracker *tracker, struct mapping mapping)
+{
+	bool executable = mapping.flags & MAPPING_EXECUTABLE;
+
+	mapping.id = ++tracker->last_mapping;
+	mapping.identity = executable && mapping_is_file(&mapping)
+				   ? modules_identify(&tracker->modules, &mapping)
+				   : "";
+	sink_put(tracker->out, TABLE_MAPPINGS, &mapping);
+	/* A long run can map any number of data files, so their names are not kept. */
+	if (executable)
+		mapping.path = pool_add(&tracker->paths, mapping.path);
+	else
+		mapping.path = starts_with(mapping.path, "/SYSV") ? "/SYSV" : "";
+	spaces_apply_mapping(&tracker->spaces, &mapping);
+}
+
+void tracker_take(struct tracker *tracker, enum table_id table, const void *row)
+{
+	if (table == TABLE_MAPPINGS) {
+		take_mapping(tracker, *(const struct mapping *)row);
+		return;
+	}
+	if (table == TABLE_TASKS)
+		spaces_apply_task(&tracker->spaces, row);
+	sink_put(tracker->out, table, row);
+}
+
+struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample)
+{
+	struct live_thread *thread = spaces_thread(&tracker->spaces, sample->pid, sample->tid);
+
+	thread->sampled = sample->time;
+	thread->cpu = sample->cpu;
+	if (tracker->clocks.count < MAX_CLOCKS || table_find(&tracker->clocks, sample->pid))
+		table_get(&tracker->clocks, sample->pid)->active = true;
+	return thread;
+}
+
+u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *stack)
+{
+	u64 callers[MAX_STACK_DEPTH];
+	size_t depth =
+		unwind(&tracker->unwinder, spaces_process(&tracker->spaces, pid), stack, callers);
+
+	return unwinder_intern(&tracker->unwinder, callers, depth);
+}
+
+void tracker_tick(struct tracker *tracker)
+{
+	struct usage usage = { .start = tracker->clocks_read, .time = now() };
+
+	table_remove_if(&tracker->clocks, process, !process->active);
+	vec_each (process, &tracker->clocks) {
+		clockid_t clock;
+		u64 total =
+			clock_getcpuclockid((pid_t)process->key, &clock) ? 0 : clock_read(clock);
+
+		if (process->cpu_time && total > process->cpu_time)
+			usage.cpu_time += total - process->cpu_time;
+		process->cpu_time = total;
+		process->active = false;
+	}
+	if (usage.cpu_time)
+		sink_put(tracker->out, TABLE_USAGE, &usage);
+	tracker->clocks_read = usage.time;
+	modules_trim(&tracker->modules);
+}
+
+void tracker_note_node(struct tracker *tracker, u32 pid, u64 address)
+{
+	void *page = (void *)(uintptr_t)(address & -(u64)getpagesize());
+	int node = -1;
+
+	if (move_pages((int)pid, 1, &page, NULL, &node, 0) == 0 && node >= 0)
+		sink_put(tracker->out, TABLE_PAGES,
+			 &(struct page_node){ now(), (uintptr_t)page, pid, node });
+}
+
+size_t process_read(u32 pid, u64 address, void *buffer, size_t size)
+{
+	ssize_t got = process_vm_readv((pid_t)pid, &(struct iovec){ buffer, size }, 1,
+				       &(struct iovec){ (void *)(uintptr_t)address, size }, 1, 0);
+
+	return MAX(got, 0);
+}
+
+/*
+ * Samples do not carry the thread pointer. The C library keeps its list of robust futexes in the
+ * thread's control block, and on x86-64 that block starts, at the pointer, with its own address.
+ */
+u64 tracker_thread_pointer(struct tracker *tracker, struct live_thread *thread)
+{
+	u64 words[128], list = 0;
+	size_t list_size;
+
+	if (thread->thread_pointer_sought)
+		return thread->thread_pointer;
+	thread->thread_pointer_sought = true;
+	if (syscall(SYS_get_robust_list, thread->key, &list, &list_size) || !list)
+		return 0;
+
+	u64 start = list - sizeof(words);
+
+	for (size_t i = process_read(thread->pid, start, words, sizeof(words)) / sizeof(u64);
+	     i-- > 2;) {
+		u64 address = start + (i - 2) * sizeof(u64);
+
+		if (words[i - 2] == address && words[i] == address) {
+			tracker_take(tracker, TABLE_TASKS,
+				     &(struct task_row){ .time = thread->sampled,
+							 .address = address,
+							 .pid = thread->pid,
+							 .tid = thread->key,
+							 .change = TASK_THREAD_POINTER });
+			break;
+		}
+	}
+	return thread->thread_pointer;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	unwinder_free(&tracker->unwinder);
+	modules_free(&tracker->modules);
+	spaces_free(&tracker->spaces);
+	pool_free(&tracker->paths);
+	table_free(&tracker->clocks);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows the observed processes while they run, and passes their rows on to the recording. */
+#pragma once
+
+#include "symbols/unwind.h"
+
+struct process_clock {
+	u32 key; /* pid */
+	u64 cpu_time;
+	bool active;
+};
+
+struct tracker {
+	struct sink *out;
+	struct spaces spaces;
+	struct modules modules;
+	struct unwinder unwinder;
+	struct pool paths;
+	u32 last_mapping;
+	TABLE(struct process_clock) clocks;
+	u64 clocks_read;
+};
+
+void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out);
+/* Numbers and identifies mappings, and keeps `spaces` current. */
+void tracker_take(struct tracker *tracker, enum table_id table, const void *row);
+/* Notes that the thread was running. */
+struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample);
+/* The id of the stack's callers, or 0. */
+u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *stack);
+/* Records the CPU time used since the last call, and lets go of idle files. */
+void tracker_tick(struct tracker *tracker);
+void tracker_note_node(struct tracker *tracker, u32 pid, u64 address);
+/* The base of the thread's thread-local storage, or 0. */
+u64 tracker_thread_pointer(struct tracker *tracker, struct live_thread *thread);
+void tracker_free(struct tracker *tracker);
+
+/* Returns how many bytes could be read. */
+size_t process_read(u32 pid, u64 address, void *buffer, size_t size);

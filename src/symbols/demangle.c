@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/demangle.h"
+
+#include "core/base.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+char *demangle(const char *symbol)
+{
+	AUTO_FREE char *unversioned = checked(strndup(symbol, strcspn(symbol, "@")));
+
+	/* Rust's older scheme is also valid C++, with a hash at the end, so Rust goes first. */
+	return rust_demangle(unversioned, 0) ?: cplus_demangle_v3(unversioned, DMGL_ANSI) ?: checked(strdup(unversioned));
+}

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/module.h"
+
+#include "core/clock.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+
+enum {
+	MAX_OPEN_MODULES = 128
+};
+
+static void module_close(struct module *module)
+{
+	if (!module)
+		return;
+	dwfl_end(module->session);
+	if (module->cfi)
+		dwarf_cfi_end(module->cfi);
+	elf_end(module->elf);
+	close_at(&module->fd);
+	vec_free(&module->segments);
+	vec_free(&module->symbols);
+	free(module);
+}
+
+static const char *identity_of(struct modules *modules, const struct module *module)
+{
+	const void *id;
+	ssize_t length = dwelf_elf_gnu_build_id(module->elf, &id);
+
+	if (length <= 0)
+		return pool_format(
+			&modules->strings, "%jd@%jd.%09ld", (intmax_t)module->status.st_size,
+			(intmax_t)module->status.st_mtim.tv_sec, module->status.st_mtim.tv_nsec);
+	char *hex = allocate(length + 1, 2);
+
+	for (ssize_t i = 0; i < length; i++)
+		sprintf(hex + 2 * i, "%02x", ((const u8 *)id)[i]);
+	return pool_take(&modules->strings, hex);
+}
+
+static struct module *module_open(struct modules *modules, const char *root, const char *path)
+{
+	AUTO_FREE char *full_path = format("%s%s", root, path);
+	struct module *module = NEW(struct module);
+	size_t segments = 0;
+
+	elf_version(EV_CURRENT);
+	module->fd = -1;
+	/* A recording can name any path, and opening a device or a FIFO has effects. */
+	if (stat(full_path, &module->status) == 0 && S_ISREG(module->status.st_mode))
+		module->fd = open(full_path, O_RDONLY | O_CLOEXEC);
+	if (module->fd >= 0)
+		module->elf = elf_begin(module->fd, ELF_C_READ_MMAP, NULL);
+	if (!gelf_getehdr(module->elf, &module->header) || elf_getphdrnum(module->elf, &segments)) {
+		module_close(module);
+		return NULL;
+	}
+	for (size_t i = 0; i < segments; i++) {
+		GElf_Phdr segment;
+
+		if (gelf_getphdr(module->elf, (int)i, &segment))
+			vec_push(&module->segments, segment);
+	}
+	module->path = pool_add(&modules->strings, path);
+	module->identity = identity_of(modules, module);
+	return module;
+}
+
+/* Reading a mapped file that has since been overwritten would mislead or fault. */
+static bool is_unchanged(const struct module *module, const struct stat *status)
+{
+	return status->st_ino == module->status.st_ino &&
+	       status->st_size == module->status.st_size &&
+	       !memcmp(&status->st_mtim, &module->status.st_mtim, sizeof(status->st_mtim));
+}
+
+static bool is_mapped_file(const struct module *module, const struct mapping *mapping)
+{
+	/* Overlay and btrfs mounts give stat() another device number than the mapping has. */
+	return module && (module->status.st_dev != mapping->device ||
+			  module->status.st_ino == mapping->inode);
+}
+
+static struct module *keep(struct modules *modules, struct module *module, const char *identity)
+{
+	struct module_entry *entry = table_get(&modules->entries, { module->path, identity });
+
+	modules->open += !entry->module;
+	module_close(entry->module);
+	module->last_used = ++modules->uses;
+	return entry->module = module;
+}
+
+const char *modules_identify(struct modules *modules, const struct mapping *mapping)
+{
+	const char *path = pool_add(&modules->strings, mapping->path);
+	AUTO_FREE char *root = format("/proc/%u/root", mapping->pid);
+	struct stat status;
+
+	vec_each (entry, &modules->entries)
+		if (entry->key.path == path && entry->module &&
+		    entry->module->status.st_ino == mapping->inode &&
+		    fstat(entry->module->fd, &status) == 0 && is_unchanged(entry->module, &status))
+			return entry->key.identity;
+
+	struct module *module = module_open(modules, root, path) ?: module_open(modules, "", path);
+
+	if (is_mapped_file(module, mapping))
+		return keep(modules, module, module->identity)->identity;
+	module_close(module);
+	return "unknown";
+}
+
+struct module *modules_get(struct modules *modules, const struct mapping *mapping)
+{
+	if (!mapping || !mapping_is_file(mapping))
+		return NULL;
+
+	const char *path = pool_add(&modules->strings, mapping->path);
+	const char *identity = pool_add(&modules->strings, mapping->identity);
+	struct module_entry *entry = table_find(&modules->entries, { path, identity });
+
+	if (entry) {
+		if (entry->module)
+			entry->module->last_used = ++modules->uses;
+		return entry->module;
+	}
+
+	struct module *module = module_open(modules, "", path);
+
+	if (module &&
+	    (identity == module->identity || (!*identity && is_mapped_file(module, mapping))))
+		return keep(modules, module, identity);
+	module_close(module);
+	table_get(&modules->entries, { path, identity });
+	return NULL;
+}
+
+void modules_trim(struct modules *modules)
+{
+	for (size_t i = modules->entries.count; i--;) {
+		struct module_entry *entry = &modules->entries.items[i];
+		struct module *module = entry->module;
+		struct stat status;
+
+		if (!module)
+			continue;
+		bool idle = modules->open > MAX_OPEN_MODULES &&
+			    modules->uses - module->last_used > MAX_OPEN_MODULES;
+
+		if (idle || fstat(module->fd, &status) || !is_unchanged(module, &status)) {
+			module_close(module);
+			modules->open--;
+			table_remove(&modules->entries, entry);
+		}
+	}
+}
+
+void modules_free(struct modules *modules)
+{
+	vec_each (entry, &modules->entries)
+		module_close(entry->module);
+	table_free(&modules->entries);
+	pool_free(&modules->strings);
+}
+
+u64 module_bias(const struct module *module, const struct mapping *mapping)
+{
+	u64 bias = mapping->start - mapping->offset, most = 0;
+
+	/* Segments can share a page of the file, so take the one that the mapping covers most. */
+	vec_each (segment, &module->segments) {
+		u64 start = MAX(segment->p_offset, mapping->offset);
+		u64 end =
+			MIN(segment->p_offset + segment->p_filesz, mapping->offset + mapping->size);
+		bool alike = !(segment->p_flags & PF_X) == !(mapping->flags & MAPPING_EXECUTABLE);
+		u64 score = segment->p_type == PT_LOAD && start < end
+				    ? end - start + ((u64)alike << 62)
+				    : 0;
+
+		if (score > most) {
+			most = score;
+			bias = mapping->start - mapping->offset + segment->p_offset -
+			       segment->p_vaddr;
+		}
+	}
+	return bias;
+}
+
+size_t module_read(const struct module *module, u64 address, void *buffer, size_t size)
+{
+	vec_each (segment, &module->segments) {
+		u64 offset = address - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && offset < segment->p_filesz) {
+			ssize_t got =
+				pread(module->fd, buffer, MIN(size, segment->p_filesz - offset),
+				      (off_t)(segment->p_offset + offset));
+
+			return MAX(got, 0);
+		}
+	}
+	return 0;
+}
+
+Dwarf_CFI *module_cfi(struct module *module)
+{
+	if (!module->cfi_sought)
+		module->cfi = dwarf_getcfi_elf(module->elf);
+	module->cfi_sought = true;
+	return module->cfi;
+}
+
+/* libdwfl follows build ids and debug links, and asks debuginfod if DEBUGINFOD_URLS is set. */
+static Dwfl_Module *debug_module(struct module *module)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+
+	if (!module->session) {
+		int fd = fcntl(module->fd, F_DUPFD_CLOEXEC, 0);
+
+		module->session = checked(dwfl_begin(&callbacks));
+		module->debug =
+			dwfl_report_elf(module->session, module->path, module->path, fd, 0, true);
+		if (!module->debug)
+			close_at(&fd);
+		dwfl_report_end(module->session, NULL, NULL);
+	}
+	return module->debug;
+}
+
+Dwarf *module_dwarf(struct module *module)
+{
+	Dwarf_Addr bias;
+
+	return dwfl_module_getdwarf(debug_module(module), &bias);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct symbol *x = a, *y = b;
+
+	return COMPARE(x->address, y->address) ?: COMPARE(x->rank, y->rank);
+}
+
+static void load_symbols(struct module *module)
+{
+	if (module->symbols_sought)
+		return;
+	module->symbols_sought = true;
+	for (int i = dwfl_module_getsymtab(debug_module(module)); i-- > 1;) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		GElf_Word section;
+		const char *name = dwfl_module_getsym_info(module->debug, i, &symbol, &address,
+							   &section, NULL, NULL);
+
+		if (!is_set(name) || section == SHN_UNDEF || !symbol.st_size)
+			continue;
+		/* Of several names for one address, the public one is wanted: it sorts last. */
+		u8 rank = (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) * 2 + (name[0] != '_') * 4 +
+			  !strchr(name, '@');
+		u8 type = GELF_ST_TYPE(symbol.st_info);
+
+		if (type != STT_TLS)
+			vec_push(&module->symbols, { address, symbol.st_size, name, type, rank });
+	}
+	vec_sort(&module->symbols, by_address);
+}
+
+const struct symbol *module_symbol(struct module *module, u64 address)
+{
+	load_symbols(module);
+	size_t below = vec_partition_point(&module->symbols, symbol, symbol->address <= address);
+	const struct symbol *symbol = below ? &module->symbols.items[below - 1] : NULL;
+
+	return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const struct symbol *module_symbol_named(struct module *module, const char *name)
+{
+	load_symbols(module);
+	vec_each (symbol, &module->symbols)
+		if (equal(symbol->name, name))
+			return symbol;
+	return NULL;
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Names for code, as a recording stored them. What it lacks is looked up in the program's files,
+ * if they are still the same, and can be stored in turn.
+ */
+#pragma once
+
+#include "format/recording.h"
+#include "symbols/module.h"
+
+/* The innermost first. There is always one; its strings are empty where nothing is known. */
+typedef VEC(struct code_name) code_frames;
+
+struct named_code {
+	struct {
+		u64 mapping, ip;
+	} key;
+	code_frames *frames;
+};
+
+struct indexed_frame {
+	u32 key;
+	struct stack_frame row;
+};
+
+struct names {
+	struct modules *modules;
+	struct sink *store; /* takes the rows of newly found names; may be NULL */
+	struct pool strings;
+	TABLE(struct named_code) code;
+	TABLE(struct indexed_frame) stacks;
+	struct source_cache *sources;
+};
+
+void names_init(struct names *names, const struct recording *recording, struct modules *modules,
+		struct sink *store);
+const code_frames *names_code(struct names *names, const struct mapping *mapping, u64 ip);
+/* NULL for id 0, or a frame that was lost. */
+const struct stack_frame *names_stack(const struct names *names, u32 id);
+void names_free(struct names *names);

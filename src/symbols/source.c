@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/source.h"
+
+#include "symbols/demangle.h"
+
+#include <dwarf.h>
+
+struct source_cache *source_cache_new(struct modules *modules, struct pool *strings)
+{
+	struct source_cache *cache = NEW(struct source_cache);
+
+	cache->modules = modules;
+	cache->strings = strings;
+	return cache;
+}
+
+void source_cache_free(struct source_cache *cache)
+{
+	units_free(&cache->units);
+	free(cache);
+}
+
+bool is_library_source(const char *file)
+{
+	static const char *const markers[] = {
+		"/usr/include/", "/include/c++/",  "/lib/gcc/",		"/lib/clang/",
+		"/rustc/",	 "/rustlib/",	   "/.cargo/registry/", "/src/runtime/",
+		"/src/sync/",	 "/src/internal/",
+	};
+
+	for (size_t i = 0; file && i < ARRAY_SIZE(markers); i++) {
+		bool go_only = starts_with(markers[i], "/src/");
+		const char *extension = strrchr(file, '.') ?: "";
+
+		if (strstr(file, markers[i]) &&
+		    (!go_only || equal(extension, ".go") || equal(extension, ".s")))
+			return true;
+	}
+	return false;
+}
+
+static bool is_system_library(const char *path)
+{
+	return (starts_with(path, "/usr/lib") || starts_with(path, "/lib")) && strstr(path, ".so");
+}
+
+static const char *function_name(struct source_cache *cache, Dwarf_Die *function)
+{
+	const char *mangled = die_string(function, DW_AT_linkage_name)
+				      ?: die_string(function, DW_AT_MIPS_linkage_name);
+
+	if (mangled && (starts_with(mangled, "_Z") || starts_with(mangled, "_R")))
+		return pool_take(cache->strings, demangle(mangled));
+	return pool_add(cache->strings, die_string(function, DW_AT_name));
+}
+
+static const char *absolute_path(struct source_cache *cache, Dwarf_Die *unit, const char *file)
+{
+	const char *directory = die_string(unit, DW_AT_comp_dir);
+
+	if (is_set(file) && file[0] != '/' && directory && directory[0] == '/')
+		return pool_format(cache->strings, "%s/%s", directory,
+				   file + (starts_with(file, "./") ? 2 : 0));
+	return pool_add(cache->strings, file);
+}
+
+static void add_dwarf_frames(struct source_cache *cache, struct module *module, u64 address,
+			     code_frames *frames)
+{
+	AUTO_VEC die_vec scopes = { 0 };
+	Dwarf_Die unit;
+	int number = 0;
+
+	if (!units_find(&cache->units, module, address, &unit))
+		return;
+
+	Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+	const char *file = dwarf_linesrc(line, NULL, NULL);
+
+	dwarf_lineno(line, &number);
+	units_scopes(&cache->units, &unit, address, &scopes);
+	if (!scopes.count && file)
+		vec_push(frames, { .function = "",
+				   .file = absolute_path(cache, &unit, file),
+				   .line = number });
+	for (size_t i = scopes.count; i--;) {
+		Dwarf_Die *scope = &scopes.items[i];
+
+		if (dwarf_tag(scope) == DW_TAG_lexical_block)
+			continue;
+		vec_push(frames, { .function = function_name(cache, scope),
+				   .file = absolute_path(cache, &unit, file),
+				   .line = number });
+		file = die_file(scope, DW_AT_call_file);
+		number = (int)die_number(scope, DW_AT_call_line, 0);
+	}
+}
+
+void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
+		 code_frames *frames)
+{
+	struct module *module = modules_get(cache->modules, mapping);
+	bool library = mapping && is_system_library(mapping->path);
+	const struct symbol *symbol = NULL;
+
+	if (module) {
+		u64 address = ip - module_bias(module, mapping);
+
+		add_dwarf_frames(cache, module, address, frames);
+		/* In a program with debug information, code without any was linked in from a
+		 * library. */
+		library |= !frames->count && module_dwarf(module);
+		if (library || !frames->count || !*vec_last(frames)->function)
+			symbol = module_symbol(module, address);
+	}
+	if (!frames->count)
+		vec_push(frames, { .function = "", .file = "" });
+	/* A library's symbol is the name that its users know. */
+	if (symbol)
+		vec_last(frames)->function = pool_take(cache->strings, demangle(symbol->name));
+	vec_each (frame, frames) {
+		frame->mapping = mapping ? mapping->id : 0;
+		frame->ip = ip;
+		frame->depth = frame - frames->items;
+		frame->in_library = library || is_library_source(frame->file);
+	}
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/units.h"
+
+#include <dwarf.h>
+
+enum {
+	MAX_NESTING = 64
+};
+
+const char *die_string(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute value;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
+}
+
+u64 die_number(Dwarf_Die *die, unsigned attribute, u64 fallback)
+{
+	Dwarf_Attribute value;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) ? fallback
+										      : number;
+}
+
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
+{
+	Dwarf_Attribute value;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &value), target);
+}
+
+/* dwarf_decl_file() takes file 0 for "none", but in DWARF 5 it is the unit's own source. */
+const char *die_file(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute value;
+	Dwarf_Word number;
+	Dwarf_Half version;
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) ||
+	    !dwarf_cu_die(value.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!number && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static int by_unit_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct unit_range *)a)->start,
+		       ((const struct unit_range *)b)->start);
+}
+
+/* .debug_aranges is optional, and clang omits it. Each unit's first entry has the same facts. */
+static void index_units(Dwarf *dwarf, struct unit_index *index)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+
+	while (dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0) {
+		Dwarf_Addr base, start, end;
+
+		for (ptrdiff_t at = 0;
+		     unit.addr && (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;)
+			if (start && start < end)
+				vec_push(&index->ranges, { start, end, unit });
+	}
+	vec_sort(&index->ranges, by_unit_start);
+}
+
+static bool find_unit_by_scan(struct units *units, struct module *module, u64 address,
+			      Dwarf_Die *unit)
+{
+	size_t known = units->indexes.count;
+	struct unit_index *index = table_get(&units->indexes, module);
+
+	if (units->indexes.count > known)
+		index_units(module_dwarf(module), index);
+
+	size_t below = vec_partition_point(&index->ranges, range, range->start <= address);
+
+	if (!below || address >= index->ranges.items[below - 1].end)
+		return false;
+	*unit = index->ranges.items[below - 1].unit;
+	return true;
+}
+
+bool units_find(struct units *units, struct module *module, u64 address, Dwarf_Die *unit)
+{
+	Dwarf *dwarf = module_dwarf(module);
+	Dwarf_Die split;
+	u8 type;
+
+	if (!dwarf || (!dwarf_addrdie(dwarf, address, unit) &&
+		       !find_unit_by_scan(units, module, address, unit)))
+		return false;
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    type == DW_UT_skeleton && split.addr)
+		*unit = split;
+	return true;
+}
+
+static void index_functions(Dwarf_Die *parent, struct unit_functions *functions, int depth)
+{
+	die_each_child(child, parent)
+	{
+		int tag = dwarf_tag(&child);
+		Dwarf_Addr base, start, end;
+
+		if (tag == DW_TAG_subprogram)
+			for (ptrdiff_t at = 0;
+			     (at = dwarf_ranges(&child, at, &base, &start, &end)) > 0;)
+				vec_push(&functions->ranges, { start, end, child });
+		/* Lambdas and OpenMP bodies are functions within functions. */
+		if (depth < MAX_NESTING &&
+		    (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+		     tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
+		     tag == DW_TAG_class_type))
+			index_functions(&child, functions, depth + 1);
+	}
+}
+
+static int by_function_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct function_range *)a)->start,
+		       ((const struct function_range *)b)->start);
+}
+
+static bool find_inner_scope(Dwarf_Die *scope, u64 address, Dwarf_Die *inner)
+{
+	die_each_child(child, scope)
+	{
+		int tag = dwarf_tag(&child);
+
+		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+		    dwarf_haspc(&child, address) > 0) {
+			*inner = child;
+			return true;
+		}
+	}
+	return false;
+}
+
+void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *scopes)
+{
+	size_t known = units->functions.count;
+	struct unit_functions *functions = table_get(&units->functions, unit->addr);
+
+	if (units->functions.count > known) {
+		index_functions(unit, functions, 0);
+		vec_sort(&functions->ranges, by_function_start);
+	}
+
+	size_t below = vec_partition_point(&functions->ranges, range, range->start <= address);
+
+	if (!below || address >= functions->ranges.items[below - 1].end)
+		return;
+
+	Dwarf_Die scope = functions->ranges.items[below - 1].die;
+
+	do
+		vec_push(scopes, scope);
+	while (find_inner_scope(vec_last(scopes), address, &scope));
+}
+
+void units_free(struct units *units)
+{
+	vec_each (index, &units->indexes)
+		vec_free(&index->ranges);
+	vec_each (functions, &units->functions)
+		vec_free(&functions->ranges);
+	table_free(&units->indexes);
+	table_free(&units->functions);
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the DWARF of one address while reading as little of the rest as possible. */
+#pragma once
+
+#include "symbols/module.h"
+
+typedef VEC(Dwarf_Die) die_vec;
+
+struct unit_range {
+	u64 start, end;
+	Dwarf_Die unit;
+};
+
+struct unit_index {
+	const struct module *key;
+	VEC(struct unit_range) ranges;
+};
+
+/* A function with code of its own, as opposed to an inlined copy. */
+struct function_range {
+	u64 start, end;
+	Dwarf_Die die;
+};
+
+struct unit_functions {
+	const void *key; /* the unit's DIE */
+	VEC(struct function_range) ranges;
+};
+
+struct units {
+	TABLE(struct unit_index) indexes;
+	TABLE(struct unit_functions) functions;
+};
+
+/* The unit with the code at `address`. A skeleton is replaced by its split unit. */
+bool units_find(struct units *units, struct module *module, u64 address, Dwarf_Die *unit);
+/* Appends the function around `address`, then its blocks and inlined calls, the innermost last. */
+void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *scopes);
+void units_free(struct units *units);
+
+/* These look through abstract origins and specifications. */
+const char *die_string(Dwarf_Die *die, unsigned attribute);
+u64 die_number(Dwarf_Die *die, unsigned attribute, u64 fallback);
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* The file that DW_AT_decl_file or DW_AT_call_file names, or NULL. */
+const char *die_file(Dwarf_Die *die, unsigned attribute);
+
+#define die_each_child(child, parent)                                                              \
+	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &(child)) ? NULL : &(child);     \
+	     more_##child; more_##child = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
