@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/activity.h"
+
+/* Longer stretches say nothing about any one step. */
+#define MAX_STRETCH (8 * ACTIVITY_STEP)
+
+static void spread(struct activity *activity, u64 start, u64 end, u64 cpu_time, bool clocked)
+{
+	if (end <= start || end - start > MAX_STRETCH)
+		return;
+	for (u64 at = start, piece; at < end; at += piece) {
+		struct activity_step *step = table_get(&activity->steps, at / ACTIVITY_STEP);
+
+		piece = MIN(end - at, ACTIVITY_STEP - at % ACTIVITY_STEP);
+		*(clocked ? &step->clocked : &step->sampled) +=
+			(double)cpu_time * (double)piece / (double)(end - start);
+	}
+}
+
+void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 tid, u32 cpu)
+{
+	spread(activity, time - period, time, period, false);
+
+	struct activity_step *step = table_get(&activity->steps, time / ACTIVITY_STEP);
+
+	if (!step->first_tid) {
+		step->first_tid = tid;
+		step->first_cpu = cpu;
+	}
+	step->period = MAX(step->period, period);
+	step->several_threads |= tid != step->first_tid;
+	step->several_cpus |= cpu != step->first_cpu;
+}
+
+void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time)
+{
+	spread(activity, start, end, cpu_time, true);
+}
+
+static double parallel_share(const struct activity_step *step)
+{
+	/* Samples round each thread's time to a period, and the clocks lag by up to a tick. */
+	const double clock_slack = 0.1;
+
+	if (!step || !step->several_threads || !step->several_cpus)
+		return 0;
+
+	double excess = MAX(step->sampled, step->clocked) / ACTIVITY_STEP - 1;
+
+	return excess > MAX((double)step->period / ACTIVITY_STEP, clock_slack) ? MIN(excess, 1) : 0;
+}
+
+double activity_parallel_share(const struct activity *activity, u64 time)
+{
+	return parallel_share(table_find(&activity->steps, time / ACTIVITY_STEP));
+}
+
+u64 activity_parallel_time(const struct activity *activity)
+{
+	double steps = 0;
+
+	vec_each (step, &activity->steps)
+		steps += parallel_share(step);
+	return (u64)(steps * ACTIVITY_STEP);
+}

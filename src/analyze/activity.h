@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* How much of the time the program's threads ran side by side. */
+#pragma once
+
+#include "core/clock.h"
+#include "core/table.h"
+
+#define ACTIVITY_STEP (50 * MILLISECOND)
+
+struct activity_step {
+	u64 key;		 /* time / ACTIVITY_STEP */
+	double sampled, clocked; /* CPU time by the samples, and by the kernel's clocks */
+	u64 period;
+	u32 first_tid, first_cpu;
+	bool several_threads, several_cpus;
+};
+
+struct activity {
+	TABLE(struct activity_step) steps;
+};
+
+/* The thread ran for about `period` up to `time`. */
+void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 tid, u32 cpu);
+void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time);
+/* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */
+double activity_parallel_share(const struct activity *activity, u64 time);
+u64 activity_parallel_time(const struct activity *activity);

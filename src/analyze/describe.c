@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/describe.h"
+
+#include "analyze/callers.h"
+#include "core/text.h"
+
+/* The accesses that one instruction made to one offset. */
+struct use {
+	struct {
+		u64 ip;
+		u32 mapping, stack, offset, size;
+	} key;
+	const struct access *example;
+	u32_vec tids;
+	double heat;
+	u64 samples, hits;
+	u8 kind;
+};
+
+struct known_stack {
+	struct {
+		u64 ip;
+		u32 offset, tid;
+	} key;
+	const struct access *access;
+};
+
+typedef TABLE(struct use) use_table;
+typedef TABLE(struct known_stack) stack_table;
+
+/* Most samples have no stack, but a probe's hit at the same instruction and offset does. */
+static const struct access *with_stack(const stack_table *stacks, const struct access *access,
+				       u32 offset)
+{
+	const struct sample *sample = access->sample;
+	const struct known_stack *known = table_find(stacks, { sample->ip, offset, sample->tid });
+
+	if (!known)
+		known = table_find(stacks, { sample->ip, offset, 0 });
+	return known && !sample->stack ? known->access : access;
+}
+
+static void gather_uses(const struct profile *profile, const struct line *line, bool all,
+			use_table *uses)
+{
+	AUTO_TABLE stack_table stacks = { 0 };
+
+	vec_each (access, line) {
+		if (!access->sample->stack)
+			continue;
+		table_get(&stacks, { access->sample->ip, access_offset(profile, access),
+				     access->sample->tid })
+			->access = access;
+		table_get(&stacks, { access->sample->ip, access_offset(profile, access), 0 })
+			->access = access;
+	}
+	vec_each (access, line) {
+		if (!all && (!access->counts || (access->borrowed && !access->weight)))
+			continue;
+
+		u32 offset = access_offset(profile, access);
+		const struct access *example = with_stack(&stacks, access, offset);
+		struct use *use = table_get(uses, { access->sample->ip, access->code_mapping,
+						    example->sample->stack, offset, access->size });
+
+		use->example = use->example ?: example;
+		use->heat += access->weight;
+		use->kind |= access->sample->kind;
+		*(access->sample->probe ? &use->hits : &use->samples) += 1;
+		if (!access->borrowed)
+			u32_vec_add(&use->tids, access->sample->tid);
+	}
+}
+
+static void free_uses(use_table *uses)
+{
+	vec_each (use, uses)
+		vec_free(&use->tids);
+	table_free(uses);
+}
+
+static bool same_row(const struct report_access *a, const struct report_access *b)
+{
+	return a->offset == b->offset && a->size == b->size && a->name == b->name &&
+	       a->where.function == b->where.function && a->where.file == b->where.file &&
+	       a->where.line == b->where.line && a->where.module == b->where.module &&
+	       (*a->where.function || a->where.offset == b->where.offset);
+}
+
+static struct report_access describe_use(struct report *report, const struct use *use)
+{
+	return (struct report_access){
+		.offset = use->key.offset,
+		.size = use->key.size,
+		.name = report_text(report, NULL),
+		.where = locate_access(report, use->example),
+		.example = use->example,
+	};
+}
+
+static void add_use(struct report *report, const struct use *use, const struct sharing *sharing,
+		    struct report_line *out)
+{
+	struct report_access described = describe_use(report, use), *row = NULL;
+	const struct field *field = sharing_field(sharing, &report->profile, use->example);
+
+	vec_each (other, &out->accesses)
+		if (same_row(other, &described))
+			row = other;
+	if (!row)
+		row = vec_push(&out->accesses, described);
+	row->kind |= use->kind;
+	row->shared |= field && field->shared;
+	row->stake += use->heat;
+	row->samples += use->samples;
+	row->hits += use->hits;
+	vec_each (tid, &use->tids)
+		u32_vec_add(&row->tids, *tid);
+}
+
+static int by_offset(const void *a, const void *b)
+{
+	const struct report_access *x = a, *y = b;
+
+	return COMPARE(x->offset, y->offset) ?: COMPARE(x->size, y->size) ?: COMPARE(y->stake, x->stake) ?: COMPARE(x->where.offset, y->where.offset);
+}
+
+static void finish_rows(struct report_line *line)
+{
+	static const char labels[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz#";
+	double heat = 0;
+	size_t label = 0;
+
+	vec_sort(&line->accesses, by_offset);
+	vec_each (row, &line->accesses)
+		heat += row->stake;
+	vec_each (row, &line->accesses) {
+		label += row > line->accesses.items &&
+			 (row->offset != row[-1].offset || row->size != row[-1].size);
+		row->label = labels[MIN(label, strlen(labels) - 1)];
+		row->stake = heat > 0 ? row->stake * line->stake / heat : 0;
+		vec_sort(&row->tids, compare_u32);
+	}
+}
+
+static int find_node(const struct profile *profile, const struct line *line)
+{
+	const struct recording *recording = profile->recording;
+	const u64 page_size = recording_number(recording, "page_size") ?: 4096;
+	int node = UNKNOWN_NODE;
+
+	if (recording_number(recording, "nodes") == 1)
+		return recording->cpus.count ? (int)recording->cpus.items->node : 0;
+	vec_each (page, &recording->pages) {
+		for (size_t i = 0; i < line->count; i += line->count / 8 + 1)
+			if (page->pid == line->items[i].sample->pid &&
+			    line->items[i].address - page->address < page_size)
+				node = (int)page->node;
+	}
+	return node;
+}
+
+void describe_line(struct report *report, const struct judged_line *judged,
+		   const struct sharing *sharing, struct report_line *out)
+{
+	const struct profile *profile = &report->profile;
+	const struct access *first = judged->line->items;
+	const struct mapping *region = profile_mapping(profile, first->data_mapping);
+	CLEANUP(free_uses) use_table uses = { 0 };
+
+	*out = (struct report_line){
+		.address = first->address - access_offset(profile, first),
+		.pid = first->sample->pid,
+		.region = report_text(report, region ? region->path : NULL),
+		.node = find_node(profile, judged->line),
+		.verdict = sharing->verdict,
+		.evidence = judged->evidence,
+		.stake = judged->stake,
+		.probes = judged->probes,
+		.fights = judged->evidence == EVIDENCE_WATCHPOINTS ? judged->fights.count : 0,
+		.judged = judged,
+	};
+	gather_uses(profile, judged->line, false, &uses);
+	vec_each (use, &uses)
+		add_use(report, use, sharing, out);
+	finish_rows(out);
+}
+
+void report_line_free(struct report_line *line)
+{
+	vec_each (row, &line->accesses)
+		vec_free(&row->tids);
+	vec_free(&line->accesses);
+}
+
+void fetch_line_names(struct report *report, const struct line *line)
+{
+	CLEANUP(free_uses) use_table uses = { 0 };
+
+	gather_uses(&report->profile, line, true, &uses);
+	vec_each (use, &uses)
+		describe_use(report, use);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/findings.h"
+
+#include "analyze/describe.h"
+
+enum {
+	MIN_SAMPLES = 4,
+	MAX_COHORT_LINES = 8, /* described as examples of the rest */
+};
+
+typedef VEC(const struct judged_line *) judged_refs;
+
+void finding_free(struct finding *finding)
+{
+	vec_each (line, &finding->lines)
+		report_line_free(line);
+	vec_free(&finding->lines);
+}
+
+static void add_line(struct report *report, struct finding *finding,
+		     const struct judged_line *judged)
+{
+	struct sharing sharing;
+
+	judge_sharing(&sharing, &report->profile, report->names, judged);
+	describe_line(report, judged, &sharing, vec_extend(&finding->lines, 1));
+}
+
+/* How well a line shows what its cohort suffers from. */
+static int clarity(const struct judged_line *judged)
+{
+	bool shared = false, written = false;
+
+	vec_each (access, judged->line) {
+		shared |= access->counts && access->sample->tid != judged->line->items->sample->tid;
+		written |= access->counts && (access->sample->kind & ACCESS_WRITE);
+	}
+	return 4 * (judged->fights.count > 0) + 2 * written + shared;
+}
+
+static int by_clarity(const void *a, const void *b)
+{
+	const struct judged_line *x = *(const struct judged_line *const *)a,
+				 *y = *(const struct judged_line *const *)b;
+
+	return COMPARE(clarity(y), clarity(x)) ?: COMPARE(y->stake, x->stake) ?: COMPARE(x, y);
+}
+
+/* One probe of a cold line sees few accesses, so a verdict needs most of the lines behind it. */
+static enum verdict cohort_verdict(const struct finding *finding)
+{
+	size_t votes[VERDICT_MIXED + 1] = { 0 };
+
+	if (finding->stride)
+		return VERDICT_FALSE_SHARING;
+	vec_each (line, &finding->lines)
+		votes[line->verdict]++;
+	if (3 * votes[VERDICT_FALSE_SHARING] >= 2 * finding->lines.count)
+		return VERDICT_FALSE_SHARING;
+	return 3 * votes[VERDICT_TRUE_SHARING] < finding->lines.count ? VERDICT_MIXED
+								      : VERDICT_TRUE_SHARING;
+}
+
+static void add_cohort(struct report *report, u32 number)
+{
+	const struct cohort *cohort = &report->contention.cohorts.items[number - 1];
+	struct finding finding = { .stake = cohort->stake,
+				   .line_count = cohort->lines,
+				   .stride = cohort->stride };
+	AUTO_VEC judged_refs examples = { 0 };
+
+	vec_each (judged, &report->contention.lines)
+		if (judged->cohort == number && judged->evidence != EVIDENCE_NONE)
+			vec_push(&examples, judged);
+	vec_sort(&examples, by_clarity);
+	for (size_t i = 0; i < MIN(examples.count, MAX_COHORT_LINES); i++)
+		if (clarity(examples.items[i]) >= MIN(clarity(examples.items[0]), 3))
+			add_line(report, &finding, examples.items[i]);
+	finding.verdict = cohort_verdict(&finding);
+	vec_each (line, &finding.lines)
+		line->verdict = finding.verdict;
+	if (finding.lines.count)
+		vec_push(&report->findings, finding);
+}
+
+static void add_single_line(struct report *report, const struct judged_line *judged)
+{
+	struct finding finding = { .stake = judged->stake, .line_count = 1 };
+
+	add_line(report, &finding, judged);
+	finding.verdict = finding.lines.items->verdict;
+	vec_push(&report->findings, finding);
+}
+
+static int by_line_stake(const void *a, const void *b)
+{
+	const struct report_line *x = a, *y = b;
+
+	return COMPARE(y->stake, x->stake) ?: COMPARE(x->address, y->address);
+}
+
+static int by_finding_stake(const void *a, const void *b)
+{
+	const struct finding *x = a, *y = b;
+
+	return COMPARE(y->stake, x->stake) ?: by_line_stake(x->lines.items, y->lines.items);
+}
+
+void find_findings(struct report *report, const struct report_options *options)
+{
+	const struct profile *profile = &report->profile;
+	size_t kept = 0;
+
+	for (u32 number = 1; number <= report->contention.cohorts.count; number++)
+		add_cohort(report, number);
+	vec_each (judged, &report->contention.lines)
+		if (judged->evidence != EVIDENCE_NONE && !judged->cohort && judged->stake > 0 &&
+		    judged->line->samples >= MIN_SAMPLES)
+			add_single_line(report, judged);
+	vec_each (finding, &report->findings) {
+		vec_sort(&finding->lines, by_line_stake);
+		if (finding->stake >= options->min_share * profile->weight)
+			report->findings.items[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	report->findings.count = kept;
+	vec_sort(&report->findings, by_finding_stake);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A recording made ready for analysis: each access placed in memory and gathered by line. */
+#pragma once
+
+#include "analyze/activity.h"
+#include "format/recording.h"
+#include "symbols/spaces.h"
+
+struct access {
+	struct place place;
+	u64 address;
+	const struct sample *sample;
+	float weight; /* the time that it stands for; 0 for a probe's hit */
+	u32 code_mapping, data_mapping;
+	u8 size;
+	bool borrowed; /* the address is one that another thread used at this instruction */
+	bool counts;   /* set by judging: it is part of the contention */
+};
+
+struct probe {
+	u32 key;
+	struct place line;
+	u64 armed, disarmed;
+	u32 threads, eligible, last_tid;
+	u8 hit_limit;
+	bool watches;
+};
+
+/* Samples in order of time, then each probe's hits. */
+struct line {
+	struct place place;
+	struct access *items;
+	size_t count;
+	size_t samples;
+	double heat; /* the samples' weight */
+};
+
+struct thread {
+	u32 key; /* tid */
+	u32 pid;
+	const char *name;
+	u64 start, end;
+	double weight;
+};
+
+struct indexed_mapping {
+	u32 key;
+	const struct mapping *row;
+};
+
+/* Which samples to look at. Zeros select everything. */
+struct selection {
+	u32 line_size;
+	u64 from, to; /* since the start of the run */
+	u32_vec tids, pids;
+};
+
+struct profile {
+	const struct recording *recording;
+	const struct selection *selection;
+	u32 line_size;
+	u64 start, end;
+	u64 trap_cost;
+	u64 samples; /* that carry weight */
+	double weight,
+		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
+	struct activity activity;
+	VEC(struct access) accesses;
+	VEC(struct line) lines; /* sorted by place */
+	TABLE(struct probe) probes;
+	TABLE(struct thread) threads;
+	TABLE(struct indexed_mapping) mappings;
+};
+
+/* Sorts the recording, whose timed tables must then stay as they are. */
+void profile_build(struct profile *profile, struct recording *recording,
+		   const struct selection *selection);
+void profile_free(struct profile *profile);
+
+/* NULL for id 0. */
+const struct mapping *profile_mapping(const struct profile *profile, u32 id);
+const struct line *profile_line(const struct profile *profile, struct place place);
+bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
+
+static inline u32 access_offset(const struct profile *profile, const struct access *access)
+{
+	return access->place.position & (profile->line_size - 1);
+}
+
+/* Fills in addresses that the registers did not give, from breakpoint hits. In infer.c. */
+void infer_addresses(struct profile *profile);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/summary.h"
+
+#include <inttypes.h>
+
+enum {
+	MIN_SAMPLES = 50,
+	/* A line that draws this many samples on average is almost sure to draw enough to be
+	 * probed. */
+	SAMPLES_TO_SHOW = 8,
+};
+
+#define MIN_PARALLEL_TIME (40 * MILLISECOND)
+#define MAX_BLIND_SHARE 0.5
+#define UNPROBED_SHARE 0.1
+
+#define NOTE(report, ...)                                                                          \
+	vec_push(&(report)->summary.notes, pool_format(&(report)->strings, __VA_ARGS__))
+
+static void count_rows(struct report *report)
+{
+	const struct recording *recording = report->profile.recording;
+	struct summary *summary = &report->summary;
+	AUTO_TABLE TABLE(struct { u32 key; }) processes = { 0 };
+
+	summary->samples = recording->samples.count;
+	vec_each (sample, &recording->samples) {
+		summary->stores += !!(sample->kind & ACCESS_WRITE);
+		summary->loads += sample->kind == ACCESS_READ;
+	}
+	vec_each (loss, &recording->losses)
+		*(loss->kind == LOSS_THROTTLE ? &summary->throttles : &summary->lost) +=
+			loss->count;
+	vec_each (thread, &report->threads) {
+		if (thread->weight <= 0)
+			continue;
+		summary->active_threads++;
+		table_get(&processes, thread->pid);
+	}
+	summary->processes = processes.count;
+}
+
+static void add_notes(struct report *report)
+{
+	const struct recording *recording = report->profile.recording;
+	const struct summary *summary = &report->summary;
+	u64 damaged = recording_number(recording, "damaged_chunks");
+
+	if (recording_number(recording, "partial"))
+		NOTE(report,
+		     "The recording is partial: it was cut short, and this covers what was written.");
+	if (damaged)
+		NOTE(report, "%" PRIu64 " damaged part%s of the recording had to be skipped.",
+		     damaged, damaged == 1 ? "" : "s");
+	if (summary->lost)
+		NOTE(report, "%" PRIu64 " samples were lost because memc2c could not keep up.",
+		     summary->lost);
+	if (summary->throttles)
+		NOTE(report,
+		     "The kernel throttled sampling %" PRIu64
+		     " times (see kernel.perf_event_max_sample_rate).",
+		     summary->throttles);
+	if (recording_fact(recording, "trap_cost") && !report->profile.trap_cost)
+		NOTE(report,
+		     "Watchpoints did not work, so this rests on timer samples alone: a writer that never stalls goes unseen.");
+	vec_each (fact, &recording->facts)
+		if (equal(fact->name, "note"))
+			vec_push(&report->summary.notes, report_text(report, fact->text));
+}
+
+/* Only a probe shows a writer whose stores never stall. */
+static bool hot_line_went_unprobed(const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+
+	vec_each (judged, &report->contention.lines) {
+		double parallel_heat = 0;
+
+		if (judged->probes || judged->line->heat < UNPROBED_SHARE * profile->weight)
+			continue;
+		vec_each (access, judged->line)
+			parallel_heat +=
+				access->weight *
+				activity_parallel_share(&profile->activity, access->sample->time);
+		if (parallel_heat >= UNPROBED_SHARE * profile->weight)
+			return true;
+	}
+	return false;
+}
+
+/* NULL if the run supports a clean verdict. */
+static char *find_doubt(const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+	const struct summary *summary = &report->summary;
+
+	if (profile->samples < MIN_SAMPLES)
+		return format("too few samples (%" PRIu64
+			      "). Record a run that keeps its threads busy for 0.3 s or more.",
+			      profile->samples);
+	if (summary->active_threads < 2)
+		return format("only one thread did any work, and contention takes two.");
+	if (summary->parallel_time < MIN_PARALLEL_TIME)
+		return format(
+			"the threads hardly ran at the same time (%.2f s of %.2f s). They may have been waiting for each other, or for a CPU.",
+			seconds(summary->parallel_time), seconds(summary->duration));
+	vec_each (judged, &report->contention.lines)
+		if (judged->undecided)
+			return format("several threads use the line at %#" PRIx64
+				      " and write to it, but were not seen to do so side by side. "
+				      "Record again with more idle CPUs.",
+				      judged->line->items->address -
+					      access_offset(profile, judged->line->items));
+	if (profile->blind_weight > MAX_BLIND_SHARE * profile->weight)
+		return format("the address of most sampled accesses could not be determined.");
+	if (summary->lost > profile->samples)
+		return format("most samples were lost.");
+	if (!profile->trap_cost && hot_line_went_unprobed(report))
+		return format(
+			"a hot line could not be checked for other users without watchpoints.");
+	return NULL;
+}
+
+static void conclude(struct report *report)
+{
+	struct summary *summary = &report->summary;
+	AUTO_FREE char *doubt = report->findings.count ? NULL : find_doubt(report);
+
+	summary->status = report->findings.count ? STATUS_CONTENDED
+			  : doubt		 ? STATUS_INCONCLUSIVE
+						 : STATUS_CLEAN;
+	if (summary->status == STATUS_INCONCLUSIVE)
+		summary->conclusion = pool_format(&report->strings, "Inconclusive: %s", doubt);
+	else if (summary->status == STATUS_CLEAN)
+		summary->conclusion = pool_format(
+			&report->strings,
+			"No contended cache lines. Threads ran in parallel for %.2f s, "
+			"and a line costing %.1f%% of CPU time or more would have shown.",
+			seconds(summary->parallel_time), 100 * summary->detection_limit);
+	else
+		summary->conclusion = "";
+}
+
+void summarize(struct report *report, const struct report_options *options)
+{
+	const struct profile *profile = &report->profile;
+	const struct recording *recording = profile->recording;
+
+	report->summary = (struct summary){
+		.command = report_text(report, recording_text(recording, "command")),
+		.backend = report_text(report, recording_text(recording, "backend")),
+		.host = report_text(report, recording_text(recording, "host")),
+		.arch = report_text(report, recording_text(recording, "arch")),
+		.duration = profile->end - profile->start,
+		.parallel_time = MIN(activity_parallel_time(&profile->activity),
+				     profile->end - profile->start),
+		.user_time = recording_number(recording, "user_time"),
+		.system_time = recording_number(recording, "system_time"),
+		.timer_samples = profile->samples,
+		.probes = profile->probes.count,
+		.line_size = profile->line_size,
+		.cpus = recording->cpus.count,
+		.has_exit_status = recording_fact(recording, "exit_status"),
+		.exit_status = (int)recording_number(recording, "exit_status"),
+		.weight = profile->weight,
+		.detection_limit = MIN(1, MAX(options->min_share,
+					      SAMPLES_TO_SHOW / (double)MAX(profile->samples, 1))),
+	};
+	count_rows(report);
+	add_notes(report);
+	conclude(report);
+}

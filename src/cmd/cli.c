@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/cli.h"
+
+#include "core/clock.h"
+#include "core/suggest.h"
+#include "core/text.h"
+#include "core/topology.h"
+#include "output/terminal.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+
+enum {
+	MAX_OPTIONS = 48
+};
+
+void say(const char *pattern, ...)
+{
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(pattern), *printable = text_printable(message);
+
+	fprintf(stderr, "memc2c: %s\n", printable);
+}
+
+int cli_fail(const struct cli *cli, const struct error *error)
+{
+	say("%s", error->message);
+	return cli->command->failure_status;
+}
+
+void cli_usage_error(const struct cli *cli, const char *pattern, ...)
+{
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(pattern);
+
+	say("%s (see `memc2c %s --help`)", message, cli->command->name);
+	exit(MAX(cli->command->failure_status, EXIT_USAGE));
+}
+
+static _Noreturn void print_help(const struct command *command)
+{
+	struct terminal terminal = terminal_on(stdout);
+	struct grid *grid = GRID(&terminal, "", "~");
+	AUTO_FREE char *page = checked(strndup(command->name, strcspn(command->name, " ")));
+
+	printf("Usage: memc2c %s %s\n\n%s.\n\nOptions:\n", command->name, command->synopsis,
+	       command->summary);
+	for (const struct option_spec *option = command->options; option->key; option++) {
+		char letter[] = { '-', (char)option->key, ',', '\0' };
+
+		grid_cell(grid, "%-3s --%s%s%s", option->key < FIRST_LONG_OPTION ? letter : "",
+			  option->name, option->argument ? " " : "", option->argument ?: "");
+		grid_cell(grid, "%s", option->help);
+	}
+	grid_cell(grid, "-h, --help");
+	grid_cell(grid, "show this help");
+	grid_print(grid, 2);
+	printf("\nExamples:\n%s\nThe manual is memc2c-%s(1).\n", command->examples, page);
+	exit(EXIT_SUCCESS);
+}
+
+static const struct option_spec *find_option(const struct command *command, int key)
+{
+	for (const struct option_spec *option = command->options; option->key; option++)
+		if (option->key == key)
+			return option;
+	return NULL;
+}
+
+static _Noreturn void reject_option(const struct cli *cli, int key)
+{
+	const struct option_spec *known = find_option(cli->command, optopt);
+	const char *word = cli->argv[optind - 1];
+
+	if (known)
+		cli_usage_error(cli, "--%s %s", known->name,
+				key == ':' ? "needs a value" : "takes no value");
+	if (optopt)
+		cli_usage_error(cli, "unknown option -%c", optopt);
+
+	AUTO_FREE char *name = checked(strndup(word + 2, strcspn(word + 2, "=")));
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct option_spec *option = cli->command->options; option->key; option++)
+		suggestion_offer(&suggestion, option->name);
+	if (*suggestion.best)
+		cli_usage_error(cli, "unknown option --%s; did you mean --%s?", name,
+				suggestion.best);
+	cli_usage_error(cli, "unknown option --%s", name);
+}
+
+int cli_next(struct cli *cli)
+{
+	struct option names[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } },
+		      *name = names + 1;
+	char letters[2 * MAX_OPTIONS] = "";
+	char *letter = stpcpy(letters, cli->command->runs_program ? "+:h" : ":h");
+
+	for (const struct option_spec *option = cli->command->options; option->key; option++) {
+		*name++ = (struct option){ option->name,
+					   option->argument ? required_argument : no_argument, NULL,
+					   option->key };
+		if (option->key < FIRST_LONG_OPTION)
+			letter += sprintf(letter, "%c%s", option->key, option->argument ? ":" : "");
+	}
+
+	int key = getopt_long(cli->argc, cli->argv, letters, names, NULL);
+
+	if (key == 'h')
+		print_help(cli->command);
+	if (key == '?' || key == ':')
+		reject_option(cli, key);
+	cli->option = find_option(cli->command, key);
+	cli->value = optarg;
+	return MAX(key, 0);
+}
+
+char **cli_operands(const struct cli *cli)
+{
+	return cli->argv + optind;
+}
+
+void cli_expect_no_operands(const struct cli *cli)
+{
+	if (*cli_operands(cli))
+		cli_usage_error(cli, "unexpected argument '%s'", *cli_operands(cli));
+}
+
+static _Noreturn void reject_value(const struct cli *cli, const char *expected)
+{
+	cli_usage_error(cli, "--%s needs %s, not '%s'", cli->option->name, expected, cli->value);
+}
+
+static const char *skip_spaces(const char *text)
+{
+	return text + strspn(text, " \t\r\n");
+}
+
+/* Returns what follows the number, or NULL if there is none. */
+static const char *take_integer(const char *text, u64 *number)
+{
+	char *end;
+
+	text = skip_spaces(text);
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	return isdigit((u8)*text) && !errno ? skip_spaces(end) : NULL;
+}
+
+static const char *take_real(const char *text, double *number)
+{
+	char *end;
+
+	text = skip_spaces(text);
+	*number = strtod(text, &end);
+	return (isdigit((u8)*text) || *text == '.') && end != text ? skip_spaces(end) : NULL;
+}
+
+u64 cli_number(const struct cli *cli, u64 least, u64 most)
+{
+	u64 number;
+	const char *rest = take_integer(cli->value, &number);
+
+	if (!rest || *rest || number < least || number > most)
+		reject_value(cli,
+			     format("a whole number from %" PRIu64 " to %" PRIu64, least, most));
+	return number;
+}
+
+u64 cli_duration(const struct cli *cli, const char *text, u64 unit)
+{
+	const struct {
+		const char *suffix;
+		u64 nanoseconds;
+	} units[] = { { "", unit },	     { "us", MICROSECOND }, { "ms", MILLISECOND },
+		      { "s", SECOND },	     { "m", 60 * SECOND },  { "min", 60 * SECOND },
+		      { "h", 3600 * SECOND } };
+	double number;
+	const char *suffix = take_real(text, &number);
+
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(units); i++) {
+		double nanoseconds = number * (double)units[i].nanoseconds;
+
+		if (starts_with(suffix, units[i].suffix) &&
+		    !*skip_spaces(suffix + strlen(units[i].suffix)) && nanoseconds < 1e18)
+			return (u64)(nanoseconds + 0.5);
+	}
+	reject_value(cli, "a time such as 1.5s or 200ms");
+}
+
+double cli_percentage(const struct cli *cli)
+{
+	double number;
+	const char *rest = take_real(cli->value, &number);
+
+	if (!rest || *skip_spaces(rest + (*rest == '%')) || number > 100)
+		reject_value(cli, "a percentage such as 5 or 0.5%");
+	return number / 100;
+}
+
+void cli_id_list(const struct cli *cli, u32_vec *ids)
+{
+	/* Spaces and newlines separate too, as pidof and pgrep print them. */
+	for (const char *rest = cli->value;; rest += *rest == ',') {
+		u64 id;
+
+		if (!(rest = take_integer(rest, &id)) || !id || id > INT_MAX)
+			reject_value(cli, "ids such as 1234 or 1234,1240");
+		u32_vec_add(ids, id);
+		if (!*skip_spaces(rest + (*rest == ',')))
+			return;
+	}
+}
+
+u32 cli_line_size(const struct cli *cli)
+{
+	u64 size;
+	const char *rest = take_integer(cli->value, &size);
+
+	if (!rest || *rest || !line_size_is_valid(size))
+		reject_value(cli, "32, 64, 128 or 256");
+	return size;
+}

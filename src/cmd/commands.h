@@ -1,0 +1,6 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cmd/cli.h"
+
+extern const struct command record_command, report_command, dump_command;

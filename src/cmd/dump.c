@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/commands.h"
+#include "core/text.h"
+#include "format/reader.h"
+#include "format/schema.h"
+
+#include <inttypes.h>
+
+static const struct option_spec options[] = {
+	{ 'i', "input", "FILE",
+	  "read FILE, or standard input for - (default: " DEFAULT_RECORDING ")" },
+	{ 0 },
+};
+
+static void print_field(const struct column *column, const void *row)
+{
+	if (column->style == COLUMN_STRING) {
+		AUTO_FREE char *text = text_printable(*column_string(column, row) ?: "");
+
+		if (*text)
+			printf("\t%s=%s", column->name, text);
+	} else if (column_get(column, row)) {
+		printf(column->style == COLUMN_ADDRESS ? "\t%s=%#" PRIx64 : "\t%s=%" PRIu64,
+		       column->name, column_get(column, row));
+	}
+}
+
+static void print_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+{
+	const struct schema *schema = &schemas[table];
+
+	(void)sink;
+	for (const char *row = rows; count--; row += schema->row_size) {
+		fputs(schema->name, stdout);
+		for (size_t c = 0; c < schema->column_count; c++)
+			print_field(&schema->columns[c], row);
+		putchar('\n');
+	}
+}
+
+static int run(struct cli *cli)
+{
+	const char *input = DEFAULT_RECORDING;
+	struct error error;
+
+	while (cli_next(cli))
+		input = cli->value;
+	cli_expect_no_operands(cli);
+	return read_recording_file(input, &(struct sink){ print_rows }, &error)
+		       ? EXIT_SUCCESS
+		       : cli_fail(cli, &error);
+}
+
+const struct command dump_command = {
+	.name = "dump",
+	.summary = "Print every row of a recording",
+	.synopsis = "[OPTION]...",
+	.examples = "  memc2c dump | grep ^coverage\n",
+	.options = options,
+	.failure_status = EXIT_FAILURE,
+	.run = run,
+};

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/commands.h"
+#include "core/suggest.h"
+#include "core/text.h"
+
+#include <errno.h>
+
+static const struct command *const commands[] = { &record_command, &report_command, &dump_command };
+
+static void print_overview(FILE *out)
+{
+	fputs("Usage: memc2c COMMAND [OPTION]...\n\nFinds the cache lines that a program's threads fight over.\n\nCommands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nTo start:\n  memc2c record ./app\n  memc2c report --hot-lines\n\n"
+	      "`memc2c COMMAND --help` lists a command's options. The manual is memc2c(1).\n",
+	      out);
+}
+
+static int reject_command(const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		suggestion_offer(&suggestion, commands[i]->name);
+	if (*suggestion.best)
+		say("unknown command '%s'; did you mean '%s'?", word, suggestion.best);
+	else
+		say("unknown command '%s' (see `memc2c --help`)", word);
+	return EXIT_USAGE;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	int status = command->run(&(struct cli){ .command = command, .argc = argc, .argv = argv });
+
+	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+		return status;
+	say("cannot write the output: %s", strerror(errno));
+	return command->failure_status;
+}
+
+int main(int argc, char **argv)
+{
+	text_init();
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (equal(argv[1], "--version") || equal(argv[1], "version")) {
+		puts(PACKAGE_STRING);
+		return EXIT_SUCCESS;
+	}
+	if (equal(argv[1], "--help") || equal(argv[1], "-h") || equal(argv[1], "help")) {
+		if (argc == 2) {
+			print_overview(stdout);
+			return EXIT_SUCCESS;
+		}
+		/* `help COMMAND` is `COMMAND --help`. */
+		memmove(argv + 1, argv + 2, (argc - 2) * sizeof(*argv));
+		argv[argc - 1] = "--help";
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (equal(argv[1], commands[i]->name))
+			return run(commands[i], argc - 1, argv + 1);
+	return reject_command(argv[1]);
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/phrases.h"
+
+#include "core/text.h"
+
+#include <inttypes.h>
+
+enum {
+	LONG_NAME = 32
+};
+
+const char *verdict_phrase(enum verdict verdict)
+{
+	return verdict == VERDICT_FALSE_SHARING	 ? "false sharing"
+	       : verdict == VERDICT_TRUE_SHARING ? "true sharing"
+						 : "mixed";
+}
+
+const char *verdict_keyword(enum verdict verdict)
+{
+	return verdict == VERDICT_FALSE_SHARING	 ? "false-sharing"
+	       : verdict == VERDICT_TRUE_SHARING ? "true-sharing"
+						 : "mixed";
+}
+
+const char *status_keyword(enum status status)
+{
+	return (const char *[]){ "contended", "clean", "inconclusive" }[status];
+}
+
+const char *kind_keyword(u8 kind)
+{
+	return kind & ACCESS_ATOMIC ? "atomic" : kind & ACCESS_WRITE ? "write" : "read";
+}
+
+const char *evidence_keyword(enum evidence evidence)
+{
+	return (const char *[]){ "none", "watchpoints", "samples", "stride" }[evidence];
+}
+
+char *share_phrase(double share)
+{
+	return format(share >= 0.0995 || share == 0 ? "%.0f%%" : "%.1f%%", 100 * share);
+}
+
+char *duration_phrase(u64 nanoseconds)
+{
+	if (nanoseconds >= 100 * MILLISECOND || !nanoseconds)
+		return format("%.2f s", seconds(nanoseconds));
+	if (nanoseconds >= 100 * MICROSECOND)
+		return format("%.*f ms", nanoseconds < 10 * MILLISECOND ? 2 : 1,
+			      1e3 * seconds(nanoseconds));
+	return format("%.1f us", 1e6 * seconds(nanoseconds));
+}
+
+static const char *thread_name(const struct report *report, u32 tid)
+{
+	const struct report_thread *thread = table_find(&report->threads, tid);
+
+	return thread && *thread->name ? thread->name : "thread";
+}
+
+char *thread_phrase(const struct report *report, u32 tid)
+{
+	return format("%s-%u", thread_name(report, tid), tid);
+}
+
+char *threads_phrase(const struct report *report, const u32_vec *tids)
+{
+	const u32 *tid = tids->items;
+
+	if (tids->count == 1)
+		return thread_phrase(report, tid[0]);
+	if (tids->count == 2)
+		return format("%u,%u", tid[0], tid[1]);
+	return tids->count ? format("%zu threads", tids->count) : format("unknown");
+}
+
+char *short_name(const char *name)
+{
+	char *brief = checked(strdup(name)), *end = brief;
+	int depth = 0;
+
+	if (strlen(name) <= LONG_NAME || name[0] == '<' || strstr(name, "operator"))
+		return brief;
+	for (const char *at = name; *at; at++) {
+		depth -= *at == '>' && depth && at[-1] != '-';
+		if (!depth)
+			*end++ = *at;
+		depth += *at == '<';
+	}
+	*end = '\0';
+	return brief;
+}
+
+char *location_phrase(const struct location *where)
+{
+	AUTO_FREE char *function = short_name(where->function), *via = short_name(where->via);
+	const char *module = *where->module ? path_basename(where->module) : "?";
+	AUTO_FREE char *place = *where->file
+					? format("%s:%u", path_basename(where->file), where->line)
+				: *function ? format("(%s)", module)
+					    : format("%s+%#" PRIx64, module, where->offset);
+
+	return format("%s%s%s%s%s", function, *function ? " " : "", place, *via ? " via " : "",
+		      via);
+}
+
+char *headline_phrase(const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	AUTO_FREE char *threads =
+		summary->parallel_time
+			? format("%u threads ran in parallel for %.2f s", summary->active_threads,
+				 seconds(summary->parallel_time))
+			: format("%u busy thread%s in %.2f s", summary->active_threads,
+				 plural(summary->active_threads), seconds(summary->duration));
+
+	return format("%s%s%s; %" PRIu64 " sample%s (timer%s)", summary->command,
+		      *summary->command ? ": " : "", threads, summary->samples,
+		      plural(summary->samples), summary->probes ? " + watchpoints" : "");
+}
+
+char *byte_map(const struct report *report, const struct report_line *line)
+{
+	u32 size = report->summary.line_size;
+	char *map = memset(allocate(size + 1, 1), '.', size);
+	AUTO_FREE u32 *claimed_by = allocate(size, sizeof(u32));
+
+	/* Where accesses overlap, the narrowest shows. */
+	vec_each (access, &line->accesses) {
+		for (u32 at = access->offset; at < MIN(access->offset + access->size, size); at++) {
+			if (claimed_by[at] && claimed_by[at] <= access->size)
+				continue;
+			claimed_by[at] = access->size;
+			map[at] = access->label;
+		}
+	}
+	return map;
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The words that every form of output uses for a report's values. The caller frees a `char *`. */
+#pragma once
+
+#include "analyze/report.h"
+
+const char *verdict_phrase(enum verdict verdict);
+const char *verdict_keyword(enum verdict verdict);
+const char *status_keyword(enum status status);
+const char *kind_keyword(u8 kind);
+const char *evidence_keyword(enum evidence evidence);
+
+/* "97%", "0.4%". */
+char *share_phrase(double share);
+/* "0.84 s", "12 ms". */
+char *duration_phrase(u64 nanoseconds);
+/* "worker-4121". */
+char *thread_phrase(const struct report *report, u32 tid);
+/* "worker-4121", "4121,4122" or "12 threads". */
+char *threads_phrase(const struct report *report, const u32_vec *tids);
+/* "visit app.c:12 via pthread_mutex_lock". */
+char *location_phrase(const struct location *where);
+/* Leaves out template arguments, if the name is long. */
+char *short_name(const char *name);
+/* "./app: 2 threads ran in parallel for 0.84 s; 835 samples (timer + watchpoints)". */
+char *headline_phrase(const struct report *report);
+/* One character for each byte of the line: the label of its access, or a dot. */
+char *byte_map(const struct report *report, const struct report_line *line);

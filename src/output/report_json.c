@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/report_json.h"
+
+#include "output/phrases.h"
+
+#define SET(object, key, value) json_object_set_new(object, key, value)
+#define SET_NUMBER(object, key, value) SET(object, key, json_integer((json_int_t)(value)))
+
+struct ranked_line {
+	const struct report_line *line;
+	size_t finding;
+};
+
+static json_t *summary_json(const struct summary *summary)
+{
+	json_t *object = json_object(), *notes = json_array();
+
+	vec_each (note, &summary->notes)
+		json_array_append_new(notes, json_string(*note));
+	SET(object, "status", json_string(status_keyword(summary->status)));
+	SET(object, "conclusion", json_text(summary->conclusion));
+	SET(object, "notes", notes);
+	SET(object, "command", json_text(summary->command));
+	SET(object, "backend", json_text(summary->backend));
+	SET(object, "host", json_text(summary->host));
+	SET(object, "arch", json_text(summary->arch));
+	SET_NUMBER(object, "line_size", summary->line_size);
+	SET_NUMBER(object, "duration_ns", summary->duration);
+	SET_NUMBER(object, "parallel_ns", summary->parallel_time);
+	SET_NUMBER(object, "threads", summary->active_threads);
+	SET_NUMBER(object, "samples", summary->samples);
+	SET_NUMBER(object, "loads", summary->loads);
+	SET_NUMBER(object, "stores", summary->stores);
+	SET_NUMBER(object, "local_hitm", summary->local_hitm);
+	SET_NUMBER(object, "remote_hitm", summary->remote_hitm);
+	SET_NUMBER(object, "probes", summary->probes);
+	SET_NUMBER(object, "lost", summary->lost);
+	SET_NUMBER(object, "throttled", summary->throttles);
+	SET(object, "detection_limit", json_real(summary->detection_limit));
+	return object;
+}
+
+static json_t *access_json(const struct report *report, const struct report_access *access)
+{
+	json_t *object = json_object();
+
+	SET_NUMBER(object, "offset", access->offset);
+	SET_NUMBER(object, "size", access->size);
+	SET(object, "kind", json_string(kind_keyword(access->kind)));
+	SET(object, "name", json_text(access->name));
+	SET(object, "shared", json_boolean(access->shared));
+	SET(object, "threads", json_numbers(&access->tids));
+	SET(object, "share", json_real(report_share(report, access->stake)));
+	SET_NUMBER(object, "samples", access->samples);
+	SET_NUMBER(object, "hits", access->hits);
+	SET(object, "function", json_text(access->where.function));
+	SET(object, "file", json_text(access->where.file));
+	SET(object, "line", access->where.line ? json_integer(access->where.line) : json_null());
+	SET(object, "via", json_text(access->where.via));
+	SET(object, "module", json_text(access->where.module));
+	SET(object, "module_offset", json_address(access->where.offset));
+	return object;
+}
+
+static json_t *line_json(const struct report *report, const struct ranked_line *ranked)
+{
+	const struct report_line *line = ranked->line;
+	json_t *object = json_object(), *accesses = json_array();
+	AUTO_FREE char *map = byte_map(report, line);
+
+	vec_each (access, &line->accesses)
+		json_array_append_new(accesses, access_json(report, access));
+	SET(object, "address", json_address(line->address));
+	SET(object, "verdict", json_string(verdict_keyword(line->verdict)));
+	SET(object, "share", json_real(report_share(report, line->stake)));
+	SET_NUMBER(object, "finding", ranked->finding);
+	SET_NUMBER(object, "pid", line->pid);
+	SET(object, "region", json_text(line->region));
+	SET(object, "node", line->node == UNKNOWN_NODE ? json_null() : json_integer(line->node));
+	SET(object, "evidence", json_string(evidence_keyword(line->evidence)));
+	SET_NUMBER(object, "probes", line->probes);
+	SET_NUMBER(object, "probes_with_ping_pong", line->fights);
+	SET(object, "byte_map", json_string(map));
+	SET(object, "accesses", accesses);
+	return object;
+}
+
+static json_t *finding_json(const struct report *report, const struct finding *finding)
+{
+	json_t *object = json_object(), *addresses = json_array();
+
+	vec_each (line, &finding->lines)
+		json_array_append_new(addresses, json_address(line->address));
+	SET(object, "verdict", json_string(verdict_keyword(finding->verdict)));
+	SET(object, "share", json_real(report_share(report, finding->stake)));
+	SET_NUMBER(object, "line_count", finding->line_count);
+	SET(object, "lines", addresses);
+	return object;
+}
+
+static int by_stake(const void *a, const void *b)
+{
+	const struct ranked_line *x = a, *y = b;
+
+	return COMPARE(y->line->stake, x->line->stake) ?: COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
+}
+
+json_t *report_json(const struct report *report)
+{
+	json_t *findings = json_array(), *lines = json_array(), *threads = json_array();
+	AUTO_VEC VEC(struct ranked_line) ranked = { 0 };
+
+	vec_each (finding, &report->findings) {
+		json_array_append_new(findings, finding_json(report, finding));
+		vec_each (line, &finding->lines)
+			vec_push(&ranked, { line, finding - report->findings.items });
+	}
+	vec_sort(&ranked, by_stake);
+	vec_each (line, &ranked)
+		json_array_append_new(lines, line_json(report, line));
+	vec_each (thread, &report->threads)
+		if (thread->weight > 0 || report->findings.count)
+			json_array_append_new(
+				threads,
+				json_pack("{sI sI so sf}", "tid", (json_int_t)thread->key, "pid",
+					  (json_int_t)thread->pid, "comm", json_text(thread->name),
+					  "share", report_share(report, thread->weight)));
+	return json_pack("{si so so so so}", "schema", JSON_SCHEMA, "summary",
+			 summary_json(&report->summary), "findings", findings, "lines", lines,
+			 "threads", threads);
+}

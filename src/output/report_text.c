@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/report_text.h"
+
+#include "core/text.h"
+#include "output/phrases.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+enum {
+	INDENT = 4,
+	MAP_WIDTH = 64,
+	BRIEF_FINDINGS = 10,
+	BRIEF_LINES = 2,
+	BRIEF_ACCESSES = 12
+};
+
+static enum style label_style(char label)
+{
+	return label == '.' ? STYLE_DIM
+			    : STYLE_SERIES + (label - 'A' + SERIES_COLOURS * 8) % SERIES_COLOURS;
+}
+
+static void print_byte_map(const struct terminal *terminal, const struct report *report,
+			   const struct report_line *line)
+{
+	AUTO_FREE char *map = byte_map(report, line);
+	u32 size = report->summary.line_size;
+
+	for (u32 row = 0; row < size; row += MAP_WIDTH) {
+		u32 end = MIN(row + MAP_WIDTH, size);
+
+		fprintf(terminal->out, "%*s", INDENT, "");
+		for (u32 at = row; at < end; at += 8)
+			terminal_styled(terminal, STYLE_DIM, "%-*u", at + 8 < end ? 8 : 0, at);
+		fprintf(terminal->out, "\n%*s", INDENT, "");
+		for (u32 at = row, run; at < end; at += run) {
+			run = MIN(strspn(map + at, (char[]){ map[at], '\0' }), end - at);
+			terminal_styled(terminal, label_style(map[at]), "%.*s", (int)run, map + at);
+		}
+		fputc('\n', terminal->out);
+	}
+}
+
+/* Each field's busiest access is always shown; the others compete for what room is left. */
+static bool is_shown(const struct report_line *line, const struct report_access *access)
+{
+	size_t ahead = 0;
+
+	if (access == line->accesses.items || access->label != access[-1].label)
+		return true;
+	vec_each (other, &line->accesses)
+		ahead += other == line->accesses.items || other->label != other[-1].label ||
+			 other->stake > access->stake ||
+			 (other->stake == access->stake && other < access);
+	return ahead < BRIEF_ACCESSES;
+}
+
+static void print_accesses(const struct terminal *terminal, const struct report *report,
+			   const struct report_line *line, bool brief)
+{
+	struct grid *grid = GRID(terminal, "", ">offset", ">size", "~field", "access", "threads",
+				 ">time", "~where");
+	size_t hidden = 0;
+
+	vec_each (access, &line->accesses) {
+		if (brief && !is_shown(line, access)) {
+			hidden++;
+			continue;
+		}
+		AUTO_FREE char *threads = threads_phrase(report, &access->tids);
+		AUTO_FREE char *share = share_phrase(report_share(report, access->stake));
+		AUTO_FREE char *where = location_phrase(&access->where);
+		AUTO_FREE char *name = short_name(*access->name ? access->name : "?");
+
+		grid_cell(grid, "%c", access->label);
+		grid_style_last_cell(grid, label_style(access->label));
+		grid_cell(grid, "%u", access->offset);
+		grid_cell(grid, "%u", access->size);
+		grid_cell(grid, "%s", name);
+		grid_cell(grid, "%s", kind_keyword(access->kind));
+		grid_cell(grid, "%s", threads);
+		grid_cell(grid, "%s", access->samples ? share : "-");
+		grid_cell(grid, "%s", where);
+	}
+	grid_print(grid, INDENT);
+	if (hidden)
+		terminal_paragraph(terminal, INDENT, STYLE_DIM,
+				   "and %zu more access%s (--show-all)", hidden,
+				   hidden == 1 ? "" : "es");
+}
+
+static char *line_phrase(const struct report_line *line)
+{
+	return line->node == UNKNOWN_NODE
+		       ? format("line %#" PRIx64 ", node unknown", line->address)
+		       : format("line %#" PRIx64 ", node %d", line->address, line->node);
+}
+
+static void print_heading(const struct terminal *terminal, const struct report *report,
+			  const struct finding *finding)
+{
+	AUTO_FREE char *share = share_phrase(report_share(report, finding->stake));
+	AUTO_FREE char *lines =
+		finding->line_count == 1
+			? line_phrase(finding->lines.items)
+			: format("%s%" PRIu64 " lines",
+				 finding->line_count > finding->lines.count ? "about " : "",
+				 finding->line_count);
+
+	terminal_styled(terminal, STYLE_BOLD, "\n#%-2td ", finding - report->findings.items + 1);
+	terminal_styled(terminal,
+			finding->verdict == VERDICT_TRUE_SHARING ? STYLE_WARNING : STYLE_BAD, "%s",
+			verdict_phrase(finding->verdict));
+	terminal_styled(terminal, STYLE_BOLD, "   up to %s of CPU time", share);
+	fprintf(terminal->out, "   %s\n", lines);
+}
+
+static void print_finding(const struct terminal *terminal, const struct report *report,
+			  const struct finding *finding, bool brief)
+{
+	size_t shown = brief ? MIN(finding->lines.count, BRIEF_LINES) : finding->lines.count;
+
+	print_heading(terminal, report, finding);
+	for (const struct report_line *line = finding->lines.items;
+	     line < finding->lines.items + shown; line++) {
+		AUTO_FREE char *which = line_phrase(line),
+			       *share = share_phrase(report_share(report, line->stake));
+
+		fputc('\n', terminal->out);
+		if (finding->line_count > 1)
+			terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s: %s, up to %s", which,
+					   verdict_phrase(line->verdict), share);
+		print_byte_map(terminal, report, line);
+		fputc('\n', terminal->out);
+		print_accesses(terminal, report, line, brief);
+	}
+	if (shown < finding->lines.count)
+		terminal_paragraph(terminal, INDENT, STYLE_DIM, "and %zu more line%s (--show-all)",
+				   finding->lines.count - shown,
+				   plural(finding->lines.count - shown));
+}
+
+void print_hot_lines(const struct terminal *terminal, const struct report *report, bool brief)
+{
+	const struct summary *summary = &report->summary;
+	AUTO_FREE char *headline = headline_phrase(report);
+	size_t shown = brief ? MIN(report->findings.count, BRIEF_FINDINGS) : report->findings.count;
+
+	terminal_paragraph(terminal, 0, STYLE_PLAIN, "%s", headline);
+	for (size_t i = 0; i < shown; i++)
+		print_finding(terminal, report, &report->findings.items[i], brief);
+	if (shown < report->findings.count)
+		fprintf(terminal->out, "\nand %zu smaller finding%s (--show-all)\n",
+			report->findings.count - shown, plural(report->findings.count - shown));
+	if (*summary->conclusion) {
+		fputc('\n', terminal->out);
+		terminal_paragraph(terminal, 0,
+				   summary->status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING,
+				   "%s", summary->conclusion);
+	}
+	vec_each (note, &summary->notes) {
+		fputc('\n', terminal->out);
+		terminal_paragraph(terminal, 0, STYLE_PLAIN, "Note: %s", *note);
+	}
+}
+
+#define ROW(title, ...) (grid_cell(grid, title), grid_cell(grid, __VA_ARGS__))
+
+void print_run_summary(const struct terminal *terminal, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	struct grid *grid = GRID(terminal, "", "~");
+	int status = summary->exit_status;
+
+	ROW("Command", "%s", summary->command);
+	if (summary->has_exit_status && WIFSIGNALED(status))
+		ROW("Ended", "by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else if (summary->has_exit_status)
+		ROW("Ended", "with status %d", WEXITSTATUS(status));
+	ROW("Machine", "%s, %s, %u CPUs, %u-byte lines", summary->host, summary->arch,
+	    summary->cpus, summary->line_size);
+	ROW("Time", "%.2f s elapsed, %.2f s in parallel", seconds(summary->duration),
+	    seconds(summary->parallel_time));
+	if (summary->has_exit_status)
+		ROW("CPU time", "%.2f s user, %.2f s system", seconds(summary->user_time),
+		    seconds(summary->system_time));
+	ROW("Threads", "%u sampled, in %u process%s", summary->active_threads, summary->processes,
+	    summary->processes == 1 ? "" : "es");
+	ROW("Backend", "%s", summary->backend);
+	ROW("Samples", "%" PRIu64 ": %" PRIu64 " loads, %" PRIu64 " stores; %" PRIu64 " lost",
+	    summary->samples, summary->loads, summary->stores, summary->lost);
+	ROW("Probes", "%" PRIu64, summary->probes);
+	grid_print(grid, 0);
+	fputc('\n', terminal->out);
+}

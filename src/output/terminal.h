@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Plain text for people: wrapped paragraphs, aligned tables and optional colour. */
+#pragma once
+
+#include "core/base.h"
+
+enum {
+	TEXT_WIDTH = 100
+};
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_BAD,
+	STYLE_WARNING,
+	STYLE_GOOD,
+	STYLE_SERIES
+};
+enum {
+	SERIES_COLOURS = 6
+}; /* styles from STYLE_SERIES on tell things apart */
+
+struct terminal {
+	FILE *out;
+	bool colour;
+};
+
+/* Uses colour only on a terminal, and never if NO_COLOR is set. */
+struct terminal terminal_on(FILE *out);
+void terminal_styled(const struct terminal *terminal, enum style style, const char *pattern, ...)
+	PRINTF_LIKE(3, 4);
+/* Prints a paragraph, with each line indented and at most TEXT_WIDTH wide. */
+void terminal_paragraph(const struct terminal *terminal, int indent, enum style style,
+			const char *pattern, ...) PRINTF_LIKE(4, 5);
+
+/* In a title, a leading '>' aligns the column right, and '~' lets its cells wrap. */
+struct grid;
+struct grid *grid_new(const struct terminal *terminal, const char *const *titles);
+#define GRID(terminal, ...) grid_new(terminal, (const char *const[]){ __VA_ARGS__, NULL })
+/* Fills the next cell, row by row. */
+void grid_cell(struct grid *grid, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void grid_style_last_cell(struct grid *grid, enum style style);
+/* Prints and frees the grid. */
+void grid_print(struct grid *grid, int indent);
