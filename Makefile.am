@@ -1,5 +1,7 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
+ARFLAGS = cr
 LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = memc2c
@@ -20,7 +22,9 @@ libmemc2c_a_SOURCES = \
 	arch/generic/tracer.h \
 	arch/x86/decode.c \
 	src/analyze/activity.c src/analyze/activity.h \
+	src/analyze/advice.c src/analyze/advice.h \
 	src/analyze/callers.c src/analyze/callers.h \
+	src/analyze/causes.c src/analyze/causes.h \
 	src/analyze/cohorts.c \
 	src/analyze/contention.c src/analyze/contention.h \
 	src/analyze/describe.c src/analyze/describe.h \
@@ -28,11 +32,16 @@ libmemc2c_a_SOURCES = \
 	src/analyze/findings.c src/analyze/findings.h \
 	src/analyze/infer.c \
 	src/analyze/locks.c src/analyze/locks.h \
+	src/analyze/objects.c src/analyze/objects.h \
 	src/analyze/profile.c src/analyze/profile.h \
+	src/analyze/profile_index.c \
+	src/analyze/remedies.c src/analyze/remedies.h \
 	src/analyze/replay.c src/analyze/replay.h \
 	src/analyze/report.c src/analyze/report.h \
+	src/analyze/rivals.c src/analyze/rivals.h \
 	src/analyze/sharing.c src/analyze/sharing.h \
 	src/analyze/stride.c src/analyze/stride.h \
+	src/analyze/subject.c src/analyze/subject.h \
 	src/analyze/summary.c src/analyze/summary.h \
 	src/analyze/transfers.h \
 	src/core/base.c src/core/base.h \
@@ -62,6 +71,8 @@ libmemc2c_a_SOURCES = \
 	src/format/rows.h \
 	src/format/schema.c src/format/schema.h \
 	src/format/writer.c src/format/writer.h \
+	src/heap/observer.c src/heap/observer.h \
+	src/heap/shadow.h \
 	src/output/json.c src/output/json.h \
 	src/output/phrases.c src/output/phrases.h \
 	src/output/report_json.c src/output/report_json.h \
@@ -74,10 +85,29 @@ libmemc2c_a_SOURCES = \
 	src/record/prober.c src/record/prober.h \
 	src/record/session.c src/record/session.h \
 	src/record/tracker.c src/record/tracker.h \
+	src/symbols/data.c src/symbols/data.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/dwarf_types.c src/symbols/dwarf_types.h \
+	src/symbols/globals.c src/symbols/globals.h \
+	src/symbols/jit.c src/symbols/jit.h \
+	src/symbols/listing.c src/symbols/listing.h \
+	src/symbols/locals.c src/symbols/locals.h \
 	src/symbols/module.c src/symbols/module.h \
+	src/symbols/module_debug.c \
 	src/symbols/names.c src/symbols/names.h \
+	src/symbols/pointers.c src/symbols/pointers.h \
 	src/symbols/source.c src/symbols/source.h \
 	src/symbols/spaces.c src/symbols/spaces.h \
+	src/symbols/types.c src/symbols/types.h \
 	src/symbols/units.c src/symbols/units.h \
 	src/symbols/unwind.c src/symbols/unwind.h
+
+# The shim runs inside users' programs, so it takes none of our libraries and no sanitizer.
+shimdir = $(pkglibexecdir)
+shim_DATA = memc2c-heap.so
+memc2c-heap.so: src/heap/shim.c src/heap/shadow.h
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all \
+		-fno-builtin -fexceptions -fPIC -shared -o $@ $(srcdir)/src/heap/shim.c
+
+CLEANFILES = memc2c-heap.so
+EXTRA_DIST = src/heap/shim.c

@@ -2,14 +2,12 @@ AC_INIT([memc2c], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([src/cmd/main.c])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects serial-tests -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([foreign subdir-objects serial-tests -Wall -Wno-portability -Wno-extra-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
-: ${AR_FLAGS=cr}
-AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 

@@ -55,11 +55,15 @@ double activity_parallel_share(const struct activity *activity, u64 time)
 	return parallel_share(table_find(&activity->steps, time / ACTIVITY_STEP));
 }
 
-u64 activity_parallel_time(const struct activity *activity)
+u64 activity_parallel_time(const struct activity *activity, u64 start, u64 end)
 {
-	double steps = 0;
+	double total = 0;
 
-	vec_each (step, &activity->steps)
-		steps += parallel_share(step);
-	return (u64)(steps * ACTIVITY_STEP);
+	vec_each (step, &activity->steps) {
+		u64 from = MAX(start, step->key * ACTIVITY_STEP),
+		    to = MIN(end, (step->key + 1) * ACTIVITY_STEP);
+
+		total += from < to ? parallel_share(step) * (double)(to - from) : 0;
+	}
+	return (u64)total;
 }

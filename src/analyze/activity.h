@@ -24,4 +24,4 @@ void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 ti
 void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time);
 /* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */
 double activity_parallel_share(const struct activity *activity, u64 time);
-u64 activity_parallel_time(const struct activity *activity);
+u64 activity_parallel_time(const struct activity *activity, u64 start, u64 end);

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Where in the user's own source an access comes from. */
+/* Where in the user's own source something was done. */
 #pragma once
 
 #include "analyze/report.h"
 
+/* The access's return addresses, the innermost first. Returns how many. */
+size_t find_callers(const struct report *report, const struct access *access,
+		    struct code_address *callers, size_t limit);
 struct location locate_access(struct report *report, const struct access *access);
+struct location locate_allocation(struct report *report, const struct allocation *allocation);
+/* Appends the access's own function and those above it, inlined ones included. */
+void name_call_chain(struct report *report, const struct access *access, location_vec *chain);

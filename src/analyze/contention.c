@@ -108,7 +108,7 @@ static double counted_stake(const struct judged_line *judged)
 
 	for (const struct access *access = line->items; access < line->items + line->samples;
 	     access++) {
-		if (!access->counts)
+		if (!access->counts || access->weight <= 0)
 			continue;
 		heat += access->weight;
 		first = MIN(first, access->sample->time - access->sample->period);
@@ -165,10 +165,16 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 		judged->undecided = is_undecided(profile, line, &probes);
 		return;
 	}
-	vec_each (run, &runs)
-		vec_each (access, run)
+	/* Where both sides stall, the samples need no rate to vouch for them. */
+	double stalled_together = 0;
+
+	vec_each (run, &runs) {
+		vec_each (access, run) {
 			access->counts |= run->fight;
-	judged->stake = counted_stake(judged);
+			stalled_together += run->fight ? access->weight : 0;
+		}
+	}
+	judged->stake = fmax(counted_stake(judged), stalled_together);
 }
 
 void judge_contention(struct contention *contention, const struct profile *profile)

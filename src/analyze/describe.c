@@ -2,7 +2,11 @@
 #include "analyze/describe.h"
 
 #include "analyze/callers.h"
-#include "core/text.h"
+#include "analyze/objects.h"
+
+enum {
+	MAX_LENDERS = 256
+};
 
 /* The accesses that one instruction made to one offset. */
 struct use {
@@ -11,6 +15,7 @@ struct use {
 		u32 mapping, stack, offset, size;
 	} key;
 	const struct access *example;
+	struct object object;
 	u32_vec tids;
 	double heat;
 	u64 samples, hits;
@@ -82,20 +87,58 @@ static void free_uses(use_table *uses)
 static bool same_row(const struct report_access *a, const struct report_access *b)
 {
 	return a->offset == b->offset && a->size == b->size && a->name == b->name &&
-	       a->where.function == b->where.function && a->where.file == b->where.file &&
-	       a->where.line == b->where.line && a->where.module == b->where.module &&
-	       (*a->where.function || a->where.offset == b->where.offset);
+	       same_location(&a->where, &b->where);
+}
+
+/* A lock is one object, however many words its code touches. */
+static void widen_to_lock(const struct profile *profile, struct report_access *row)
+{
+	u64 line_start = row->position - row->offset;
+	struct path path;
+
+	object_path(&row->object, row->position, row->size, &path);
+
+	const struct type *leaf = path_leaf(&path, row->object.datum.type);
+	u64 start = row->object.start + (path.count ? vec_last(&path)->offset : 0);
+
+	if (!leaf || leaf->row.kind != TYPE_LOCK || row->position - start >= leaf->row.size)
+		return;
+	row->lock = true;
+	row->position = MAX(start, line_start);
+	row->offset = row->position - line_start;
+	row->size = MIN(start + leaf->row.size - row->position, profile->line_size - row->offset);
 }
 
 static struct report_access describe_use(struct report *report, const struct use *use)
 {
-	return (struct report_access){
+	struct report_access row = {
 		.offset = use->key.offset,
 		.size = use->key.size,
-		.name = report_text(report, NULL),
+		.position = use->example->place.position,
+		.object = use->object,
 		.where = locate_access(report, use->example),
 		.example = use->example,
 	};
+
+	widen_to_lock(&report->profile, &row);
+	row.name = field_name(report, &row.object, row.position, row.size, true);
+	row.generic_name = field_name(report, &row.object, row.position, row.size, false);
+	return row;
+}
+
+static void find_objects(struct report *report, use_table *uses)
+{
+	vec_each (use, uses)
+		use->object = find_object(report, use->example);
+	for (size_t i = 0; i < MIN(uses->count, MAX_LENDERS); i++)
+		vec_each (use, uses)
+			object_improve(&use->object, &uses->items[i].object,
+				       use->example->place.position);
+}
+
+static bool has_call_chains(const struct report *report)
+{
+	return recording_number(report->profile.recording, "call_chains");
 }
 
 static void add_use(struct report *report, const struct use *use, const struct sharing *sharing,
@@ -110,7 +153,17 @@ static void add_use(struct report *report, const struct use *use, const struct s
 	if (!row)
 		row = vec_push(&out->accesses, described);
 	row->kind |= use->kind;
-	row->shared |= field && field->shared;
+	if (field) {
+		row->shared |= field->shared;
+		row->lock |= field->lock;
+		row->fields |= 1ULL << (field - sharing->items);
+		row->apart |= field->apart;
+	}
+	/* Of the ways to get here, show one that most samples took. */
+	if (has_call_chains(report) && (!row->chain.count || use->heat > row->stake)) {
+		row->chain.count = 0;
+		name_call_chain(report, use->example, &row->chain);
+	}
 	row->stake += use->heat;
 	row->samples += use->samples;
 	row->hits += use->hits;
@@ -181,6 +234,7 @@ void describe_line(struct report *report, const struct judged_line *judged,
 		.judged = judged,
 	};
 	gather_uses(profile, judged->line, false, &uses);
+	find_objects(report, &uses);
 	vec_each (use, &uses)
 		add_use(report, use, sharing, out);
 	finish_rows(out);
@@ -188,8 +242,10 @@ void describe_line(struct report *report, const struct judged_line *judged,
 
 void report_line_free(struct report_line *line)
 {
-	vec_each (row, &line->accesses)
+	vec_each (row, &line->accesses) {
 		vec_free(&row->tids);
+		vec_free(&row->chain);
+	}
 	vec_free(&line->accesses);
 }
 
@@ -198,6 +254,14 @@ void fetch_line_names(struct report *report, const struct line *line)
 	CLEANUP(free_uses) use_table uses = { 0 };
 
 	gather_uses(&report->profile, line, true, &uses);
-	vec_each (use, &uses)
-		describe_use(report, use);
+	vec_each (use, &uses) {
+		AUTO_VEC location_vec chain = { 0 };
+		struct object object = find_object(report, use->example);
+
+		locate_access(report, use->example);
+		if (object.allocation)
+			locate_allocation(report, object.allocation);
+		if (has_call_chains(report))
+			name_call_chain(report, use->example, &chain);
+	}
 }

@@ -11,8 +11,9 @@ enum {
 	MAX_PROBE_HITS = 4096
 };
 
-/* A trap costs more when both threads take them at once than it did when measured alone. */
-#define TRAP_SLACK 1.5
+#define MAX_TRAP_GROWTH 3.0
+/* Gaps within this factor of a trap's cost cannot be told from it. */
+#define TRAP_SLACK 1.25
 #define MIN_ACCESS_GAP 10.0
 /* At this rate, misses on a word would cost its thread 1% of its time. */
 #define BUSY_RATE (0.01 / TRANSFER_COST)
@@ -28,6 +29,8 @@ struct hit_stream {
 	u64 first_time, last_time;
 	double rate;
 };
+
+typedef TABLE(struct hit_stream) stream_table;
 
 struct thread_rates {
 	u32 key;
@@ -45,22 +48,34 @@ static u32 count_transfers(const struct episode *episode)
 	return counter.count;
 }
 
-static double stream_rate(const struct profile *profile, const struct probe *probe,
+/* A trap's cost varies with the machine's load. The gaps of the fastest thread are nothing else. */
+static double trap_cost_in(const struct profile *profile, const stream_table *streams)
+{
+	double measured = (double)profile->trap_cost, fastest = MAX_TRAP_GROWTH * measured;
+
+	vec_each (stream, streams)
+		if (stream->hits >= PING_PONG_TRANSFERS)
+			fastest = fmin(fastest, (double)(stream->last_time - stream->first_time) /
+							(stream->last_trap - stream->first_trap));
+	return fmax(measured, fastest) * TRAP_SLACK;
+}
+
+static double stream_rate(double trap_cost, const struct probe *probe,
 			  const struct hit_stream *stream, u32 all_traps)
 {
 	bool exhausted = stream->hits >= probe->hit_limit;
 	double accesses = exhausted ? stream->hits - 1 : stream->hits;
 	double span = (double)(exhausted ? stream->last_time - stream->first_time
 					 : probe->disarmed - probe->armed);
-	double trapped = (exhausted ? stream->last_trap - stream->first_trap : all_traps) *
-			 (double)profile->trap_cost;
+	double trapped =
+		(exhausted ? stream->last_trap - stream->first_trap : all_traps) * trap_cost;
 
-	return accesses / MAX(span - trapped * TRAP_SLACK, MAX(accesses, 1) * MIN_ACCESS_GAP);
+	return accesses / MAX(span - trapped, MAX(accesses, 1) * MIN_ACCESS_GAP);
 }
 
 static void measure_rate(const struct profile *profile, struct episode *episode)
 {
-	AUTO_TABLE TABLE(struct hit_stream) streams = { 0 };
+	AUTO_TABLE stream_table streams = { 0 };
 	AUTO_TABLE TABLE(struct thread_rates) threads = { 0 };
 	double reads = 0, writes = 0;
 
@@ -77,10 +92,12 @@ static void measure_rate(const struct profile *profile, struct episode *episode)
 			stream->first_time = hit->time;
 		}
 	}
+	double trap_cost = trap_cost_in(profile, &streams);
+
 	vec_each (stream, &streams) {
 		struct thread_rates *thread = table_get(&threads, stream->key.tid);
 
-		stream->rate = stream_rate(profile, episode->probe, stream, thread->traps);
+		stream->rate = stream_rate(trap_cost, episode->probe, stream, thread->traps);
 		double written = stream->rate * stream->writes / stream->hits;
 
 		thread->writes += written;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings.h"
 
+#include "analyze/advice.h"
+#include "analyze/causes.h"
 #include "analyze/describe.h"
+#include "analyze/rivals.h"
+#include "analyze/subject.h"
 
 enum {
 	MIN_SAMPLES = 4,
@@ -14,7 +18,13 @@ void finding_free(struct finding *finding)
 {
 	vec_each (line, &finding->lines)
 		report_line_free(line);
+	vec_each (group, &finding->allocations)
+		vec_free(&group->objects);
 	vec_free(&finding->lines);
+	vec_free(&finding->allocations);
+	vec_free(&finding->remedies);
+	vec_free(&finding->cohorts);
+	table_free(&finding->pairs);
 }
 
 static void add_line(struct report *report, struct finding *finding,
@@ -80,7 +90,7 @@ static void add_cohort(struct report *report, u32 number)
 	vec_each (line, &finding.lines)
 		line->verdict = finding.verdict;
 	if (finding.lines.count)
-		vec_push(&report->findings, finding);
+		vec_push(&vec_push(&report->findings, finding)->cohorts, number);
 }
 
 static void add_single_line(struct report *report, const struct judged_line *judged)
@@ -106,9 +116,55 @@ static int by_finding_stake(const void *a, const void *b)
 	return COMPARE(y->stake, x->stake) ?: by_line_stake(x->lines.items, y->lines.items);
 }
 
+static void complete(struct report *report, struct finding *finding)
+{
+	vec_sort(&finding->lines, by_line_stake);
+	vec_each (line, &finding->lines)
+		if (!line->judged->cohort)
+			add_rivalry(&report->profile, line->judged, finding);
+	for (size_t i = 0; finding->cohorts.count && i < report->contention.lines.count; i++)
+		if (u32_vec_has(&finding->cohorts, report->contention.lines.items[i].cohort))
+			add_rivalry(&report->profile, &report->contention.lines.items[i], finding);
+	rank_rivals(finding);
+	describe_subject(report, finding);
+	advise(report, finding);
+}
+
+static bool thread_matches(const struct report *report, const struct report_options *options,
+			   u32 tid)
+{
+	const struct report_thread *thread = table_find(&report->threads, tid);
+	bool named = u32_vec_has(&options->tids, tid) ||
+		     !(options->tids.count + options->thread_names.count);
+
+	vec_each (name, &options->thread_names)
+		named |= thread && equal(thread->name, *name);
+	return named &&
+	       (!options->pids.count || (thread && u32_vec_has(&options->pids, thread->pid)));
+}
+
+static bool matches_filters(const struct report *report, const struct finding *finding,
+			    const struct report_options *options)
+{
+	bool by_thread = !(options->tids.count + options->thread_names.count + options->pids.count),
+	     by_object = !options->objects.count;
+
+	vec_each (text, &options->objects)
+		by_object |= strstr(finding->subject, *text) != NULL;
+	vec_each (line, &finding->lines) {
+		vec_each (access, &line->accesses) {
+			vec_each (text, &options->objects)
+				by_object |= strstr(access->name, *text) ||
+					     strstr(access->generic_name, *text);
+			vec_each (tid, &access->tids)
+				by_thread |= thread_matches(report, options, *tid);
+		}
+	}
+	return by_thread && by_object;
+}
+
 void find_findings(struct report *report, const struct report_options *options)
 {
-	const struct profile *profile = &report->profile;
 	size_t kept = 0;
 
 	for (u32 number = 1; number <= report->contention.cohorts.count; number++)
@@ -117,12 +173,18 @@ void find_findings(struct report *report, const struct report_options *options)
 		if (judged->evidence != EVIDENCE_NONE && !judged->cohort && judged->stake > 0 &&
 		    judged->line->samples >= MIN_SAMPLES)
 			add_single_line(report, judged);
+	merge_findings_by_cause(report);
 	vec_each (finding, &report->findings) {
-		vec_sort(&finding->lines, by_line_stake);
-		if (finding->stake >= options->min_share * profile->weight)
+		bool matters = report_share(report, finding->stake) >= options->min_share;
+
+		if (matters)
+			complete(report, finding);
+		if (matters && matches_filters(report, finding, options)) {
 			report->findings.items[kept++] = *finding;
-		else
-			finding_free(finding);
+			continue;
+		}
+		report->summary.filtered_out += matters;
+		finding_free(finding);
 	}
 	report->findings.count = kept;
 	vec_sort(&report->findings, by_finding_stake);

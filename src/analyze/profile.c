@@ -4,12 +4,16 @@
 #include "analyze/replay.h"
 #include "core/topology.h"
 
-const struct mapping *profile_mapping(const struct profile *profile, u32 id)
-{
-	const struct indexed_mapping *found = id ? table_find(&profile->mappings, id) : NULL;
+#include "core/text.h"
+#include "heap/shadow.h"
 
-	return found ? found->row : NULL;
-}
+/* The latest copy of one address space's executable mappings. */
+struct current_code {
+	u32 key;
+	u32 version, code_map;
+};
+
+typedef TABLE(struct current_code) current_code_table;
 
 static int compare_places(struct place a, struct place b)
 {
@@ -26,35 +30,6 @@ const struct line *profile_line(const struct profile *profile, struct place plac
 		       : NULL;
 }
 
-bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid)
-{
-	const struct thread *a = table_find(&profile->threads, tid),
-			    *b = table_find(&profile->threads, other_tid);
-
-	return !a || !b || ((!a->end || b->start < a->end) && (!b->end || a->start < b->end));
-}
-
-static void index_threads(struct profile *profile)
-{
-	vec_each (task, &profile->recording->tasks) {
-		const struct thread *parent = table_find(&profile->threads, task->parent_tid);
-		const char *inherited = parent ? parent->name : NULL;
-		struct thread *thread = table_get(&profile->threads, task->tid);
-
-		thread->pid = task->pid;
-		if (task->change == TASK_START) {
-			/* A number that is used again stands for both threads. */
-			thread->start = thread->start ?: task->time;
-			thread->end = 0;
-			thread->name = inherited;
-		} else if (task->change == TASK_EXIT) {
-			thread->end = task->time;
-		}
-		if (is_set(task->name))
-			thread->name = task->name;
-	}
-}
-
 static bool is_selected_time(const struct profile *profile, u64 time)
 {
 	const struct selection *selection = profile->selection;
@@ -63,25 +38,20 @@ static bool is_selected_time(const struct profile *profile, u64 time)
 	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
 }
 
-static bool is_selected(const struct profile *profile, const struct sample *sample)
-{
-	const struct selection *selection = profile->selection;
-
-	return is_selected_time(profile, sample->time) &&
-	       (!selection->tids.count || u32_vec_has(&selection->tids, sample->tid)) &&
-	       (!selection->pids.count || u32_vec_has(&selection->pids, sample->pid));
-}
-
 static float count_sample(struct profile *profile, const struct sample *sample)
 {
 	if (sample->origin != ORIGIN_TIMER)
 		return 0;
 
+	activity_add_sample(&profile->activity, sample->time, sample->period, sample->tid,
+			    sample->cpu);
+	if (!is_selected_time(profile, sample->time))
+		return 0;
+
 	struct thread *thread = table_get(&profile->threads, sample->tid);
 	float weight = (float)sample->period;
 
-	activity_add_sample(&profile->activity, sample->time, sample->period, sample->tid,
-			    sample->cpu);
+	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
 	thread->pid = sample->pid;
 	thread->weight += weight;
 	profile->weight += weight;
@@ -89,24 +59,47 @@ static float count_sample(struct profile *profile, const struct sample *sample)
 	return weight;
 }
 
+static u32 code_map_of(struct profile *profile, current_code_table *current,
+		       const struct process *process)
+{
+	struct current_code *code = table_get(current, process->space);
+
+	if (code->version == process->code_version + 1)
+		return code->code_map;
+	code->version = process->code_version + 1;
+	code->code_map = profile->code_maps.count;
+	vec_push(&profile->code_maps, { .first = profile->code_ranges.count });
+	vec_each (mapping, &process->mappings) {
+		if (!(mapping->flags & MAPPING_EXECUTABLE))
+			continue;
+		vec_push(&profile->code_ranges,
+			 { mapping->start, mapping->start + mapping->size, mapping->id });
+		vec_last(&profile->code_maps)->count++;
+	}
+	return code->code_map;
+}
+
 static void place_samples(struct profile *profile)
 {
 	CLEANUP(replay_free) struct replay replay = { .recording = profile->recording };
+	AUTO_TABLE current_code_table current = { 0 };
+	bool has_shim = recording_number(profile->recording, "heap");
 
 	vec_each (sample, &profile->recording->samples) {
-		bool selected = is_selected(profile, sample);
-		float weight = selected ? count_sample(profile, sample) : 0;
+		float weight = count_sample(profile, sample);
 
-		/* Breakpoint hits lend their addresses to the samples that are selected. */
-		if (!sample->kind || !(selected || sample->origin == ORIGIN_BREAKPOINT))
+		if (!sample->kind)
 			continue;
 
 		const struct process *process = replay_process(&replay, sample->time, sample->pid);
 		const struct mapping *code = process_mapping(process, sample->ip);
 		const struct mapping *data = process_mapping(process, sample->address);
 
+		if (has_shim && code && equal(path_basename(code->path), HEAP_SHIM_FILE))
+			continue;
 		vec_push(&profile->accesses,
 			 {
+				 .code_map = code_map_of(profile, &current, process),
 				 .place = process_place(process, data, sample->address),
 				 .address = sample->address,
 				 .sample = sample,
@@ -123,9 +116,6 @@ static void index_probes(struct profile *profile)
 	CLEANUP(replay_free) struct replay replay = { .recording = profile->recording };
 
 	vec_each (row, &profile->recording->coverage) {
-		if (!is_selected_time(profile, row->armed))
-			continue;
-
 		struct probe *probe = table_get(&profile->probes, row->probe);
 
 		if (!probe->threads) {
@@ -162,6 +152,7 @@ static void split_straddlers(struct profile *profile)
 		rest.place.position += room;
 		rest.address += room;
 		rest.size -= room;
+		rest.skipped += room;
 		access->size = room;
 		vec_push(&profile->accesses, rest);
 	}
@@ -183,7 +174,7 @@ static void gather_lines(struct profile *profile)
 	vec_each (access, &profile->accesses) {
 		if (!access->address)
 			profile->blind_weight += access->weight;
-		else if (is_selected(profile, access->sample))
+		else
 			profile->accesses.items[kept++] = *access;
 	}
 	profile->accesses.count = kept;
@@ -231,13 +222,7 @@ void profile_build(struct profile *profile, struct recording *recording,
 		.trap_cost = recording_number(recording, "trap_cost"),
 	};
 	find_span(profile);
-	vec_each (mapping, &recording->mappings)
-		table_get(&profile->mappings, mapping->id)->row = mapping;
-	vec_each (usage, &recording->usage)
-		if (!selection->tids.count && !selection->pids.count)
-			activity_add_usage(&profile->activity, usage->start, usage->time,
-					   usage->cpu_time);
-	index_threads(profile);
+	index_recording(profile);
 	index_probes(profile);
 	place_samples(profile);
 	infer_addresses(profile);
@@ -253,4 +238,8 @@ void profile_free(struct profile *profile)
 	table_free(&profile->probes);
 	table_free(&profile->threads);
 	table_free(&profile->mappings);
+	vec_free(&profile->code_maps);
+	vec_free(&profile->code_ranges);
+	vec_free(&profile->allocations);
+	vec_free(&profile->thread_pointers);
 }

@@ -12,7 +12,9 @@ struct access {
 	const struct sample *sample;
 	float weight; /* the time that it stands for; 0 for a probe's hit */
 	u32 code_mapping, data_mapping;
+	u32 code_map; /* the process's executable mappings at the time: see profile_code_at() */
 	u8 size;
+	u8 skipped;    /* bytes of the access that lie on the line before */
 	bool borrowed; /* the address is one that another thread used at this instruction */
 	bool counts;   /* set by judging: it is part of the contention */
 };
@@ -48,11 +50,25 @@ struct indexed_mapping {
 	const struct mapping *row;
 };
 
-/* Which samples to look at. Zeros select everything. */
+/* Zeros stand for the recorded line size and the whole run. */
 struct selection {
 	u32 line_size;
-	u64 from, to; /* since the start of the run */
-	u32_vec tids, pids;
+	/* Since the start of the run. Samples outside lose their weight, but remain evidence. */
+	u64 from, to;
+};
+
+enum {
+	TIME_SLOTS = 48
+};
+
+/* A run of `code_ranges`. */
+struct code_map {
+	u32 first, count;
+};
+
+struct code_range {
+	u64 start, end;
+	u32 mapping;
 };
 
 struct profile {
@@ -70,6 +86,12 @@ struct profile {
 	TABLE(struct probe) probes;
 	TABLE(struct thread) threads;
 	TABLE(struct indexed_mapping) mappings;
+	VEC(struct code_map) code_maps;
+	VEC(struct code_range) code_ranges;
+	VEC(struct allocation) allocations; /* by process, address and time */
+	u64 largest_allocation;
+	VEC(const struct task_row *) thread_pointers; /* by address */
+	double slot_weights[TIME_SLOTS];
 };
 
 /* Sorts the recording, whose timed tables must then stay as they are. */
@@ -79,6 +101,13 @@ void profile_free(struct profile *profile);
 
 /* NULL for id 0. */
 const struct mapping *profile_mapping(const struct profile *profile, u32 id);
+/* The executable mapping, as the access's process had it, that holds `ip` or is the last below. */
+const struct mapping *profile_code_at(const struct profile *profile, const struct access *access,
+				      u64 ip);
+const struct mapping *profile_code_below(const struct profile *profile, const struct access *access,
+					 u64 address);
+const struct allocation *profile_allocation(const struct profile *profile,
+					    const struct access *access);
 const struct line *profile_line(const struct profile *profile, struct place place);
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
 
@@ -86,6 +115,17 @@ static inline u32 access_offset(const struct profile *profile, const struct acce
 {
 	return access->place.position & (profile->line_size - 1);
 }
+
+static inline size_t profile_time_slot(const struct profile *profile, u64 time)
+{
+	double part = (double)(time - MIN(time, profile->start)) /
+		      ((double)(profile->end - profile->start) + 1);
+
+	return MIN((size_t)(part * TIME_SLOTS), TIME_SLOTS - 1);
+}
+
+/* Builds the tables behind the look-ups above. In profile_index.c. */
+void index_recording(struct profile *profile);
 
 /* Fills in addresses that the registers did not give, from breakpoint hits. In infer.c. */
 void infer_addresses(struct profile *profile);

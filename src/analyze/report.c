@@ -21,6 +21,7 @@ void report_build(struct report *report, struct recording *recording, struct nam
 		*table_get(&report->threads, thread->key) =
 			(struct report_thread){ thread->key, thread->pid,
 						report_text(report, thread->name), thread->weight };
+	report->summary.weight = report->profile.weight;
 	judge_contention(&report->contention, &report->profile);
 	find_findings(report, options);
 	summarize(report, options);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/sharing.h"
+#include "core/text.h"
 
 enum {
 	UNKNOWN_NODE = -1
@@ -14,15 +15,37 @@ struct location {
 	const char *module;
 	u64 offset; /* of the instruction in the module's file */
 	u32 line;
+	enum language language;
+};
+
+typedef VEC(struct location) location_vec;
+
+/* The same source line, or function; without either, the same instruction. */
+static inline bool same_location(const struct location *a, const struct location *b)
+{
+	return a->function == b->function && a->file == b->file && a->line == b->line &&
+	       a->module == b->module && (*a->function || a->offset == b->offset);
+}
+
+struct object {
+	struct datum datum;
+	u64 start; /* as a position in its backing */
+	const struct allocation *allocation;
 };
 
 /* One place in the source using one range of a line's bytes. */
 struct report_access {
 	u32 offset, size;
 	u8 kind;
-	char label;	  /* in the byte map */
-	bool shared;	  /* other threads need the same bytes */
-	const char *name; /* empty if unknown */
+	char label;  /* in the byte map */
+	bool shared; /* other threads need the same bytes */
+	bool lock;
+	u64 fields, apart; /* bits as in struct field */
+	u64 position;
+	const char *name;	  /* empty if unknown */
+	const char *generic_name; /* without array indexes */
+	struct object object;
+	location_vec chain; /* if the recording has call chains */
 	struct location where;
 	u32_vec tids;
 	double stake;
@@ -43,8 +66,37 @@ struct report_line {
 	const struct judged_line *judged;
 };
 
+struct remedy {
+	const char *action; /* a keyword */
+	const char *text;
+	u64 old_size, new_size; /* of what changes; the difference is the cost */
+};
+
+struct thread_pair {
+	struct {
+		u32 first, second;
+	} key;
+	u64 transfers;
+};
+
+/* Heap objects of one size from one place. */
+struct report_allocation {
+	struct location where;
+	u32_vec objects;
+	u64 size, born, longest_life;
+	u32 freed_objects;
+};
+
 /* The lines that have one cause. */
 struct finding {
+	const char *name; /* its fields, or else its functions: the same from build to build */
+	const char *subject, *hint;
+	VEC(struct remedy) remedies;
+	VEC(struct report_allocation) allocations;
+	TABLE(struct thread_pair) pairs; /* the fiercest first */
+	double timeline[TIME_SLOTS];	 /* the stake in each part of the run */
+	u64 first, last;		 /* since the start of the run */
+	u32_vec cohorts;
 	enum verdict verdict;
 	double stake;
 	u64 line_count; /* an estimate where it exceeds the lines listed */
@@ -74,6 +126,8 @@ struct summary {
 	u64 samples, timer_samples, loads, stores, local_hitm, remote_hitm;
 	u64 probes, lost, throttles;
 	u32 line_size, cpus, processes, active_threads;
+	bool threads_have_names; /* that tell them apart */
+	u32 filtered_out;	 /* findings */
 	bool has_exit_status;
 	int exit_status;	 /* as from wait() */
 	double weight;		 /* what stakes are shares of */
@@ -84,6 +138,9 @@ struct summary {
 struct report_options {
 	struct selection selection;
 	double min_share;
+	/* A finding must involve one of each list that is not empty. */
+	u32_vec tids, pids;
+	string_vec thread_names, objects;
 };
 
 struct report {

@@ -23,6 +23,8 @@ static void count_rows(struct report *report)
 	struct summary *summary = &report->summary;
 	AUTO_TABLE TABLE(struct { u32 key; }) processes = { 0 };
 
+	const char *name = NULL;
+
 	summary->samples = recording->samples.count;
 	vec_each (sample, &recording->samples) {
 		summary->stores += !!(sample->kind & ACCESS_WRITE);
@@ -34,6 +36,8 @@ static void count_rows(struct report *report)
 	vec_each (thread, &report->threads) {
 		if (thread->weight <= 0)
 			continue;
+		summary->threads_have_names |= name && name != thread->name;
+		name = thread->name;
 		summary->active_threads++;
 		table_get(&processes, thread->pid);
 	}
@@ -94,6 +98,9 @@ static char *find_doubt(const struct report *report)
 	const struct profile *profile = &report->profile;
 	const struct summary *summary = &report->summary;
 
+	if (summary->filtered_out)
+		return format("nothing matches the filters, which leave out %u finding%s.",
+			      summary->filtered_out, summary->filtered_out == 1 ? "" : "s");
 	if (profile->samples < MIN_SAMPLES)
 		return format("too few samples (%" PRIu64
 			      "). Record a run that keeps its threads busy for 0.3 s or more.",
@@ -152,8 +159,11 @@ void summarize(struct report *report, const struct report_options *options)
 		.host = report_text(report, recording_text(recording, "host")),
 		.arch = report_text(report, recording_text(recording, "arch")),
 		.duration = profile->end - profile->start,
-		.parallel_time = MIN(activity_parallel_time(&profile->activity),
-				     profile->end - profile->start),
+		.parallel_time = activity_parallel_time(
+			&profile->activity, profile->start + options->selection.from,
+			options->selection.to
+				? MIN(profile->start + options->selection.to, profile->end)
+				: profile->end),
 		.user_time = recording_number(recording, "user_time"),
 		.system_time = recording_number(recording, "system_time"),
 		.timer_samples = profile->samples,
@@ -163,6 +173,7 @@ void summarize(struct report *report, const struct report_options *options)
 		.has_exit_status = recording_fact(recording, "exit_status"),
 		.exit_status = (int)recording_number(recording, "exit_status"),
 		.weight = profile->weight,
+		.filtered_out = report->summary.filtered_out,
 		.detection_limit = MIN(1, MAX(options->min_share,
 					      SAMPLES_TO_SHOW / (double)MAX(profile->samples, 1))),
 	};

@@ -213,6 +213,34 @@ void cli_id_list(const struct cli *cli, u32_vec *ids)
 	}
 }
 
+void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names)
+{
+	const char *dash = strrchr(cli->value, '-'), *rest;
+	u64 tid;
+
+	if (!cli->value[strspn(cli->value, "0123456789, \n")]) {
+		cli_id_list(cli, tids);
+		return;
+	}
+	vec_push(names, cli->value);
+	if (dash && (rest = take_integer(dash + 1, &tid)) && !*rest)
+		u32_vec_add(tids, tid);
+}
+
+void cli_time_range(const struct cli *cli, u64 *from, u64 *to)
+{
+	AUTO_FREE char *first = checked(strdup(cli->value));
+	char *second = strpbrk(first, ",:-");
+
+	if (!second || strpbrk(second + 1, ",:-"))
+		reject_value(cli, "two times with a comma between them, such as 0.5,2");
+	*second++ = '\0';
+	*from = *skip_spaces(first) ? cli_duration(cli, first, SECOND) : 0;
+	*to = *skip_spaces(second) ? cli_duration(cli, second, SECOND) : 0;
+	if (*skip_spaces(second) && *to <= *from)
+		reject_value(cli, "a start before its end");
+}
+
 u32 cli_line_size(const struct cli *cli)
 {
 	u64 size;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "core/vec.h"
+#include "core/text.h"
 
 enum {
 	EXIT_USAGE = 2,
@@ -51,6 +51,10 @@ u64 cli_duration(const struct cli *cli, const char *text, u64 unit);
 /* "5" or "5%": 0.05. */
 double cli_percentage(const struct cli *cli);
 void cli_id_list(const struct cli *cli, u32_vec *ids);
+/* Ids, a label such as "worker-4121", or a name. */
+void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names);
+/* "FROM,TO", in seconds unless a unit says otherwise. What is left out stays 0. */
+void cli_time_range(const struct cli *cli, u64 *from, u64 *to);
 u32 cli_line_size(const struct cli *cli);
 
 /* One line on standard error, made printable. */

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/report.h"
 #include "cmd/commands.h"
+#include "heap/observer.h"
 #include "record/collector.h"
 #include "record/session.h"
 
 #include <fcntl.h>
 
 enum {
-	OPTION_LINE_SIZE = FIRST_LONG_OPTION
+	OPTION_LINE_SIZE = FIRST_LONG_OPTION,
+	OPTION_HEAP
 };
 
 static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", "write the recording to FILE (default: " DEFAULT_RECORDING ")" },
+	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" },
+	{ 'g', "call-graph", NULL, "record call chains" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "probe this many bytes at a time (default: one cache line)" },
 	{ 'q', "quiet", NULL, "print nothing but errors" },
@@ -40,11 +44,18 @@ static int run(struct cli *cli)
 			output = cli->value;
 		else if (key == OPTION_LINE_SIZE)
 			collecting.line_size = cli_line_size(cli);
+		else if (key == OPTION_HEAP)
+			collecting.heap = true;
+		else if (key == 'g')
+			collecting.call_chains = true;
 		else if (key == 'q')
 			quiet = true;
 	}
 	if (!*cli_operands(cli))
 		cli_usage_error(cli, "name a command to record");
+
+	if (collecting.heap && !heap_preload(&error))
+		return cli_fail(cli, &error);
 
 	CLEANUP(session_free) struct session session;
 

@@ -8,7 +8,9 @@ enum {
 	OPTION_HOT_LINES = FIRST_LONG_OPTION,
 	OPTION_JSON,
 	OPTION_SHOW_ALL,
-	OPTION_LINE_SIZE
+	OPTION_LINE_SIZE,
+	OPTION_TIME,
+	OPTION_OBJECT
 };
 
 static const struct option_spec options[] = {
@@ -21,6 +23,13 @@ static const struct option_spec options[] = {
 	  "also show findings under 1%, and every line and access" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "judge lines of this size; 128 allows for adjacent-line prefetch" },
+	{ OPTION_TIME, "time", "FROM,TO",
+	  "count only this part of the run, such as 1.5,3 or 500ms," },
+	{ 't', "thread", "THREAD",
+	  "show only findings that involve these thread ids, or this thread name" },
+	{ 'p', "pid", "PID,...", "show only findings that involve these processes" },
+	{ OPTION_OBJECT, "object", "TEXT",
+	  "show only findings with TEXT in a field, type or allocation site" },
 	{ 0 },
 };
 
@@ -47,6 +56,19 @@ static void parse(struct cli *cli, struct request *request)
 			request->show_all = true;
 			request->options.min_share = 0;
 			break;
+		case OPTION_TIME:
+			cli_time_range(cli, &request->options.selection.from,
+				       &request->options.selection.to);
+			break;
+		case 't':
+			cli_threads(cli, &request->options.tids, &request->options.thread_names);
+			break;
+		case 'p':
+			cli_id_list(cli, &request->options.pids);
+			break;
+		case OPTION_OBJECT:
+			vec_push(&request->options.objects, cli->value);
+			break;
 		case OPTION_LINE_SIZE:
 			request->options.selection.line_size = cli_line_size(cli);
 			break;
@@ -68,8 +90,17 @@ static void print(const struct request *request, const struct report *report)
 	print_hot_lines(&terminal, report, !request->show_all);
 }
 
+static void request_free(struct request *request)
+{
+	vec_free(&request->options.tids);
+	vec_free(&request->options.pids);
+	vec_free(&request->options.thread_names);
+	vec_free(&request->options.objects);
+}
+
 static int run(struct cli *cli)
 {
+	CLEANUP(request_free)
 	struct request request = { .input = DEFAULT_RECORDING,
 				   .options.min_share = DEFAULT_MIN_SHARE };
 	CLEANUP(recording_free) struct recording recording;

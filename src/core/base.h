@@ -20,6 +20,16 @@ typedef int32_t i32;
 typedef int64_t i64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* Those of <sys/param.h> evaluate an argument twice. */
+#undef MIN
+#undef MAX
+#define CHOOSE(a, relation, b)                                                                     \
+	({                                                                                         \
+		typeof((a) + (b)) first_ = (a), second_ = (b);                                     \
+		first_ relation second_ ? first_ : second_;                                        \
+	})
+#define MIN(a, b) CHOOSE(a, <, b)
+#define MAX(a, b) CHOOSE(a, >, b)
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))

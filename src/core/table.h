@@ -94,5 +94,12 @@ void table_free_at(void *table);
 			table_remove(table, item);                                                 \
 	}
 
+#define table_sort(table, compare)                                                                 \
+	({                                                                                         \
+		vec_sort(table, compare);                                                          \
+		table_reindex(&(table)->index, (table)->items, (table)->count,                     \
+			      sizeof(*(table)->items), sizeof((table)->items->key));               \
+	})
+
 #define table_free(table) table_free_at(table)
 #define AUTO_TABLE CLEANUP(table_free_at)

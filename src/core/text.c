@@ -5,6 +5,38 @@
 #include <wchar.h>
 #include <wctype.h>
 
+void string_vec_add(string_vec *strings, const char *text)
+{
+	vec_each (other, strings)
+		if (equal(*other, text))
+			return;
+	vec_push(strings, text);
+}
+
+int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+char *text_join(const string_vec *strings, const char *separator, const char *last_separator,
+		size_t limit)
+{
+	char *text;
+	size_t size;
+	FILE *out = checked(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < MIN(strings->count, limit); i++)
+		fprintf(out, "%s%s",
+			!i			  ? ""
+			: i + 1 == strings->count ? last_separator
+						  : separator,
+			strings->items[i]);
+	if (strings->count > limit)
+		fprintf(out, " and %zu more", strings->count - limit);
+	fclose(out);
+	return text;
+}
+
 void text_init(void)
 {
 	setlocale(LC_CTYPE, "C.UTF-8");
@@ -57,6 +89,22 @@ char *text_command_line(char *const *words)
 	}
 	fclose(out);
 	return text;
+}
+
+char *text_next_line(FILE *file, char **buffer, size_t *capacity)
+{
+	static const char order_mark[] = "\xef\xbb\xbf", space[] = " \t\r\n";
+
+	while (getline(buffer, capacity, file) > 0) {
+		char *line = *buffer + (starts_with(*buffer, order_mark) ? strlen(order_mark) : 0);
+
+		line += strspn(line, space);
+		for (char *end = strchr(line, '\0'); end > line && strchr(space, end[-1]);)
+			*--end = '\0';
+		if (*line)
+			return line;
+	}
+	return NULL;
 }
 
 const char *path_basename(const char *path)

@@ -2,7 +2,16 @@
 /* Users' bytes as text. */
 #pragma once
 
-#include "core/base.h"
+#include "core/vec.h"
+
+typedef VEC(const char *) string_vec;
+
+/* Appends the string unless an equal one is there. For short lists. */
+void string_vec_add(string_vec *strings, const char *text);
+int compare_strings(const void *a, const void *b);
+/* "a, b and c", or beyond `limit` "a, b and 3 more". The caller frees it. */
+char *text_join(const string_vec *strings, const char *separator, const char *last_separator,
+		size_t limit);
 
 /* Makes the C library read multibyte text as UTF-8, whatever the user's locale. */
 void text_init(void);
@@ -10,6 +19,8 @@ void text_init(void);
 char *text_printable(const char *bytes);
 /* The words joined by spaces and quoted where a shell would need it. The caller frees it. */
 char *text_command_line(char *const *words);
+/* The next line that is not blank, without a byte-order mark or surrounding space; as getline(). */
+char *text_next_line(FILE *file, char **buffer, size_t *capacity);
 const char *path_basename(const char *path);
 
 static inline const char *plural(u64 count)

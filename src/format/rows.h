@@ -133,6 +133,60 @@ struct code_name {
 	const char *function, *file;
 	u32 mapping, depth, line;
 	u8 in_library;
+	u8 language;
+};
+
+enum language {
+	LANGUAGE_UNKNOWN,
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_GO
+};
+enum type_kind {
+	TYPE_SCALAR,
+	TYPE_RECORD,
+	TYPE_UNION,
+	TYPE_ARRAY,
+	TYPE_LOCK
+};
+
+struct type_row {
+	u64 size;
+	const char *name, *file;
+	u32 id, element, alignment, line;
+	u8 kind, language, in_library;
+};
+
+struct member_row {
+	u64 offset, size;
+	const char *name;
+	u32 owner, type;
+};
+
+enum storage {
+	STORAGE_UNKNOWN,
+	STORAGE_POINTEE, /* known only as what a pointer, which `name` names, pointed to */
+	STORAGE_ELEMENT, /* the same, and the pointer was indexed */
+	STORAGE_LOCAL,
+	STORAGE_THREAD_LOCAL,
+	STORAGE_GLOBAL,
+};
+
+/* The object that an instruction, with these callers, touched at an address. */
+struct data_name {
+	u64 ip, address;
+	u64 base, size;
+	const char *name, *file;
+	u32 mapping, stack, type, line;
+	u8 storage;
+};
+
+/* A heap object that was sampled. A second row for it tells when it was freed. */
+struct allocation {
+	u64 time, freed, address, size;
+	u64 ip; /* the return address of the call that made it */
+	u32 pid, mapping;
 };
 
 #define RECORDING_TABLES(X)                                                                        \
@@ -146,7 +200,11 @@ struct code_name {
 	X(LOSSES, losses, struct loss)                                                             \
 	X(USAGE, usage, struct usage)                                                              \
 	X(PAGES, pages, struct page_node)                                                          \
-	X(CODE_NAMES, code_names, struct code_name)
+	X(CODE_NAMES, code_names, struct code_name)                                                \
+	X(TYPES, types, struct type_row)                                                           \
+	X(MEMBERS, members, struct member_row)                                                     \
+	X(DATA_NAMES, data_names, struct data_name)                                                \
+	X(ALLOCATIONS, allocations, struct allocation)
 
 enum table_id {
 #define X(id, name, type) TABLE_##id,

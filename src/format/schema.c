@@ -77,7 +77,35 @@ static const struct column pages[] = { NUMBER(time), NUMBER(pid), ADDRESS(addres
 #define ROW struct code_name
 static const struct column code_names[] = {
 	NUMBER(mapping), ADDRESS(ip),  NUMBER(depth),	   STRING(function),
-	STRING(file),	 NUMBER(line), NUMBER(in_library),
+	STRING(file),	 NUMBER(line), NUMBER(in_library), NUMBER(language),
+};
+#undef ROW
+
+#define ROW struct type_row
+static const struct column types[] = {
+	NUMBER(id),	 NUMBER(kind), STRING(name), NUMBER(size),     NUMBER(alignment),
+	NUMBER(element), STRING(file), NUMBER(line), NUMBER(language), NUMBER(in_library),
+};
+#undef ROW
+
+#define ROW struct member_row
+static const struct column members[] = { NUMBER(owner), STRING(name), NUMBER(type), NUMBER(offset),
+					 NUMBER(size) };
+#undef ROW
+
+#define ROW struct data_name
+static const struct column data_names[] = {
+	NUMBER(mapping),  ADDRESS(ip),	   NUMBER(stack),
+	ADDRESS(address), NUMBER(storage), COLUMN(base, COLUMN_ADDRESS, "address"),
+	NUMBER(size),	  NUMBER(type),	   STRING(name),
+	STRING(file),	  NUMBER(line),
+};
+#undef ROW
+
+#define ROW struct allocation
+static const struct column allocations[] = {
+	NUMBER(time), NUMBER(freed),   NUMBER(pid), ADDRESS(address),
+	NUMBER(size), NUMBER(mapping), ADDRESS(ip),
 };
 #undef ROW
 

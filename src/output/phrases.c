@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-	LONG_NAME = 32
+	LONG_NAME = 32,
+	LISTED_PAIRS = 3
 };
 
 const char *verdict_phrase(enum verdict verdict)
@@ -70,7 +71,8 @@ char *threads_phrase(const struct report *report, const u32_vec *tids)
 	const u32 *tid = tids->items;
 
 	if (tids->count == 1)
-		return thread_phrase(report, tid[0]);
+		return report->summary.threads_have_names ? thread_phrase(report, tid[0])
+							  : format("%u", tid[0]);
 	if (tids->count == 2)
 		return format("%u,%u", tid[0], tid[1]);
 	return tids->count ? format("%zu threads", tids->count) : format("unknown");
@@ -119,6 +121,46 @@ char *headline_phrase(const struct report *report)
 	return format("%s%s%s; %" PRIu64 " sample%s (timer%s)", summary->command,
 		      *summary->command ? ": " : "", threads, summary->samples,
 		      plural(summary->samples), summary->probes ? " + watchpoints" : "");
+}
+
+char *rivals_phrase(const struct report *report, const struct finding *finding)
+{
+	AUTO_VEC string_vec pairs = { 0 };
+	CLEANUP(pool_free) struct pool strings = { 0 };
+
+	vec_each (pair, &finding->pairs) {
+		AUTO_FREE char *first = thread_phrase(report, pair->key.first),
+			       *second = thread_phrase(report, pair->key.second);
+
+		vec_push(&pairs, pool_format(&strings, "%s against %s", first, second));
+	}
+	return text_join(&pairs, ", ", ", ", LISTED_PAIRS);
+}
+
+double timeline_level(const struct report *report, const struct finding *finding, size_t slot)
+{
+	double total = report->profile.slot_weights[slot];
+
+	return total > 0 ? MIN(finding->timeline[slot] / total, 1) : 0;
+}
+
+char *timeline_strip(const struct report *report, const struct finding *finding)
+{
+	static const char shades[] = " .:=#";
+	char *strip = allocate(TIME_SLOTS + 1, 1);
+	double peak = 0, level = 0;
+
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+		peak = MAX(peak, timeline_level(report, finding, slot));
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
+		u64 elapsed = report->summary.duration / TIME_SLOTS * slot;
+		bool between_samples = report->profile.slot_weights[slot] <= 0 &&
+				       elapsed < finding->last && report->summary.duration < SECOND;
+
+		level = between_samples ? level : timeline_level(report, finding, slot);
+		strip[slot] = shades[level > 0 ? 1 + (int)(level / peak * 3.49) : 0];
+	}
+	return strip;
 }
 
 char *byte_map(const struct report *report, const struct report_line *line)

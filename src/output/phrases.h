@@ -24,5 +24,11 @@ char *location_phrase(const struct location *where);
 char *short_name(const char *name);
 /* "./app: 2 threads ran in parallel for 0.84 s; 835 samples (timer + watchpoints)". */
 char *headline_phrase(const struct report *report);
+/* "producer-4121 and consumer-4122". */
+char *rivals_phrase(const struct report *report, const struct finding *finding);
+/* How much of the CPU time in one part of the run the finding took, from 0 to 1. */
+double timeline_level(const struct report *report, const struct finding *finding, size_t slot);
+/* One character for each part of the run: denser where the finding took more. */
+char *timeline_strip(const struct report *report, const struct finding *finding);
 /* One character for each byte of the line: the label of its access, or a dot. */
 char *byte_map(const struct report *report, const struct report_line *line);

@@ -40,6 +40,18 @@ static json_t *summary_json(const struct summary *summary)
 	return object;
 }
 
+static json_t *location_json(const struct location *where)
+{
+	json_t *object = json_object();
+
+	SET(object, "function", json_text(where->function));
+	SET(object, "file", json_text(where->file));
+	SET(object, "line", where->line ? json_integer(where->line) : json_null());
+	SET(object, "module", json_text(where->module));
+	SET(object, "module_offset", json_address(where->offset));
+	return object;
+}
+
 static json_t *access_json(const struct report *report, const struct report_access *access)
 {
 	json_t *object = json_object();
@@ -53,12 +65,14 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	SET(object, "share", json_real(report_share(report, access->stake)));
 	SET_NUMBER(object, "samples", access->samples);
 	SET_NUMBER(object, "hits", access->hits);
-	SET(object, "function", json_text(access->where.function));
-	SET(object, "file", json_text(access->where.file));
-	SET(object, "line", access->where.line ? json_integer(access->where.line) : json_null());
+	json_object_update_new(object, location_json(&access->where));
 	SET(object, "via", json_text(access->where.via));
-	SET(object, "module", json_text(access->where.module));
-	SET(object, "module_offset", json_address(access->where.offset));
+
+	json_t *chain = json_array();
+
+	vec_each (frame, &access->chain)
+		json_array_append_new(chain, location_json(frame));
+	SET(object, "stack", chain);
 	return object;
 }
 
@@ -85,16 +99,52 @@ static json_t *line_json(const struct report *report, const struct ranked_line *
 	return object;
 }
 
+static json_t *allocation_json(const struct report_allocation *group)
+{
+	json_t *object = location_json(&group->where);
+
+	SET_NUMBER(object, "size", group->size);
+	SET_NUMBER(object, "objects", group->objects.count);
+	SET_NUMBER(object, "freed_objects", group->freed_objects);
+	SET_NUMBER(object, "first_allocated_ns", group->born);
+	SET_NUMBER(object, "longest_lifetime_ns", group->longest_life);
+	return object;
+}
+
 static json_t *finding_json(const struct report *report, const struct finding *finding)
 {
-	json_t *object = json_object(), *addresses = json_array();
+	json_t *object = json_object(), *addresses = json_array(), *fixes = json_array();
+	json_t *allocations = json_array(), *pairs = json_array(), *timeline = json_array();
 
 	vec_each (line, &finding->lines)
 		json_array_append_new(addresses, json_address(line->address));
+	vec_each (remedy, &finding->remedies)
+		json_array_append_new(fixes,
+				      json_pack("{ss ss sI}", "action", remedy->action, "text",
+						remedy->text, "added_bytes",
+						(json_int_t)(remedy->new_size - remedy->old_size)));
+	vec_each (group, &finding->allocations)
+		json_array_append_new(allocations, allocation_json(group));
+	vec_each (pair, &finding->pairs)
+		json_array_append_new(pairs, json_pack("{s[II] sI}", "threads",
+						       (json_int_t)pair->key.first,
+						       (json_int_t)pair->key.second, "transfers",
+						       (json_int_t)pair->transfers));
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+		json_array_append_new(timeline, json_real(timeline_level(report, finding, slot)));
+	SET(object, "name", json_string(finding->name));
+	SET(object, "subject", json_string(finding->subject));
 	SET(object, "verdict", json_string(verdict_keyword(finding->verdict)));
 	SET(object, "share", json_real(report_share(report, finding->stake)));
 	SET_NUMBER(object, "line_count", finding->line_count);
 	SET(object, "lines", addresses);
+	SET(object, "fixes", fixes);
+	SET(object, "hint", json_text(finding->hint));
+	SET(object, "allocations", allocations);
+	SET(object, "pairs", pairs);
+	SET_NUMBER(object, "first_ns", finding->first);
+	SET_NUMBER(object, "last_ns", finding->last);
+	SET(object, "timeline", timeline);
 	return object;
 }
 

@@ -10,9 +10,12 @@
 enum {
 	INDENT = 4,
 	MAP_WIDTH = 64,
+	NAME_WIDTH = 38,
+	THREADS_WIDTH = 22,
 	BRIEF_FINDINGS = 10,
 	BRIEF_LINES = 2,
-	BRIEF_ACCESSES = 12
+	BRIEF_ACCESSES = 12,
+	BRIEF_FRAMES = 12
 };
 
 static enum style label_style(char label)
@@ -59,8 +62,8 @@ static bool is_shown(const struct report_line *line, const struct report_access 
 static void print_accesses(const struct terminal *terminal, const struct report *report,
 			   const struct report_line *line, bool brief)
 {
-	struct grid *grid = GRID(terminal, "", ">offset", ">size", "~field", "access", "threads",
-				 ">time", "~where");
+	struct grid *grid = GRID(terminal, "", ">offset", ">size", "field", "access", "threads",
+				 ">time", "+where");
 	size_t hidden = 0;
 
 	vec_each (access, &line->accesses) {
@@ -77,9 +80,9 @@ static void print_accesses(const struct terminal *terminal, const struct report 
 		grid_style_last_cell(grid, label_style(access->label));
 		grid_cell(grid, "%u", access->offset);
 		grid_cell(grid, "%u", access->size);
-		grid_cell(grid, "%s", name);
+		grid_cell(grid, "%s", elide(name, NAME_WIDTH));
 		grid_cell(grid, "%s", kind_keyword(access->kind));
-		grid_cell(grid, "%s", threads);
+		grid_cell(grid, "%s", elide(threads, THREADS_WIDTH));
 		grid_cell(grid, "%s", access->samples ? share : "-");
 		grid_cell(grid, "%s", where);
 	}
@@ -88,6 +91,45 @@ static void print_accesses(const struct terminal *terminal, const struct report 
 		terminal_paragraph(terminal, INDENT, STYLE_DIM,
 				   "and %zu more access%s (--show-all)", hidden,
 				   hidden == 1 ? "" : "es");
+}
+
+static void print_chains(const struct terminal *terminal, const struct report_line *line)
+{
+	vec_each (access, &line->accesses) {
+		if (access->chain.count < 2 ||
+		    (access > line->accesses.items && access->label == access[-1].label))
+			continue;
+
+		AUTO_VEC string_vec frames = { 0 };
+		CLEANUP(pool_free) struct pool strings = { 0 };
+
+		vec_each (frame, &access->chain)
+			vec_push(&frames, pool_take(&strings, location_phrase(frame)));
+
+		AUTO_FREE char *chain = text_join(&frames, " < ", " < ", BRIEF_FRAMES);
+
+		terminal_labelled(terminal, INDENT, (char[]){ access->label, ':', '\0' }, "%s",
+				  chain);
+	}
+}
+
+static void print_verdict(const struct terminal *terminal, const struct report *report,
+			  const struct finding *finding)
+{
+	AUTO_FREE char *rivals = rivals_phrase(report, finding),
+		       *strip = timeline_strip(report, finding);
+
+	fputc('\n', terminal->out);
+	if (*rivals)
+		terminal_labelled(terminal, INDENT, "Who: ", "%s", rivals);
+	terminal_labelled(terminal, INDENT, "When:", "|%s| %.2f to %.2f s", strip,
+			  seconds(finding->first), seconds(finding->last));
+	vec_each (remedy, &finding->remedies)
+		terminal_labelled(terminal, INDENT,
+				  remedy == finding->remedies.items ? "Fix: " : "     ", "%s",
+				  remedy->text);
+	if (*finding->hint)
+		terminal_labelled(terminal, INDENT, "Hint:", "%s", finding->hint);
 }
 
 static char *line_phrase(const struct report_line *line)
@@ -114,6 +156,7 @@ static void print_heading(const struct terminal *terminal, const struct report *
 			verdict_phrase(finding->verdict));
 	terminal_styled(terminal, STYLE_BOLD, "   up to %s of CPU time", share);
 	fprintf(terminal->out, "   %s\n", lines);
+	terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s", finding->subject);
 }
 
 static void print_finding(const struct terminal *terminal, const struct report *report,
@@ -134,11 +177,13 @@ static void print_finding(const struct terminal *terminal, const struct report *
 		print_byte_map(terminal, report, line);
 		fputc('\n', terminal->out);
 		print_accesses(terminal, report, line, brief);
+		print_chains(terminal, line);
 	}
 	if (shown < finding->lines.count)
 		terminal_paragraph(terminal, INDENT, STYLE_DIM, "and %zu more line%s (--show-all)",
 				   finding->lines.count - shown,
 				   plural(finding->lines.count - shown));
+	print_verdict(terminal, report, finding);
 }
 
 void print_hot_lines(const struct terminal *terminal, const struct report *report, bool brief)

@@ -4,11 +4,19 @@
 #include <libsmartcols/libsmartcols.h>
 #include <wchar.h>
 
+#include "core/vec.h"
+
+enum {
+	SPILL_INDENT = 20
+};
+
 struct grid {
 	const struct terminal *terminal;
 	struct libscols_table *table;
 	struct libscols_line *row;
 	size_t columns, cells;
+	bool spills;
+	VEC(char *) spilling; /* the last column, with its title */
 };
 
 static const char *escape_code(enum style style)
@@ -37,23 +45,71 @@ void terminal_styled(const struct terminal *terminal, enum style style, const ch
 		styled ? "\033[0m" : "");
 }
 
+/* Steps over one character, and returns the columns that it takes. */
+static int step(const char **text)
+{
+	wchar_t character = L'?';
+	size_t length = mbrtowc(&character, *text, MB_CUR_MAX, &(mbstate_t){ 0 });
+
+	*text += length <= MB_CUR_MAX ? length : 1;
+	return MAX(wcwidth(character), 0);
+}
+
+static int width_of(const char *text)
+{
+	int width = 0;
+
+	while (*text) {
+		if (*text == '\033')
+			text += MIN(strcspn(text, "m") + 1, strlen(text));
+		else
+			width += step(&text);
+	}
+	return width;
+}
+
+/* The bytes of as many characters as fit. */
+static size_t fitting_length(const char *text, int width)
+{
+	const char *end = text;
+
+	for (const char *next = text; *next && (width -= step(&next)) >= 0;)
+		end = next;
+	return end - text;
+}
+
+char *elide(char *text, int width)
+{
+	int total = width_of(text), head = width / 3;
+
+	if (total > width + 1) {
+		const char *tail = text + fitting_length(text, total - (width - head) + 3);
+		char *gap = text + fitting_length(text, head);
+
+		memmove(mempcpy(gap, "..", 2), tail, strlen(tail) + 1);
+	}
+	return text;
+}
+
 /* The bytes of the first line: up to the last space that fits, or as many as fit. */
 static size_t line_length(const char *text, int width)
 {
-	size_t at = 0, last_space = 0;
+	size_t length = fitting_length(text, width);
+	const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
 
-	while (text[at]) {
-		wchar_t character = L'?';
-		size_t length = mbrtowc(&character, text + at, MB_CUR_MAX, &(mbstate_t){ 0 });
+	return space && space > text ? (size_t)(space - text) : length;
+}
 
-		if (text[at] == ' ')
-			last_space = at;
-		width -= MAX(wcwidth(character), 0);
-		if (width < 0)
-			return last_space ?: at;
-		at += length <= MB_CUR_MAX ? length : 1;
-	}
-	return at;
+/* The first line's indent has been printed already. */
+static void wrap(const struct terminal *terminal, int indent, enum style style, const char *text)
+{
+	do {
+		size_t length = line_length(text, TEXT_WIDTH - indent);
+
+		terminal_styled(terminal, style, "%.*s", (int)length, text);
+		text += length + strspn(text + length, " ");
+		fprintf(terminal->out, "\n%*s", *text ? indent : 0, "");
+	} while (*text);
 }
 
 void terminal_paragraph(const struct terminal *terminal, int indent, enum style style,
@@ -61,14 +117,17 @@ void terminal_paragraph(const struct terminal *terminal, int indent, enum style 
 {
 	AUTO_FREE char *text = FORMAT_ARGUMENTS(pattern);
 
-	for (const char *rest = text; *rest; rest += strspn(rest, " ")) {
-		size_t length = line_length(rest, TEXT_WIDTH - indent);
+	fprintf(terminal->out, "%*s", indent, "");
+	wrap(terminal, indent, style, text);
+}
 
-		fprintf(terminal->out, "%*s", indent, "");
-		terminal_styled(terminal, style, "%.*s", (int)length, rest);
-		fputc('\n', terminal->out);
-		rest += length;
-	}
+void terminal_labelled(const struct terminal *terminal, int indent, const char *label,
+		       const char *pattern, ...)
+{
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(pattern);
+
+	terminal_styled(terminal, STYLE_BOLD, "%*s%s ", indent, "", label);
+	wrap(terminal, indent + (int)strlen(label) + 1, STYLE_PLAIN, text);
 }
 
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles)
@@ -82,6 +141,10 @@ struct grid *grid_new(const struct terminal *terminal, const char *const *titles
 		const char *title = titles[grid->columns];
 		int flags = *title == '>' ? SCOLS_FL_RIGHT : *title == '~' ? SCOLS_FL_WRAP : 0;
 
+		if ((grid->spills = *title == '+')) {
+			vec_push(&grid->spilling, format("%s", title + 1));
+			continue;
+		}
 		title += !!flags;
 		titled |= *title;
 		checked(scols_table_new_column(grid->table, title, 0, flags));
@@ -100,7 +163,12 @@ void grid_cell(struct grid *grid, const char *pattern, ...)
 
 	if (!column)
 		grid->row = checked(scols_table_new_line(grid->table, NULL));
-	scols_line_refer_data(grid->row, column, FORMAT_ARGUMENTS(pattern));
+	char *text = FORMAT_ARGUMENTS(pattern);
+
+	if (grid->spills && column == grid->columns - 1)
+		vec_push(&grid->spilling, text);
+	else
+		scols_line_refer_data(grid->row, column, text);
 }
 
 void grid_style_last_cell(struct grid *grid, enum style style)
@@ -109,19 +177,43 @@ void grid_style_last_cell(struct grid *grid, enum style style)
 			     escape_code(style));
 }
 
+static void finish_row(const struct grid *grid, size_t row, int used, int column)
+{
+	const char *cell = row < grid->spilling.count ? grid->spilling.items[row] : "";
+	FILE *out = grid->terminal->out;
+
+	if (!*cell)
+		fputc('\n', out);
+	else if (column + width_of(cell) <= TEXT_WIDTH)
+		fprintf(out, "%*s%s\n", column - used, "", cell);
+	else if (fputc('\n', out) && row)
+		terminal_paragraph(grid->terminal,
+				   MIN(MAX(TEXT_WIDTH - width_of(cell), SPILL_INDENT), column),
+				   STYLE_PLAIN, "%s", cell);
+}
+
 void grid_print(struct grid *grid, int indent)
 {
 	AUTO_FREE char *text = NULL;
+	AUTO_VEC VEC(char *) lines = { 0 };
+	int widest = 0;
 
-	scols_table_set_termwidth(grid->table, TEXT_WIDTH - indent);
+	/* A table that spills has a line for each row, however wide. */
+	scols_table_set_termwidth(grid->table, grid->spills ? INT16_MAX : TEXT_WIDTH - indent);
 	scols_print_table_to_string(grid->table, &text);
 	for (char *rest = is_set(text) ? text : NULL, *line; (line = strsep(&rest, "\n"));) {
-		size_t length = strlen(line);
-
-		while (length && line[length - 1] == ' ')
-			length--;
-		fprintf(grid->terminal->out, "%*s%.*s\n", indent, "", (int)length, line);
+		for (size_t length = strlen(line); length && line[length - 1] == ' ';)
+			line[--length] = '\0';
+		widest = MAX(widest, width_of(line));
+		vec_push(&lines, line);
 	}
+	vec_each (line, &lines) {
+		fprintf(grid->terminal->out, "%*s%s", indent, "", *line);
+		finish_row(grid, line - lines.items, indent + width_of(*line), indent + widest + 2);
+	}
+	vec_each (cell, &grid->spilling)
+		free(*cell);
+	vec_free(&grid->spilling);
 	scols_unref_table(grid->table);
 	free(grid);
 }

@@ -34,10 +34,19 @@ void terminal_styled(const struct terminal *terminal, enum style style, const ch
 void terminal_paragraph(const struct terminal *terminal, int indent, enum style style,
 			const char *pattern, ...) PRINTF_LIKE(4, 5);
 
-/* In a title, a leading '>' aligns the column right, and '~' lets its cells wrap. */
+/* The same, after a bold label, with further lines aligned under the first. */
+void terminal_labelled(const struct terminal *terminal, int indent, const char *label,
+		       const char *pattern, ...) PRINTF_LIKE(4, 5);
+
+/*
+ * In a title, a leading '>' aligns the column right, and '~' lets its cells wrap. With '+', which
+ * is for the last column, a cell that does not fit goes under its row.
+ */
 struct grid;
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles);
 #define GRID(terminal, ...) grid_new(terminal, (const char *const[]){ __VA_ARGS__, NULL })
+/* Shortens the text in place to `width` columns, by leaving out its middle. */
+char *elide(char *text, int width);
 /* Fills the next cell, row by row. */
 void grid_cell(struct grid *grid, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void grid_style_last_cell(struct grid *grid, enum style style);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/collector.h"
 
+#include "heap/observer.h"
 #include "record/attribute.h"
 #include "record/prober.h"
 
@@ -22,6 +23,7 @@ struct collector {
 	struct tracker *tracker;
 	struct attributor attributor;
 	struct prober prober;
+	struct heap_observer heap; /* has a tracker if it is in use */
 	unsigned rate;
 	u64 samples; /* from the timer */
 	/* Since the rate was last chosen: time sampled, and lived by threads too brief for each
@@ -40,6 +42,8 @@ static void take_stop(struct observer *observer, const struct thread_stop *stop)
 	self->sampled_time += stop->period;
 	prober_take(&self->prober, &sample, (double)stop->period);
 	sink_put(self->tracker->out, TABLE_SAMPLES, &sample);
+	if (self->heap.tracker)
+		heap_observe(&self->heap, &sample);
 }
 
 /* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
@@ -84,6 +88,7 @@ static void review_rate(struct collector *self, u64 time)
 	self->sampled_time = 0;
 	memset(self->brief_time, 0, sizeof(self->brief_time));
 	tracker_tick(self->tracker);
+	heap_review(&self->heap);
 }
 
 static void gather(struct collector *self, u64 time)
@@ -110,6 +115,12 @@ static void close_collector(struct backend *backend)
 
 	gather(self, UINT64_MAX);
 	self->tracer->close(self->tracer);
+	if (self->heap.tracker && !self->heap.found_shim && self->samples)
+		sink_fact(
+			self->tracker->out, "note",
+			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
+			0);
+	heap_observer_free(&self->heap);
 	prober_free(&self->prober);
 	attributor_free(&self->attributor);
 	free(self);
@@ -139,6 +150,7 @@ struct backend *collector_open(const struct collector_options *options, const st
 		.observer = { { take_rows }, take_stop },
 		.tracer = tracer,
 		.rate = FIRST_RATE,
+		.heap = { .tracker = options->heap ? tracker : NULL },
 		.tracker = tracker,
 		.attributor = { .arch = arch, .tracker = tracker },
 	};
@@ -147,5 +159,7 @@ struct backend *collector_open(const struct collector_options *options, const st
 	sink_fact(tracker->out, "backend", tracer->name, 0);
 	sink_fact(tracker->out, "trap_cost", NULL, tracer->trap_cost);
 	sink_fact(tracker->out, "probe_span", NULL, line_size);
+	sink_fact(tracker->out, "heap", NULL, options->heap);
+	sink_fact(tracker->out, "call_chains", NULL, options->call_chains);
 	return &self->backend;
 }

@@ -5,7 +5,7 @@
 #include "record/backend.h"
 
 struct collector_options {
-	bool call_chains;
+	bool call_chains, heap;
 	u32 line_size; /* 0 for the machine's */
 };
 

@@ -21,6 +21,7 @@ static void module_close(struct module *module)
 	close_at(&module->fd);
 	vec_free(&module->segments);
 	vec_free(&module->symbols);
+	vec_free(&module->thread_symbols);
 	free(module);
 }
 
@@ -211,82 +212,4 @@ Dwarf_CFI *module_cfi(struct module *module)
 		module->cfi = dwarf_getcfi_elf(module->elf);
 	module->cfi_sought = true;
 	return module->cfi;
-}
-
-/* libdwfl follows build ids and debug links, and asks debuginfod if DEBUGINFOD_URLS is set. */
-static Dwfl_Module *debug_module(struct module *module)
-{
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-
-	if (!module->session) {
-		int fd = fcntl(module->fd, F_DUPFD_CLOEXEC, 0);
-
-		module->session = checked(dwfl_begin(&callbacks));
-		module->debug =
-			dwfl_report_elf(module->session, module->path, module->path, fd, 0, true);
-		if (!module->debug)
-			close_at(&fd);
-		dwfl_report_end(module->session, NULL, NULL);
-	}
-	return module->debug;
-}
-
-Dwarf *module_dwarf(struct module *module)
-{
-	Dwarf_Addr bias;
-
-	return dwfl_module_getdwarf(debug_module(module), &bias);
-}
-
-static int by_address(const void *a, const void *b)
-{
-	const struct symbol *x = a, *y = b;
-
-	return COMPARE(x->address, y->address) ?: COMPARE(x->rank, y->rank);
-}
-
-static void load_symbols(struct module *module)
-{
-	if (module->symbols_sought)
-		return;
-	module->symbols_sought = true;
-	for (int i = dwfl_module_getsymtab(debug_module(module)); i-- > 1;) {
-		GElf_Sym symbol;
-		GElf_Addr address;
-		GElf_Word section;
-		const char *name = dwfl_module_getsym_info(module->debug, i, &symbol, &address,
-							   &section, NULL, NULL);
-
-		if (!is_set(name) || section == SHN_UNDEF || !symbol.st_size)
-			continue;
-		/* Of several names for one address, the public one is wanted: it sorts last. */
-		u8 rank = (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) * 2 + (name[0] != '_') * 4 +
-			  !strchr(name, '@');
-		u8 type = GELF_ST_TYPE(symbol.st_info);
-
-		if (type != STT_TLS)
-			vec_push(&module->symbols, { address, symbol.st_size, name, type, rank });
-	}
-	vec_sort(&module->symbols, by_address);
-}
-
-const struct symbol *module_symbol(struct module *module, u64 address)
-{
-	load_symbols(module);
-	size_t below = vec_partition_point(&module->symbols, symbol, symbol->address <= address);
-	const struct symbol *symbol = below ? &module->symbols.items[below - 1] : NULL;
-
-	return symbol && address - symbol->address < symbol->size ? symbol : NULL;
-}
-
-const struct symbol *module_symbol_named(struct module *module, const char *name)
-{
-	load_symbols(module);
-	vec_each (symbol, &module->symbols)
-		if (equal(symbol->name, name))
-			return symbol;
-	return NULL;
 }

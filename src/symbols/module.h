@@ -14,8 +14,10 @@
 struct symbol {
 	u64 address, size;
 	const char *name; /* mangled */
-	u8 type, rank;
+	u8 rank;
 };
+
+typedef VEC(struct symbol) symbol_vec;
 
 /* Addresses given to and by a module are those it was linked at. */
 struct module {
@@ -30,8 +32,10 @@ struct module {
 	Dwarf_CFI *cfi;
 	Dwfl *session;
 	Dwfl_Module *debug;
-	bool cfi_sought, symbols_sought;
-	VEC(struct symbol) symbols;
+	bool cfi_sought, symbols_sought, dwarf_sought;
+	symbol_vec symbols, thread_symbols;
+	Dwarf *dwarf;
+	const Elf_Data *mapped_info; /* .debug_info, if it is large and lies in the mapped file */
 };
 
 struct module_entry {
@@ -63,8 +67,16 @@ size_t module_read(const struct module *module, u64 address, void *buffer, size_
 Dwarf_CFI *module_cfi(struct module *module);
 /* Debug information, from the file itself or a separate one. NULL if there is none. */
 Dwarf *module_dwarf(struct module *module);
+const Elf_Data *module_debug_section(struct module *module, const char *name);
+/* Walking the units of a large file maps all of it. This drops its pages, which can be read again.
+ */
+void module_release_pages(struct module *module);
+enum {
+	UNITS_BETWEEN_RELEASES = 16
+};
 /* The function or variable that covers the address. */
 const struct symbol *module_symbol(struct module *module, u64 address);
+const struct symbol *module_thread_symbol(struct module *module, u64 offset);
 const struct symbol *module_symbol_named(struct module *module, const char *name);
 
 static inline bool mapping_is_file(const struct mapping *mapping)

@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Names for code, as a recording stored them. What it lacks is looked up in the program's files,
- * if they are still the same, and can be stored in turn.
+ * Names for code and data, as a recording stored them. What it lacks is looked up in the program's
+ * files, if they are still the same, and can be stored in turn.
  */
 #pragma once
 
-#include "format/recording.h"
-#include "symbols/module.h"
+#include "symbols/data.h"
 
-/* The innermost first. There is always one; its strings are empty where nothing is known. */
-typedef VEC(struct code_name) code_frames;
+struct datum {
+	struct data_name row;
+	const struct type *type; /* NULL without debug information */
+};
+
+struct named_data {
+	struct {
+		u64 ip, address;
+		u32 mapping, stack;
+	} key;
+	struct datum datum;
+};
 
 struct named_code {
 	struct {
@@ -29,12 +38,16 @@ struct names {
 	struct pool strings;
 	TABLE(struct named_code) code;
 	TABLE(struct indexed_frame) stacks;
-	struct source_cache *sources;
+	TABLE(struct named_data) data;
+	struct types types;
+	struct source_cache sources;
 };
 
 void names_init(struct names *names, const struct recording *recording, struct modules *modules,
 		struct sink *store);
 const code_frames *names_code(struct names *names, const struct mapping *mapping, u64 ip);
+/* Its storage is STORAGE_UNKNOWN if nothing is known. */
+struct datum names_data(struct names *names, const struct data_query *query);
 /* NULL for id 0, or a frame that was lost. */
 const struct stack_frame *names_stack(const struct names *names, u32 id);
 void names_free(struct names *names);

@@ -5,19 +5,53 @@
 
 #include <dwarf.h>
 
-struct source_cache *source_cache_new(struct modules *modules, struct pool *strings)
+void source_cache_init(struct source_cache *cache, struct modules *modules, struct pool *strings,
+		       struct types *types)
 {
-	struct source_cache *cache = NEW(struct source_cache);
-
-	cache->modules = modules;
-	cache->strings = strings;
-	return cache;
+	*cache = (struct source_cache){ .modules = modules,
+					.strings = strings,
+					.converter = { .types = types, .strings = strings } };
 }
 
 void source_cache_free(struct source_cache *cache)
 {
 	units_free(&cache->units);
-	free(cache);
+	globals_free(&cache->globals);
+	type_converter_free(&cache->converter);
+	jit_maps_free(&cache->jit);
+}
+
+static const struct type *type_covering(struct source_cache *cache, const struct global *global,
+					u64 address, struct global *out)
+{
+	if (!global)
+		return NULL;
+	*out = *global;
+
+	const struct type *type = convert_type_of(&cache->converter, &out->die);
+
+	return type && address - out->address < type->row.size ? type : NULL;
+}
+
+const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
+				      u64 address, bool thread_local, struct global *out)
+{
+	const struct type *type = NULL;
+	Dwarf_Die unit;
+
+	if (code && units_find(&cache->units, module, code, &unit))
+		type = type_covering(cache,
+				     globals_in_unit(&cache->globals, &unit, address, thread_local),
+				     address, out);
+	if (type || thread_local || !module_dwarf(module))
+		return type;
+
+	const struct symbol *symbol = module_symbol(module, address);
+
+	return symbol ? type_covering(cache,
+				      globals_search(&cache->globals, module, symbol->address),
+				      address, out)
+		      : NULL;
 }
 
 bool is_library_source(const char *file)
@@ -88,7 +122,12 @@ static void add_dwarf_frames(struct source_cache *cache, struct module *module, 
 
 		if (dwarf_tag(scope) == DW_TAG_lexical_block)
 			continue;
+		/* After link-time optimisation, only the function's origin knows its language. */
+		Dwarf_Die origin = *scope;
+
+		die_reference(scope, DW_AT_abstract_origin, &origin);
 		vec_push(frames, { .function = function_name(cache, scope),
+				   .language = die_language(&origin),
 				   .file = absolute_path(cache, &unit, file),
 				   .line = number });
 		file = die_file(scope, DW_AT_call_file);
@@ -113,8 +152,16 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 		if (library || !frames->count || !*vec_last(frames)->function)
 			symbol = module_symbol(module, address);
 	}
-	if (!frames->count)
-		vec_push(frames, { .function = "", .file = "" });
+	if (!frames->count) {
+		bool generated = mapping && !module &&
+				 (!mapping_is_file(mapping) || strstr(mapping->path, "(deleted)"));
+
+		vec_push(frames, { .function = (generated ? jit_name(&cache->jit, cache->strings,
+								     mapping->pid, ip)
+							  : NULL)
+						       ?: "",
+				   .file = "" });
+	}
 	/* A library's symbol is the name that its users know. */
 	if (symbol)
 		vec_last(frames)->function = pool_take(cache->strings, demangle(symbol->name));

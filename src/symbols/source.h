@@ -2,19 +2,31 @@
 /* From an instruction's address to its function and source line, through inlined calls. */
 #pragma once
 
-#include "symbols/names.h"
-#include "symbols/units.h"
+#include "symbols/dwarf_types.h"
+#include "symbols/globals.h"
+#include "symbols/jit.h"
 
+/* The innermost first. There is always one; its strings are empty where nothing is known. */
+typedef VEC(struct code_name) code_frames;
+
+/* What has been read so far from the program's files. */
 struct source_cache {
 	struct modules *modules;
 	struct pool *strings;
 	struct units units;
+	struct globals globals;
+	struct type_converter converter;
+	struct jit_maps jit;
 };
 
-struct source_cache *source_cache_new(struct modules *modules, struct pool *strings);
+void source_cache_init(struct source_cache *cache, struct modules *modules, struct pool *strings,
+		       struct types *types);
 /* Appends at least one frame. `mapping` may be NULL. */
 void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
 		 code_frames *frames);
+/* The type of the variable that covers `address`, or NULL. The unit of `code` is tried first. */
+const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
+				      u64 address, bool thread_local, struct global *out);
 void source_cache_free(struct source_cache *cache);
 
 /* Whether a source file is a system header, or part of a language's own library. */

@@ -79,7 +79,8 @@ static u64 mapping_end(const struct mapping *mapping)
 
 void spaces_apply_mapping(struct spaces *spaces, const struct mapping *mapping)
 {
-	__auto_type all = &spaces_process(spaces, mapping->pid)->mappings;
+	struct process *process = spaces_process(spaces, mapping->pid);
+	__auto_type all = &process->mappings;
 	u64 end = mapping_end(mapping);
 	size_t first = vec_partition_point(all, old, mapping_end(old) <= mapping->start);
 	size_t after = vec_partition_point(all, old, old->start < end);
@@ -88,6 +89,7 @@ void spaces_apply_mapping(struct spaces *spaces, const struct mapping *mapping)
 
 	if (end == mapping->start)
 		return;
+	process->code_version += !!(mapping->flags & MAPPING_EXECUTABLE);
 	if (first < after && all->items[first].start < mapping->start) {
 		pieces[count] = all->items[first];
 		pieces[count++].size = mapping->start - all->items[first].start;

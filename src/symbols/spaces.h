@@ -9,6 +9,7 @@ struct process {
 	u32 key;   /* pid */
 	u32 space; /* differs after each fork and exec */
 	u32 threads;
+	u32 code_version;	      /* rises with each executable mapping */
 	VEC(struct mapping) mappings; /* sorted, and cut where newer ones overlap them */
 };
 

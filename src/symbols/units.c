@@ -53,13 +53,17 @@ static int by_unit_start(const void *a, const void *b)
 }
 
 /* .debug_aranges is optional, and clang omits it. Each unit's first entry has the same facts. */
-static void index_units(Dwarf *dwarf, struct unit_index *index)
+static void index_units(struct module *module, struct unit_index *index)
 {
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die unit;
 
-	while (dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0) {
+	for (size_t i = 1;
+	     dwarf_get_units(module_dwarf(module), cu, &cu, NULL, NULL, &unit, NULL) == 0; i++) {
 		Dwarf_Addr base, start, end;
+
+		if (i % UNITS_BETWEEN_RELEASES == 0)
+			module_release_pages(module);
 
 		for (ptrdiff_t at = 0;
 		     unit.addr && (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;)
@@ -76,7 +80,7 @@ static bool find_unit_by_scan(struct units *units, struct module *module, u64 ad
 	struct unit_index *index = table_get(&units->indexes, module);
 
 	if (units->indexes.count > known)
-		index_units(module_dwarf(module), index);
+		index_units(module, index);
 
 	size_t below = vec_partition_point(&index->ranges, range, range->start <= address);
 
@@ -86,18 +90,34 @@ static bool find_unit_by_scan(struct units *units, struct module *module, u64 ad
 	return true;
 }
 
+void prefer_split_unit(Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	u8 type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    type == DW_UT_skeleton && split.addr)
+		*unit = split;
+}
+
+/* Lambdas and OpenMP bodies are functions within functions. */
+bool die_holds_definitions(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_class_type;
+}
+
 bool units_find(struct units *units, struct module *module, u64 address, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = module_dwarf(module);
-	Dwarf_Die split;
-	u8 type;
 
 	if (!dwarf || (!dwarf_addrdie(dwarf, address, unit) &&
 		       !find_unit_by_scan(units, module, address, unit)))
 		return false;
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
-		*unit = split;
+	prefer_split_unit(unit);
 	return true;
 }
 
@@ -112,11 +132,7 @@ static void index_functions(Dwarf_Die *parent, struct unit_functions *functions,
 			for (ptrdiff_t at = 0;
 			     (at = dwarf_ranges(&child, at, &base, &start, &end)) > 0;)
 				vec_push(&functions->ranges, { start, end, child });
-		/* Lambdas and OpenMP bodies are functions within functions. */
-		if (depth < MAX_NESTING &&
-		    (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
-		     tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
-		     tag == DW_TAG_class_type))
+		if (depth < MAX_NESTING && die_holds_definitions(&child))
 			index_functions(&child, functions, depth + 1);
 	}
 }

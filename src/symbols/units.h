@@ -37,6 +37,10 @@ bool units_find(struct units *units, struct module *module, u64 address, Dwarf_D
 /* Appends the function around `address`, then its blocks and inlined calls, the innermost last. */
 void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *scopes);
 void units_free(struct units *units);
+void prefer_split_unit(Dwarf_Die *unit);
+
+/* Whether functions and static variables can be defined inside the entry. */
+bool die_holds_definitions(Dwarf_Die *die);
 
 /* These look through abstract origins and specifications. */
 const char *die_string(Dwarf_Die *die, unsigned attribute);

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The variable or heap object behind an access, and the name of the part that it touched. */
+#pragma once
+
+#include "analyze/report.h"
+
+struct object find_object(struct report *report, const struct access *access);
+/* Takes `other` if it covers the position too and says more. One typed access names a whole line.
+ */
+void object_improve(struct object *object, const struct object *other, u64 position);
+void object_path(const struct object *object, u64 position, u32 size, struct path *path);
+/* "slots[1].count", or "slots[].count" without `indexes`. Empty if unknown. */
+const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
+		       bool indexes);
+
+static inline bool object_is_variable(const struct object *object)
+{
+	return object->datum.row.storage >= STORAGE_LOCAL;
+}
+
+/* For what a pointer led to: the user's own struct inside any library wrappers. May be NULL. */
+const struct type *object_user_type(const struct object *object, const struct path *path,
+				    size_t *steps_taken);

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/rivals.h"
+
+#include "analyze/transfers.h"
+
+static void count_pair(struct finding *finding, u32 a, u32 b)
+{
+	table_get(&finding->pairs, { MIN(a, b), MAX(a, b) })->transfers++;
+}
+
+static void add_pairs(const struct profile *profile, const struct episode *episode,
+		      struct finding *finding)
+{
+	struct transfer_counter counter = { 0 };
+
+	vec_each (access, episode)
+		if (!access->borrowed && count_transfer(&counter, access->sample) &&
+		    profile_threads_coexist(profile, counter.last_tid, counter.other_tid))
+			count_pair(finding, counter.last_tid, counter.other_tid);
+}
+
+void add_rivalry(const struct profile *profile, const struct judged_line *judged,
+		 struct finding *finding)
+{
+	const struct line *line = judged->line;
+	double heat = 0;
+
+	vec_each (episode, &judged->fights)
+		add_pairs(profile, episode, finding);
+	if (!judged->fights.count)
+		add_pairs(profile,
+			  &(struct episode){ .items = line->items, .count = line->samples },
+			  finding);
+	vec_each (access, line)
+		heat += access->counts ? access->weight : 0;
+	vec_each (access, line) {
+		if (!access->counts || access->weight <= 0)
+			continue;
+
+		u64 elapsed = access->sample->time - MIN(access->sample->time, profile->start);
+
+		finding->timeline[profile_time_slot(profile, access->sample->time)] +=
+			access->weight * judged->stake / heat;
+		finding->first = finding->last ? MIN(finding->first, elapsed) : elapsed;
+		finding->last = MAX(finding->last, elapsed);
+	}
+}
+
+static int by_transfers(const void *a, const void *b)
+{
+	const struct thread_pair *x = a, *y = b;
+
+	return COMPARE(y->transfers, x->transfers) ?: COMPARE(x->key.first, y->key.first) ?: COMPARE(x->key.second, y->key.second);
+}
+
+void rank_rivals(struct finding *finding)
+{
+	table_sort(&finding->pairs, by_transfers);
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which threads fight over a finding's lines, and when. */
+#pragma once
+
+#include "analyze/report.h"
+
+/* Adds one line's evidence to the finding's pairs and timeline. */
+void add_rivalry(const struct profile *profile, const struct judged_line *judged,
+		 struct finding *finding);
+/* Puts the pairs in order, once every line has been added. */
+void rank_rivals(struct finding *finding);

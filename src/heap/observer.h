@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The collector's side of the heap shim: finds the allocation behind a sampled address. */
+#pragma once
+
+#include "core/error.h"
+#include "record/tracker.h"
+
+struct checked_address {
+	struct {
+		u64 space, address;
+	} key;
+	u64 time;
+};
+
+struct seen_allocation {
+	struct {
+		u64 space, start;
+	} key;
+	struct allocation row;
+	u64 entry; /* where the process keeps its note */
+	u32 born;
+};
+
+struct shim_image {
+	u32 key; /* an address space */
+	u64 directory;
+};
+
+struct heap_observer {
+	struct tracker *tracker;
+	TABLE(struct checked_address) checked;
+	TABLE(struct seen_allocation) alive;
+	TABLE(struct shim_image) images;
+	size_t next_review;
+	bool found_shim;
+};
+
+/* Puts the shim in LD_PRELOAD, for the program that we are about to start. */
+bool heap_preload(struct error *error);
+void heap_observe(struct heap_observer *observer, const struct sample *sample);
+/* Looks at a few of the known allocations again, to see if they have been freed. */
+void heap_review(struct heap_observer *observer);
+void heap_observer_free(struct heap_observer *observer);

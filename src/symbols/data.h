@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the object that an access touched. */
+#pragma once
+
+#include "symbols/source.h"
+
+enum {
+	MAX_DATA_CALLERS = 8
+};
+
+struct code_address {
+	const struct mapping *mapping;
+	u64 ip;
+};
+
+struct data_query {
+	struct code_address code;
+	struct code_address callers[MAX_DATA_CALLERS]; /* return addresses, the innermost first */
+	size_t caller_count;
+	u32 stack;
+	u64 address;
+	u32 size;
+	bool has_base;
+	i32 base_offset;
+	const struct mapping *image; /* the code of the file whose data may hold the address */
+	u64 thread_pointer;	     /* the nearest one above the address, or 0 */
+};
+
+/* Fills in all but the key. Returns the type, which the caller numbers in the row. */
+const struct type *data_find(struct source_cache *cache, const struct data_query *query,
+			     struct data_name *out);

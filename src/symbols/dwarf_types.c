@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/dwarf_types.h"
+
+#include "symbols/source.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+
+enum {
+	MAX_DEPTH = 64,
+	MAX_DIMENSIONS = 8,
+	MAX_NATURAL_ALIGNMENT = 16
+};
+
+enum language die_language(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	switch (dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL))) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	default:
+		return LANGUAGE_UNKNOWN;
+	}
+}
+
+static bool is_listed(const char *name, const char *const *list)
+{
+	while (name && *list && !equal(name, *list))
+		list++;
+	return name && *list;
+}
+
+/* Rust's types have no source file, so their crate has to tell. */
+static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
+{
+	static const char *const crates[] = {
+		"core",	       "std",	   "alloc",	      "crossbeam_utils",
+		"parking_lot", "lock_api", "portable_atomic", NULL
+	};
+	size_t known = self->namespaces.count;
+	struct unit_namespaces *namespaces = table_get(&self->namespaces, die->cu);
+	Dwarf_Die unit;
+
+	if (self->namespaces.count > known && dwarf_diecu(die, &unit, NULL, NULL))
+		die_each_child(child, &unit) vec_push(
+			&namespaces->list, { dwarf_dieoffset(&child),
+					     dwarf_tag(&child) == DW_TAG_namespace &&
+						     is_listed(dwarf_diename(&child), crates) });
+
+	size_t below =
+		vec_partition_point(&namespaces->list, top, top->offset <= dwarf_dieoffset(die));
+
+	return below && namespaces->list.items[below - 1].in_library;
+}
+
+static bool is_library_type(struct type_converter *self, Dwarf_Die *die, const struct type_row *row)
+{
+	if (row->language == LANGUAGE_RUST)
+		return in_library_crate(self, die);
+	if (row->language == LANGUAGE_GO)
+		return starts_with(row->name, "sync.") || starts_with(row->name, "sync/") ||
+		       starts_with(row->name, "runtime") || starts_with(row->name, "internal/") ||
+		       starts_with(row->name, "[]");
+	return is_library_source(row->file);
+}
+
+static bool is_lock_name(const char *name)
+{
+	static const char *const names[] = {
+		"pthread_mutex_t",
+		"pthread_rwlock_t",
+		"pthread_spinlock_t",
+		"pthread_cond_t",
+		"pthread_barrier_t",
+		"sem_t",
+		"mtx_t",
+		"cnd_t",
+		"omp_lock_t",
+		"sync.Mutex",
+		"sync.RWMutex",
+		"sync.WaitGroup",
+		"runtime.mutex",
+		NULL,
+	};
+
+	return is_listed(name, names);
+}
+
+static bool is_library_lock_name(const char *name)
+{
+	static const char *const names[] = {
+		"mutex",
+		"recursive_mutex",
+		"timed_mutex",
+		"shared_mutex",
+		"shared_timed_mutex",
+		"condition_variable",
+		"Mutex",
+		"RwLock",
+		"Condvar",
+		"RawMutex",
+		"RawRwLock",
+		NULL,
+	};
+
+	return is_listed(name, names);
+}
+
+static u32 natural_alignment(u64 size)
+{
+	return size ? MIN(size & -size, MAX_NATURAL_ALIGNMENT) : 1;
+}
+
+static const struct type *convert_array(struct type_converter *self, Dwarf_Die *die,
+					struct type_row row)
+{
+	const struct type *element = convert_type_of(self, die);
+	u64 counts[MAX_DIMENSIONS];
+	size_t dimensions = 0;
+
+	die_each_child(range, die)
+	{
+		u64 lower = die_number(&range, DW_AT_lower_bound, 0);
+
+		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
+			counts[dimensions++] = die_number(
+				&range, DW_AT_count,
+				die_number(&range, DW_AT_upper_bound, lower - 1) + 1 - lower);
+	}
+	/* A vector register's worth is used as a whole. */
+	if (!element || !dimensions || dwarf_hasattr(die, DW_AT_GNU_vector)) {
+		dwarf_aggregate_size(die, &row.size);
+		row.alignment = natural_alignment(row.size);
+		return types_add(self->types, &row, NULL);
+	}
+	while (dimensions--) {
+		int stem = (int)strcspn(element->row.name, element->element ? "[" : "");
+
+		row.kind = TYPE_ARRAY;
+		row.size = counts[dimensions] * element->row.size;
+		row.alignment = element->row.alignment;
+		row.name =
+			pool_format(self->strings, "%.*s[%" PRIu64 "]%s", stem, element->row.name,
+				    counts[dimensions], element->row.name + stem);
+		element = types_add(self->types, &row, element);
+	}
+	return element;
+}
+
+static bool member_offset(Dwarf_Die *die, u64 *offset)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *ops;
+	size_t count;
+
+	*offset = 0;
+	if (!dwarf_attr(die, DW_AT_data_member_location, &location) ||
+	    dwarf_formudata(&location, offset) == 0)
+		return true;
+	/* Any other expression is that of a virtual base, whose place varies. */
+	if (dwarf_getlocation(&location, &ops, &count) || count != 1 ||
+	    ops->atom != DW_OP_plus_uconst)
+		return false;
+	*offset = ops->number;
+	return true;
+}
+
+/* Narrows a bit-field to the bytes that hold its bits. */
+static void place_bits(Dwarf_Die *die, struct member *member)
+{
+	u64 bits = die_number(die, DW_AT_bit_size, 0), first = 8 * member->offset;
+
+	if (!bits)
+		return;
+	if (dwarf_hasattr(die, DW_AT_bit_offset)) /* counted from the most significant bit */
+		first += 8 * die_number(die, DW_AT_byte_size, member->size) -
+			 die_number(die, DW_AT_bit_offset, 0) - bits;
+	else
+		first += die_number(die, DW_AT_data_bit_offset, 0);
+	member->offset = first / 8;
+	member->size = (first + bits + 7) / 8 - member->offset;
+}
+
+static const char *member_name(struct type_converter *self, Dwarf_Die *die,
+			       const struct type_row *owner)
+{
+	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) ?: "" : "";
+	bool c_like = owner->language == LANGUAGE_C || owner->language == LANGUAGE_CXX;
+
+	if (owner->in_library && (!c_like || name[0] == '_'))
+		return "";
+	return pool_add(
+		self->strings,
+		name + (owner->language == LANGUAGE_RUST && starts_with(name, "__") ? 2 : 0));
+}
+
+static const struct type *convert_record(struct type_converter *self, Dwarf_Die *die,
+					 struct type_row row)
+{
+	AUTO_VEC VEC(struct member) members = { 0 };
+
+	row.kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION : TYPE_RECORD;
+	row.in_library = is_library_type(self, die, &row);
+	row.alignment = die_number(die, DW_AT_alignment, 1);
+	if (row.in_library && is_library_lock_name(dwarf_diename(die)))
+		row.kind = TYPE_LOCK;
+	die_each_child(child, die)
+	{
+		int tag = dwarf_tag(&child);
+		struct member member;
+
+		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+		    dwarf_hasattr(&child, DW_AT_declaration) ||
+		    !member_offset(&child, &member.offset) ||
+		    !(member.type = convert_type_of(self, &child)))
+			continue;
+		member.name = member_name(self, &child, &row);
+		member.size = member.type->row.size;
+		place_bits(&child, &member);
+		row.alignment = MAX(row.alignment, member.type->row.alignment);
+		/* Empty bases and markers take no room, whatever size they claim. */
+		if (row.kind != TYPE_LOCK &&
+		    (member.type->row.kind != TYPE_RECORD || member.type->members.count ||
+		     (tag == DW_TAG_member && member.size > 1)))
+			vec_push(&members, member);
+	}
+
+	struct type *type = types_add(self->types, &row, NULL);
+
+	vec_each (member, &members)
+		type_add_member(type, *member);
+	return type;
+}
+
+static bool is_alias(int tag)
+{
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
+}
+
+/* Steps to the type behind typedefs and qualifiers. The first name, as the user wrote it, stays. */
+static bool peel(Dwarf_Die *die, const char **name, bool *lock)
+{
+	for (int i = 0; i < MAX_DEPTH; i++) {
+		const char *own = dwarf_diename(die);
+
+		*lock |= is_lock_name(own);
+		if (!is_alias(dwarf_tag(die)) && !dwarf_hasattr(die, DW_AT_signature))
+			return true;
+		if (!*name && dwarf_tag(die) == DW_TAG_typedef)
+			*name = own;
+		if (!die_reference(die, is_alias(dwarf_tag(die)) ? DW_AT_type : DW_AT_signature,
+				   die))
+			break;
+	}
+	return false;
+}
+
+static const char *type_name(struct type_converter *self, Dwarf_Die *die, const char *alias,
+			     enum language language)
+{
+	const char *own = dwarf_diename(die);
+	int tag = dwarf_tag(die);
+
+	/* In C++, an alias is as often a template's `value_type` as the user's word. */
+	if (!own || (alias && (language != LANGUAGE_CXX || is_lock_name(alias))))
+		return pool_add(self->strings, alias);
+	if (language == LANGUAGE_C && (tag == DW_TAG_structure_type || tag == DW_TAG_union_type))
+		return pool_format(self->strings, "%s %s",
+				   tag == DW_TAG_union_type ? "union" : "struct", own);
+	return pool_add(self->strings, own);
+}
+
+static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die *die,
+					 const char *alias, bool lock)
+{
+	struct type_row row = {
+		.kind = lock ? TYPE_LOCK : TYPE_SCALAR,
+		.language = die_language(die),
+		.size = die_number(die, DW_AT_byte_size, 0),
+		.file = pool_add(self->strings, die_file(die, DW_AT_decl_file)),
+		.line = die_number(die, DW_AT_decl_line, 0),
+	};
+	int tag = dwarf_tag(die);
+	bool points = tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+		      tag == DW_TAG_rvalue_reference_type;
+
+	row.name = type_name(self, die, alias, row.language);
+	if (!lock && tag == DW_TAG_array_type)
+		return convert_array(self, die, row);
+	if (!lock &&
+	    (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type))
+		return convert_record(self, die, row);
+	row.size = points ? sizeof(u64) : row.size;
+	row.alignment =
+		MIN(natural_alignment(row.size), lock ? sizeof(u64) : MAX_NATURAL_ALIGNMENT);
+	if (points && !*row.name)
+		row.name = "pointer";
+
+	const struct type *type = types_add(self->types, &row, NULL);
+
+	if (points)
+		table_get(&self->pointers, type->row.id)->pointee = *die;
+	return type;
+}
+
+const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *entity)
+{
+	Dwarf_Die die;
+	const char *alias = NULL;
+	bool lock = false;
+
+	if (converter->depth >= MAX_DEPTH || !die_reference(entity, DW_AT_type, &die) ||
+	    !peel(&die, &alias, &lock))
+		return NULL;
+
+	/* A struct is one type under any alias; a lock may be an alias of a plain int. */
+	const void *key = (const char *)die.addr + lock;
+	const struct converted_type *known = table_find(&converter->converted, key);
+
+	if (known)
+		return known->type;
+	converter->depth++;
+
+	const struct type *type = convert_peeled(
+		converter, &die, dwarf_tag(&die) == DW_TAG_base_type && !lock ? NULL : alias, lock);
+
+	converter->depth--;
+	return table_get(&converter->converted, key)->type = type;
+}
+
+const struct type *convert_pointee(struct type_converter *converter, const struct type *pointer)
+{
+	const struct pointer_type *entry = table_find(&converter->pointers, pointer->row.id);
+	Dwarf_Die die;
+
+	if (!entry)
+		return NULL;
+	die = entry->pointee;
+	return convert_type_of(converter, &die);
+}
+
+void type_converter_free(struct type_converter *converter)
+{
+	vec_each (namespaces, &converter->namespaces)
+		vec_free(&namespaces->list);
+	table_free(&converter->namespaces);
+	table_free(&converter->converted);
+	table_free(&converter->pointers);
+}

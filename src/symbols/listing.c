@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/listing.h"
+
+enum {
+	MAX_FUNCTION_SIZE = 1 << 18
+};
+
+static int by_target(const void *a, const void *b)
+{
+	return COMPARE(((const struct jump *)a)->target, ((const struct jump *)b)->target);
+}
+
+bool listing_load(struct listing *listing, struct module *module, u64 address)
+{
+	const struct symbol *function = module_symbol(module, address);
+
+	*listing = (struct listing){ .arch = arch_by_elf_machine(module->header.e_machine) };
+	if (!listing->arch || !function || function->size > MAX_FUNCTION_SIZE)
+		return false;
+
+	AUTO_FREE u8 *bytes = allocate(function->size, 1);
+	size_t size = module_read(module, function->address, bytes, function->size);
+	struct instruction instruction;
+
+	listing->starts_at_entry = !strstr(function->name, ".cold");
+	for (size_t at = 0;
+	     at < size && listing->arch->decode(bytes + at, size - at, function->address + at, true,
+						&instruction);
+	     at += instruction.length) {
+		if (instruction.target && instruction.flow != FLOW_CALL)
+			vec_push(&listing->jumps, { instruction.target, listing->code.count });
+		vec_push(&listing->code, instruction);
+	}
+	vec_sort(&listing->jumps, by_target);
+	return true;
+}
+
+ptrdiff_t listing_find(const struct listing *listing, u64 address)
+{
+	size_t at = vec_partition_point(&listing->code, instruction,
+					instruction->address + instruction->length <= address);
+
+	return at < listing->code.count && listing->code.items[at].address <= address
+		       ? (ptrdiff_t)at
+		       : -1;
+}
+
+void listing_predecessors(const struct listing *listing, u32 index, u32_vec *predecessors)
+{
+	const struct instruction *code = listing->code.items;
+	size_t at = vec_partition_point(&listing->jumps, jump, jump->target < code[index].address);
+
+	if (index && code[index - 1].flow != FLOW_JUMP && code[index - 1].flow != FLOW_RETURN)
+		vec_push(predecessors, index - 1);
+	for (; at < listing->jumps.count && listing->jumps.items[at].target == code[index].address;
+	     at++)
+		vec_push(predecessors, listing->jumps.items[at].from);
+}
+
+void listing_free(struct listing *listing)
+{
+	vec_free(&listing->code);
+	vec_free(&listing->jumps);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One function's instructions, and the ways into each. */
+#pragma once
+
+#include "arch.h"
+#include "symbols/module.h"
+
+struct jump {
+	u64 target;
+	u32 from;
+};
+
+struct listing {
+	const struct arch *arch;
+	VEC(struct instruction) code;
+	VEC(struct jump) jumps; /* by target */
+	bool starts_at_entry;	/* not so for the cold part of a function */
+};
+
+/* False if no symbol covers the address. */
+bool listing_load(struct listing *listing, struct module *module, u64 address);
+/* The index of the instruction that covers the address, or -1. */
+ptrdiff_t listing_find(const struct listing *listing, u64 address);
+/* Appends the instructions that can run just before the one at `index`. */
+void listing_predecessors(const struct listing *listing, u32 index, u32_vec *predecessors);
+void listing_free(struct listing *listing);

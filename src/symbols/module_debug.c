@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A module's symbols and debug information, which may be in a separate file. */
+#include "symbols/module.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+enum {
+	LARGE_DEBUG_INFO = 16 << 20
+};
+
+/* libdwfl follows build ids and debug links, and asks debuginfod if DEBUGINFOD_URLS is set. */
+static Dwfl_Module *debug_module(struct module *module)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+
+	if (!module->session) {
+		int fd = fcntl(module->fd, F_DUPFD_CLOEXEC, 0);
+
+		module->session = checked(dwfl_begin(&callbacks));
+		module->debug =
+			dwfl_report_elf(module->session, module->path, module->path, fd, 0, true);
+		if (!module->debug)
+			close_at(&fd);
+		dwfl_report_end(module->session, NULL, NULL);
+	}
+	return module->debug;
+}
+
+const Elf_Data *module_debug_section(struct module *module, const char *name)
+{
+	Elf *elf = dwarf_getelf(module_dwarf(module));
+	size_t names;
+
+	for (Elf_Scn *section = NULL;
+	     elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *own = gelf_getshdr(section, &header)
+					  ? elf_strptr(elf, names, header.sh_name)
+					  : NULL;
+		const Elf_Data *data = own && equal(own, name) ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf)
+			return data;
+	}
+	return NULL;
+}
+
+void module_release_pages(struct module *module)
+{
+	const Elf_Data *info = module->mapped_info;
+	size_t page = getpagesize(), skipped = info ? -(uintptr_t)info->d_buf % page : 0;
+
+	if (info)
+		madvise((char *)info->d_buf + skipped, (info->d_size - skipped) / page * page,
+			MADV_DONTNEED);
+}
+
+/* libdw reads the header of every unit before the one it wants, so do that once, a few at a time.
+ */
+static void skim_large_info(struct module *module)
+{
+	const Elf_Data *info = module_debug_section(module, ".debug_info");
+	size_t file_size;
+	const char *file = elf_rawfile(dwarf_getelf(module->dwarf), &file_size);
+	Dwarf_CU *unit = NULL;
+
+	/* A compressed section was inflated into memory that could not be read again. */
+	if (!info || info->d_size < LARGE_DEBUG_INFO ||
+	    (uintptr_t)info->d_buf - (uintptr_t)file >= file_size)
+		return;
+	module->mapped_info = info;
+	for (size_t i = 1; dwarf_get_units(module->dwarf, unit, &unit, NULL, NULL, NULL, NULL) == 0;
+	     i++)
+		if (i % UNITS_BETWEEN_RELEASES == 0)
+			module_release_pages(module);
+}
+
+Dwarf *module_dwarf(struct module *module)
+{
+	Dwarf_Addr bias;
+
+	if (!module->dwarf_sought) {
+		module->dwarf_sought = true;
+		module->dwarf = dwfl_module_getdwarf(debug_module(module), &bias);
+		if (module->dwarf)
+			skim_large_info(module);
+	}
+	return module->dwarf;
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct symbol *x = a, *y = b;
+
+	return COMPARE(x->address, y->address) ?: COMPARE(x->rank, y->rank);
+}
+
+static void load_symbols(struct module *module)
+{
+	if (module->symbols_sought)
+		return;
+	module->symbols_sought = true;
+	for (int i = dwfl_module_getsymtab(debug_module(module)); i-- > 1;) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		GElf_Word section;
+		const char *name = dwfl_module_getsym_info(module->debug, i, &symbol, &address,
+							   &section, NULL, NULL);
+
+		if (!is_set(name) || section == SHN_UNDEF || !symbol.st_size)
+			continue;
+		/* Of several names for one address, the public one is wanted: it sorts last. */
+		u8 rank = (name[0] != '_') * 4 + (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) * 2 +
+			  !starts_with(name, "__GI_");
+
+		if (GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+			vec_push(&module->thread_symbols,
+				 { symbol.st_value, symbol.st_size, name, rank });
+		else
+			vec_push(&module->symbols, { address, symbol.st_size, name, rank });
+	}
+	vec_sort(&module->symbols, by_address);
+	vec_sort(&module->thread_symbols, by_address);
+}
+
+static const struct symbol *symbol_covering(const symbol_vec *symbols, u64 address)
+{
+	size_t below = vec_partition_point(symbols, symbol, symbol->address <= address);
+	const struct symbol *symbol = below ? &symbols->items[below - 1] : NULL;
+
+	return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const struct symbol *module_symbol(struct module *module, u64 address)
+{
+	load_symbols(module);
+	return symbol_covering(&module->symbols, address);
+}
+
+const struct symbol *module_thread_symbol(struct module *module, u64 offset)
+{
+	load_symbols(module);
+	return symbol_covering(&module->thread_symbols, offset);
+}
+
+const struct symbol *module_symbol_named(struct module *module, const char *name)
+{
+	load_symbols(module);
+	vec_each (symbol, &module->symbols)
+		if (equal(symbol->name, name))
+			return symbol;
+	return NULL;
+}

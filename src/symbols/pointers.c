@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/pointers.h"
+
+#include "core/clock.h"
+#include "symbols/locals.h"
+
+#include <dwarf.h>
+
+/* A register, before an instruction, and what to add to it to get the value being traced. */
+struct query {
+	struct {
+		u32 index, number;
+	} key;
+	i64 offset;
+};
+
+/* The paths that lead to one value. They must all tell the same story. */
+struct walk {
+	struct tracing *tracing;
+	TABLE(struct query) queries;
+	struct pointer agreed, best_seen;
+	struct provenance entry;
+	u64 stride; /* a multiple of this was added by a loop */
+	size_t endings, entries;
+	bool conflict, forked;
+	bool seen_on_one_path; /* so `best_seen` holds only if the others agree */
+};
+
+static const struct provenance unknown = { .argument = NO_REGISTER };
+
+int pointer_rank(const struct pointer *pointer)
+{
+	if (!pointer->type || !(pointer->type->row.size || pointer->type->element))
+		return 0;
+	return pointer->is_variable		? NAMES_RECORD + 1
+	       : pointer->type->has_user_record ? NAMES_RECORD
+						: 1;
+}
+
+static void keep_better(struct pointer *best, const struct pointer *other)
+{
+	int rank = pointer_rank(other);
+
+	/* Of two pointers to one place, the enclosing object says more. */
+	if (rank > pointer_rank(best) ||
+	    (rank && rank == pointer_rank(best) && other->type->row.size > best->type->row.size))
+		*best = *other;
+}
+
+/* The pointer stored `offset` bytes into an object. */
+static struct pointer load_pointer(struct tracing *tracing, const struct pointer *holder)
+{
+	const struct type *type = holder->type;
+	struct path path;
+	char *name;
+	size_t length;
+
+	if (!pointer_rank(holder) || holder->offset < 0 ||
+	    (holder->indexed && type->has_array && !type->element))
+		return unknown.pointer;
+
+	u64 offset = type->row.size ? holder->offset % type->row.size : (u64)holder->offset;
+
+	type_path(type, offset, sizeof(u64), &path);
+	if ((path.count ? vec_last(&path)->offset : 0) != offset)
+		return unknown.pointer;
+
+	FILE *out = checked(open_memstream(&name, &length));
+
+	fputs(holder->is_variable || !type_is_user_record(type) || !*type->row.name
+		      ? holder->name
+		      : type->row.name,
+	      out);
+	path_print(out, &path, 0, false);
+	fclose(out);
+	return (struct pointer){
+		.type = convert_pointee(&tracing->cache->converter, path_leaf(&path, type)),
+		.name = pool_take(tracing->cache->strings, name),
+	};
+}
+
+static struct pointer variable_pointer(struct tracing *tracing, Dwarf_Die *die, i64 offset)
+{
+	return (struct pointer){
+		.type = convert_type_of(&tracing->cache->converter, die),
+		.offset = offset,
+		.name = pool_add(tracing->cache->strings, die_string(die, DW_AT_name)),
+		.variable = *die,
+		.is_variable = true,
+	};
+}
+
+/* What DWARF says of a register plus `offset`, now or at the function's entry. */
+static struct pointer ask_dwarf(struct tracing *tracing, u32 index, u8 number, i64 offset,
+				bool at_entry)
+{
+	AUTO_VEC local_vec locals = { 0 };
+	struct pointer best = { 0 };
+
+	find_locals(tracing->cache, tracing->module, tracing->listing.code.items[index].address,
+		    &locals);
+	vec_each (local, &locals) {
+		if (local->base != number || (local->place == LOCAL_ENTRY_VALUE) != at_entry)
+			continue;
+
+		struct pointer found = variable_pointer(tracing, &local->die, (i64)local->piece);
+
+		if (local->place != LOCAL_MEMORY)
+			found = load_pointer(tracing, &found);
+		found.offset += offset - local->offset;
+		if (!found.is_variable || (found.type && (u64)found.offset < found.type->row.size))
+			keep_better(&best, &found);
+	}
+	return best;
+}
+
+static struct pointer global_pointer(struct tracing *tracing, u32 index, u64 address)
+{
+	struct global global;
+
+	if (!source_find_global(tracing->cache, tracing->module,
+				tracing->listing.code.items[index].address, address, false,
+				&global))
+		return unknown.pointer;
+	return variable_pointer(tracing, &global.die, (i64)(address - global.address));
+}
+
+static bool same_pointer(const struct pointer *a, const struct pointer *b)
+{
+	return a->type == b->type && a->offset == b->offset && a->is_variable == b->is_variable &&
+	       (!a->is_variable || a->variable.addr == b->variable.addr);
+}
+
+static void end_path(struct walk *walk, struct pointer pointer)
+{
+	walk->conflict |= walk->endings++ && !same_pointer(&walk->agreed, &pointer);
+	pointer.indexed |= walk->agreed.indexed;
+	walk->agreed = pointer;
+}
+
+static void follow(struct walk *walk, u32 index, u8 number, i64 offset)
+{
+	const struct query *seen = table_find(&walk->queries, { index, number });
+
+	if (!seen)
+		table_get(&walk->queries, { index, number })->offset = offset;
+	else if (seen->offset != offset)
+		walk->stride = walk->stride && walk->stride != distance(offset, seen->offset)
+				       ? 1
+				       : (u64)llabs(offset - seen->offset);
+}
+
+static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
+{
+	struct tracing *tracing = walk->tracing;
+	const struct instruction *instruction = &tracing->listing.code.items[index];
+	const struct memory_operand *operand = &instruction->operand;
+	u32 written = instruction->written |
+		      (instruction->flow == FLOW_CALL ? tracing->listing.arch->call_clobbered : 0);
+	u8 assignment = instruction->destination == number ? instruction->assignment : ASSIGN_OTHER;
+	struct pointer value = { 0 };
+
+	if (!(written & register_bit(number))) {
+		follow(walk, index, number, offset);
+		return;
+	}
+	if (assignment == ASSIGN_ADDRESS && operand->base != NO_REGISTER &&
+	    operand->index == NO_REGISTER) {
+		follow(walk, index, operand->base, offset + operand->displacement);
+		return;
+	}
+	if (assignment != ASSIGN_OTHER)
+		value = trace_operand(tracing, index).pointer;
+	if (assignment == ASSIGN_LOAD)
+		value = load_pointer(tracing, &value);
+	value.offset += value.type ? offset : 0;
+	end_path(walk, value);
+}
+
+static void reach_entry(struct walk *walk, const struct query *query)
+{
+	walk->conflict |= walk->entries++ && (walk->entry.argument != query->key.number ||
+					      walk->entry.argument_offset != query->offset);
+	walk->entry.argument = query->key.number;
+	walk->entry.argument_offset = query->offset;
+}
+
+static void expand(struct walk *walk, struct query query)
+{
+	struct tracing *tracing = walk->tracing;
+	struct pointer known =
+		ask_dwarf(tracing, query.key.index, query.key.number, query.offset, false);
+	AUTO_VEC u32_vec predecessors = { 0 };
+
+	if (pointer_rank(&known) >= NAMES_RECORD) {
+		end_path(walk, known);
+		return;
+	}
+	if (!pointer_rank(&walk->best_seen)) {
+		walk->best_seen = known;
+		walk->seen_on_one_path = walk->forked;
+	}
+	if (!query.key.index && tracing->listing.starts_at_entry)
+		reach_entry(walk, &query);
+	listing_predecessors(&tracing->listing, query.key.index, &predecessors);
+	walk->forked |= predecessors.count > 1;
+	vec_each (predecessor, &predecessors)
+		follow_into(walk, *predecessor, query.key.number, query.offset);
+}
+
+static struct provenance conclude(struct walk *walk, u32 index)
+{
+	struct provenance result = unknown;
+
+	if (!walk->conflict && walk->entries && !walk->endings) {
+		result = walk->stride ? unknown : walk->entry;
+		result.pointer = ask_dwarf(walk->tracing, index, walk->entry.argument,
+					   walk->entry.argument_offset, true);
+	} else if (!walk->conflict && !walk->entries) {
+		result.pointer = walk->agreed;
+	}
+	if (pointer_rank(&result.pointer) < NAMES_RECORD &&
+	    !(walk->seen_on_one_path && (walk->conflict || walk->entries + walk->endings > 1)))
+		keep_better(&result.pointer, &walk->best_seen);
+	if (walk->stride && result.pointer.type) {
+		result.pointer.indexed = true;
+		if (!result.pointer.type->has_array &&
+		    walk->stride % MAX(result.pointer.type->row.size, 1))
+			result.pointer = unknown.pointer;
+	}
+	return result;
+}
+
+struct provenance trace_register(struct tracing *tracing, u32 index, u8 number, i64 offset)
+{
+	struct walk walk = { .tracing = tracing };
+
+	/* The stack pointer moves, and DWARF already says where it is. */
+	if (number == tracing->listing.arch->stack_pointer)
+		return (struct provenance){ ask_dwarf(tracing, index, number, offset, false),
+					    NO_REGISTER, 0 };
+	follow(&walk, index, number, offset);
+	for (size_t next = 0; next < walk.queries.count && !walk.conflict; next++) {
+		walk.conflict = tracing->steps_left-- <= 0;
+		if (!walk.conflict)
+			expand(&walk, walk.queries.items[next]);
+	}
+	table_free(&walk.queries);
+	return conclude(&walk, index);
+}
+
+struct provenance trace_operand(struct tracing *tracing, u32 index)
+{
+	const struct memory_operand *operand = &tracing->listing.code.items[index].operand;
+	struct provenance result = unknown;
+
+	if (operand->opaque || operand->thread_relative)
+		return unknown;
+	if (operand->base == NO_REGISTER)
+		result.pointer = global_pointer(tracing, index, operand->displacement);
+	else
+		result = trace_register(tracing, index, operand->base, operand->displacement);
+	if (operand->index == NO_REGISTER)
+		return result;
+	/* In a plain sum, either register may be the pointer. */
+	if (!pointer_rank(&result.pointer) && !operand->shift)
+		result = trace_register(tracing, index, operand->index, operand->displacement);
+	result.pointer.indexed = true;
+	result.argument = NO_REGISTER;
+	return result;
+}
