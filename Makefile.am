@@ -111,3 +111,41 @@ memc2c-heap.so: src/heap/shim.c src/heap/shadow.h
 
 CLEANFILES = memc2c-heap.so
 EXTRA_DIST = src/heap/shim.c
+
+dist_man_MANS = \
+	man/memc2c.1
+
+EXTRA_PROGRAMS = job_queue
+job_queue_SOURCES = examples/job_queue.c
+job_queue_CPPFLAGS =
+job_queue_CFLAGS = -pthread
+job_queue_LDADD =
+CLEANFILES += job_queue
+
+check_PROGRAMS = unit-tests
+unit_tests_SOURCES = \
+	tests/unit/advice.c \
+	tests/unit/core.c \
+	tests/unit/format.c \
+	tests/unit/main.c \
+	tests/unit/stage.c tests/unit/stage.h \
+	tests/unit/unit.h \
+	tests/unit/verdicts.c \
+	tests/unit/x86.c
+unit_tests_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+TESTS = unit-tests tests/run
+TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
+EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench
+
+tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c
+tidy: config.h
+	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \
+		-I. $(AM_CPPFLAGS) $(AM_CFLAGS) 2>&1 | { ! grep -A3 -E '(error|warning): '; }
+	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c* -- -D_GNU_SOURCE=
+
+bench: all
+	MEMC2C=$(abs_builddir)/memc2c $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
+
+.PHONY: tidy bench

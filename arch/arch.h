@@ -49,6 +49,7 @@ enum assignment {
 	ASSIGN_OTHER,
 	ASSIGN_ADDRESS, /* the operand's address: also a copy, a sum or a constant */
 	ASSIGN_LOAD,	/* the 64 bits at the operand's address */
+	ASSIGN_STORE,	/* the other way round: `destination` is what goes there */
 };
 
 struct instruction {
@@ -59,6 +60,7 @@ struct instruction {
 	u8 length;
 	u8 flow, assignment, destination;
 	bool fuses_with_branch;
+	bool fence;	/* it waits for earlier stores, and has no data of its own */
 	bool repeats;	/* it can be interrupted halfway */
 	bool exclusive; /* half of a load-linked, store-conditional pair */
 };

@@ -2,15 +2,17 @@
 #include "generic/blame.h"
 
 enum {
-	MAX_LOOK_AHEAD = 4
+	MAX_LOOK_AHEAD = 4,
+	MAX_LOOK_BACK = 6
 };
 
 struct sweep {
 	const struct arch *arch;
 	const struct code_window *code;
 	u64 ip;
-	u64 before, before_that; /* addresses of the two instructions that precede ip */
-	u64 before_jump;	 /* of the instruction that precedes a branch to ip */
+	u64 before[MAX_LOOK_BACK]; /* addresses of the instructions that precede ip, nearest first
+				    */
+	u64 before_jump;	   /* of the instruction that precedes a branch to ip */
 	bool entered_from_above, loop_head;
 };
 
@@ -31,7 +33,7 @@ static bool decode_at(const struct sweep *sweep, u64 address, bool detailed,
 static bool sweep_from(struct sweep *sweep, u64 start)
 {
 	struct instruction instruction;
-	u64 last = 0, last_but_one = 0;
+	u64 last = 0;
 
 	*sweep = (struct sweep){ .arch = sweep->arch, .code = sweep->code, .ip = sweep->ip };
 	for (u64 at = start; at - sweep->code->address < sweep->code->size;) {
@@ -40,15 +42,15 @@ static bool sweep_from(struct sweep *sweep, u64 start)
 
 		if (at < sweep->ip && next > sweep->ip)
 			return false;
-		if (at == sweep->ip) {
-			sweep->before = last;
-			sweep->before_that = last_but_one;
+		if (at < sweep->ip) {
+			memmove(sweep->before + 1, sweep->before,
+				(MAX_LOOK_BACK - 1) * sizeof(u64));
+			sweep->before[0] = valid ? at : 0;
 		}
 		if (instruction.target == sweep->ip && instruction.flow != FLOW_CALL) {
 			*(at < sweep->ip ? &sweep->entered_from_above : &sweep->loop_head) = true;
 			sweep->before_jump = last;
 		}
-		last_but_one = last;
 		last = valid ? at : 0;
 		at = next;
 	}
@@ -76,6 +78,23 @@ static bool blame_fused_compare(const struct sweep *sweep, u64 address, struct b
 	       branch.flow == FLOW_BRANCH && blame_access(blame, &compare, 0);
 }
 
+/* A store that misses retires at once, and the fence after it does the waiting. */
+static bool blame_fenced_store(const struct sweep *sweep, struct blame *blame)
+{
+	struct instruction earlier;
+	u32 changed = 0;
+
+	for (int i = 1; i < MAX_LOOK_BACK && decode_at(sweep, sweep->before[i], true, &earlier) &&
+			earlier.flow == FLOW_NEXT;
+	     i++) {
+		changed |= earlier.written;
+		if ((earlier.operand.kind & ACCESS_WRITE) &&
+		    earlier.operand.base != sweep->arch->stack_pointer)
+			return blame_access(blame, &earlier, changed);
+	}
+	return false;
+}
+
 /* Emulators interrupt only between blocks, and a full store buffer stalls a loop as a whole. */
 static void blame_loop_start(const struct sweep *sweep, struct blame *blame)
 {
@@ -98,13 +117,14 @@ void blame_find(const struct arch *arch, const struct code_window *code, u64 ip,
 	*out = (struct blame){ 0 };
 	for (u64 start = code->address; start <= ip && !sweep_from(&sweep, start);)
 		start += arch->instruction_alignment;
-	decode_at(&sweep, sweep.before, true, &out->before);
+	decode_at(&sweep, sweep.before[0], true, &out->before);
 	decode_at(&sweep, ip, true, &out->at);
 
-	if (out->at.repeats && blame_access(out, &out->at, 0))
+	if ((out->at.repeats && blame_access(out, &out->at, 0)) ||
+	    (before->fence && blame_fenced_store(&sweep, out)))
 		return;
 	if (blame_fused_compare(&sweep, sweep.before_jump, out) ||
-	    (!sweep.loop_head && blame_fused_compare(&sweep, sweep.before_that, out)))
+	    (!sweep.loop_head && blame_fused_compare(&sweep, sweep.before[1], out)))
 		return;
 	/* What precedes a loop runs once, and what precedes a label may have been skipped. */
 	if (sweep.loop_head)

@@ -122,6 +122,11 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
 	bool constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	ZydisMnemonic mnemonic = decoded->mnemonic;
 
+	if (mnemonic == ZYDIS_MNEMONIC_MOV && out->operand.kind == ACCESS_WRITE && !constant &&
+	    source->size == 64) {
+		out->assignment = ASSIGN_STORE;
+		out->destination = dwarf_number(source->reg.value);
+	}
 	if (decoded->operand_count_visible != 2 || operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER)
 		return;
 	out->destination = dwarf_number(operands[0].reg.value);
@@ -203,6 +208,10 @@ static bool decode(const u8 *code, size_t size, u64 address, bool detailed, stru
 		return false;
 	take_operands(&decoded, operands, out);
 	find_assignment(&decoded, operands, out);
+	/* A locked `add $0` or `or $0` on the stack is how compilers spell a cheaper mfence. */
+	out->fence = decoded.mnemonic == ZYDIS_MNEMONIC_MFENCE ||
+		     ((out->operand.kind & ACCESS_ATOMIC) && out->operand.base == RSP &&
+		      decoded.raw.imm[0].size && !decoded.raw.imm[0].value.u);
 	return true;
 }
 

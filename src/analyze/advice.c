@@ -72,7 +72,8 @@ static bool collide_within(collision_vec *collisions, const struct side *a, cons
 	const struct member *members = x->container->members.items;
 
 	vec_push(&collision_for(collisions, COLLISION_MEMBERS, x->container, a)->pairs,
-		 { MIN(x->member, y->member) - members, MAX(x->member, y->member) - members });
+		 { MIN(x->member - members, y->member - members),
+		   MAX(x->member - members, y->member - members) });
 	return true;
 }
 
@@ -92,7 +93,9 @@ static void collide(struct report *report, collision_vec *collisions, const stru
 		collision = collision_for(collisions, COLLISION_VARIABLES, NULL, a);
 		note_variable(report, collision, x);
 		note_variable(report, collision, y);
-	} else if (!same_object(x, y) && type) {
+	} else if (!same_object(x, y) && type && y->datum.type &&
+		   (x->datum.type->has_user_record || x->datum.row.storage == STORAGE_ELEMENT) &&
+		   (!x->allocation || x->datum.type == y->datum.type)) {
 		u64 size = MAX(x->datum.type->row.size, 1), gap = distance(x->start, y->start);
 		bool adjacent = x->datum.type == y->datum.type && gap % size == 0;
 		bool known_array = x->allocation || x->datum.row.storage == STORAGE_ELEMENT ||

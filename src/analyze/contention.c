@@ -6,7 +6,7 @@
 enum {
 	/* Chance can put a rare neighbour's burst inside one probe, but hardly in this many. */
 	CONVINCING_FIGHTS = 3,
-	AMONG_PROBES = 8,
+
 	CONVINCING_CALMS = 4,
 	CONVINCING_SAMPLE_FIGHTS = 2,
 	SUSPICIOUS_HANDOVERS = 4,
@@ -19,22 +19,32 @@ enum {
 /* Probes that followed each other closely. */
 struct probe_round {
 	u64 start, end;
+	u32 fights, handovers; /* probes with a ping-pong, and with threads one after the other */
 	bool shared;
 };
 
 typedef VEC(struct probe_round) round_vec;
 
-static bool fights_are_convincing(const episode_vec *probes)
+/* Traps stretch a thread's turn on a line, so threads that take turns overlap in a few probes. */
+static bool fights_are_convincing(const round_vec *rounds)
 {
-	size_t recent = 0;
+	u32 fights = 0, handovers = 0;
 
-	for (size_t i = 0; i < probes->count; i++) {
-		recent += probes->items[i].fight;
-		recent -= i >= AMONG_PROBES && probes->items[i - AMONG_PROBES].fight;
-		if (recent >= CONVINCING_FIGHTS)
+	vec_each (round, rounds) {
+		if (round->fights >= CONVINCING_FIGHTS && round->fights > round->handovers)
 			return true;
+		fights += round->fights;
+		handovers += round->handovers;
 	}
-	return false;
+	return fights >= 2 * CONVINCING_FIGHTS && fights > handovers;
+}
+
+/* The step in which threads start is only partly parallel, so the next may speak for it. */
+static bool is_fully_parallel(const struct profile *profile, u64 time)
+{
+	return fmax(activity_parallel_share(&profile->activity, time),
+		    activity_parallel_share(&profile->activity, time + ACTIVITY_STEP)) >=
+	       FULLY_PARALLEL;
 }
 
 /* Probes that would have seen a fight, had there been one. */
@@ -49,8 +59,7 @@ static size_t count_calms(const struct profile *profile, const episode_vec *prob
 		calms += !episode->fight &&
 			 (episode->transfers ||
 			  episode->probe->threads >= episode->probe->eligible) &&
-			 activity_parallel_share(&profile->activity, episode_time(episode)) >=
-				 FULLY_PARALLEL;
+			 is_fully_parallel(profile, episode_time(episode));
 	return calms;
 }
 
@@ -62,25 +71,23 @@ static void find_rounds(const episode_vec *probes, round_vec *rounds)
 		if (!rounds->count || probe->armed - vec_last(rounds)->end > ROUND_GAP)
 			vec_push(rounds, { .start = probe->armed });
 		vec_last(rounds)->end = probe->disarmed;
+		vec_last(rounds)->fights += episode->fight;
+		vec_last(rounds)->handovers += episode->transfers == 1;
 		vec_last(rounds)->shared |= episode->transfers > 1;
 	}
 }
 
 /* A line can be hot for a whole run and contended for a part, so each sample asks the nearest
  * round. */
-static void count_samples_near_sharing(const struct line *line, const episode_vec *probes)
+static void count_samples_near_sharing(const struct line *line, const round_vec *rounds)
 {
-	AUTO_VEC round_vec rounds = { 0 };
-	size_t near = 0;
+	const struct probe_round *near = rounds->items;
 
-	find_rounds(probes, &rounds);
-	for (size_t i = 0; rounds.count && i < line->samples; i++) {
-		u64 time = line->items[i].sample->time;
-
-		while (near + 1 < rounds.count &&
-		       time > rounds.items[near].end / 2 + rounds.items[near + 1].start / 2)
+	for (size_t i = 0; i < line->samples; i++) {
+		while (near < vec_last(rounds) &&
+		       line->items[i].sample->time > near->end / 2 + near[1].start / 2)
 			near++;
-		line->items[i].counts = rounds.items[near].shared;
+		line->items[i].counts = near->shared;
 	}
 }
 
@@ -132,8 +139,7 @@ static bool is_undecided(const struct profile *profile, const struct line *line,
 			     access->sample->tid != access[-1].sample->tid &&
 			     profile_threads_coexist(profile, access->sample->tid,
 						     access[-1].sample->tid);
-		if (activity_parallel_share(&profile->activity, access->sample->time) <
-		    FULLY_PARALLEL)
+		if (!is_fully_parallel(profile, access->sample->time))
 			serial_heat += access->weight;
 	}
 	return written && handovers >= SUSPICIOUS_HANDOVERS &&
@@ -144,6 +150,7 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 {
 	const struct line *line = judged->line;
 	AUTO_VEC episode_vec probes = { 0 }, runs = { 0 };
+	AUTO_VEC round_vec rounds = { 0 };
 	size_t sample_fights = 0;
 
 	find_probe_episodes(profile, line, &probes);
@@ -153,10 +160,11 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 	judged->probes = probes.count;
 	keep_fights(judged, &probes);
 
-	if (fights_are_convincing(&probes)) {
+	find_rounds(&probes, &rounds);
+	if (fights_are_convincing(&rounds)) {
 		judged->evidence = EVIDENCE_WATCHPOINTS;
-		count_samples_near_sharing(line, &probes);
-	} else if (count_calms(profile, &probes) >= CONVINCING_CALMS) {
+		count_samples_near_sharing(line, &rounds);
+	} else if (count_calms(profile, &probes) >= CONVINCING_CALMS + judged->fights.count / 2) {
 		return;
 	} else if (sample_fights >= CONVINCING_SAMPLE_FIGHTS) {
 		judged->evidence = EVIDENCE_SAMPLES;

@@ -98,7 +98,9 @@ static void print_stem(FILE *out, const struct object *object, const struct path
 
 	if (own)
 		fputs(own->row.name, out);
-	else if (plain && (object->datum.type->row.in_library || !*row->name))
+	else if (plain && !strchr(row->name, '.') &&
+		 (object->datum.type->row.in_library || object->datum.type->row.kind == TYPE_LOCK ||
+		  !*row->name))
 		fputs(object->datum.type->row.name, out);
 	else
 		fprintf(out, "%s%s%s", plain && !path->count ? "*" : "", row->name,

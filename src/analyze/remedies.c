@@ -221,7 +221,7 @@ static void part_variables(struct draft *draft)
 static bool runs_on_jvm(const struct report *report, const struct report_access *access)
 {
 	vec_each (mapping, &report->profile.recording->mappings)
-		if (equal(access->where.module, "//anon") &&
+		if (is_generated_code(&access->where) &&
 		    equal(path_basename(mapping->path), "libjvm.so"))
 			return true;
 	return false;

@@ -20,6 +20,11 @@ struct location {
 
 typedef VEC(struct location) location_vec;
 
+static inline bool is_generated_code(const struct location *where)
+{
+	return equal(where->module, "//anon");
+}
+
 /* The same source line, or function; without either, the same instruction. */
 static inline bool same_location(const struct location *a, const struct location *b)
 {

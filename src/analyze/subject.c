@@ -14,8 +14,10 @@ enum {
 
 const char *site_phrase(struct report *report, const struct location *where)
 {
+	AUTO_FREE char *function = short_name(where->function);
+
 	if (*where->file)
-		return pool_format(&report->strings, "%s, %s:%u", where->function,
+		return pool_format(&report->strings, "%s, %s:%u", function,
 				   path_basename(where->file), where->line);
 	if (*where->function)
 		return where->function;
@@ -70,8 +72,11 @@ static char *object_phrase(const struct report_line *line, const struct report_a
 	object_path(object, access->position, access->size, &path);
 
 	const struct type *own = object_user_type(object, &path, &steps);
-	AUTO_FREE char *declaration = own ? declaration_phrase("", own->row.file, own->row.line)
-					  : declaration_phrase(type->row.name, NULL, 0);
+	AUTO_FREE char *declaration =
+		own ? declaration_phrase("", own->row.file, own->row.line)
+		    : declaration_phrase(
+			      equal(type->row.name, access->generic_name) ? "" : type->row.name,
+			      NULL, 0);
 
 	return format("%s%s%s", own ? own->row.name : access->generic_name, declaration,
 		      region_phrase(line));
@@ -126,7 +131,7 @@ static const char *find_hint(struct report *report, const struct finding *findin
 
 			if (access->object.datum.type)
 				continue;
-			if (!*access->where.function && (!*module || equal(module, "//anon")))
+			if (!*access->where.function && is_generated_code(&access->where))
 				return "to name generated code, have its runtime write /tmp/perf-PID.map (Java: -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit).";
 			if (!*access->where.file && module[0] == '/' && module[1] != '/')
 				return pool_format(

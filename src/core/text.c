@@ -107,6 +107,25 @@ char *text_next_line(FILE *file, char **buffer, size_t *capacity)
 	return NULL;
 }
 
+char *short_name(const char *name)
+{
+	const size_t long_name = 32;
+	char *brief = checked(strdup(name)), *end = brief;
+	int depth = 0;
+
+	if (strlen(name) <= long_name || name[0] == '<' || strstr(name, "operator<") ||
+	    strstr(name, "operator>"))
+		return brief;
+	for (const char *at = name; *at; at++) {
+		depth -= *at == '>' && depth && at[-1] != '-';
+		if (!depth)
+			*end++ = *at;
+		depth += *at == '<';
+	}
+	*end = '\0';
+	return brief;
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

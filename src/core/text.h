@@ -21,6 +21,8 @@ char *text_printable(const char *bytes);
 char *text_command_line(char *const *words);
 /* The next line that is not blank, without a byte-order mark or surrounding space; as getline(). */
 char *text_next_line(FILE *file, char **buffer, size_t *capacity);
+/* Leaves out template arguments, if the name is long. The caller frees it. */
+char *short_name(const char *name);
 const char *path_basename(const char *path);
 
 static inline const char *plural(u64 count)

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 enum {
-	LONG_NAME = 32,
 	LISTED_PAIRS = 3
 };
 
@@ -78,27 +77,11 @@ char *threads_phrase(const struct report *report, const u32_vec *tids)
 	return tids->count ? format("%zu threads", tids->count) : format("unknown");
 }
 
-char *short_name(const char *name)
-{
-	char *brief = checked(strdup(name)), *end = brief;
-	int depth = 0;
-
-	if (strlen(name) <= LONG_NAME || name[0] == '<' || strstr(name, "operator"))
-		return brief;
-	for (const char *at = name; *at; at++) {
-		depth -= *at == '>' && depth && at[-1] != '-';
-		if (!depth)
-			*end++ = *at;
-		depth += *at == '<';
-	}
-	*end = '\0';
-	return brief;
-}
-
 char *location_phrase(const struct location *where)
 {
 	AUTO_FREE char *function = short_name(where->function), *via = short_name(where->via);
-	const char *module = *where->module ? path_basename(where->module) : "?";
+	const char *module =
+		is_generated_code(where) ? "generated code" : path_basename(where->module);
 	AUTO_FREE char *place = *where->file
 					? format("%s:%u", path_basename(where->file), where->line)
 				: *function ? format("(%s)", module)

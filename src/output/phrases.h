@@ -20,8 +20,7 @@ char *thread_phrase(const struct report *report, u32 tid);
 char *threads_phrase(const struct report *report, const u32_vec *tids);
 /* "visit app.c:12 via pthread_mutex_lock". */
 char *location_phrase(const struct location *where);
-/* Leaves out template arguments, if the name is long. */
-char *short_name(const char *name);
+
 /* "./app: 2 threads ran in parallel for 0.84 s; 835 samples (timer + watchpoints)". */
 char *headline_phrase(const struct report *report);
 /* "producer-4121 and consumer-4122". */

@@ -12,7 +12,8 @@ enum {
 #define MIN_SHARE 0.005
 #define MIN_SAMPLES 2
 
-bool users_add(struct users *users, u32 tid, u64 address)
+/* True if the thread was not among them. */
+static bool users_add(struct users *users, u32 tid, u32 word, u64 address)
 {
 	size_t at = 0;
 
@@ -21,9 +22,10 @@ bool users_add(struct users *users, u32 tid, u64 address)
 
 	bool added = at == users->count;
 
+	word |= added ? 0 : users->items[at].words;
 	users->count += added && users->count < MAX_USERS;
 	memmove(users->items + 1, users->items, MIN(at, MAX_USERS - 1) * sizeof(struct user));
-	users->items[0] = (struct user){ tid, address };
+	users->items[0] = (struct user){ tid, word, address };
 	return added;
 }
 
@@ -35,7 +37,7 @@ void line_note_access(struct candidate_line *line, const struct sample *sample, 
 	line->written_words |= sample->kind & ACCESS_WRITE ? word : 0;
 	/* A newcomer can make a quiet line contended, so it is looked at as if for the first time.
 	 */
-	if (users_add(&line->users, sample->tid, sample->address & -(u64)line_size) &&
+	if (users_add(&line->users, sample->tid, word, sample->address & -(u64)line_size) &&
 	    !line->contended && sample->period)
 		line->rounds = 0;
 }
@@ -74,7 +76,7 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 	struct candidate_site *site = table_get(&candidates->sites, { code->id, sample->ip });
 
 	site->samples++;
-	users_add(&site->users, sample->tid, 0);
+	users_add(&site->users, sample->tid, 0, 0);
 	if (!sample->address) {
 		site->blind_credit += weight;
 		return;

@@ -6,11 +6,12 @@
 #include "symbols/spaces.h"
 
 enum {
-	MAX_USERS = 8
+	MAX_USERS = 12
 };
 
 struct user {
 	u32 tid;
+	u32 words;   /* a bit for each that it was seen to use */
 	u64 address; /* of the line, as this thread sees it */
 };
 
@@ -72,6 +73,4 @@ struct pick candidates_pick(struct candidates *candidates, const struct spaces *
 			    bool again);
 void candidates_free(struct candidates *candidates);
 
-/* True if the thread was not among them. */
-bool users_add(struct users *users, u32 tid, u64 address);
 void line_note_access(struct candidate_line *line, const struct sample *sample, u32 line_size);

@@ -170,7 +170,8 @@ static void plan_watch(struct prober *prober, struct candidate_line *line)
 {
 	const struct spaces *spaces = &prober->tracker->spaces;
 	AUTO_VEC thread_vec threads = { 0 };
-	u32 words = choose_words(prober, line);
+	u32 common = choose_words(prober, line);
+	bool discovering = prober->round.unwatched_words;
 
 	vec_each (thread, &spaces->threads) {
 		const struct process *process = table_find(&spaces->processes, thread->pid);
@@ -190,8 +191,14 @@ static void plan_watch(struct prober *prober, struct candidate_line *line)
 		tracker_note_node(prober->tracker, threads.items->thread->pid,
 				  threads.items->address);
 	limit_threads(prober, &threads, &line->users);
-	prober->round.unwatched_words &= ~words;
+	prober->round.unwatched_words &= ~common;
 	vec_each (thread, &threads) {
+		const struct user *user = find_user(&line->users, thread->thread->key);
+		u32 words = common;
+
+		/* Each thread has its own debug registers, so each can watch what it uses. */
+		if (user && !discovering && __builtin_popcount(user->words) <= TRAPS_PER_THREAD)
+			words = add_words(user->words, common, line->turn, TRAPS_PER_THREAD);
 		/* Busy words come last, so that their hits are not spent before the rest is armed.
 		 */
 		for (u32 left = words & ~line->active_words; left; left &= left - 1)

@@ -108,7 +108,9 @@ static struct provenance trace_access(struct tracing *tracing, u32 index,
 	/* The sample knows what the index register added. */
 	if (query->has_base && operand->base != NO_REGISTER && operand->index != NO_REGISTER)
 		found = trace_register(tracing, index, operand->base, query->base_offset);
-	return pointer_rank(&found.pointer) ? found : trace_operand(tracing, index);
+	return pointer_rank(&found.pointer) || (operand->shift && found.argument != NO_REGISTER)
+		       ? found
+		       : trace_operand(tracing, index);
 }
 
 /* After a tail call, the caller's arguments went to another function than the one traced. */

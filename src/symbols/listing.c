@@ -27,7 +27,7 @@ bool listing_load(struct listing *listing, struct module *module, u64 address)
 	     at < size && listing->arch->decode(bytes + at, size - at, function->address + at, true,
 						&instruction);
 	     at += instruction.length) {
-		if (instruction.target && instruction.flow != FLOW_CALL)
+		if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
 			vec_push(&listing->jumps, { instruction.target, listing->code.count });
 		vec_push(&listing->code, instruction);
 	}
@@ -55,6 +55,34 @@ void listing_predecessors(const struct listing *listing, u32 index, u32_vec *pre
 	for (; at < listing->jumps.count && listing->jumps.items[at].target == code[index].address;
 	     at++)
 		vec_push(predecessors, listing->jumps.items[at].from);
+	/* What nothing leads to is a case of a switch: the indirect jumps, with target 0, sort
+	 * first. */
+	for (size_t i = 0, known = predecessors->count;
+	     index && !known && i < listing->jumps.count && !listing->jumps.items[i].target; i++)
+		vec_push(predecessors, listing->jumps.items[i].from);
+}
+
+ptrdiff_t listing_only_store(const struct listing *listing, const struct instruction *load)
+{
+	const struct memory_operand *slot = &load->operand;
+	ptrdiff_t found = -1;
+
+	if (slot->index != NO_REGISTER || (slot->base != listing->arch->stack_pointer &&
+					   slot->base != listing->arch->frame_pointer))
+		return -1;
+	vec_each (other, &listing->code) {
+		bool takes_address =
+			other->assignment == ASSIGN_ADDRESS && other->destination != slot->base;
+
+		if (other->operand.base != slot->base ||
+		    other->operand.displacement != slot->displacement ||
+		    !(takes_address || (other->operand.kind & ACCESS_WRITE)))
+			continue;
+		if (found >= 0 || other->assignment != ASSIGN_STORE)
+			return -1;
+		found = other - listing->code.items;
+	}
+	return found;
 }
 
 void listing_free(struct listing *listing)

@@ -23,4 +23,7 @@ bool listing_load(struct listing *listing, struct module *module, u64 address);
 ptrdiff_t listing_find(const struct listing *listing, u64 address);
 /* Appends the instructions that can run just before the one at `index`. */
 void listing_predecessors(const struct listing *listing, u32 index, u32_vec *predecessors);
+/* If a load reads a stack slot that just one instruction fills, from a register: its index. Else
+ * -1. */
+ptrdiff_t listing_only_store(const struct listing *listing, const struct instruction *load);
 void listing_free(struct listing *listing);

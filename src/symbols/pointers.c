@@ -138,6 +138,15 @@ static void end_path(struct walk *walk, struct pointer pointer)
 	walk->agreed = pointer;
 }
 
+/* A pointer to a plain value or a wrapper is the answer if nothing better lies further back. */
+static void note_in_passing(struct walk *walk, const struct pointer *pointer)
+{
+	if (pointer_rank(&walk->best_seen))
+		return;
+	walk->best_seen = *pointer;
+	walk->seen_on_one_path = walk->forked;
+}
+
 static void follow(struct walk *walk, u32 index, u8 number, i64 offset)
 {
 	const struct query *seen = table_find(&walk->queries, { index, number });
@@ -169,12 +178,23 @@ static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
 		follow(walk, index, operand->base, offset + operand->displacement);
 		return;
 	}
-	if (assignment != ASSIGN_OTHER)
+	if (assignment == ASSIGN_ADDRESS || assignment == ASSIGN_LOAD)
 		value = trace_operand(tracing, index).pointer;
 	if (assignment == ASSIGN_LOAD)
 		value = load_pointer(tracing, &value);
 	value.offset += value.type ? offset : 0;
-	end_path(walk, value);
+
+	/* Unoptimised code keeps every value, arguments too, in a stack slot. */
+	ptrdiff_t store = assignment == ASSIGN_LOAD && pointer_rank(&value) < NAMES_RECORD
+				  ? listing_only_store(&tracing->listing, instruction)
+				  : -1;
+
+	if (store < 0) {
+		end_path(walk, value);
+		return;
+	}
+	note_in_passing(walk, &value);
+	follow(walk, store, tracing->listing.code.items[store].destination, offset);
 }
 
 static void reach_entry(struct walk *walk, const struct query *query)
@@ -196,16 +216,36 @@ static void expand(struct walk *walk, struct query query)
 		end_path(walk, known);
 		return;
 	}
-	if (!pointer_rank(&walk->best_seen)) {
-		walk->best_seen = known;
-		walk->seen_on_one_path = walk->forked;
-	}
+	note_in_passing(walk, &known);
 	if (!query.key.index && tracing->listing.starts_at_entry)
 		reach_entry(walk, &query);
 	listing_predecessors(&tracing->listing, query.key.index, &predecessors);
 	walk->forked |= predecessors.count > 1;
 	vec_each (predecessor, &predecessors)
 		follow_into(walk, *predecessor, query.key.number, query.offset);
+}
+
+/* Unoptimised code may copy an argument to its variable's slot, and then work from another copy. */
+static void ask_argument_slots(struct tracing *tracing, u32 index, const struct provenance *entry,
+			       struct pointer *best)
+{
+	vec_each (instruction, &tracing->listing.code) {
+		if (instruction->flow != FLOW_NEXT ||
+		    (instruction->written & register_bit(entry->argument)))
+			return;
+		if (instruction->assignment != ASSIGN_STORE ||
+		    instruction->destination != entry->argument ||
+		    listing_only_store(&tracing->listing, instruction) < 0)
+			continue;
+
+		struct pointer slot = ask_dwarf(tracing, index, instruction->operand.base,
+						instruction->operand.displacement, false);
+		struct pointer found =
+			slot.is_variable ? load_pointer(tracing, &slot) : unknown.pointer;
+
+		found.offset += entry->argument_offset;
+		keep_better(best, &found);
+	}
 }
 
 static struct provenance conclude(struct walk *walk, u32 index)
@@ -216,6 +256,7 @@ static struct provenance conclude(struct walk *walk, u32 index)
 		result = walk->stride ? unknown : walk->entry;
 		result.pointer = ask_dwarf(walk->tracing, index, walk->entry.argument,
 					   walk->entry.argument_offset, true);
+		ask_argument_slots(walk->tracing, index, &walk->entry, &result.pointer);
 	} else if (!walk->conflict && !walk->entries) {
 		result.pointer = walk->agreed;
 	}

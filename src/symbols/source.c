@@ -149,7 +149,10 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 		/* In a program with debug information, code without any was linked in from a
 		 * library. */
 		library |= !frames->count && module_dwarf(module);
-		if (library || !frames->count || !*vec_last(frames)->function)
+		/* gcc gives a static C++ function's namespace in its symbol only. */
+		if (library || !frames->count || !*vec_last(frames)->function ||
+		    (vec_last(frames)->language == LANGUAGE_CXX &&
+		     !strchr(vec_last(frames)->function, ':')))
 			symbol = module_symbol(module, address);
 	}
 	if (!frames->count) {
@@ -163,7 +166,7 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 				   .file = "" });
 	}
 	/* A library's symbol is the name that its users know. */
-	if (symbol)
+	if (symbol && (library || !*vec_last(frames)->function || starts_with(symbol->name, "_Z")))
 		vec_last(frames)->function = pool_take(cache->strings, demangle(symbol->name));
 	vec_each (frame, frames) {
 		frame->mapping = mapping ? mapping->id : 0;

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Two uncontended threads with a fixed amount of work: `loads NAME UNITS`, at about 1 ms a unit. */
+#include "../programs/team.h"
+
+static long units;
+static int pipes[2][2];
+
+static void *arithmetic(void *number)
+{
+	return (void *)churn((long)number, units * 1000000);
+}
+
+/* Hot lines, so that the collector has something to probe. */
+static void *counters(void *number)
+{
+	static struct {
+		long value[4] OWN_LINES;
+	} own[2];
+
+	for (long i = 0; i < units * 250000; i++)
+		INCREMENT(own[(long)number].value[i % 4]);
+	return NULL;
+}
+
+static void *ping_pong(void *number)
+{
+	char ball = 0;
+
+	for (long i = 0; i < units * 100; i++)
+		if ((!number && write(pipes[1][1], &ball, 1) != 1) ||
+		    read(pipes[(long)number][0], &ball, 1) != 1 ||
+		    (number && write(pipes[0][1], &ball, 1) != 1))
+			abort();
+	return NULL;
+}
+
+static void *task(void *number)
+{
+	return (void *)churn((long)number, 1000000);
+}
+
+static void *spawn(void *number)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < units && !pthread_create(&thread, NULL, task, number); i++)
+		pthread_join(thread, NULL);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scene scenes[] = {
+		{ "arithmetic", arithmetic, 2, NULL },
+		{ "counters", counters, 2, NULL },
+		{ "ping-pong", ping_pong, 2, NULL },
+		{ "spawn", spawn, 2, NULL },
+		{ 0 },
+	};
+
+	if (argc != 3 || pipe(pipes[0]) || pipe(pipes[1]))
+		return 2;
+	units = strtol(argv[2], NULL, 10);
+	setenv("RUN_MS", "0", 1);
+	return play(scenes, argv);
+}

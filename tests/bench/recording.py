@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What recording costs the program."""
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from measure import (MEMC2C, SOURCE, Command, alternate, build, median_seconds, run, section, show, show_beside,
+                     slowdown)
+
+LOADS = SOURCE / "tests" / "bench" / "loads.c"
+RECORD = [MEMC2C, "record", "-q"]
+
+
+def load_lasting(name: str, seconds: float) -> Command:
+    program = build(LOADS)
+    return [program, name, int(100 * seconds / run([program, name, 100]).seconds)]
+
+
+def show_overhead(label: str, command: Command, recorder: Command) -> None:
+    plain, recorded = alternate([command, [*recorder, *command]])
+    show(f"{label}, {median_seconds(plain):.1f} s",
+         slowdown([each.seconds for each in plain], [each.seconds for each in recorded]))
+
+
+@section
+def overhead() -> None:
+    """wall time of `memc2c record`, start to exit, against the plain run"""
+    for seconds in (2, 5):
+        for name in ("arithmetic", "counters"):
+            show_overhead(name, load_lasting(name, seconds), RECORD)
+
+
+@section
+def switching() -> None:
+    """the same, on programs that mostly switch or start threads"""
+    for name in ("ping-pong", "spawn"):
+        show_overhead(name, load_lasting(name, 2), RECORD)
+
+
+@section
+def heap() -> None:
+    """the same with --heap, on g++ compiling much of its standard library"""
+    Path("large.cpp").write_text("#include <bits/stdc++.h>\nbool f(std::string s) { return std::regex_match(s, std::regex(s)); }\n")
+    show_overhead("g++ -O2", ["g++", "-O2", "-c", "large.cpp"], [*RECORD, "--heap"])
+
+
+@section
+def startup() -> None:
+    """recording a program that does nothing"""
+    show_beside("record true", [*RECORD, "true"], ["perf", "record", "-q", "true"], rounds=5)
+
+
+@section
+def collector() -> None:
+    """the collector's peak memory, as a run goes on"""
+    program = build(SOURCE / "tests" / "programs" / "verdicts.c")
+    for scene in ("brief-threads", "interleaved"):
+        with subprocess.Popen([*RECORD, "-g", program, scene], env={**os.environ, "RUN_MS": "21000"}) as recorder:
+            peaks = []
+            for pause in (2, 18):
+                time.sleep(pause)
+                peaks.append(int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{recorder.pid}/status").read_text())[0]))
+        show(f"{scene}, after 2 and 20 s", *(f"{peak / 1024:.1f} MB" for peak in peaks))

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the end-to-end tests share. They run one at a time: contention needs two idle CPUs."""
+import atexit
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAMS = SOURCE / "tests" / "programs"
+MEMC2C = str(Path(os.environ.get("MEMC2C", SOURCE / "build" / "memc2c")).resolve())
+# Outside data that the project may not ship. Tests that need it are skipped without it.
+SHARED = Path(os.environ.get("MEMC2C_SHARED", SOURCE.parent / "shared"))
+BUILT = Path(tempfile.mkdtemp(prefix="memc2c-built-"))
+BUILT.chmod(0o755)
+atexit.register(shutil.rmtree, BUILT)
+
+needs_two_cpus = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
+needs_root = unittest.skipIf(os.geteuid() != 0, "needs root")
+
+
+def needs(*tools):
+    missing = [tool for tool in tools if not shutil.which(tool)]
+    return unittest.skipIf(missing, f"needs {' and '.join(missing)}")
+
+
+@functools.lru_cache(maxsize=None)
+def build(source, *flags, compiler=None):
+    source = PROGRAMS / source
+    program = Path(tempfile.mkdtemp(dir=BUILT)) / source.stem
+    program.parent.chmod(0o755)
+    if source.suffix == ".rs":
+        command = ["rustc", "--edition=2021", "-g", *flags, source, "-o", program]
+    elif source.suffix == ".go":
+        command = ["env", f"GOCACHE={BUILT / 'go'}", "go", "build", "-o", program, source]
+    else:
+        default = "g++" if source.suffix == ".cpp" else "gcc"
+        command = [compiler or default, "-O2", "-g", "-pthread", source, *flags, "-o", program]
+    subprocess.run(command, check=True)
+    return str(program)
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("waited in vain")
+        time.sleep(0.005)
+
+
+def accesses(report):
+    return [access for line in report["lines"] for access in line["accesses"]]
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="memc2c test ü "))
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def memc2c(self, *arguments, status=0, prefix=(), env=None, **options):
+        options = {"text": True, "timeout": 120, "cwd": self.folder, **options}
+        done = subprocess.run([*prefix, MEMC2C, *map(str, arguments)], capture_output=True,
+                              env={**os.environ, **(env or {})}, **options)
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def start(self, *command, **options):
+        process = subprocess.Popen(list(map(str, command)), cwd=self.folder, **options)
+        self.addCleanup(lambda: (process.kill(), process.__exit__(None, None, None)))
+        return process
+
+    def report(self, *arguments):
+        return json.loads(self.memc2c("report", "--json", *arguments).stdout)
+
+    def profile(self, *arguments, **options):
+        """Records and reports. A run that the machine kept from being parallel is repeated."""
+        for _ in range(3):
+            self.memc2c("record", *arguments, **options)
+            report = self.report()
+            if report["summary"]["status"] != "inconclusive":
+                break
+        return report
+
+    def assertFinds(self, report, verdict, *names):
+        self.assertEqual([finding["verdict"] for finding in report["findings"]], [verdict],
+                         report["summary"]["conclusion"] or report["findings"])
+        self.assertLessEqual(set(names), {access["name"] for access in accesses(report)})
+
+    def assertClean(self, report):
+        self.assertEqual(report["summary"]["status"], "clean",
+                         report["summary"]["conclusion"] or report["findings"])
+
+    def assertRefused(self, done, *parts):
+        self.assertEqual(len(done.stderr.splitlines()), 1, done.stderr)
+        for part in parts:
+            self.assertIn(part, done.stderr)

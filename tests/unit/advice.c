@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage.h"
+
+enum {
+	LONG = 1,
+	PAIR,
+	PAIRS,
+	LONGS
+};
+
+/* struct pair { long left, right; }, and arrays of four of each. */
+static void declare_types(struct stage *stage, enum language language)
+{
+	struct sink *sink = &stage->recording.sink;
+	const struct type_row types[] = {
+		{ .id = LONG, .name = "long", .size = 8 },
+		{ .id = PAIR, .name = "struct pair", .size = 16, .kind = TYPE_RECORD },
+		{ .id = PAIRS,
+		  .name = "struct pair[4]",
+		  .size = 64,
+		  .kind = TYPE_ARRAY,
+		  .element = PAIR },
+		{ .id = LONGS, .name = "long[4]", .size = 32, .kind = TYPE_ARRAY, .element = LONG },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct type_row row = types[i];
+
+		row.alignment = 8;
+		row.language = language;
+		sink_put(sink, TABLE_TYPES, &row);
+	}
+	sink_put(sink, TABLE_MEMBERS, &(struct member_row){ 0, 8, "left", PAIR, LONG });
+	sink_put(sink, TABLE_MEMBERS, &(struct member_row){ 8, 8, "right", PAIR, LONG });
+}
+
+static void name(struct stage *stage, u64 offset, u64 base, u32 type, enum storage storage,
+		 const char *variable)
+{
+	sink_put(&stage->recording.sink, TABLE_DATA_NAMES,
+		 &(struct data_name){ .ip = TEXT,
+				      .address = DATA + offset,
+				      .base = DATA + base,
+				      .size = stage->recording.types.items[type - 1].size,
+				      .name = variable,
+				      .mapping = 1,
+				      .type = type,
+				      .storage = storage });
+}
+
+static const struct finding *fight(struct stage *stage, u64 first, u64 second)
+{
+	stage_run(stage, 0, 1000,
+		  PARTS({ ALICE, ADD, .address = DATA + first },
+			{ BOB, ADD, .address = DATA + second }));
+	assert_int_equal(stage_report(stage)->findings.count, 1);
+	return stage->report.findings.items;
+}
+
+TEST(members_are_parted_in_the_source_language)
+{
+	static const char *const advice[] = {
+		[LANGUAGE_C] = "alignas(64) on `right`; struct pair grows from 16 to 128 bytes.",
+		[LANGUAGE_CXX] = "alignas(64) on `right`",
+		[LANGUAGE_RUST] = "wrap `right` in a #[repr(align(64))] struct",
+		[LANGUAGE_GO] =
+			"add `_ [64]byte` before `right`; struct pair grows from 16 to 80 bytes.",
+	};
+
+	for (enum language language = LANGUAGE_C; language <= LANGUAGE_GO; language++) {
+		STAGE(stage);
+		declare_types(&stage, language);
+		name(&stage, 16, 0, PAIRS, STORAGE_GLOBAL, "pairs");
+
+		const struct finding *finding = fight(&stage, 16, 24);
+
+		assert_string_equal(finding->lines.items->accesses.items[1].name, "pairs[1].right");
+		assert_contains(finding->remedies.items->text, advice[language]);
+	}
+}
+
+TEST(elements_are_padded)
+{
+	STAGE(stage);
+	declare_types(&stage, LANGUAGE_C);
+	name(&stage, 0, 0, PAIRS, STORAGE_GLOBAL, "pairs");
+	assert_contains(fight(&stage, 0, 16)->remedies.items->text,
+			"from 16 to 64 bytes, and the array from 64 to 256");
+	assert_string_equal(stage.report.findings.items->name, "pairs[].left");
+}
+
+TEST(separate_variables_are_aligned)
+{
+	STAGE(stage);
+	declare_types(&stage, LANGUAGE_C);
+	name(&stage, 0, 0, LONG, STORAGE_GLOBAL, "hits");
+	name(&stage, 8, 8, LONG, STORAGE_GLOBAL, "misses");
+	assert_contains(fight(&stage, 0, 8)->remedies.items->text,
+			"alignas(64) on the variables `hits` and `misses`");
+}
+
+TEST(separate_allocations_need_an_aligned_allocator)
+{
+	STAGE(stage);
+	declare_types(&stage, LANGUAGE_C);
+	for (u64 offset = 0; offset <= 32; offset += 32) {
+		name(&stage, offset, offset, PAIR, STORAGE_POINTEE, "self");
+		sink_put(&stage.recording.sink, TABLE_ALLOCATIONS,
+			 &(struct allocation){ .address = DATA + offset,
+					       .size = 16,
+					       .ip = TEXT + 9,
+					       .pid = PID,
+					       .mapping = 1 });
+	}
+	sink_put(&stage.recording.sink, TABLE_CODE_NAMES,
+		 &(struct code_name){ .ip = TEXT + 8,
+				      .function = "pair_new",
+				      .file = "/src/app.c",
+				      .mapping = 1,
+				      .line = 12 });
+
+	const struct finding *finding = fight(&stage, 0, 32);
+
+	assert_contains(finding->subject, "two separate 16-byte objects from pair_new, app.c:12");
+	assert_contains(finding->remedies.items->text, "aligned_alloc(64, 64)");
+}
+
+TEST(true_sharing_gets_no_padding)
+{
+	STAGE(stage);
+	declare_types(&stage, LANGUAGE_C);
+	name(&stage, 0, 0, LONGS, STORAGE_GLOBAL, "totals");
+	assert_contains(fight(&stage, 8, 8)->remedies.items->text, "Padding will not help");
+}
+
+TEST(unknown_data_is_not_given_a_name)
+{
+	STAGE(stage);
+
+	const struct finding *finding = fight(&stage, 0, 8);
+
+	assert_string_equal(finding->lines.items->accesses.items->name, "");
+	assert_contains(finding->hint, "build it with -g");
+	assert_contains(finding->remedies.items->text, "offsets 0 and 8");
+}
+
+TEST(lines_with_the_same_fields_are_one_finding)
+{
+	STAGE(stage);
+	declare_types(&stage, LANGUAGE_C);
+	for (u64 line = 0; line < 2; line++) {
+		name(&stage, 256 * line, 256 * line, PAIR, STORAGE_POINTEE, "self");
+		stage_run(&stage, 500 * line, 500 * (line + 1),
+			  PARTS({ ALICE, ADD, .address = DATA + 256 * line },
+				{ BOB, ADD, .address = DATA + 256 * line + 8 }));
+	}
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_int_equal(stage.report.findings.items->lines.count, 2);
+	assert_string_equal(stage.report.findings.items->name,
+			    "struct pair.left, struct pair.right");
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage.h"
+
+enum {
+	HITS = 8
+};
+
+void stage_init(struct stage *stage)
+{
+	struct sink *sink = &stage->recording.sink;
+
+	*stage = (struct stage){ .options.min_share = DEFAULT_MIN_SHARE };
+	recording_init(&stage->recording);
+	sink_fact(sink, "start_time", NULL, RUN_START);
+	sink_fact(sink, "end_time", NULL, RUN_START + SECOND);
+	sink_fact(sink, "trap_cost", NULL, TRAP_COST);
+	sink_fact(sink, "probe_span", NULL, 64);
+	sink_put(sink, TABLE_MAPPINGS,
+		 &(struct mapping){ .start = TEXT,
+				    .size = TEXT,
+				    .path = "/absent/app",
+				    .id = 1,
+				    .pid = PID,
+				    .flags = MAPPING_EXECUTABLE });
+}
+
+struct sample stage_sample(const struct part *part, u64 time, u8 origin)
+{
+	return (struct sample){
+		.time = RUN_START + time,
+		.ip = part->ip ?: TEXT,
+		.address = part->address,
+		.period = origin == ORIGIN_TIMER ? MILLISECOND : 0,
+		.pid = part->pid ?: PID,
+		.tid = part->tid,
+		.cpu = part->first_cpu ? 0 : part->tid % 2,
+		.origin = origin,
+		.kind = part->kind,
+		.size = part->size ?: 8,
+	};
+}
+
+void stage_run(struct stage *stage, u64 from, u64 to, const struct part *parts)
+{
+	for (u64 tick = from; tick < to; tick++)
+		for (const struct part *part = parts; part->tid; part++)
+			vec_push(&stage->recording.samples,
+				 stage_sample(part,
+					      tick * MILLISECOND +
+						      (part - parts) * 300 * MICROSECOND,
+					      ORIGIN_TIMER));
+}
+
+static void probe_thread(struct stage *stage, u64 armed, const struct part *parts,
+			 const struct part *first)
+{
+	const u64 window = 2 * MILLISECOND;
+	u64 time = armed + first->delay + (first - parts) * MICROSECOND;
+
+	sink_put(&stage->recording.sink, TABLE_COVERAGE,
+		 &(struct coverage){ .armed = RUN_START + armed,
+				     .disarmed = RUN_START + armed + window,
+				     .address = first->address & -(u64)WATCH_WORD,
+				     .probe = stage->probes,
+				     .pid = first->pid ?: PID,
+				     .tid = first->tid,
+				     .eligible = 2,
+				     .origin = ORIGIN_WATCHPOINT,
+				     .size = WATCH_WORD,
+				     .hit_limit = HITS });
+	for (int hit = 0; hit < HITS; hit++) {
+		for (const struct part *part = first; part->tid == first->tid; part++) {
+			time += TRAP_COST + part->pause;
+			if (part->kind && time < armed + window)
+				vec_push(&stage->recording.samples,
+					 stage_sample(part, time, ORIGIN_WATCHPOINT))
+					->probe = stage->probes;
+		}
+	}
+}
+
+void stage_probes(struct stage *stage, u64 at, int count, const struct part *parts)
+{
+	for (int i = 0; i < count; i++) {
+		stage->probes++;
+		for (const struct part *part = parts; part->tid; part++)
+			if (part == parts || part->tid != part[-1].tid)
+				probe_thread(stage, (at + 2 * (u64)i) * MILLISECOND, parts, part);
+	}
+}
+
+const struct report *stage_report(struct stage *stage)
+{
+	if (!stage->built) {
+		names_init(&stage->names, &stage->recording, &stage->modules, NULL);
+		report_build(&stage->report, &stage->recording, &stage->names, &stage->options);
+	}
+	stage->built = true;
+	return &stage->report;
+}
+
+void stage_free(struct stage *stage)
+{
+	if (stage->built) {
+		report_free(&stage->report);
+		names_free(&stage->names);
+	}
+	modules_free(&stage->modules);
+	recording_free(&stage->recording);
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage.h"
+
+#include "analyze/locks.h"
+
+static void play(struct stage *stage, const struct part *sampled, const struct part *probed)
+{
+	stage_run(stage, 0, 1000, sampled);
+	stage_probes(stage, 100, 6, probed ?: sampled);
+}
+
+static double top_share(struct stage *stage)
+{
+	return report_share(stage_report(stage), stage->report.findings.items->stake);
+}
+
+static const struct part hammer_and_idler[] = { { ALICE, ADD, .address = DATA },
+						{ .tid = BOB },
+						{ 0 } };
+static const struct part neighbours[] = { { ALICE, ADD, .address = DATA },
+					  { BOB, ADD, .address = DATA + 8 },
+					  { 0 } };
+
+TEST(neighbouring_fields_are_false_sharing)
+{
+	STAGE(stage);
+	play(&stage, neighbours, NULL);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_true(top_share(&stage) > 0.99);
+	assert_int_equal(stage.report.findings.items->pairs.count, 1);
+}
+
+TEST(bytes_of_one_word_are_false_sharing)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, ADD, DATA, .size = 1 }, { BOB, ADD, DATA + 1, .size = 1 }),
+	     NULL);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
+TEST(overlapping_bytes_are_true_sharing)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, WRITE, .address = DATA }, { BOB, READ, DATA + 4, .size = 4 }),
+	     NULL);
+	assert_verdict(&stage, VERDICT_TRUE_SHARING);
+}
+
+TEST(a_setting_beside_a_shared_counter_is_mixed)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA }),
+	     PARTS({ ALICE, ADD, .address = DATA }, { ALICE, READ, .address = DATA + 8 },
+		   { BOB, ADD, .address = DATA }, { BOB, READ, .address = DATA + 8 }));
+	assert_verdict(&stage, VERDICT_MIXED);
+}
+
+#define TAKE(tid)                                                                                  \
+	{                                                                                          \
+		tid, SWAP, DATA, .ip = TEXT + 1                                                    \
+	}
+#define RELEASE(tid)                                                                               \
+	{                                                                                          \
+		tid, WRITE, DATA, .ip = TEXT + 2                                                   \
+	}
+#define PEEK(tid)                                                                                  \
+	{                                                                                          \
+		tid, READ, DATA + 8, .ip = TEXT + 3                                                \
+	}
+
+TEST(data_read_under_a_lock_stays_with_it)
+{
+	STAGE(stage);
+	play(&stage, PARTS(TAKE(ALICE), TAKE(BOB)),
+	     PARTS(TAKE(ALICE), PEEK(ALICE), RELEASE(ALICE), TAKE(BOB), PEEK(BOB), RELEASE(BOB)));
+	assert_verdict(&stage, VERDICT_TRUE_SHARING);
+}
+
+TEST(data_read_outside_a_lock_is_parted_from_it)
+{
+	STAGE(stage);
+	play(&stage, PARTS(TAKE(ALICE), TAKE(BOB)),
+	     PARTS(TAKE(ALICE), RELEASE(ALICE), PEEK(ALICE), TAKE(BOB), RELEASE(BOB), PEEK(BOB)));
+	assert_verdict(&stage, VERDICT_MIXED);
+}
+
+TEST(lock_code_is_known_by_name)
+{
+	const char *const taking[] = { "pthread_mutex_lock", "__GI___lll_lock_wait", "spin_lock",
+				       "sync.(*Mutex).Lock", "std::mutex::try_lock" };
+	const char *const releasing[] = { "__pthread_mutex_unlock_usercnt", "SpinLock::unlock",
+					  "LWLockRelease" };
+	const char *const unrelated[] = { "read_block", "clock_tick", "count_lock_failures",
+					  "Table<Lock>::size" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(taking); i++)
+		assert_int_equal(lock_role_of_function(taking[i]), LOCK_TAKING);
+	for (size_t i = 0; i < ARRAY_SIZE(releasing); i++)
+		assert_int_equal(lock_role_of_function(releasing[i]), LOCK_RELEASING);
+	for (size_t i = 0; i < ARRAY_SIZE(unrelated); i++)
+		assert_int_equal(lock_role_of_function(unrelated[i]), LOCK_UNRELATED);
+}
+
+TEST(a_writer_seen_only_by_watchpoints_counts)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, READ, .address = DATA }, { .tid = BOB }),
+	     PARTS({ ALICE, READ, .address = DATA }, { BOB, WRITE, .address = DATA + 8 }));
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_int_equal(stage.report.findings.items->lines.items->accesses.items[1].kind, WRITE);
+}
+
+TEST(heat_alone_is_clean)
+{
+	STAGE(stage);
+	play(&stage, hammer_and_idler, NULL);
+	assert_status(&stage, STATUS_CLEAN);
+	assert_contains(stage.report.summary.conclusion, "in parallel for 1.00 s");
+}
+
+TEST(readers_alone_are_clean)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, READ, .address = DATA }, { BOB, READ, .address = DATA + 8 }),
+	     NULL);
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(a_slow_neighbour_costs_too_little_to_report)
+{
+	for (u64 pause = 25 * MICROSECOND; pause < 2 * MILLISECOND; pause *= 3) {
+		STAGE(stage);
+		play(&stage, hammer_and_idler,
+		     PARTS({ ALICE, ADD, .address = DATA },
+			   { BOB, WRITE, DATA + 8, .pause = pause }));
+		assert_status(&stage, STATUS_CLEAN);
+	}
+}
+
+TEST(one_lucky_probe_proves_nothing)
+{
+	STAGE(stage);
+	play(&stage, hammer_and_idler, NULL);
+	stage_probes(&stage, 112, 1, neighbours);
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(probes_overrule_samples_of_threads_that_take_turns)
+{
+	STAGE(stage);
+	play(&stage, neighbours,
+	     PARTS({ ALICE, ADD, .address = DATA },
+		   { BOB, ADD, DATA + 8, .delay = 500 * MICROSECOND }));
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(samples_suffice_without_watchpoints)
+{
+	STAGE(stage);
+	sink_fact(&stage.recording.sink, "trap_cost", NULL, 0);
+	stage_run(&stage, 0, 1000, neighbours);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_contains(stage.report.summary.notes.items[0], "timer samples alone");
+}
+
+TEST(a_hot_line_without_watchpoints_is_inconclusive)
+{
+	STAGE(stage);
+	sink_fact(&stage.recording.sink, "trap_cost", NULL, 0);
+	stage_run(&stage, 0, 1000, hammer_and_idler);
+	assert_status(&stage, STATUS_INCONCLUSIVE);
+}
+
+TEST(one_cpu_is_inconclusive)
+{
+	STAGE(stage);
+	play(&stage,
+	     PARTS({ ALICE, ADD, DATA, .first_cpu = true },
+		   { BOB, ADD, DATA + 8, .first_cpu = true }),
+	     NULL);
+	assert_status(&stage, STATUS_INCONCLUSIVE);
+}
+
+TEST(a_shared_line_that_never_ran_in_parallel_is_not_called_clean)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 500, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	for (u64 at = 500; at < 1000; at += 4)
+		stage_run(&stage, at, at + 4, PARTS(neighbours[at / 4 % 2]));
+	assert_status(&stage, STATUS_INCONCLUSIVE);
+}
+
+TEST(few_samples_are_inconclusive_and_losses_are_stated)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 10, hammer_and_idler);
+	sink_put(&stage.recording.sink, TABLE_LOSSES, &(struct loss){ .count = 7 });
+	sink_put(&stage.recording.sink, TABLE_LOSSES,
+		 &(struct loss){ .count = 1, .kind = LOSS_THROTTLE });
+	assert_status(&stage, STATUS_INCONCLUSIVE);
+	assert_contains(stage.report.summary.notes.items[0], "7 samples were lost");
+	assert_contains(stage.report.summary.notes.items[1], "throttled");
+}
+
+TEST(only_the_contended_part_of_a_run_is_at_stake)
+{
+	STAGE(stage);
+	play(&stage, hammer_and_idler, NULL);
+	stage_probes(&stage, 700, 2, hammer_and_idler);
+	stage_probes(&stage, 900, 6, neighbours);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_in_range(100 * top_share(&stage), 9, 11);
+	assert_in_range(stage.report.findings.items->first / MILLISECOND, 790, 810);
+}
+
+TEST(a_time_range_keeps_evidence_from_outside_it)
+{
+	STAGE(stage);
+	stage.options.selection.from = 500 * MILLISECOND;
+	play(&stage, hammer_and_idler, neighbours);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_int_equal(stage.report.findings.items->first, 500 * MILLISECOND);
+}
+
+static void map_shared_page(struct stage *stage, u32 pid, u64 address, u8 flags)
+{
+	sink_put(&stage->recording.sink, TABLE_MAPPINGS,
+		 &(struct mapping){ .start = address,
+				    .size = 4096,
+				    .inode = 9,
+				    .path = "/dev/shm/x",
+				    .id = pid,
+				    .pid = pid,
+				    .flags = flags });
+}
+
+TEST(a_line_is_known_by_its_backing)
+{
+	for (u8 flags = 0; flags <= MAPPING_SHARED; flags += MAPPING_SHARED) {
+		STAGE(stage);
+		u64 elsewhere = flags ? 8 * DATA : DATA;
+
+		map_shared_page(&stage, ALICE, DATA, flags);
+		map_shared_page(&stage, BOB, elsewhere, flags);
+		play(&stage,
+		     PARTS({ ALICE, ADD, DATA, .pid = ALICE },
+			   { BOB, ADD, elsewhere + 8, .pid = BOB }),
+		     NULL);
+		assert_status(&stage, flags ? STATUS_CONTENDED : STATUS_CLEAN);
+	}
+}
+
+TEST(pairs_of_lines_are_judged_on_request)
+{
+	for (u32 size = 64; size <= 128; size *= 2) {
+		STAGE(stage);
+		stage.options.selection.line_size = size;
+		play(&stage,
+		     PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 64 }),
+		     hammer_and_idler);
+		assert_status(&stage, size == 128 ? STATUS_CONTENDED : STATUS_CLEAN);
+	}
+}
+
+TEST(breakpoints_lend_addresses_to_blind_samples)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000,
+		  PARTS({ .tid = ALICE, .kind = WRITE }, { .tid = BOB, .kind = WRITE }));
+	for (u64 hit = 0; hit < 8; hit++)
+		vec_push(&stage.recording.samples,
+			 stage_sample(&neighbours[hit % 2], hit, ORIGIN_BREAKPOINT))
+			->probe = 99;
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
+static void scatter(struct stage *stage, u64 cells, bool interleaved)
+{
+	for (u64 tick = 0; tick < 1000; tick++) {
+		u64 a = random_below(cells / 2), b = random_below(cells / 2);
+
+		stage_run(
+			stage, tick, tick + 1,
+			PARTS({ ALICE, ADD, .address = DATA + 8 * (interleaved ? 2 * a : a) },
+			      { BOB, ADD,
+				.address = DATA + 8 * (interleaved ? 2 * b + 1 : cells / 2 + b) }));
+	}
+}
+
+TEST(an_interleaved_array_is_one_finding_though_no_line_is_hot)
+{
+	STAGE(stage);
+	scatter(&stage, 1 << 16, true);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_true(top_share(&stage) > 0.9);
+	assert_in_range(stage.report.findings.items->line_count, 6000, 8192);
+	assert_string_equal(stage.report.findings.items->remedies.items->action, "split-in-blocks");
+}
+
+TEST(an_array_in_blocks_is_clean)
+{
+	STAGE(stage);
+	scatter(&stage, 1 << 16, false);
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(interleaving_far_beyond_the_caches_is_clean)
+{
+	STAGE(stage);
+	scatter(&stage, 1 << 25, true);
+	assert_status(&stage, STATUS_CLEAN);
+}
