@@ -52,13 +52,14 @@ enum lock_role lock_role_of_function(const char *function)
 	static const char *const releasing[] = { "unlock", "runlock", "spinunlock", NULL };
 	static const char *const taking[] = { "lock",	   "trylock",  "timedlock", "clocklock",
 					      "rdlock",	   "wrlock",   "rlock",	    "tryrdlock",
-					      "trywrlock", "spinlock", NULL };
+					      "trywrlock", "spinlock", "lwlock",    NULL };
 	/* Words that may stand beside those in the name of a lock's own function. */
 	static const char *const fillers[] = {
-		"spin",	  "ticket",    "mutex", "rw",	"raw",	     "try",	"read",	   "write",
-		"shared", "exclusive", "slow",	"fast", "contended", "acquire", "release", "take",
-		"my",	  "do",	       "tas",	"ttas", "mcs",	     "futex",	"lw",	   "lwlock",
-		"s",	  "rwlock",    "part",	"isra", "constprop", NULL
+		"spin",	     "ticket",	"mutex",   "rw",	"raw",	"try",
+		"read",	     "write",	"shared",  "exclusive", "slow", "fast",
+		"contended", "acquire", "release", "take",	"my",	"do",
+		"tas",	     "ttas",	"mcs",	   "futex",	"lw",	"s",
+		"rwlock",    "part",	"isra",	   "constprop", NULL
 	};
 	static const char *const primitives[] = { "pthread_mutex",
 						  "pthread_rwlock",
