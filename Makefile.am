@@ -10,17 +10,28 @@ memc2c_SOURCES = \
 	src/cmd/commands.h \
 	src/cmd/dump.c \
 	src/cmd/main.c \
-	src/cmd/record.c \
+	src/cmd/observing.c src/cmd/observing.h \
+	src/cmd/record.c src/cmd/record.h \
 	src/cmd/report.c
 
 # Everything but the commands, so that tests can link it.
 noinst_LIBRARIES = libmemc2c.a
 libmemc2c_a_SOURCES = \
 	arch/arch.c arch/arch.h \
+	arch/arm64/decode.c \
+	arch/arm64/ptrace.c \
 	arch/generic/blame.c arch/generic/blame.h \
 	arch/generic/perf_tracer.c \
+	arch/generic/ptrace/calls.c arch/generic/ptrace/calls.h \
+	arch/generic/ptrace/census.c arch/generic/ptrace/census.h \
+	arch/generic/ptrace/helper.c arch/generic/ptrace/helper.h \
+	arch/generic/ptrace/holds.c arch/generic/ptrace/holds.h \
+	arch/generic/ptrace/host.h \
+	arch/generic/ptrace/protocol.h \
+	arch/generic/ptrace/tracer.c \
 	arch/generic/tracer.h \
 	arch/x86/decode.c \
+	arch/x86/ptrace.c \
 	src/analyze/activity.c src/analyze/activity.h \
 	src/analyze/advice.c src/analyze/advice.h \
 	src/analyze/callers.c src/analyze/callers.h \
@@ -50,8 +61,9 @@ libmemc2c_a_SOURCES = \
 	src/core/error.c src/core/error.h \
 	src/core/event.c src/core/event.h \
 	src/core/pool.c src/core/pool.h \
+	src/core/procfs.c src/core/procfs.h \
 	src/core/ring.c src/core/ring.h \
-	src/core/scope.h \
+	src/core/scope.c src/core/scope.h \
 	src/core/stream.c src/core/stream.h \
 	src/core/suggest.c src/core/suggest.h \
 	src/core/sysfs.c src/core/sysfs.h \
@@ -125,8 +137,10 @@ CLEANFILES += job_queue
 check_PROGRAMS = unit-tests
 unit_tests_SOURCES = \
 	tests/unit/advice.c \
+	tests/unit/arm64.c \
 	tests/unit/core.c \
 	tests/unit/format.c \
+	tests/unit/machines.c \
 	tests/unit/main.c \
 	tests/unit/stage.c tests/unit/stage.h \
 	tests/unit/unit.h \
@@ -137,7 +151,7 @@ unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
-EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench
+EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench tests/guest
 
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c
 tidy: config.h

@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch.h"
 
-static const struct arch *const architectures[] = { &arch_x86_64 };
-
-const struct arch *arch_by_name(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++)
-		if (equal(architectures[i]->name, name))
-			return architectures[i];
-	return NULL;
-}
+static const struct arch *const architectures[] = { &arch_x86_64, &arch_arm64 };
 
 const struct arch *arch_by_elf_machine(u16 machine)
 {
@@ -23,6 +15,8 @@ const struct arch *arch_of_host(void)
 {
 #if defined(__x86_64__)
 	return &arch_x86_64;
+#elif defined(__aarch64__)
+	return &arch_arm64;
 #else
 	return NULL;
 #endif
@@ -48,6 +42,16 @@ void arch_registers_from_perf(const struct arch *arch, const void *words, struct
 			continue;
 		memcpy(number == REGISTER_IP ? &out->ip : &out->value[number], word, sizeof(u64));
 		word += sizeof(u64);
+	}
+}
+
+void arch_registers_from_ptrace(const struct arch *arch, const u64 *words, struct registers *out)
+{
+	for (unsigned i = 0; i < arch->ptrace_register_count; i++) {
+		u8 number = arch->ptrace_registers[i];
+
+		if (number != NO_REGISTER)
+			*(number == REGISTER_IP ? &out->ip : &out->value[number]) = words[i];
 	}
 }
 

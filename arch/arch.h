@@ -69,12 +69,13 @@ struct arch {
 	const char *name; /* as in uname */
 	u16 elf_machine;
 	u8 instruction_alignment;
+	u64 address_mask;
 	/* A watchpoint reports the accessing instruction, not the one after it. */
 	bool traps_before_access;
 	/* A timer interrupt is known to land after a stalled access, never on it. */
 	bool interrupts_after_access;
 	u8 stack_pointer, frame_pointer, return_address;
-	u8 arguments[8], argument_count;
+
 	u32 call_clobbered;
 	/* The register at each bit of perf's sample_regs_user, and in each word of NT_PRSTATUS. */
 	const u8 *perf_registers, *ptrace_registers;
@@ -84,15 +85,17 @@ struct arch {
 		       struct instruction *out);
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_arm64;
 
 /* These give NULL for an architecture without a decoder. */
-const struct arch *arch_by_name(const char *name);
+
 const struct arch *arch_by_elf_machine(u16 machine);
 const struct arch *arch_of_host(void);
 
 u64 arch_perf_register_mask(const struct arch *arch);
 void arch_registers_from_perf(const struct arch *arch, const void *words, struct registers *out);
+
+void arch_registers_from_ptrace(const struct arch *arch, const u64 *words, struct registers *out);
 
 u64 operand_address(const struct memory_operand *operand, const struct registers *registers);
 /* Whether changing the `written` registers changes operand_address(). */

@@ -132,5 +132,5 @@ void blame_find(const struct arch *arch, const struct code_window *code, u64 ip,
 	else if (before->flow == FLOW_NEXT && blame_access(out, before, before->written))
 		out->registers_fit &= !sweep.entered_from_above;
 	else if (!arch->interrupts_after_access)
-		blame_access(out, &out->at, 0);
+		blame_loop_start(&sweep, out);
 }

@@ -11,7 +11,8 @@ enum {
 	RING_SIZE = 256 << 10,
 	CHAIN_RING_SIZE = 1 << 20,
 	HIT_RECORD_SIZE = SHORT_STACK + 232,
-	CALIBRATION_HITS = 9
+	CALIBRATION_HITS = 9,
+	MANY_CPUS = 64
 };
 
 struct perf_tracer {
@@ -20,7 +21,7 @@ struct perf_tracer {
 	struct stream stream;
 	/* Changing a period does not reach threads that inherited it, so each rate is an event. */
 	struct stream_event timers[RATE_COUNT];
-	unsigned rate;
+	unsigned rate, fastest, slowest;
 	struct stream_event traps[MAX_TRAPS];
 	size_t trap_count;
 	bool armed;
@@ -52,8 +53,7 @@ static struct perf_event_attr trap_attr(const struct arch *arch, const struct tr
 	return attr;
 }
 
-/* Times hits on a variable of our own. 0 if watchpoints are refused. */
-static u64 measure_trap_cost(const struct arch *arch)
+u64 perf_trap_cost(const struct arch *arch)
 {
 	static volatile u64 watched;
 	struct perf_event_attr attr =
@@ -82,8 +82,13 @@ static void set_rate(struct tracer *tracer, unsigned rate)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
-	stream_enable(&self->timers[self->rate], false);
-	stream_enable(&self->timers[rate], true);
+	rate = rate == RATE_OFF ? rate : MIN(MAX(rate, self->fastest), self->slowest);
+	if (rate == self->rate)
+		return;
+	if (self->rate != RATE_OFF)
+		stream_enable(&self->timers[self->rate], false);
+	if (rate != RATE_OFF)
+		stream_enable(&self->timers[rate], true);
 	self->rate = rate;
 }
 
@@ -199,16 +204,20 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 				  options->call_chains ? CHAIN_RING_SIZE : RING_SIZE, error);
 
 	self->arch = options->arch;
-	self->rate = FIRST_RATE;
-	for (unsigned rate = 0; opened && rate < RATE_COUNT; rate++) {
+	self->rate = RATE_OFF;
+	self->slowest = RATE_COUNT - 1;
+	/* Each rate is a descriptor for every CPU and thread, and is copied for every new thread.
+	 */
+	if (self->stream.cpus.count > MANY_CPUS || !stream_has_room(&self->stream, RATE_COUNT))
+		self->fastest = self->slowest = FIRST_RATE + 1;
+	for (unsigned rate = self->fastest; opened && rate <= self->slowest; rate++) {
 		struct perf_event_attr attr =
 			event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
 		attr.sample_period = rate_periods[rate];
 		ask_for_state(self->arch, &attr, options->call_chains ? FULL_STACK : 0);
 		self->timers[rate].tag = -1;
-		opened = stream_add(&self->stream, &self->timers[rate], attr, rate == FIRST_RATE,
-				    error);
+		opened = stream_add(&self->stream, &self->timers[rate], attr, false, error);
 	}
 	if (!opened) {
 		close_tracer(&self->tracer);
@@ -217,7 +226,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 	self->tracer = (struct tracer){
 		.name = "perf",
 		.wake_fd = self->stream.wake_fd,
-		.trap_cost = measure_trap_cost(self->arch),
+		.trap_cost = perf_trap_cost(self->arch),
 		.set_rate = set_rate,
 		.arm = arm,
 		.disarm = disarm,

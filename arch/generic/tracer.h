@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/scope.h"
+#include "core/target.h"
 
 enum {
 	TRAPS_PER_THREAD = 4,
@@ -22,7 +23,8 @@ enum {
  */
 enum {
 	RATE_COUNT = 4,
-	FIRST_RATE = 1
+	FIRST_RATE = 1,
+	RATE_OFF = RATE_COUNT
 };
 static const u64 rate_periods[RATE_COUNT] = { 199 * MICROSECOND, 997 * MICROSECOND,
 					      3989 * MICROSECOND, 9973 * MICROSECOND };
@@ -36,11 +38,12 @@ enum {
 /* A breakpoint or watchpoint on one thread. It disarms itself after `hit_limit` hits. */
 struct trap {
 	u64 address;
-	u64 armed; /* set by arm(); 0 if it could not be armed */
+	u64 armed; /* set by the time of the last drain(); 0 if it could not be armed */
 	u32 pid, tid;
 	u8 origin; /* ORIGIN_BREAKPOINT or ORIGIN_WATCHPOINT */
 	u8 hit_limit;
-	bool on_own_stack; /* copying the stack would then make each hit seven times slower */
+	bool thread_is_user; /* it is known to use the line or the instruction */
+	bool on_own_stack;   /* copying the stack would then make each hit seven times slower */
 };
 
 struct thread_stop {
@@ -63,6 +66,7 @@ struct tracer {
 	const char *name;
 	int wake_fd;   /* readable when drain() should not wait for its turn */
 	u64 trap_cost; /* how long one hit delays a thread; 0 if traps do not work */
+	/* Sampling is off until the first call. */
 	void (*set_rate)(struct tracer *tracer, unsigned rate);
 	/* A thread's traps are adjacent. They are armed in order. */
 	void (*arm)(struct tracer *tracer, struct trap *traps, size_t count);
@@ -79,3 +83,11 @@ struct tracer_options {
 };
 
 struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error);
+/* Forks the target anew, as a child of the tracing helper. */
+struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct target *target,
+				  struct error *error);
+/* Names the cause and remedy for a ptrace refused with `code`; `pid` is 0 for our own child.
+ * Returns false. */
+bool ptrace_explain(struct error *error, int code, const char *root, u32 pid);
+/* How long one watchpoint hit takes over perf events, or 0 if they do not work. */
+u64 perf_trap_cost(const struct arch *arch);

@@ -38,14 +38,18 @@ struct thread_rates {
 	double reads, writes;
 };
 
-static u32 count_transfers(const struct episode *episode)
+/* A thread that takes over from one that has exited moves the line once, which is no fight. */
+static u32 count_transfers(const struct profile *profile, const struct episode *episode)
 {
 	struct transfer_counter counter = { 0 };
+	u32 transfers = 0;
 
 	vec_each (access, episode)
 		if (episode->probe || !access->borrowed)
-			count_transfer(&counter, access->sample);
-	return counter.count;
+			transfers += count_transfer(&counter, access->sample) &&
+				     profile_threads_coexist(profile, counter.last_tid,
+							     counter.other_tid);
+	return transfers;
 }
 
 /* A trap's cost varies with the machine's load. The gaps of the fastest thread are nothing else. */
@@ -138,7 +142,7 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 					     .count = MIN(end - first, MAX_PROBE_HITS),
 					     .probe = probe });
 
-		episode->transfers = count_transfers(episode);
+		episode->transfers = count_transfers(profile, episode);
 		episode->fight = episode->transfers >= PING_PONG_TRANSFERS;
 		measure_rate(profile, episode);
 	}
@@ -165,7 +169,7 @@ void find_sample_episodes(const struct profile *profile, const struct line *line
 			{ .items = line->items + first, .count = end - first, .rate = INFINITY });
 
 		/* Threads that take turns alternate in the samples too, but only now and then. */
-		episode->transfers = count_transfers(episode);
+		episode->transfers = count_transfers(profile, episode);
 		episode->fight =
 			episode->transfers >= MAX(PING_PONG_TRANSFERS, episode->count / 3) &&
 			activity_parallel_share(&profile->activity, episode_time(episode)) >=

@@ -68,7 +68,7 @@ static void add_notes(struct report *report)
 		NOTE(report,
 		     "Watchpoints did not work, so this rests on timer samples alone: a writer that never stalls goes unseen.");
 	vec_each (fact, &recording->facts)
-		if (equal(fact->name, "note"))
+		if (equal(fact->name, "note") || equal(fact->name, "blind_spot"))
 			vec_push(&report->summary.notes, report_text(report, fact->text));
 }
 
@@ -101,6 +101,8 @@ static char *find_doubt(const struct report *report)
 	if (summary->filtered_out)
 		return format("nothing matches the filters, which leave out %u finding%s.",
 			      summary->filtered_out, summary->filtered_out == 1 ? "" : "s");
+	if (recording_fact(profile->recording, "blind_spot"))
+		return format("part of the program could not be profiled.");
 	if (profile->samples < MIN_SAMPLES)
 		return format("too few samples (%" PRIu64
 			      "). Record a run that keeps its threads busy for 0.3 s or more.",

@@ -199,6 +199,16 @@ double cli_percentage(const struct cli *cli)
 	return number / 100;
 }
 
+size_t cli_choice(const struct cli *cli, const char *word, const char *const *choices)
+{
+	string_vec all = { .items = (const char **)choices };
+
+	for (; choices[all.count]; all.count++)
+		if (equal(choices[all.count], word))
+			return all.count;
+	reject_value(cli, text_join(&all, ", ", " or ", all.count));
+}
+
 void cli_id_list(const struct cli *cli, u32_vec *ids)
 {
 	/* Spaces and newlines separate too, as pidof and pgrep print them. */

@@ -50,6 +50,8 @@ u64 cli_number(const struct cli *cli, u64 least, u64 most);
 u64 cli_duration(const struct cli *cli, const char *text, u64 unit);
 /* "5" or "5%": 0.05. */
 double cli_percentage(const struct cli *cli);
+/* The word's place among the choices, which end with NULL. */
+size_t cli_choice(const struct cli *cli, const char *word, const char *const *choices);
 void cli_id_list(const struct cli *cli, u32_vec *ids);
 /* Ids, a label such as "worker-4121", or a name. */
 void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names);

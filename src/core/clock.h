@@ -4,6 +4,7 @@
 
 #include "core/base.h"
 
+#include <sys/time.h>
 #include <time.h>
 
 #define MICROSECOND ((u64)1000)
@@ -28,6 +29,11 @@ static inline struct timespec time_until(u64 deadline)
 	u64 current = now(), left = deadline > current ? deadline - current : 0;
 
 	return (struct timespec){ (time_t)(left / SECOND), (long)(left % SECOND) };
+}
+
+static inline u64 nanoseconds_of(struct timeval time)
+{
+	return time.tv_sec * SECOND + time.tv_usec * MICROSECOND;
 }
 
 static inline double seconds(u64 nanoseconds)

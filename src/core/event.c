@@ -30,11 +30,16 @@ int event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int group
 	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
-bool event_explain(struct error *error, int code, const char *root)
+bool event_explain(struct error *error, int code, const char *root, bool needs_privilege)
 {
 	long paranoid = sysfs_number(2, "%s/proc/sys/kernel/perf_event_paranoid", root);
 
-	if (code == EACCES && paranoid > 2)
+	if (code == EACCES && needs_privilege && paranoid > 0)
+		error_set(
+			error, code,
+			"observing whole CPUs or the kernel needs root, or `sudo sysctl kernel.perf_event_paranoid=0` (it is %ld)",
+			paranoid);
+	else if (code == EACCES && paranoid > 2)
 		error_set(error, code,
 			  "perf events are denied because kernel.perf_event_paranoid is %ld; "
 			  "run `sudo sysctl kernel.perf_event_paranoid=2`",
@@ -59,12 +64,11 @@ bool event_explain(struct error *error, int code, const char *root)
 	return false;
 }
 
-void raise_descriptor_limit(void)
+size_t event_descriptor_budget(void)
 {
+	const size_t most = 16384, reserved = 256;
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(limit.rlim_cur - MIN(limit.rlim_cur / 2, reserved), most);
 }

@@ -6,6 +6,22 @@
 
 struct scope {
 	const char *root; /* see sysfs.h */
-	const struct topology *topology;
-	pid_t launched; /* our own child, held before its exec */
+	struct topology topology;
+	u32_vec pids, tids; /* running processes, and single threads */
+	bool whole_cpus;    /* everything that runs on `cpus` */
+	u32_vec cpus;
+	pid_t launched; /* without any of those: our own child, held before its exec */
 };
+
+static inline bool scope_is_attached(const struct scope *scope)
+{
+	return scope->whole_cpus || scope->pids.count || scope->tids.count;
+}
+
+/* Reads the machine, checks the request against it, and fills in `cpus` unless they were given. */
+bool scope_resolve(struct scope *scope, struct error *error);
+/* Appends the threads to open events on: for whole CPUs, the single id -1. */
+void scope_threads(const struct scope *scope, u32_vec *tids);
+/* Whether any of the processes or threads that were named is still there. */
+bool scope_is_alive(const struct scope *scope);
+void scope_free(struct scope *scope);

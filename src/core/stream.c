@@ -11,7 +11,7 @@
 
 enum {
 	ALL_RINGS_SIZE = 8 << 20,
-	MIN_RING_SIZE = 32 << 10
+	MIN_RING_SIZE = 16 << 10
 };
 
 void stream_adopt(struct stream *stream, struct stream_event *event, int fd)
@@ -40,23 +40,53 @@ static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, str
 	return true;
 }
 
+bool stream_has_room(const struct stream *stream, size_t events)
+{
+	return stream->sources.count + events * stream->cpus.count * stream->threads.count <=
+	       event_descriptor_budget();
+}
+
+size_t stream_ring_size(size_t wanted, size_t cpus)
+{
+	while (wanted > MIN_RING_SIZE && wanted * cpus > ALL_RINGS_SIZE)
+		wanted /= 2;
+	return wanted;
+}
+
 bool stream_add(struct stream *stream, struct stream_event *event, struct perf_event_attr attr,
 		bool enabled, struct error *error)
 {
+	const struct scope *scope = stream->scope;
+
+	if (!stream_has_room(stream, 1)) {
+		error_set(
+			error, EMFILE,
+			"perf events for %zu threads on %zu CPUs would need more than %zu descriptors",
+			stream->threads.count, stream->cpus.count, event_descriptor_budget());
+		return false;
+	}
 	attr.sample_type |= STREAM_SAMPLE_TYPE;
 	attr.sample_id_all = 1;
-	attr.inherit = 1;
-	attr.enable_on_exec = enabled;
+	attr.inherit = !scope->whole_cpus;
+	attr.enable_on_exec = enabled && !scope_is_attached(scope);
 	event->layout = record_layout_of(&attr);
 	vec_each (cpu, &stream->cpus) {
-		int fd = event_open(&attr, stream->scope->launched, (int)cpu->id, -1);
+		vec_each (tid, &stream->threads) {
+			int fd = event_open(&attr, (pid_t)*tid, (int)cpu->id, -1);
 
-		if (fd < 0)
-			return event_explain(error, errno, stream->scope->root);
-		stream_adopt(stream, event, fd);
-		if (!join_ring(stream, cpu, fd, error))
-			return false;
+			/* The thread may have just exited, or the CPU gone offline. */
+			if (fd < 0 && (errno == ESRCH || errno == ENODEV))
+				continue;
+			if (fd < 0)
+				return event_explain(error, errno, scope->root,
+						     scope->whole_cpus || !attr.exclude_kernel);
+			stream_adopt(stream, event, fd);
+			if (!join_ring(stream, cpu, fd, error))
+				return false;
+		}
 	}
+	if (enabled && scope_is_attached(scope))
+		stream_enable(event, true);
 	return true;
 }
 
@@ -64,15 +94,13 @@ bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_s
 		 struct error *error)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	size_t share = ALL_RINGS_SIZE / scope->topology->cpus.count;
 
-	*stream = (struct stream){
-		.scope = scope,
-		.wake_fd = epoll_create1(EPOLL_CLOEXEC),
-		.ring_size = MIN(ring_size, MAX(share, MIN_RING_SIZE)),
-	};
-	vec_each (cpu, &scope->topology->cpus)
-		vec_push(&stream->cpus, { .id = cpu->id });
+	*stream = (struct stream){ .scope = scope,
+				   .wake_fd = epoll_create1(EPOLL_CLOEXEC),
+				   .ring_size = stream_ring_size(ring_size, scope->cpus.count) };
+	vec_each (cpu, &scope->cpus)
+		vec_push(&stream->cpus, { .id = *cpu });
+	scope_threads(scope, &stream->threads);
 	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
 	attr.comm = attr.comm_exec = attr.task = 1;
 	return stream_add(stream, &stream->sideband, attr, true, error);
@@ -175,6 +203,7 @@ void stream_close(struct stream *stream)
 	stream_close_event(&stream->sideband);
 	close_at(&stream->wake_fd);
 	vec_free(&stream->cpus);
+	vec_free(&stream->threads);
 	table_free(&stream->sources);
 	vec_free(&stream->batch);
 	vec_free(&stream->waiting);

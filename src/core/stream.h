@@ -39,6 +39,7 @@ struct stream {
 	const struct scope *scope;
 	int wake_fd; /* readable when a ring is filling up */
 	size_t ring_size;
+	u32_vec threads;
 	VEC(struct stream_cpu) cpus;
 	TABLE(struct stream_source) sources;
 	struct stream_event sideband;
@@ -56,6 +57,10 @@ struct stream_reader {
 /* Starts following tasks and mappings, with about `ring_size` bytes for each CPU. */
 bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
 		 struct error *error);
+/* Whether this many further events would fit the budget for descriptors. */
+bool stream_has_room(const struct stream *stream, size_t events);
+/* The size of each ring, so that all of them together stay bounded. */
+size_t stream_ring_size(size_t wanted, size_t cpus);
 /* An `enabled` event starts with the stream, the others with stream_enable(). */
 bool stream_add(struct stream *stream, struct stream_event *event, struct perf_event_attr attr,
 		bool enabled, struct error *error);

@@ -7,25 +7,44 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+struct program_end {
+	int status; /* as from wait() */
+	struct rusage usage;
+};
+
+/* A process between us and the program. It keeps only the descriptors named, and must reap `child`.
+ */
+struct guardian {
+	void (*run)(void *context, pid_t child, struct program_end *end);
+	void *context;
+	int fds[2];
+};
+
 struct target {
-	char *const *argv;
+	char *const *argv; /* NULL if there is no command: then only a signal ends the target */
 	pid_t pid;
+	pid_t guardian;
+	struct program_end *guarded_end; /* shared with the guardian */
 	int gate;    /* a socket: our byte lets the child exec, and its errno comes back */
 	int signals; /* readable when target_update() has work */
 	bool ended;
-	int status; /* as from wait() */
-	struct rusage usage;
+	bool interrupted; /* we were asked to stop, by a signal */
+	struct program_end end;
 	struct witness witness;
+	bool initialised;
 	sigset_t old_mask;
 	struct sigaction old_child_action;
+	struct rlimit old_file_limit;
 };
 
-/* Forks, and holds the child before its exec so that events can be attached. */
-bool target_prepare(struct target *target, char *const *argv, struct error *error);
+/* Takes over the signals that would end us, and raises our limit on descriptors. */
+bool target_init(struct target *target, char *const *argv, struct error *error);
+/* Forks, and holds the child before its exec. `guardian` may be NULL. Replaces an earlier child. */
+bool target_fork(struct target *target, const struct guardian *guardian, struct error *error);
 /* Lets the child exec. On failure error->code is the errno of the exec. */
 bool target_release(struct target *target, struct error *error);
-/* Passes on signals meant for the program and notes its end. Never blocks. */
-void target_update(struct target *target);
+/* Waits until the deadline, the program's end, a signal or input on `fd`. Passes signals on. */
+void target_wait(struct target *target, int fd, u64 deadline);
 /* Also discards a child that was never released. */
 void target_close(struct target *target);
 

@@ -42,8 +42,19 @@ bool topology_read(struct topology *topology, const char *root, struct error *er
 	long size =
 		sysfs_number(0, "%s/sys/devices/system/cpu/cpu%u/cache/index0/coherency_line_size",
 			     root, cpus.items[0]);
+	/* Many arm64 machines describe no caches in sysfs, but the C library can ask the CPU. */
+	size = size ?: *root ? 0 : sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
 	topology->line_size = line_size_is_valid(size) ? size : DEFAULT_LINE_SIZE;
 	return true;
+}
+
+const struct online_cpu *topology_cpu(const struct topology *topology, u32 id)
+{
+	size_t at = vec_partition_point(&topology->cpus, cpu, cpu->id < id);
+
+	return at < topology->cpus.count && topology->cpus.items[at].id == id
+		       ? &topology->cpus.items[at]
+		       : NULL;
 }
 
 void topology_free(struct topology *topology)

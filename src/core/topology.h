@@ -25,4 +25,6 @@ static inline bool line_size_is_valid(u64 size)
 }
 
 bool topology_read(struct topology *topology, const char *root, struct error *error);
+/* NULL if the CPU is not online. */
+const struct online_cpu *topology_cpu(const struct topology *topology, u32 id);
 void topology_free(struct topology *topology);

@@ -60,7 +60,7 @@ static void describe(struct attributor *self, const struct thread_stop *stop,
 	sample->flags = 0;
 	if (!registers_fit || operand->opaque)
 		return;
-	sample->address = operand_address(operand, &stop->registers);
+	sample->address = operand_address(operand, &stop->registers) & self->arch->address_mask;
 	if (operand->thread_relative) {
 		u64 pointer = tracker_thread_pointer(
 			self->tracker, spaces_thread(&self->tracker->spaces, stop->pid, stop->tid));

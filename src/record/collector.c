@@ -30,11 +30,15 @@ struct collector {
 	 * rate. */
 	u64 sampled_time, brief_time[RATE_COUNT];
 	u64 rate_chosen, reviews;
+	u32 own_pid;
 };
 
 static void take_stop(struct observer *observer, const struct thread_stop *stop)
 {
 	struct collector *self = CONTAINER_OF(observer, struct collector, observer);
+	if (stop->pid == self->own_pid)
+		return;
+
 	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
@@ -72,7 +76,7 @@ static void review_rate(struct collector *self, u64 time)
 {
 	unsigned rate = 0;
 
-	if (time - self->rate_chosen < RATE_REVIEW)
+	if (self->rate == RATE_OFF || time - self->rate_chosen < RATE_REVIEW)
 		return;
 	bool minds_brief = self->samples < SAMPLES_OF_BRIEF_THREADS ||
 			   ++self->reviews % BRIEF_THREAD_TURNS == 0;
@@ -98,6 +102,14 @@ static void gather(struct collector *self, u64 time)
 	prober_settle(&self->prober);
 }
 
+static void start(struct backend *backend)
+{
+	struct collector *self = (struct collector *)backend;
+
+	self->rate = FIRST_RATE;
+	self->tracer->set_rate(self->tracer, self->rate);
+}
+
 static u64 turn(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
@@ -106,7 +118,8 @@ static u64 turn(struct backend *backend)
 	gather(self, time);
 	review_rate(self, time);
 	prober_start(&self->prober, time);
-	return self->prober.deadline ?: time + 5 * rate_periods[MAX(self->rate, FIRST_RATE)];
+	return self->prober.deadline
+		       ?: time + 5 * rate_periods[MIN(MAX(self->rate, FIRST_RATE), RATE_COUNT - 1)];
 }
 
 static void close_collector(struct backend *backend)
@@ -126,36 +139,61 @@ static void close_collector(struct backend *backend)
 	free(self);
 }
 
-struct backend *collector_open(const struct collector_options *options, const struct scope *scope,
-			       struct tracker *tracker, struct error *error)
+static struct tracer *open_tracer(const struct collector_options *options, struct session *session,
+				  struct error *fallback, struct error *error)
 {
-	const struct arch *arch = arch_of_host();
+	const struct tracer_options tracing = { arch_of_host(), session->scope,
+						options->call_chains };
+	const char *wanted = options->backend ?: "generic";
+	struct tracer *tracer = NULL;
+	struct error perf_error;
 
-	if (!arch) {
-		error_set(error, 0, "memc2c cannot record on this architecture");
+	if (!tracing.arch) {
+		error_set(error, 0, "recording without a PMU needs x86-64 or arm64");
 		return NULL;
 	}
+	if (!equal(wanted, "ptrace") && (tracer = perf_tracer_open(&tracing, error))) {
+		session->tracker.describes = scope_is_attached(session->scope);
+		return tracer;
+	}
+	if (equal(wanted, "perf") || (session->scope->whole_cpus && !equal(wanted, "ptrace")))
+		return NULL;
+	if (equal(wanted, "ptrace"))
+		return ptrace_tracer_open(&tracing, &session->target, error);
+	perf_error = *error;
+	if ((tracer = ptrace_tracer_open(&tracing, &session->target, error)))
+		error_set(fallback, 0, "using ptrace: %.*s", (int)strcspn(perf_error.message, ";"),
+			  perf_error.message);
+	else
+		error_set(error, 0, "%s. Also, %s", perf_error.message, error->message);
+	return tracer;
+}
 
-	struct tracer *tracer = perf_tracer_open(
-		&(struct tracer_options){ arch, scope, options->call_chains }, error);
+struct backend *collector_open(const struct collector_options *options, struct session *session,
+			       struct error *fallback, struct error *error)
+{
+	const struct scope *scope = session->scope;
+	struct tracker *tracker = &session->tracker;
+	struct tracer *tracer = open_tracer(options, session, fallback, error);
 
 	if (!tracer)
 		return NULL;
 
 	struct collector *self = NEW(struct collector);
-	u32 line_size = MAX(options->line_size, scope->topology->line_size);
+	u32 line_size = MAX(options->line_size, scope->topology.line_size);
 
 	*self = (struct collector){
-		.backend = { tracer->wake_fd, turn, close_collector },
+		.backend = { tracer->wake_fd, start, turn, close_collector },
 		.observer = { { take_rows }, take_stop },
 		.tracer = tracer,
-		.rate = FIRST_RATE,
+		.rate = RATE_OFF,
+		.own_pid = getpid(),
 		.heap = { .tracker = options->heap ? tracker : NULL },
 		.tracker = tracker,
-		.attributor = { .arch = arch, .tracker = tracker },
+		.attributor = { .arch = arch_of_host(), .tracker = tracker },
 	};
 	prober_init(&self->prober, tracer, tracker, line_size);
-	self->prober.notes_nodes = scope->topology->nodes > 1;
+	self->prober.notes_nodes = scope->topology.nodes > 1;
 	sink_fact(tracker->out, "backend", tracer->name, 0);
 	sink_fact(tracker->out, "trap_cost", NULL, tracer->trap_cost);
 	sink_fact(tracker->out, "probe_span", NULL, line_size);

@@ -2,12 +2,14 @@
 /* The backend that looks for contention: drives a tracer, and turns what it sees into rows. */
 #pragma once
 
-#include "record/backend.h"
+#include "record/session.h"
 
 struct collector_options {
+	const char *backend; /* NULL for the best that works */
 	bool call_chains, heap;
 	u32 line_size; /* 0 for the machine's */
 };
 
-struct backend *collector_open(const struct collector_options *options, const struct scope *scope,
-			       struct tracker *tracker, struct error *error);
+/* `fallback` gets a message if the user should know why a better backend was not used. */
+struct backend *collector_open(const struct collector_options *options, struct session *session,
+			       struct error *fallback, struct error *error);

@@ -13,9 +13,12 @@ enum {
 	SHARED_PROBES_TO_GIVE_UP = 6,
 };
 
-/* Probing may cost this share of the program's CPU time, and start with a reserve. */
-#define BUDGET_SHARE 0.002
+/* With traps of the usual cost, probing starts with this reserve and earns this share of CPU time.
+ */
+#define USUAL_TRAP_COST (10.0 * MICROSECOND)
 #define RESERVE (6.0 * MILLISECOND)
+#define BUDGET_SHARE 0.002
+#define MAX_BUDGET_SHARE 0.006
 #define WINDOW (2 * MILLISECOND)
 #define SPARSE_WINDOW (8 * MILLISECOND)
 #define ROUND_SPACING (50 * MILLISECOND)
@@ -24,6 +27,7 @@ struct watched_thread {
 	const struct live_thread *thread;
 	u64 address;
 	u64 rank;
+	bool is_user;
 };
 
 typedef VEC(struct watched_thread) thread_vec;
@@ -31,11 +35,15 @@ typedef VEC(struct watched_thread) thread_vec;
 void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *tracker,
 		 u32 line_size)
 {
+	double dearness = MAX((double)tracer->trap_cost / USUAL_TRAP_COST, 1);
+
 	*prober = (struct prober){
 		.tracer = tracer,
 		.tracker = tracker,
 		.candidates = { .line_size = line_size },
-		.budget = RESERVE,
+		.budget = RESERVE * dearness,
+		.reserve = RESERVE * dearness,
+		.budget_share = MIN(BUDGET_SHARE * dearness, MAX_BUDGET_SHARE),
 	};
 }
 
@@ -48,7 +56,7 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 			vec_push(&prober->hits, *sample);
 		return;
 	}
-	prober->budget = MIN(prober->budget + weight * BUDGET_SHARE, RESERVE);
+	prober->budget = MIN(prober->budget + weight * prober->budget_share, prober->reserve);
 	candidates_count(&prober->candidates, weight);
 	candidates_add(&prober->candidates, &prober->tracker->spaces, sample, weight);
 }
@@ -74,9 +82,11 @@ static void limit_threads(struct prober *prober, thread_vec *threads, const stru
 	int cpu = sched_getcpu();
 
 	prober->eligible = threads->count;
-	vec_each (each, threads)
-		each->rank = MAX(each->thread->sampled, each->thread->started) |
-			     (u64) !!find_user(users, each->thread->key) << 63;
+	vec_each (each, threads) {
+		each->is_user = find_user(users, each->thread->key);
+		each->rank = MAX(each->thread->sampled, each->thread->started) | (u64)each->is_user
+											 << 63;
+	}
 	vec_sort(threads, by_rank);
 	if (threads->count > MAX_PROBE_THREADS) {
 		size_t rest = threads->count - kept, first = prober->rotation % rest;
@@ -106,6 +116,7 @@ static void add_trap(struct prober *prober, const struct watched_thread *watched
 		.tid = watched->thread->key,
 		.origin = origin,
 		.hit_limit = HIT_LIMIT,
+		.thread_is_user = watched->is_user,
 		.on_own_stack = distance(watched->address, watched->thread->stack_pointer) <
 				STACK_NEIGHBOURHOOD,
 	};
@@ -259,7 +270,7 @@ void prober_start(struct prober *prober, u64 time)
 
 	if (!line && prober->budget > 0) {
 		struct pick pick = candidates_pick(&prober->candidates, &prober->tracker->spaces,
-						   time, prober->budget > RESERVE / 2);
+						   time, prober->budget > prober->reserve / 2);
 
 		if (pick.site)
 			plan_resolve(prober, pick.site, time);
@@ -338,6 +349,10 @@ void prober_settle(struct prober *prober)
 {
 	if (prober->deadline || !prober->trap_count)
 		return;
+	/* A thread that could not be armed has exited, or is fast asleep. */
+	for (size_t i = 0; i < prober->trap_count; i++)
+		prober->eligible -= !prober->traps[i].armed &&
+				    (!i || prober->traps[i].tid != prober->traps[i - 1].tid);
 	for (const struct trap *trap = prober->traps; trap < prober->traps + prober->trap_count;
 	     trap++) {
 		const struct coverage coverage = {

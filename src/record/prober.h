@@ -23,7 +23,8 @@ struct prober {
 	struct tracker *tracker;
 	struct candidates candidates;
 	bool notes_nodes;
-	double budget; /* nanoseconds that probing may still cost the program */
+	double budget;		      /* nanoseconds that probing may still cost the program */
+	double reserve, budget_share; /* the most that it can be, and its growth with CPU time */
 	struct round round;
 	u32 rotation;
 	/* The probe in flight. */

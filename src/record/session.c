@@ -2,11 +2,10 @@
 #include "record/session.h"
 
 #include "core/clock.h"
-#include "core/event.h"
+
 #include "core/text.h"
 #include "format/reader.h"
 
-#include <poll.h>
 #include <sys/utsname.h>
 
 enum {
@@ -26,45 +25,57 @@ static void describe_machine(struct session *session)
 	sink_fact(out, "host", system.nodename, 0);
 	sink_fact(out, "kernel", system.release, 0);
 	sink_fact(out, "arch", system.machine, 0);
-	sink_fact(out, "line_size", NULL, session->topology.line_size);
+	sink_fact(out, "line_size", NULL, session->scope->topology.line_size);
 	sink_fact(out, "page_size", NULL, getpagesize());
-	sink_fact(out, "nodes", NULL, session->topology.nodes);
-	vec_each (cpu, &session->topology.cpus)
+	sink_fact(out, "nodes", NULL, session->scope->topology.nodes);
+	vec_each (cpu, &session->scope->topology.cpus)
 		sink_put(out, TABLE_CPUS, &(struct cpu_row){ cpu->id, cpu->node });
 }
 
-bool session_prepare(struct session *session, char *const *command, const char *output,
-		     struct error *error)
+static char *describe_scope(const struct scope *scope, char *const *command)
 {
-	AUTO_FREE char *command_line = text_command_line(command);
+	char words[4096];
 
-	*session = (struct session){ .scope = { .root = "", .topology = &session->topology } };
-	if (!topology_read(&session->topology, session->scope.root, error) ||
-	    !target_prepare(&session->target, command, error) ||
-	    !output_file_create(&session->file, output, error))
+	if (scope->whole_cpus)
+		return format("all processes");
+	if (!scope->pids.count)
+		return text_command_line(command);
+	read_thread_file(scope->pids.items[0], scope->pids.items[0], "cmdline", words,
+			 sizeof(words));
+	return format("%s (pid %u%s)", words, scope->pids.items[0],
+		      scope->pids.count > 1 ? " and others" : "");
+}
+
+bool session_prepare(struct session *session, struct scope *scope,
+		     const struct session_options *options, struct error *error)
+{
+	*session = (struct session){ .options = *options, .scope = scope };
+	if (!scope_resolve(scope, error) ||
+	    !target_init(&session->target, options->command, error) ||
+	    !target_fork(&session->target, NULL, error) ||
+	    !output_file_create(&session->file, options->output, error))
 		return false;
-	session->scope.launched = session->target.pid;
-	raise_descriptor_limit();
+
+	AUTO_FREE char *what = describe_scope(scope, options->command);
+
+	scope->launched = session->target.pid;
 	writer_init(&session->writer, session->file.fd, LIVE_CHUNK_ROWS);
 	tracker_init(&session->tracker, arch_of_host(), &session->writer.sink);
 	describe_machine(session);
-	sink_fact(&session->writer.sink, "command", command_line, 0);
-	return writer_check(&session->writer, output, error);
+	sink_fact(&session->writer.sink, "command", what, 0);
+	sink_fact(&session->writer.sink, "attached", NULL, scope_is_attached(scope));
+	return writer_check(&session->writer, options->output, error);
 }
 
 bool session_start(struct session *session, struct error *error)
 {
-	sink_fact(&session->writer.sink, "start_time", NULL, now());
+	session->began = now();
+	sink_fact(&session->writer.sink, "start_time", NULL, session->began);
 	sink_fact(&session->writer.sink, "wall_clock", NULL, clock_read(CLOCK_REALTIME));
 	if (!target_release(&session->target, error))
 		return false;
 	output_file_install(&session->file, &session->install_failure);
 	return true;
-}
-
-static u64 nanoseconds_of(struct timeval time)
-{
-	return time.tv_sec * SECOND + time.tv_usec * MICROSECOND;
 }
 
 static void close_backend(struct session *session)
@@ -78,27 +89,28 @@ void session_run(struct session *session)
 {
 	struct target *target = &session->target;
 	struct sink *out = &session->writer.sink;
-	u64 flushed = 0;
+	struct backend *backend = session->backend;
+	u64 flushed = 0, start = session->began + session->options.delay;
+	u64 end = session->options.duration ? start + session->options.duration : UINT64_MAX;
 
-	while (!target->ended) {
-		struct pollfd waits[] = { { target->signals, POLLIN, 0 },
-					  { session->backend->wake_fd, POLLIN, 0 } };
-
-		/* Before the turn: a probe that it arms needs us off the CPU at once. */
-		if (now() - flushed >= FLUSH_INTERVAL) {
-			writer_flush(&session->writer);
-			flushed = now();
+	for (u64 time; !target->ended && (time = now()) < end && scope_is_alive(session->scope);) {
+		if (time >= start) {
+			backend->start(backend);
+			start = UINT64_MAX;
 		}
-
-		struct timespec timeout = time_until(session->backend->turn(session->backend));
-
-		if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents)
-			target_update(target);
+		/* Before the turn: a probe that it arms needs us off the CPU at once. */
+		if (time - flushed >= FLUSH_INTERVAL) {
+			writer_flush(&session->writer);
+			flushed = time;
+		}
+		target_wait(target, backend->wake_fd, MIN(backend->turn(backend), MIN(start, end)));
 	}
 	sink_fact(out, "end_time", NULL, now());
-	sink_fact(out, "exit_status", NULL, target->status);
-	sink_fact(out, "user_time", NULL, nanoseconds_of(target->usage.ru_utime));
-	sink_fact(out, "system_time", NULL, nanoseconds_of(target->usage.ru_stime));
+	if (target->ended && !scope_is_attached(session->scope)) {
+		sink_fact(out, "exit_status", NULL, target->end.status);
+		sink_fact(out, "user_time", NULL, nanoseconds_of(target->end.usage.ru_utime));
+		sink_fact(out, "system_time", NULL, nanoseconds_of(target->end.usage.ru_stime));
+	}
 	close_backend(session);
 	writer_flush(&session->writer);
 }
@@ -123,6 +135,8 @@ bool session_finish(struct session *session, name_fetcher *fetch, struct error *
 {
 	store_names(session, fetch);
 	writer_finish(&session->writer);
+	while (session->target.argv && !session->target.ended)
+		target_wait(&session->target, -1, UINT64_MAX);
 	if (session->install_failure.code) {
 		*error = session->install_failure;
 		return false;
@@ -137,5 +151,4 @@ void session_free(struct session *session)
 	writer_free(&session->writer);
 	output_file_close(&session->file);
 	target_close(&session->target);
-	topology_free(&session->topology);
 }

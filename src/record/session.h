@@ -8,9 +8,16 @@
 #include "record/backend.h"
 #include "symbols/names.h"
 
+struct session_options {
+	char *const *command; /* may be empty if the scope names what to observe */
+	const char *output;
+	u64 delay, duration; /* 0 for none */
+};
+
 struct session {
-	struct topology topology;
-	struct scope scope;
+	struct session_options options;
+	struct scope *scope;
+	u64 began;
 	struct target target;
 	struct output_file file;
 	struct writer writer;
@@ -22,12 +29,12 @@ struct session {
 
 typedef void name_fetcher(struct recording *recording, struct names *names);
 
-bool session_prepare(struct session *session, char *const *command, const char *output,
-		     struct error *error);
+bool session_prepare(struct session *session, struct scope *scope,
+		     const struct session_options *options, struct error *error);
 /* Starts the program, and only then displaces the previous recording. See target_release(). */
 bool session_start(struct session *session, struct error *error);
-/* Returns when the program has ended. */
+/* Returns when the time is up, or there is nothing left to observe. */
 void session_run(struct session *session);
-/* Stores the names that `fetch` looks up, and completes the file. */
+/* Stores the names that `fetch` looks up, completes the file, and waits for the command to end. */
 bool session_finish(struct session *session, name_fetcher *fetch, struct error *error);
 void session_free(struct session *session);

@@ -5,16 +5,22 @@
 
 #include <numaif.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 enum {
 	MAX_CLOCKS = 64
 };
 
+static void take_description(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	(void)count;
+	tracker_take(CONTAINER_OF(sink, struct tracker, describer), table, row);
+}
+
 void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out)
 {
 	*tracker = (struct tracker){
 		.out = out,
+		.describer = { take_description },
 		.unwinder = { .arch = arch, .modules = &tracker->modules, .sink = out },
 	};
 }
@@ -49,6 +55,14 @@ void tracker_take(struct tracker *tracker, enum table_id table, const void *row)
 
 struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample)
 {
+	struct process *process = spaces_process(&tracker->spaces, sample->pid);
+
+	if (tracker->describes && !process->described) {
+		process->described = true;
+		describe_threads(sample->pid, sample->time, &tracker->describer);
+		describe_mappings(sample->pid, sample->time, &tracker->describer);
+	}
+
 	struct live_thread *thread = spaces_thread(&tracker->spaces, sample->pid, sample->tid);
 
 	thread->sampled = sample->time;
@@ -73,9 +87,7 @@ void tracker_tick(struct tracker *tracker)
 
 	table_remove_if(&tracker->clocks, process, !process->active);
 	vec_each (process, &tracker->clocks) {
-		clockid_t clock;
-		u64 total =
-			clock_getcpuclockid((pid_t)process->key, &clock) ? 0 : clock_read(clock);
+		u64 total = process_cpu_time(process->key);
 
 		if (process->cpu_time && total > process->cpu_time)
 			usage.cpu_time += total - process->cpu_time;
@@ -96,14 +108,6 @@ void tracker_note_node(struct tracker *tracker, u32 pid, u64 address)
 	if (move_pages((int)pid, 1, &page, NULL, &node, 0) == 0 && node >= 0)
 		sink_put(tracker->out, TABLE_PAGES,
 			 &(struct page_node){ now(), (uintptr_t)page, pid, node });
-}
-
-size_t process_read(u32 pid, u64 address, void *buffer, size_t size)
-{
-	ssize_t got = process_vm_readv((pid_t)pid, &(struct iovec){ buffer, size }, 1,
-				       &(struct iovec){ (void *)(uintptr_t)address, size }, 1, 0);
-
-	return MAX(got, 0);
 }
 
 /*

@@ -2,6 +2,7 @@
 /* Follows the observed processes while they run, and passes their rows on to the recording. */
 #pragma once
 
+#include "core/procfs.h"
 #include "symbols/unwind.h"
 
 struct process_clock {
@@ -16,6 +17,8 @@ struct tracker {
 	struct modules modules;
 	struct unwinder unwinder;
 	struct pool paths;
+	struct sink describer; /* feeds tracker_take() */
+	bool describes;	       /* processes that were running before us, from /proc */
 	u32 last_mapping;
 	TABLE(struct process_clock) clocks;
 	u64 clocks_read;
@@ -34,6 +37,3 @@ void tracker_note_node(struct tracker *tracker, u32 pid, u64 address);
 /* The base of the thread's thread-local storage, or 0. */
 u64 tracker_thread_pointer(struct tracker *tracker, struct live_thread *thread);
 void tracker_free(struct tracker *tracker);
-
-/* Returns how many bytes could be read. */
-size_t process_read(u32 pid, u64 address, void *buffer, size_t size);

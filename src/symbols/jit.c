@@ -2,6 +2,7 @@
 #include "symbols/jit.h"
 
 #include "core/clock.h"
+#include "core/procfs.h"
 #include "core/text.h"
 
 #include <fcntl.h>
@@ -23,9 +24,22 @@ void jit_map_parse(struct jit_map *map, struct pool *strings, FILE *file)
 	}
 }
 
+/* A process in a container writes to its own /tmp, under the pid that it has there. */
+static char *map_path(u32 pid)
+{
+	char status[4096], *end;
+	unsigned long inner = 0;
+
+	read_thread_file(pid, pid, "status", status, sizeof(status));
+	for (const char *at = status_field(status, "NSpid"); *at == '\t'; at = end)
+		inner = strtoul(at, &end, 10);
+	return inner ? format("/proc/%u/root/tmp/perf-%lu.map", pid, inner)
+		     : format("/tmp/perf-%u.map", pid);
+}
+
 static void load(const struct jit_maps *maps, struct pool *strings, struct jit_map *map)
 {
-	AUTO_FREE char *path = format("/tmp/perf-%u.map", map->key);
+	AUTO_FREE char *path = map_path(map->key);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	struct stat status;
 

@@ -65,6 +65,12 @@ static struct module *module_open(struct modules *modules, const char *root, con
 			vec_push(&module->segments, segment);
 	}
 	module->path = pool_add(&modules->strings, path);
+	/* That way is gone when the process is, so prefer the plain path if it is the same file. */
+	struct stat plain;
+	bool same = stat(path, &plain) == 0 && plain.st_dev == module->status.st_dev &&
+		    plain.st_ino == module->status.st_ino;
+
+	module->opened_as = pool_add(&modules->strings, same ? path : full_path);
 	module->identity = identity_of(modules, module);
 	return module;
 }
@@ -84,6 +90,19 @@ static bool is_mapped_file(const struct module *module, const struct mapping *ma
 			  module->status.st_ino == mapping->inode);
 }
 
+static struct module *open_matching(struct modules *modules, const struct mapping *mapping,
+				    const char *identity, bool as_process_sees_it)
+{
+	AUTO_FREE char *root = as_process_sees_it ? format("/proc/%u/root", mapping->pid) : NULL;
+	struct module *module = module_open(modules, root ?: "", mapping->path);
+
+	if (module &&
+	    (*identity ? equal(identity, module->identity) : is_mapped_file(module, mapping)))
+		return module;
+	module_close(module);
+	return NULL;
+}
+
 static struct module *keep(struct modules *modules, struct module *module, const char *identity)
 {
 	struct module_entry *entry = table_get(&modules->entries, { module->path, identity });
@@ -97,7 +116,6 @@ static struct module *keep(struct modules *modules, struct module *module, const
 const char *modules_identify(struct modules *modules, const struct mapping *mapping)
 {
 	const char *path = pool_add(&modules->strings, mapping->path);
-	AUTO_FREE char *root = format("/proc/%u/root", mapping->pid);
 	struct stat status;
 
 	vec_each (entry, &modules->entries)
@@ -106,12 +124,10 @@ const char *modules_identify(struct modules *modules, const struct mapping *mapp
 		    fstat(entry->module->fd, &status) == 0 && is_unchanged(entry->module, &status))
 			return entry->key.identity;
 
-	struct module *module = module_open(modules, root, path) ?: module_open(modules, "", path);
+	struct module *module = open_matching(modules, mapping, "", true)
+					?: open_matching(modules, mapping, "", false);
 
-	if (is_mapped_file(module, mapping))
-		return keep(modules, module, module->identity)->identity;
-	module_close(module);
-	return "unknown";
+	return module ? keep(modules, module, module->identity)->identity : "unknown";
 }
 
 struct module *modules_get(struct modules *modules, const struct mapping *mapping)
@@ -129,12 +145,13 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 		return entry->module;
 	}
 
-	struct module *module = module_open(modules, "", path);
+	struct module *module = open_matching(modules, mapping, identity, false)
+					?: *identity
+					   ? open_matching(modules, mapping, identity, true)
+					   : NULL;
 
-	if (module &&
-	    (identity == module->identity || (!*identity && is_mapped_file(module, mapping))))
+	if (module)
 		return keep(modules, module, identity);
-	module_close(module);
 	table_get(&modules->entries, { path, identity });
 	return NULL;
 }

@@ -22,6 +22,7 @@ typedef VEC(struct symbol) symbol_vec;
 /* Addresses given to and by a module are those it was linked at. */
 struct module {
 	const char *path, *identity;
+	const char *opened_as; /* through /proc, for a file of another mount namespace */
 	int fd;
 	struct stat status; /* when it was opened */
 	u64 last_used;
@@ -77,6 +78,8 @@ enum {
 /* The function or variable that covers the address. */
 const struct symbol *module_symbol(struct module *module, u64 address);
 const struct symbol *module_thread_symbol(struct module *module, u64 offset);
+/* Whether the file's own string tables have the name. Much cheaper than loading its symbols. */
+bool module_mentions_symbol(const struct module *module, const char *name);
 const struct symbol *module_symbol_named(struct module *module, const char *name);
 
 static inline bool mapping_is_file(const struct mapping *mapping)

@@ -21,8 +21,8 @@ static Dwfl_Module *debug_module(struct module *module)
 		int fd = fcntl(module->fd, F_DUPFD_CLOEXEC, 0);
 
 		module->session = checked(dwfl_begin(&callbacks));
-		module->debug =
-			dwfl_report_elf(module->session, module->path, module->path, fd, 0, true);
+		module->debug = dwfl_report_elf(module->session, module->path, module->opened_as,
+						fd, 0, true);
 		if (!module->debug)
 			close_at(&fd);
 		dwfl_report_end(module->session, NULL, NULL);
@@ -145,6 +145,22 @@ const struct symbol *module_thread_symbol(struct module *module, u64 offset)
 {
 	load_symbols(module);
 	return symbol_covering(&module->thread_symbols, offset);
+}
+
+bool module_mentions_symbol(const struct module *module, const char *name)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));) {
+		GElf_Shdr header;
+		const Elf_Data *data =
+			gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB
+				? elf_getdata(section, NULL)
+				: NULL;
+
+		if (data && data->d_buf &&
+		    memmem(data->d_buf, data->d_size, name, strlen(name) + 1))
+			return true;
+	}
+	return false;
 }
 
 const struct symbol *module_symbol_named(struct module *module, const char *name)

@@ -178,6 +178,12 @@ static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
 		follow(walk, index, operand->base, offset + operand->displacement);
 		return;
 	}
+	/* A constant may be only a page, or an anchor, that the offset completes. */
+	if (assignment == ASSIGN_ADDRESS && operand->base == NO_REGISTER &&
+	    operand->index == NO_REGISTER) {
+		end_path(walk, global_pointer(tracing, index, operand->displacement + offset));
+		return;
+	}
 	if (assignment == ASSIGN_ADDRESS || assignment == ASSIGN_LOAD)
 		value = trace_operand(tracing, index).pointer;
 	if (assignment == ASSIGN_LOAD)

@@ -61,11 +61,12 @@ void spaces_apply_task(struct spaces *spaces, const struct task_row *task)
 						.pid = task->pid,
 						.started = task->time };
 	if (task->change == TASK_EXEC)
-		renew_space(spaces, task->pid);
+		renew_space(spaces, task->pid)->described = true;
 	if (task->change == TASK_START && task->pid == task->tid && task->pid != task->parent_pid) {
 		struct process *child = renew_space(spaces, task->pid);
 		const struct process *parent = table_find(&spaces->processes, task->parent_pid);
 
+		child->described = parent && parent->described;
 		if (parent)
 			vec_append(&child->mappings, parent->mappings.items,
 				   parent->mappings.count);

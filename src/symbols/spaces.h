@@ -9,7 +9,8 @@ struct process {
 	u32 key;   /* pid */
 	u32 space; /* differs after each fork and exec */
 	u32 threads;
-	u32 code_version;	      /* rises with each executable mapping */
+	bool described;	  /* all its mappings are known, since we saw its exec or have read them */
+	u32 code_version; /* rises with each executable mapping */
 	VEC(struct mapping) mappings; /* sorted, and cut where newer ones overlap them */
 };
 

@@ -19,6 +19,10 @@ SHARED = Path(os.environ.get("MEMC2C_SHARED", SOURCE.parent / "shared"))
 BUILT = Path(tempfile.mkdtemp(prefix="memc2c-built-"))
 BUILT.chmod(0o755)
 atexit.register(shutil.rmtree, BUILT)
+# A copy, because the ordinary user of some tests may not be able to reach the build folder.
+BUILD_FOLDER = Path(MEMC2C).parent
+shutil.copy(BUILD_FOLDER / "memc2c-heap.so", BUILT)
+MEMC2C = shutil.copy(MEMC2C, BUILT)
 
 needs_two_cpus = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
 needs_root = unittest.skipIf(os.geteuid() != 0, "needs root")
@@ -45,6 +49,15 @@ def build(source, *flags, compiler=None):
     return str(program)
 
 
+def restricted(denied):
+    """A prefix that runs a command as an ordinary user, with "perf", "both" or "none" denied."""
+    return (build("restricted.c"), denied)
+
+
+def state_of(task):
+    return (task / "stat").read_text().rpartition(")")[2].split()[0]
+
+
 def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -60,6 +73,7 @@ def accesses(report):
 class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="memc2c test ü "))
+        self.folder.chmod(0o777)
         self.addCleanup(shutil.rmtree, self.folder)
 
     def memc2c(self, *arguments, status=0, prefix=(), env=None, **options):

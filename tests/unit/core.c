@@ -115,9 +115,9 @@ TEST(denial_names_the_setting)
 	struct error error;
 
 	scratch_file("proc/sys/kernel/perf_event_paranoid", "4");
-	event_explain(&error, EACCES, scratch());
+	event_explain(&error, EACCES, scratch(), false);
 	assert_contains(error.message, "sysctl kernel.perf_event_paranoid=2");
-	event_explain(&error, EPERM, scratch());
+	event_explain(&error, EPERM, scratch(), false);
 	assert_contains(error.message, "--cap-add PERFMON");
 }
 

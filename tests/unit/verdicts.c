@@ -171,6 +171,25 @@ TEST(a_hot_line_without_watchpoints_is_inconclusive)
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
 
+TEST(threads_that_succeed_each_other_do_not_fight)
+{
+	STAGE(stage);
+	for (u32 tick = 0; tick < 1000; tick++) {
+		struct task_row task = { .time = RUN_START + tick * MILLISECOND,
+					 .pid = PID,
+					 .tid = 1000 + tick,
+					 .parent_pid = PID };
+
+		sink_put(&stage.recording.sink, TABLE_TASKS, &task);
+		task.time += MILLISECOND / 2;
+		task.change = TASK_EXIT;
+		sink_put(&stage.recording.sink, TABLE_TASKS, &task);
+		stage_run(&stage, tick, tick + 1,
+			  PARTS({ task.tid, ADD, .address = DATA }, { .tid = BOB }));
+	}
+	assert_status(&stage, STATUS_CLEAN);
+}
+
 TEST(one_cpu_is_inconclusive)
 {
 	STAGE(stage);

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "generic/ptrace/census.h"
+
+enum {
+	/* With more threads than this, only some are looked at in each turn. */
+	THREADS_PER_TURN = 12,
+	MAX_LOOKS = 96,
+	/* Scanning may take one part in this many of a CPU. */
+	SCAN_THRIFT = 400,
+};
+
+#define RECENTLY (100 * MILLISECOND)
+#define MAX_SCAN_INTERVAL (250 * MILLISECOND)
+
+static void tell(struct census *census, u32 pid, u32 tid, enum task_change change, u64 time,
+		 const char *name)
+{
+	struct notice notice = { .type = NOTICE_TASK,
+				 .value = change,
+				 .stop = { .time = time, .pid = pid, .tid = tid } };
+
+	snprintf(notice.name, sizeof(notice.name), "%s", name);
+	outbox_put(census->outbox, &notice);
+}
+
+static void list_again(struct census *census, struct counted_process *process, u64 time)
+{
+	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC typeof(process->threads) before = process->threads;
+	size_t old = 0;
+
+	list_threads(process->key, &tids);
+	memset(&process->threads, 0, sizeof(process->threads));
+	process->listed = time;
+	vec_each (tid, &tids) {
+		for (; old < before.count && before.items[old].tid < *tid; old++)
+			tell(census, process->key, before.items[old].tid, TASK_EXIT, time, "");
+		if (old < before.count && before.items[old].tid == *tid) {
+			vec_push(&process->threads, before.items[old++]);
+			continue;
+		}
+		vec_push(&process->threads, { .tid = *tid });
+		tell(census, process->key, *tid, TASK_START, time, "");
+	}
+	for (; old < before.count; old++)
+		tell(census, process->key, before.items[old].tid, TASK_EXIT, time, "");
+}
+
+void census_add(struct census *census, u32 pid)
+{
+	struct counted_process *process = table_get(&census->processes, pid);
+
+	process->cpu_time = process_cpu_time(pid);
+	list_again(census, process, now());
+}
+
+void census_scan(struct census *census, u64 time)
+{
+	AUTO_VEC u32_vec before = { 0 };
+	struct thread_stat stat;
+
+	if (time < census->next_scan)
+		return;
+
+	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	before = census->known_pids;
+	census->known_pids = (u32_vec){ 0 };
+	list_processes(&census->known_pids);
+	vec_each (pid, &census->known_pids) {
+		size_t at = vec_partition_point(&before, known, *known < *pid);
+
+		/* The first scan only learns what was there before us. */
+		if (before.count && (at == before.count || before.items[at] != *pid) &&
+		    !table_find(&census->processes, *pid) && read_thread_stat(*pid, *pid, &stat) &&
+		    table_find(&census->processes, stat.parent))
+			census_add(census, *pid);
+	}
+	for (size_t i = census->processes.count; i--;) {
+		struct counted_process *process = &census->processes.items[i];
+
+		if (process_cpu_time(process->key))
+			continue;
+		list_again(census, process, time);
+		vec_free(&process->threads);
+		table_remove(&census->processes, process);
+	}
+	census->next_scan = time + MIN(SCAN_THRIFT * (clock_read(CLOCK_THREAD_CPUTIME_ID) - busy),
+				       MAX_SCAN_INTERVAL);
+}
+
+static void look_at(struct census *census, struct counted_process *process,
+		    struct counted_thread *thread, u64 time, running_vec *running)
+{
+	struct thread_stat stat;
+
+	if (!read_thread_stat(process->key, thread->tid, &stat))
+		return;
+	if (stat.stack_start && stat.stack_start != process->stack_start) {
+		if (process->stack_start) {
+			tell(census, process->key, process->key, TASK_EXEC, time, stat.name);
+			process->policy = POLICY_UNDECIDED;
+		}
+		process->stack_start = stat.stack_start;
+	}
+	if (thread->name_hash != hash_bytes(stat.name, strlen(stat.name))) {
+		thread->name_hash = hash_bytes(stat.name, strlen(stat.name));
+		tell(census, process->key, thread->tid, TASK_NAME, time, stat.name);
+	}
+	if (stat.state != 'R')
+		return;
+	thread->seen_running = time;
+	vec_each (other, running)
+		if (other->cpu == stat.cpu)
+			return;
+	vec_push(running, { thread->tid, stat.cpu });
+}
+
+void census_find_running(struct census *census, struct counted_process *process, u64 time,
+			 running_vec *running)
+{
+	if (process->threads.count <= THREADS_PER_TURN || time - process->listed > RECENTLY)
+		list_again(census, process, time);
+
+	size_t count = process->threads.count, looks = 0;
+
+	/* The starting point moves, so that threads that share a CPU get equal turns. */
+	process->turn += count > THREADS_PER_TURN ? THREADS_PER_TURN : 1;
+	for (size_t i = 0; i < count && looks < MAX_LOOKS; i++) {
+		struct counted_thread *thread =
+			&process->threads.items[(process->turn + i) % count];
+		bool promising = time - thread->seen_running < RECENTLY || !thread->name_hash;
+
+		if (i >= THREADS_PER_TURN && (!promising || running->count >= census->cpus))
+			continue;
+		look_at(census, process, thread, time, running);
+		looks++;
+	}
+}

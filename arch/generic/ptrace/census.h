@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The helper's picture of which processes and threads there are, and which of them are running. */
+#pragma once
+
+#include "core/table.h"
+#include "generic/ptrace/protocol.h"
+
+struct counted_thread {
+	u32 tid;
+	u64 seen_running, name_hash;
+};
+
+struct counted_process {
+	u32 key; /* pid */
+	enum policy policy;
+	bool refused, was_running;
+	u64 cpu_time; /* up to its last sample */
+	u64 stack_start, listed;
+	size_t turn;
+	VEC(struct counted_thread) threads; /* by tid */
+};
+
+struct census {
+	struct outbox *outbox; /* hears of starts, execs, names and exits */
+	TABLE(struct counted_process) processes;
+	u32_vec known_pids; /* all that were in /proc at the last scan */
+	u64 next_scan;
+	size_t cpus;
+};
+
+struct running_thread {
+	u32 tid;
+	u16 cpu;
+};
+
+typedef VEC(struct running_thread) running_vec;
+
+void census_add(struct census *census, u32 pid);
+/* Finds new children of the known processes, if it is time to, and drops those that are gone. */
+void census_scan(struct census *census, u64 time);
+/* Appends threads of the process that can run, at most one for each CPU. */
+void census_find_running(struct census *census, struct counted_process *process, u64 time,
+			 running_vec *running);

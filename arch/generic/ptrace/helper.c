@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "generic/ptrace/helper.h"
+
+#include "generic/ptrace/census.h"
+#include "generic/ptrace/holds.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum {
+	MAX_SAMPLES_PER_TURN = 16,
+	CALIBRATION_HITS = 8,
+	CALIBRATION_ATTEMPTS = 8,
+	MAX_PERIODS_PER_SAMPLE = 4
+};
+
+/* A sample costs several times what a perf event's does, so the fastest rates are left out. */
+#define MIN_PERIOD (1999 * MICROSECOND)
+#define ARMING_PATIENCE (300 * MICROSECOND)
+#define MAX_PROBE_TIME (250 * MILLISECOND)
+
+struct helper {
+	const struct helper_setup *setup;
+	struct outbox outbox;
+	struct census census;
+	struct holds holds;
+	int child_signals;
+	pid_t child;
+	struct program_end *end;
+	u64 period; /* 0 while sampling is off */
+	u64 last_sample, next_sample;
+	u64 probe_began; /* 0 between probes */
+};
+
+static const struct ptrace_host *host_for(const struct arch *arch)
+{
+	return arch == &arch_arm64 ? &ptrace_host_arm64 : &ptrace_host_x86_64;
+}
+
+static u64 typical_gap(const struct outbox *outbox)
+{
+	AUTO_VEC u64_vec gaps = { 0 };
+	struct notice notice;
+	u64 last = 0;
+
+	for (size_t at = 0; at < outbox->bytes.count;
+	     at += sizeof(notice) + notice.stop.stack_size) {
+		memcpy(&notice, outbox->bytes.items + at, sizeof(notice));
+		if (last && notice.type == NOTICE_STOP)
+			vec_push(&gaps, notice.stop.time - last);
+		last = notice.stop.time;
+	}
+	return median(&gaps);
+}
+
+int ptrace_try(const struct arch *arch, u64 *trap_cost)
+{
+	static volatile u64 watched;
+	struct outbox outbox = { 0 };
+	struct holds holds = { .arch = arch, .host = host_for(arch), .outbox = &outbox };
+	pid_t child = fork();
+	int status;
+
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/* If traps do not work, the system call ends the probe. */
+		for (u32 i = 1;; i++)
+			watched = i % 1000000 ? i : (u32)getppid();
+	}
+
+	struct trap trap = { .address = (uintptr_t)&watched,
+			     .pid = child,
+			     .tid = child,
+			     .origin = ORIGIN_WATCHPOINT,
+			     .hit_limit = CALIBRATION_HITS };
+	int refusal = child < 0 ? errno : 0;
+
+	/* So do the calls with which the child starts up, if we come too early. */
+	for (int attempt = 0; !refusal && attempt < CALIBRATION_ATTEMPTS && !typical_gap(&outbox);
+	     attempt++) {
+		usleep(100 << attempt);
+		outbox.bytes.count = 0;
+		refusal = hold_for_probe(&holds, &trap, 0, 1, 0);
+		while (holds.threads.count && waitpid(child, &status, __WALL) == child) {
+			holds_handle(&holds, child, status);
+			holds_start_probe(&holds);
+		}
+	}
+	if (child > 0) {
+		kill(child, SIGKILL);
+		waitpid(child, NULL, __WALL);
+	}
+	*trap_cost = typical_gap(&outbox);
+	table_free(&holds.threads);
+	vec_free(&outbox.bytes);
+	return refusal;
+}
+
+static void sample_process(struct helper *self, struct counted_process *process, u64 time,
+			   size_t *allowance)
+{
+	u64 used = process_cpu_time(process->key) - process->cpu_time;
+	AUTO_VEC running_vec running = { 0 };
+
+	if (!used && !process->was_running)
+		return;
+	census_find_running(&self->census, process, time, &running);
+	process->cpu_time += used;
+	process->was_running = running.count;
+	if (process->policy == POLICY_NEVER || process->refused)
+		return;
+
+	bool stops = process->policy == POLICY_ALWAYS ||
+		     (process->policy == POLICY_WHEN_THREADED && process->threads.count > 1);
+	size_t count = MIN(running.count, *allowance);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct running_thread *thread = &running.items[i];
+		u64 period = MIN(time - self->last_sample, MAX_PERIODS_PER_SAMPLE * self->period) *
+			     running.count / count;
+		int refusal = stops ? hold_for_sample(&self->holds, process->key, thread->tid,
+						      thread->cpu, period)
+				    : 0;
+		struct notice notice = { .type = NOTICE_STOP,
+					 .stop = { .time = time,
+						   .period = period,
+						   .pid = process->key,
+						   .tid = thread->tid,
+						   .cpu = thread->cpu,
+						   .trap = -1 } };
+		/* A thread that is exiting refuses too. */
+		process->refused =
+			refusal == EPERM && thread_is_off_limits(process->key, thread->tid);
+		notice.type = process->refused ? NOTICE_REFUSED : NOTICE_STOP;
+		if (process->refused || !stops)
+			outbox_put(&self->outbox, &notice);
+		if (process->refused)
+			return;
+	}
+	*allowance -= stops ? count : 0;
+}
+
+static void take_samples(struct helper *self, u64 time)
+{
+	size_t count, allowance = MAX_SAMPLES_PER_TURN;
+
+	census_scan(&self->census, time);
+	count = self->census.processes.count;
+	for (size_t i = 0, first = hash_bytes(&time, sizeof(time)); i < count; i++)
+		sample_process(self, &self->census.processes.items[(first % count + i) % count],
+			       time, &allowance);
+	self->last_sample = time;
+	self->next_sample = time + self->period;
+}
+
+/* A thread that has slept for long is left asleep, unless waking it can do no harm. */
+static bool may_arm(struct helper *self, const struct trap *trap, struct thread_stat *stat)
+{
+	const struct counted_process *process = table_find(&self->census.processes, trap->pid);
+	char call[256];
+
+	if (!process || process->refused || process->policy == POLICY_NEVER ||
+	    process->policy == POLICY_UNDECIDED || !read_thread_stat(trap->pid, trap->tid, stat) ||
+	    (stat->ignored_signals >> (SIGTRAP - 1) & 1))
+		return false;
+	return stat->state == 'R' ||
+	       (stat->state == 'S' && trap->thread_is_user &&
+		read_thread_file(trap->pid, trap->tid, "syscall", call, sizeof(call)) &&
+		strtol(call, NULL, 10) == SYS_futex);
+}
+
+static void begin_probe(struct helper *self, const struct request *request)
+{
+	struct thread_stat stats[MAX_TRAPS];
+	bool wanted[MAX_TRAPS];
+	const struct trap *traps = request->traps;
+
+	self->holds.probe = request->value;
+	self->probe_began = now();
+	/* Stopping one thread can move another, so all are looked at first. */
+	for (size_t i = 0; i < request->trap_count; i++)
+		wanted[i] = (!i || traps[i].tid != traps[i - 1].tid) &&
+			    may_arm(self, &traps[i], &stats[i]);
+	for (size_t first = 0, end = 0; first < request->trap_count; first = end) {
+		while (end < request->trap_count && traps[end].tid == traps[first].tid)
+			end++;
+		if (wanted[first])
+			hold_for_probe(&self->holds, traps, first, end, stats[first].cpu);
+	}
+}
+
+static void end_probe(struct helper *self)
+{
+	holds_end_probe(&self->holds);
+	self->probe_began = 0;
+	outbox_put(&self->outbox,
+		   &(struct notice){ .type = NOTICE_PROBE_ENDED, .probe = self->holds.probe });
+}
+
+static void take_requests(struct helper *self)
+{
+	struct request request;
+	ssize_t got;
+
+	while ((got = recv(self->setup->requests, &request, sizeof(request), MSG_DONTWAIT)) > 0) {
+		struct counted_process *process = table_find(&self->census.processes, request.pid);
+
+		if (request.type == REQUEST_RATE) {
+			self->last_sample = self->period ? self->last_sample : now();
+			self->period = request.value < RATE_COUNT
+					       ? MAX(rate_periods[request.value], MIN_PERIOD)
+					       : 0;
+			self->next_sample = self->last_sample + self->period;
+		} else if (request.type == REQUEST_POLICY && process) {
+			process->policy = request.value;
+		} else if (request.type == REQUEST_ARM) {
+			begin_probe(self, &request);
+		} else if (request.type == REQUEST_DISARM) {
+			end_probe(self);
+		}
+	}
+	if (got == 0 || errno != EAGAIN)
+		holds_close(&self->holds);
+}
+
+static void take_stops(struct helper *self)
+{
+	struct signalfd_siginfo ignored;
+	struct rusage usage;
+	int status;
+
+	if (read(self->child_signals, &ignored, sizeof(ignored)) < 0)
+		return;
+	for (pid_t tid; (tid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+		holds_handle(&self->holds, tid, status);
+		if (tid == self->child && !WIFSTOPPED(status)) {
+			*self->end = (struct program_end){ status, usage };
+			self->child = 0;
+			holds_close(&self->holds);
+		}
+	}
+}
+
+static void send_notices(struct helper *self)
+{
+	byte_vec *bytes = &self->outbox.bytes;
+
+	if (self->outbox.lost && !bytes->count) {
+		outbox_put(&self->outbox, &(struct notice){ .type = NOTICE_LOST,
+							    .value = self->outbox.lost,
+							    .stop.time = now() });
+		self->outbox.lost = 0;
+	}
+
+	ssize_t sent = bytes->count ? send(self->setup->notices, bytes->items, bytes->count,
+					   MSG_DONTWAIT | MSG_NOSIGNAL)
+				    : 0;
+
+	if (sent > 0)
+		memmove(bytes->items, bytes->items + sent, bytes->count -= sent);
+}
+
+/* Does what is due, and returns when something next will be. */
+static u64 keep_time(struct helper *self)
+{
+	u64 time = now(), armed_by = self->probe_began + ARMING_PATIENCE;
+	bool busy = holds_count(&self->holds, HOLD_ARMING) + holds_count(&self->holds, HOLD_READY) +
+		    holds_count(&self->holds, HOLD_ARMED);
+
+	if (self->probe_began && (time >= armed_by || !holds_count(&self->holds, HOLD_ARMING)))
+		holds_start_probe(&self->holds);
+	/* memc2c may have been stopped in mid-probe. */
+	if (self->probe_began && time - self->probe_began > MAX_PROBE_TIME)
+		end_probe(self);
+	if (self->period && time >= self->next_sample && !self->holds.closing &&
+	    !(busy && time < armed_by))
+		take_samples(self, time);
+	if (holds_count(&self->holds, HOLD_READY) || (busy && time < armed_by))
+		return armed_by;
+	return self->period && !self->holds.closing ? self->next_sample : time + MAX_PROBE_TIME;
+}
+
+/* A short time slice gets us the CPU as soon as a thread stops. Kernels before 6.12 ignore it. */
+static void ask_for_low_latency(void)
+{
+	struct {
+		u32 size, policy;
+		u64 flags;
+		i32 nice;
+		u32 priority;
+		u64 runtime, deadline, period;
+	} attributes;
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
+	    attributes.policy == SCHED_OTHER) {
+		attributes.runtime = 100 * MICROSECOND;
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+	}
+}
+
+/* So that what ends memc2c, from Ctrl-C to `pkill -9 -f memc2c`, leaves us to clean up. */
+static int stand_apart(void)
+{
+	sigset_t signals;
+
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "trace-helper");
+	memset(program_invocation_name, '-', strlen(program_invocation_name));
+	sigfillset(&signals);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	return signalfd(-1, &signals, SFD_NONBLOCK);
+}
+
+void helper_run(void *setup, pid_t child, struct program_end *end)
+{
+	struct helper self = {
+		.setup = setup, .child = child, .end = end, .child_signals = stand_apart()
+	};
+	const struct scope *scope = self.setup->scope;
+
+	self.holds = (struct holds){ .arch = self.setup->arch,
+				     .host = host_for(self.setup->arch),
+				     .outbox = &self.outbox,
+				     .sample_stack_size = self.setup->sample_stack_size };
+	self.census = (struct census){ .outbox = &self.outbox, .cpus = scope->cpus.count };
+	ask_for_low_latency();
+	census_scan(&self.census, now());
+	vec_each (pid, &scope->pids)
+		census_add(&self.census, *pid);
+	if (!scope_is_attached(scope))
+		census_add(&self.census, child);
+	while (!self.holds.closing || holds_need_us(&self.holds)) {
+		struct pollfd waits[] = { { self.child_signals, POLLIN, 0 },
+					  { self.holds.closing ? -1 : self.setup->requests, POLLIN,
+					    0 } };
+		struct timespec timeout = time_until(keep_time(&self));
+
+		send_notices(&self);
+		ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL);
+		if (waits[0].revents)
+			take_stops(&self);
+		if (waits[1].revents)
+			take_requests(&self);
+	}
+	send_notices(&self);
+	close(self.setup->notices);
+	if (self.child)
+		wait4(self.child, &end->status, 0, &end->usage);
+}

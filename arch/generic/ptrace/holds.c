@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "generic/ptrace/holds.h"
+
+#include "generic/ptrace/calls.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+enum {
+	SYSCALL_STOP = SIGTRAP | 0x80,
+	MAX_CALLS_WHILE_ARMED = 8,
+	MAX_PENDING_SIGNALS = 32,
+	MAX_REGISTER_WORDS = 64
+};
+
+#define TRAP_BIT (1ULL << (SIGTRAP - 1))
+
+static int attach(struct holds *holds, struct hold hold)
+{
+	if (table_find(&holds->threads, hold.key))
+		return EBUSY;
+	if (ptrace(PTRACE_SEIZE, hold.key, NULL, PTRACE_O_TRACESYSGOOD))
+		return errno;
+	ptrace(PTRACE_INTERRUPT, hold.key, NULL, NULL);
+	*table_get(&holds->threads, hold.key) = hold;
+	return 0;
+}
+
+int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period)
+{
+	return attach(holds, (struct hold){ .key = tid,
+					    .pid = pid,
+					    .state = HOLD_SAMPLING,
+					    .cpu = cpu,
+					    .period = period });
+}
+
+int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end, u16 cpu)
+{
+	struct hold hold = {
+		.key = traps[first].tid, .pid = traps[first].pid, .state = HOLD_ARMING, .cpu = cpu
+	};
+
+	for (size_t i = first; i < MIN(end, first + TRAPS_PER_THREAD); i++)
+		hold.slots[i - first] = (struct trap_slot){ traps[i].address, (int)i,
+							    traps[i].origin, traps[i].hit_limit };
+	return attach(holds, hold);
+}
+
+static void report_stop(struct holds *holds, const struct hold *hold, int trap, size_t stack_size)
+{
+	const struct arch *arch = holds->arch;
+	u64 words[MAX_REGISTER_WORDS];
+	u8 stack[FULL_STACK];
+	struct iovec state = { words, sizeof(words) };
+	struct notice notice = {
+		.type = NOTICE_STOP,
+		.probe = holds->probe,
+		.stop = { .time = now(),
+			  .period = trap < 0 ? hold->period : 0,
+			  .pid = hold->pid,
+			  .tid = hold->key,
+			  .cpu = hold->cpu,
+			  .trap = trap,
+			  .stack = stack },
+	};
+	struct registers *registers = &notice.stop.registers;
+
+	/* A 32-bit program has fewer. */
+	if (ptrace(PTRACE_GETREGSET, hold->key, NT_PRSTATUS, &state) ||
+	    state.iov_len < arch->ptrace_register_count * sizeof(u64))
+		return;
+	arch_registers_from_ptrace(arch, words, registers);
+	if (stack_size)
+		notice.stop.stack_size = process_read(
+			hold->key, registers->value[arch->stack_pointer], stack, stack_size);
+	outbox_put(holds->outbox, &notice);
+}
+
+static bool is_our_trap(const siginfo_t *info)
+{
+	return info->si_signo == SIGTRAP &&
+	       (info->si_code == TRAP_HWBKPT || info->si_code == TRAP_TRACE);
+}
+
+static bool has_trap_pending(const struct hold *hold)
+{
+	siginfo_t pending[MAX_PENDING_SIGNALS];
+	struct __ptrace_peeksiginfo_args range = { .nr = MAX_PENDING_SIGNALS };
+
+	for (long i = ptrace(PTRACE_PEEKSIGINFO, hold->key, &range, pending); i-- > 0;)
+		if (is_our_trap(&pending[i]))
+			return true;
+	return false;
+}
+
+static void resume(struct hold *hold, enum __ptrace_request how, enum hold_state state, long signal)
+{
+	hold->state = state;
+	ptrace(how, hold->key, NULL, signal);
+}
+
+static void clear_traps(const struct holds *holds, const struct hold *hold)
+{
+	static const struct trap_slot none[TRAPS_PER_THREAD];
+
+	holds->host->set_traps((pid_t)hold->key, none);
+}
+
+/* Debug registers and a pending trap would outlive us, and the trap would kill the program. */
+static void let_go(struct holds *holds, struct hold *hold, long signal)
+{
+	if (hold->traps_set) {
+		clear_traps(holds, hold);
+		if (has_trap_pending(hold)) {
+			resume(hold, PTRACE_CONT, HOLD_LEAVING, signal);
+			return;
+		}
+	}
+	if (hold->mask_changed)
+		ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask);
+	/* If this fails the thread has been killed, and wait() will say so. */
+	ptrace(PTRACE_DETACH, hold->key, NULL, signal);
+	table_remove(&holds->threads, hold);
+}
+
+/* True if the thread has been set going, to finish a transfer. */
+static bool repair_call(struct holds *holds, struct hold *hold, const struct system_call *call)
+{
+	struct system_call rest;
+
+	restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, call);
+	if (holds->closing || hold->traps_set ||
+	    !find_rest_of_transfer((pid_t)hold->pid, (pid_t)hold->key, call, &rest))
+		return false;
+	hold->cut_short = *call;
+	hold->calls = 0;
+	holds->host->repeat_call((pid_t)hold->key, &rest);
+	resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
+	return true;
+}
+
+/* The stops are the repeated call's entry and its exit, unless a signal comes first. */
+static void continue_transfer(struct holds *holds, struct hold *hold, bool at_call, long signal)
+{
+	struct system_call call = hold->cut_short, rest;
+
+	if (at_call && !hold->calls++) {
+		resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
+		return;
+	}
+	if (at_call && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &rest) &&
+	    rest.result > 0)
+		call.result += rest.result;
+	holds->host->finish_call((pid_t)hold->key, &call, hold->calls);
+	let_go(holds, hold, signal);
+}
+
+static void arm(struct holds *holds, struct hold *hold)
+{
+	u64 unblocked;
+
+	/* For a trap that is blocked, the kernel would unblock it for good and drop its handler. */
+	if (ptrace(PTRACE_GETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask) ==
+		    0 &&
+	    (hold->signal_mask & TRAP_BIT)) {
+		unblocked = hold->signal_mask & ~TRAP_BIT;
+		hold->mask_changed =
+			ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(unblocked), &unblocked) == 0;
+	}
+	hold->traps_set = true;
+	if (holds->host->set_traps((pid_t)hold->key, hold->slots))
+		hold->state = HOLD_READY;
+	else
+		let_go(holds, hold, 0);
+}
+
+static void take_interrupt(struct holds *holds, struct hold *hold)
+{
+	struct system_call call;
+	bool in_call = holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call);
+
+	if (hold->state == HOLD_SAMPLING && !in_call)
+		report_stop(holds, hold, -1, holds->sample_stack_size);
+	if (in_call && repair_call(holds, hold, &call))
+		return;
+	if (hold->state == HOLD_ARMING &&
+	    (!in_call || call.result >= 0 || call_is_harmless(call.number)))
+		arm(holds, hold);
+	else
+		let_go(holds, hold, 0);
+}
+
+static void run_armed(struct holds *holds, struct hold *hold, bool slots_changed)
+{
+	bool any_left = false;
+
+	for (int i = 0; i < TRAPS_PER_THREAD; i++)
+		any_left |= hold->slots[i].hits_left;
+	if (any_left && (!slots_changed || holds->host->set_traps((pid_t)hold->key, hold->slots)))
+		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	else
+		let_go(holds, hold, 0);
+}
+
+/* Hits are limited, which also ends an exclusive-access loop that every trap sends round again. */
+static void take_trap(struct holds *holds, struct hold *hold, const siginfo_t *info)
+{
+	int hit = hold->state == HOLD_ARMED
+			  ? holds->host->slot_hit((pid_t)hold->key, info, hold->slots)
+			  : -1;
+
+	if (hold->state == HOLD_STEPPING) {
+		run_armed(holds, hold, true);
+		return;
+	}
+	if (hit < 0) {
+		let_go(holds, hold, 0);
+		return;
+	}
+	report_stop(holds, hold, hold->slots[hit].trap, SHORT_STACK);
+	hold->slots[hit].hits_left--;
+	if (holds->arch->traps_before_access) {
+		clear_traps(holds, hold);
+		resume(hold, PTRACE_SINGLESTEP, HOLD_STEPPING, 0);
+	} else {
+		run_armed(holds, hold, !hold->slots[hit].hits_left);
+	}
+}
+
+/* Letting go before any other call means that none of them ever meets the tracer. */
+static void take_call(struct holds *holds, struct hold *hold)
+{
+	struct __ptrace_syscall_info info = { 0 };
+
+	ptrace(PTRACE_GET_SYSCALL_INFO, hold->key, sizeof(info), &info);
+	if (hold->state == HOLD_ARMED &&
+	    (info.op == PTRACE_SYSCALL_INFO_EXIT ||
+	     (info.op == PTRACE_SYSCALL_INFO_ENTRY && call_is_harmless((long)info.entry.nr) &&
+	      hold->calls++ < MAX_CALLS_WHILE_ARMED)))
+		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	else
+		let_go(holds, hold, 0);
+}
+
+static void take_signal(struct holds *holds, struct hold *hold, int signal)
+{
+	struct system_call call;
+	siginfo_t info;
+
+	if (hold->traps_set && ptrace(PTRACE_GETSIGINFO, hold->key, NULL, &info) == 0 &&
+	    is_our_trap(&info)) {
+		take_trap(holds, hold, &info);
+		return;
+	}
+	/* A traced thread is woken even by a signal that it ignores. */
+	if (holds->host->repeat_yields_to_handlers &&
+	    holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
+		restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, &call);
+	let_go(holds, hold, signal);
+}
+
+void holds_handle(struct holds *holds, pid_t tid, int status)
+{
+	struct hold *hold = table_find(&holds->threads, tid);
+	int signal = WSTOPSIG(status);
+	bool by_event = status >> 16, at_call = signal == SYSCALL_STOP;
+
+	if (!WIFSTOPPED(status)) {
+		if (hold)
+			table_remove(&holds->threads, hold);
+	} else if (!hold) { /* a thread that calls exec takes over its leader's id */
+		ptrace(PTRACE_DETACH, tid, NULL, by_event || at_call ? 0L : signal);
+	} else if (hold->state == HOLD_COMPLETING) {
+		continue_transfer(holds, hold, at_call, by_event || at_call ? 0 : signal);
+	} else if (at_call) {
+		take_call(holds, hold);
+	} else if (!by_event) {
+		take_signal(holds, hold, signal);
+	} else if (signal == SIGTRAP) {
+		take_interrupt(holds, hold);
+	} else { /* job control: once we have let go, the kernel stops the thread again */
+		let_go(holds, hold, 0);
+	}
+}
+
+size_t holds_count(const struct holds *holds, enum hold_state state)
+{
+	size_t count = 0;
+
+	vec_each (hold, &holds->threads)
+		count += hold->state == state;
+	return count;
+}
+
+void holds_start_probe(struct holds *holds)
+{
+	vec_each (hold, &holds->threads) {
+		if (hold->state != HOLD_READY)
+			continue;
+		outbox_put(holds->outbox,
+			   &(struct notice){ .type = NOTICE_ARMED,
+					     .probe = holds->probe,
+					     .stop = { .time = now(), .tid = hold->key } });
+		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	}
+}
+
+void holds_end_probe(struct holds *holds)
+{
+	for (size_t i = holds->threads.count; i--;) {
+		struct hold *hold = &holds->threads.items[i];
+
+		if (hold->state == HOLD_ARMED)
+			ptrace(PTRACE_INTERRUPT, hold->key, NULL, NULL);
+		if (hold->state == HOLD_READY)
+			let_go(holds, hold, 0);
+		else if (hold->state != HOLD_SAMPLING && hold->state != HOLD_COMPLETING)
+			hold->state = HOLD_LEAVING;
+	}
+}
+
+void holds_close(struct holds *holds)
+{
+	holds->closing =
+		true; /* a transfer is seen through to its end, since nobody waits for us */
+	holds_end_probe(holds);
+}
+
+bool holds_need_us(const struct holds *holds)
+{
+	struct thread_stat stat;
+
+	/* A main thread that has exited is not reported until the others have too. */
+	vec_each (hold, &holds->threads)
+		if (read_thread_stat(hold->pid, hold->key, &stat) && stat.state != 'Z')
+			return true;
+	return false;
+}

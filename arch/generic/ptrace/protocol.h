@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Messages between memc2c and its tracing helper, which is a fork of it. */
+#pragma once
+
+#include "core/procfs.h"
+#include "generic/tracer.h"
+
+enum request_type {
+	REQUEST_RATE,
+	REQUEST_POLICY,
+	REQUEST_ARM,
+	REQUEST_DISARM
+};
+
+/* A process is never touched before memc2c has looked at its mappings. */
+enum policy {
+	POLICY_UNDECIDED,
+	POLICY_WHEN_THREADED, /* a lone thread in private memory contends with nobody */
+	POLICY_ALWAYS,
+	POLICY_NEVER,
+};
+
+struct request {
+	u32 type;
+	u32 value; /* the rate, the policy or the probe's number */
+	u32 pid;
+	u32 trap_count;
+	struct trap traps[MAX_TRAPS];
+};
+
+enum notice_type {
+	NOTICE_STOP,
+	NOTICE_TASK,
+	NOTICE_ARMED,
+	NOTICE_PROBE_ENDED,
+	NOTICE_REFUSED,
+	NOTICE_LOST
+};
+
+/* Followed by `stop.stack_size` bytes of stack. */
+struct notice {
+	u32 type;
+	u32 probe;
+	u64 value;		 /* a task's change, or a count */
+	struct thread_stop stop; /* also gives the other types their time and thread */
+	char name[THREAD_NAME_SIZE];
+};
+
+/* Notices that have yet to be sent. Past a limit, samples are dropped and counted. */
+struct outbox {
+	byte_vec bytes;
+	u64 lost;
+};
+
+static inline void outbox_put(struct outbox *outbox, const struct notice *notice)
+{
+	const size_t limit = 4 << 20;
+
+	if (outbox->bytes.count > limit && notice->type != NOTICE_PROBE_ENDED) {
+		outbox->lost++;
+		return;
+	}
+	vec_append(&outbox->bytes, notice, sizeof(*notice));
+	vec_append(&outbox->bytes, notice->stop.stack, notice->stop.stack_size);
+}

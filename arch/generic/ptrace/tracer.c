@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The tracer over ptrace: memc2c's side of the helper, and the mappings that it reads from /proc.
+ */
+#include "core/sysfs.h"
+#include "core/text.h"
+#include "generic/ptrace/helper.h"
+#include "generic/ptrace/protocol.h"
+#include "symbols/module.h"
+#include "symbols/spaces.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+	READ_SIZE = 1 << 16,
+	PATIENCE_MS = 1000,
+	MAPS_THRIFT = 300
+};
+
+struct watched_process {
+	u32 key;
+	u64 reads, read_at, next_read;
+	enum policy policy;
+};
+
+struct ptrace_tracer {
+	struct tracer tracer;
+	int requests, notices;
+	byte_vec inbox;
+	u32 probe;
+	struct trap *traps;
+	size_t trap_count;
+	TABLE(struct watched_process) processes;
+	struct spaces spaces; /* as last read, to tell what is new */
+	struct modules modules;
+	/* While reading one process's mappings. */
+	struct sink differ;
+	struct observer *observer;
+	enum policy policy;
+};
+
+static void ask(struct ptrace_tracer *self, const struct request *request)
+{
+	send(self->requests, request,
+	     offsetof(struct request, traps) + request->trap_count * sizeof(struct trap),
+	     MSG_NOSIGNAL);
+}
+
+static void set_rate(struct tracer *tracer, unsigned rate)
+{
+	ask((struct ptrace_tracer *)tracer,
+	    &(struct request){ .type = REQUEST_RATE, .value = rate });
+}
+
+static void arm(struct tracer *tracer, struct trap *traps, size_t count)
+{
+	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
+	struct request request = { .type = REQUEST_ARM,
+				   .value = ++self->probe,
+				   .trap_count = count };
+
+	memcpy(request.traps, traps, count * sizeof(*traps));
+	self->traps = traps;
+	self->trap_count = count;
+	ask(self, &request);
+}
+
+/* False once the helper has closed its end, or has been silent for `patience` milliseconds. */
+static bool receive(struct ptrace_tracer *self, int patience)
+{
+	if (patience && poll(&(struct pollfd){ self->notices, POLLIN, 0 }, 1, patience) <= 0)
+		return false;
+
+	ssize_t got =
+		recv(self->notices, vec_extend(&self->inbox, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+
+	self->inbox.count -= READ_SIZE - MAX(got, 0);
+	return got > 0;
+}
+
+static bool next_notice(const struct ptrace_tracer *self, size_t *at, struct notice *notice)
+{
+	if (self->inbox.count - *at < sizeof(*notice))
+		return false;
+	memcpy(notice, self->inbox.items + *at, sizeof(*notice));
+	if (self->inbox.count - *at - sizeof(*notice) < notice->stop.stack_size)
+		return false;
+	notice->stop.stack = self->inbox.items + *at + sizeof(*notice);
+	*at += sizeof(*notice) + notice->stop.stack_size;
+	return true;
+}
+
+static void disarm(struct tracer *tracer)
+{
+	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
+	struct notice notice;
+	size_t at = 0;
+
+	ask(self, &(struct request){ .type = REQUEST_DISARM });
+	do {
+		while (next_notice(self, &at, &notice))
+			if (notice.type == NOTICE_PROBE_ENDED && notice.probe == self->probe)
+				return;
+	} while (receive(self, PATIENCE_MS));
+}
+
+/* LeakSanitizer stops the world with ptrace when the program exits, and fails if we are there. */
+static bool needs_ptrace_itself(struct ptrace_tracer *self, const struct mapping *mapping)
+{
+	const char *name = path_basename(mapping->path);
+	struct mapping identified = *mapping;
+
+	if (starts_with(name, "libasan.") || starts_with(name, "liblsan.") ||
+	    starts_with(name, "libclang_rt."))
+		return true;
+	if (!(mapping->flags & MAPPING_EXECUTABLE) || !mapping_is_file(mapping) ||
+	    strstr(name, ".so"))
+		return false;
+	identified.identity = modules_identify(&self->modules, mapping);
+
+	struct module *module = modules_get(&self->modules, &identified);
+	bool found = module && module_mentions_symbol(module, "__lsan_do_leak_check");
+
+	modules_free(&self->modules);
+	return found;
+}
+
+static void take_current_mapping(struct sink *sink, enum table_id table, const void *row,
+				 size_t count)
+{
+	struct ptrace_tracer *self = CONTAINER_OF(sink, struct ptrace_tracer, differ);
+	struct mapping mapping = *(const struct mapping *)row;
+	const struct mapping *known =
+		process_mapping(spaces_process(&self->spaces, mapping.pid), mapping.start);
+
+	(void)count;
+	if ((mapping.flags & MAPPING_SHARED) && (mapping.flags & MAPPING_WRITABLE))
+		self->policy = MAX(self->policy, POLICY_ALWAYS);
+	if (known && known->start == mapping.start && known->size == mapping.size &&
+	    known->offset == mapping.offset && known->inode == mapping.inode &&
+	    known->flags == mapping.flags)
+		return;
+	if (needs_ptrace_itself(self, &mapping))
+		self->policy = POLICY_NEVER;
+	sink_put(&self->observer->sink, table, &mapping);
+	mapping.path = "";
+	spaces_apply_mapping(&self->spaces, &mapping);
+}
+
+static void note_letting_go(struct ptrace_tracer *self, u32 pid, const char *reason)
+{
+	AUTO_FREE char *note = format(
+		"Process %u was not profiled: %s. With perf events it could be (see `memc2c doctor`).",
+		pid, reason);
+
+	sink_fact(&self->observer->sink, "blind_spot", note, 0);
+}
+
+/* No event tells of new mappings, so they are read before a process's stops, as often as is cheap.
+ */
+static void refresh_mappings(struct ptrace_tracer *self, const struct thread_stop *stop)
+{
+	struct watched_process *process = table_get(&self->processes, stop->pid);
+	u64 time = now(), ip = stop->registers.ip;
+	bool unknown_code = ip && !process_mapping(spaces_process(&self->spaces, stop->pid), ip);
+
+	if (process->read_at >= stop->time || (time < process->next_read && !unknown_code))
+		return;
+	self->policy = process->policy == POLICY_NEVER ? POLICY_NEVER : POLICY_WHEN_THREADED;
+	describe_mappings(stop->pid, stop->time, &self->differ);
+	process->read_at = time;
+	/* Programs set up their memory as they start, so look often at first. */
+	process->next_read =
+		time + MIN(MAPS_THRIFT * (now() - time), ++process->reads * 5 * MILLISECOND);
+	if (self->policy == process->policy)
+		return;
+	process->policy = self->policy;
+	ask(self,
+	    &(struct request){ .type = REQUEST_POLICY, .value = self->policy, .pid = stop->pid });
+	if (self->policy == POLICY_NEVER)
+		note_letting_go(self, stop->pid, "its LeakSanitizer needs ptrace for itself");
+}
+
+static void take_task(struct ptrace_tracer *self, const struct notice *notice)
+{
+	const struct thread_stop *stop = &notice->stop;
+	struct task_row row = { .time = stop->time,
+				.name = notice->name,
+				.pid = stop->pid,
+				.tid = stop->tid,
+				.parent_pid = stop->pid,
+				.change = notice->value };
+	struct watched_process *process = table_find(&self->processes, stop->pid);
+
+	spaces_apply_task(&self->spaces, &row);
+	if (process && (row.change == TASK_EXEC || !table_find(&self->spaces.processes, stop->pid)))
+		table_remove(&self->processes, process);
+	sink_put(&self->observer->sink, TABLE_TASKS, &row);
+}
+
+static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
+{
+	bool current = notice->probe == self->probe;
+
+	if (notice->type == NOTICE_STOP &&
+	    (notice->stop.trap < 0 || (current && self->trap_count))) {
+		refresh_mappings(self, &notice->stop);
+		self->observer->stopped(self->observer, &notice->stop);
+	} else if (notice->type == NOTICE_TASK) {
+		take_task(self, notice);
+	} else if (notice->type == NOTICE_ARMED && current) {
+		for (size_t i = 0; i < self->trap_count; i++)
+			if (self->traps[i].tid == notice->stop.tid)
+				self->traps[i].armed = notice->stop.time;
+	} else if (notice->type == NOTICE_PROBE_ENDED && current) {
+		self->trap_count = 0;
+	} else if (notice->type == NOTICE_REFUSED) {
+		note_letting_go(self, notice->stop.pid,
+				"a debugger has it, or it has other privileges");
+	} else if (notice->type == NOTICE_LOST) {
+		sink_put(&self->observer->sink, TABLE_LOSSES,
+			 &(struct loss){ notice->stop.time, notice->value, LOSS_RECORDS });
+	}
+}
+
+static void drain(struct tracer *tracer, struct observer *observer)
+{
+	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
+	struct notice notice;
+	size_t at = 0;
+
+	self->observer = observer;
+	while (receive(self, 0))
+		;
+	while (next_notice(self, &at, &notice))
+		take_notice(self, &notice);
+	memmove(self->inbox.items, self->inbox.items + at, self->inbox.count -= at);
+}
+
+static void close_tracer(struct tracer *tracer)
+{
+	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
+
+	/* The helper closes its end once it has let go of every thread. */
+	close_at(&self->requests);
+	while (receive(self, PATIENCE_MS))
+		self->inbox.count = 0;
+	close_at(&self->notices);
+	vec_free(&self->inbox);
+	table_free(&self->processes);
+	spaces_free(&self->spaces);
+	free(self);
+}
+
+bool ptrace_explain(struct error *error, int code, const char *root, u32 pid)
+{
+	long yama = sysfs_number(0, "%s/proc/sys/kernel/yama/ptrace_scope", root);
+
+	if (yama == 3)
+		return fail(
+			error,
+			"ptrace is off until the next boot, because kernel.yama.ptrace_scope is 3");
+	if (yama > !pid)
+		return fail(
+			error,
+			"ptrace is denied because kernel.yama.ptrace_scope is %ld; run `sudo sysctl kernel.yama.ptrace_scope=%d`",
+			yama, !pid);
+	if (pid)
+		return fail(
+			error,
+			"ptrace cannot attach to process %u, which is another user's or has a debugger; run as root (in a container, with `--cap-add SYS_PTRACE`)",
+			pid);
+	return fail(error, "ptrace is denied (%s); start the container with `--cap-add SYS_PTRACE`",
+		    strerror(code));
+}
+
+static bool check_access(const struct tracer_options *options, u64 *trap_cost, struct error *error)
+{
+	const struct scope *scope = options->scope;
+	int refusal = ptrace_try(options->arch, trap_cost);
+
+	if (scope->whole_cpus)
+		return fail(error, "ptrace cannot observe whole CPUs");
+	if (refusal)
+		return ptrace_explain(error, refusal, scope->root, 0);
+	vec_each (pid, &scope->pids)
+		if (thread_is_off_limits(*pid, *pid))
+			return ptrace_explain(error, EPERM, scope->root, *pid);
+	return true;
+}
+
+struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct target *target,
+				  struct error *error)
+{
+	int requests[2], notices[2];
+	u64 trap_cost;
+
+	if (!check_access(options, &trap_cost, error))
+		return NULL;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests) ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, notices)) {
+		error_set_errno(error, "cannot create a socket");
+		return NULL;
+	}
+
+	struct ptrace_tracer *self = NEW(struct ptrace_tracer);
+	struct helper_setup setup = { options->scope, options->arch,
+				      options->call_chains ? FULL_STACK : 0, requests[1],
+				      notices[1] };
+	bool started = target_fork(
+		target, &(struct guardian){ helper_run, &setup, { requests[1], notices[1] } },
+		error);
+
+	close(requests[1]);
+	close(notices[1]);
+	*self = (struct ptrace_tracer){
+		.tracer = { "ptrace", -1, trap_cost, set_rate, arm, disarm, drain, close_tracer },
+		.requests = requests[0],
+		.notices = notices[0],
+		.differ = { take_current_mapping },
+	};
+	if (started)
+		return &self->tracer;
+	close_tracer(&self->tracer);
+	return NULL;
+}

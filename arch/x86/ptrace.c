@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "generic/ptrace/host.h"
+
+#ifdef __x86_64__
+
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+enum {
+	STATUS_REGISTER = 6,
+	CONTROL_REGISTER = 7,
+	ANY_ACCESS_OF_8_BYTES = 0xb,
+	USER_CODE_64 = 0x33
+};
+
+/* The kernel's own code for "restart this call, unless a signal handler runs". */
+enum {
+	ERESTARTNOHAND = 514
+};
+
+static void *debug_register(int number)
+{
+	return (void *)(offsetof(struct user, u_debugreg) + number * sizeof(long));
+}
+
+static bool set_traps(pid_t tid, const struct trap_slot *slots)
+{
+	u64 control = 0;
+
+	for (int i = 0; i < TRAPS_PER_THREAD; i++) {
+		if (!slots[i].hits_left)
+			continue;
+		/* The kernel checks an address against the slot's last length, so that goes first.
+		 */
+		if (ptrace(PTRACE_POKEUSER, tid, debug_register(i),
+			   slots[i].address & -(u64)WATCH_WORD))
+			return false;
+		control |= 1U << 2 * i |
+			   (slots[i].origin == ORIGIN_WATCHPOINT ? ANY_ACCESS_OF_8_BYTES : 0U)
+				   << (16 + 4 * i);
+	}
+	if (ptrace(PTRACE_POKEUSER, tid, debug_register(CONTROL_REGISTER), control))
+		return false;
+	for (int i = 0; i < TRAPS_PER_THREAD; i++)
+		if (slots[i].hits_left && slots[i].address % WATCH_WORD &&
+		    ptrace(PTRACE_POKEUSER, tid, debug_register(i), slots[i].address))
+			return false;
+	return true;
+}
+
+static int slot_hit(pid_t tid, const siginfo_t *info, const struct trap_slot *slots)
+{
+	long status = ptrace(PTRACE_PEEKUSER, tid, debug_register(STATUS_REGISTER), NULL);
+
+	(void)info;
+	for (int i = 0; i < TRAPS_PER_THREAD; i++)
+		if ((status >> i & 1) && slots[i].hits_left)
+			return i;
+	return -1;
+}
+
+static bool read_call(pid_t pid, pid_t tid, struct system_call *call)
+{
+	struct user_regs_struct state;
+
+	(void)pid;
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &state) || (i64)state.orig_rax < 0 ||
+	    state.cs != USER_CODE_64)
+		return false;
+	*call = (struct system_call){ (long)state.orig_rax,
+				      { state.rdi, state.rsi, state.rdx, state.r10, state.r8,
+					state.r9 },
+				      (i64)state.rax };
+	return true;
+}
+
+static void write_call(pid_t tid, const struct system_call *call, i64 result)
+{
+	struct user_regs_struct state;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &state))
+		return;
+	state.rdi = call->arguments[0];
+	state.rsi = call->arguments[1];
+	state.rdx = call->arguments[2];
+	state.rax = result;
+	ptrace(PTRACE_SETREGS, tid, NULL, &state);
+}
+
+static void repeat_call(pid_t tid, const struct system_call *call)
+{
+	write_call(tid, call, -ERESTARTNOHAND);
+}
+
+static void finish_call(pid_t tid, const struct system_call *call, bool began)
+{
+	(void)began; /* the kernel rewinds only as it repeats */
+	write_call(tid, call, call->result);
+}
+
+const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	  read_call,
+						repeat_call, finish_call, true };
+
+#else
+const struct ptrace_host ptrace_host_x86_64;
+#endif

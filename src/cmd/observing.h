@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the commands that observe a program share: their options, and the course of a recording. */
+#pragma once
+
+#include "cmd/cli.h"
+#include "record/session.h"
+
+enum {
+	OPTION_DURATION = FIRST_LONG_OPTION,
+	OPTION_DELAY,
+	FIRST_OWN_OPTION
+};
+
+/* clang-format off */
+#define SCOPE_OPTIONS \
+	{ 'p', "pid", "PID,...", "observe these running processes" }, \
+	{ 'a', "all-cpus", NULL, "observe everything that runs (needs privilege)" }, \
+	{ 'C', "cpu", "LIST", "the same, on these CPUs only, such as 0-3,8" }, \
+	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10 or 500ms" }, \
+	{ OPTION_DELAY, "delay", "TIME", "start observing after TIME" }
+#define SESSION_OPTIONS \
+	{ 'o', "output", "FILE", "write the recording to FILE (default: " DEFAULT_RECORDING ")" }, \
+	SCOPE_OPTIONS, \
+	{ 'q', "quiet", NULL, "print nothing but errors" }
+/* clang-format on */
+
+struct observation {
+	struct scope scope;
+	struct session_options options;
+	bool quiet;
+};
+
+/* Takes one of the options above, and ignores any other. */
+void observation_parse(struct observation *observation, const struct cli *cli, int key);
+/* Takes the command. Exits if there is neither that nor anything else to observe. */
+void observation_take_command(struct observation *observation, const struct cli *cli);
+void observation_free(struct observation *observation);
+
+struct recorder {
+	/* May leave a message for the user in `fallback`. */
+	struct backend *(*open)(const void *options, struct session *session,
+				struct error *fallback, struct error *error);
+	const void *options;
+	name_fetcher *fetch_names;
+	const char
+		*next_command; /* what to suggest afterwards, or NULL to keep our standard output */
+};
+
+/* Returns 0 and gives the program's wait status, or says what failed and returns our own status. */
+int observation_record(struct observation *observation, const struct recorder *recorder,
+		       int *program_status);

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* `record`'s own options and its work, which `check` shares. */
+#pragma once
+
+#include "cmd/observing.h"
+#include "record/collector.h"
+
+enum {
+	OPTION_HEAP = FIRST_OWN_OPTION,
+	OPTION_BACKEND,
+	OPTION_PROBE_SPAN,
+	FIRST_CHECK_OPTION
+};
+
+/* clang-format off */
+#define COLLECTOR_OPTIONS \
+	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" }, \
+	{ 'g', "call-graph", NULL, "record call chains" }, \
+	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "probe this many bytes at a time (default: one cache line)" }, \
+	{ OPTION_BACKEND, "backend", "NAME", "auto, generic, perf or ptrace (see `memc2c doctor`)" }
+/* clang-format on */
+
+/* Takes one of the options above, and ignores any other. */
+void collector_parse(struct collector_options *options, const struct cli *cli, int key);
+/* As observation_record(). */
+int record_contention(struct observation *observation, const struct collector_options *options,
+		      const char *next_command, int *program_status);

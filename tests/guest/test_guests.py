@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""QEMU has no caches and its atomics trigger no watchpoints, so these tests use plain accesses."""
+import json
+import unittest
+
+from guest import boot
+
+PROFILE = """
+export RUN_MS=3000
+profile() {
+	tag=$1; shift
+	step "$tag-record" "$@"
+	step "$tag" memc2c report --json
+	rm -f memc2c.data*
+}
+"""
+
+
+class Guest(unittest.TestCase):
+    def output(self, step, status=0):
+        self.assertEqual(self.steps[step][0], status, self.steps[step][1])
+        return self.steps[step][1]
+
+    def assertFinds(self, step, backend, *names):
+        self.output(f"{step}-record")
+        report = json.loads(self.output(step))
+        self.assertEqual(report["summary"]["backend"], backend)
+        self.assertEqual([finding["verdict"] for finding in report["findings"]], ["false-sharing"], report["summary"])
+        self.assertLessEqual(set(names), {access["name"] for access in report["lines"][0]["accesses"]})
+        return report
+
+
+class Arm64(Guest):
+    @classmethod
+    def setUpClass(cls):
+        cls.steps = boot("arm64", PROFILE + """
+            profile perf memc2c record names heap-array
+            profile ptrace restricted none memc2c record names heap-array
+            profile exclusive-perf memc2c record verdicts pair
+            profile exclusive-ptrace restricted none memc2c record verdicts pair
+            for scene in event-loop long-writes signals; do
+                step $scene restricted none memc2c record sensitive $scene
+            done
+        """, ["names.c", "verdicts.c", "sensitive.c"])
+
+    def test_false_sharing_is_found_both_ways(self):
+        for backend in ("perf", "ptrace"):
+            report = self.assertFinds(backend, backend, "struct scores.points[0]", "struct scores.points[1]")
+            self.assertEqual(report["summary"]["arch"], "aarch64")
+
+    def test_exclusive_loops_finish_under_watchpoints(self):
+        for backend in ("perf", "ptrace"):
+            self.output(f"exclusive-{backend}-record")
+            self.assertGreater(json.loads(self.output(f"exclusive-{backend}"))["summary"]["probes"], 0)
+
+    def test_the_program_notices_nothing(self):
+        for scene in ("event-loop", "long-writes", "signals"):
+            self.output(scene)
+
+
+class Amd64(Guest):
+    @classmethod
+    def setUpClass(cls):
+        cls.steps = boot("amd64", PROFILE + """
+            step paranoid cat /proc/sys/kernel/perf_event_paranoid
+            echo 1 > /proc/sys/kernel/yama/ptrace_scope
+            profile user restricted none memc2c record sh -c 'true; names heap-array; true'
+            step doctor restricted none memc2c doctor
+            RUN_MS=9000 restricted none names heap-array &
+            sleep 1
+            step attach restricted none memc2c record -p $! --duration 1
+            profile all memc2c record -a --duration 3
+            kill $!
+        """, ["names.c"])
+
+    def test_an_ordinary_user_on_stock_debian(self):
+        self.assertEqual(self.output("paranoid").strip(), "3")
+        self.assertFinds("user", "ptrace", "struct scores.points[0]", "struct scores.points[1]")
+        self.assertIn("perf_event_paranoid is 3", self.output("user-record"))
+        self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", self.output("doctor"))
+
+    def test_yama_is_named(self):
+        self.assertIn("kernel.yama.ptrace_scope=0", self.output("attach", 125))
+
+    def test_whole_cpus(self):
+        self.assertFinds("all", "perf", "struct scores.points[0]")
