@@ -137,8 +137,19 @@ static void finish_call(pid_t tid, const struct system_call *call, bool began)
 	write_call(tid, call, call->result, began ? 0 : -(u64)INSTRUCTION_SIZE);
 }
 
-const struct ptrace_host ptrace_host_arm64 = { set_traps,   slot_hit,	 read_call,
-					       repeat_call, finish_call, false };
+static void replace_call(pid_t tid, long number)
+{
+	transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(int){ (int)number }, sizeof(int));
+}
+
+static void redo_call(pid_t tid, const struct system_call *call)
+{
+	repeat_call(tid, call);
+	replace_call(tid, -1);
+}
+
+const struct ptrace_host ptrace_host_arm64 = { set_traps,   slot_hit,	  read_call, repeat_call,
+					       finish_call, replace_call, redo_call, false };
 
 #else
 const struct ptrace_host ptrace_host_arm64;

@@ -10,7 +10,8 @@ enum {
 	STATUS_REGISTER = 6,
 	CONTROL_REGISTER = 7,
 	ANY_ACCESS_OF_8_BYTES = 0xb,
-	USER_CODE_64 = 0x33
+	USER_CODE_64 = 0x33,
+	CALL_INSTRUCTION_SIZE = 2
 };
 
 /* The kernel's own code for "restart this call, unless a signal handler runs". */
@@ -98,8 +99,25 @@ static void finish_call(pid_t tid, const struct system_call *call, bool began)
 	write_call(tid, call, call->result);
 }
 
-const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	  read_call,
-						repeat_call, finish_call, true };
+static void replace_call(pid_t tid, long number)
+{
+	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.orig_rax), number);
+}
+
+static void redo_call(pid_t tid, const struct system_call *call)
+{
+	struct user_regs_struct state;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &state))
+		return;
+	state.rax = call->number;
+	state.orig_rax = -1;
+	state.rip -= CALL_INSTRUCTION_SIZE;
+	ptrace(PTRACE_SETREGS, tid, NULL, &state);
+}
+
+const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	   read_call, repeat_call,
+						finish_call, replace_call, redo_call, true };
 
 #else
 const struct ptrace_host ptrace_host_x86_64;

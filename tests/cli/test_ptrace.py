@@ -54,8 +54,8 @@ class WithoutPerfEvents(Case):
         self.memc2c("record", build("sensitive.c"), "children", prefix=restricted("perf"), env=child)
 
     def test_leak_sanitizer_is_left_alone(self):
-        for linking in ([], ["-static-liblsan"]):
-            self.memc2c("record", build("verdicts.c", "-fsanitize=leak", *linking), "pair", prefix=restricted("perf"))
+        for flags in (["-fsanitize=leak"], ["-fsanitize=address", "-static-libasan"]):
+            self.memc2c("record", build("verdicts.c", *flags), "pair", prefix=restricted("perf"))
             summary = self.report()["summary"]
             self.assertEqual(summary["status"], "inconclusive")
             self.assertIn("LeakSanitizer", summary["notes"][0])

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/ptrace/census.h"
 
+#include "core/sysfs.h"
+
 enum {
 	/* With more threads than this, only some are looked at in each turn. */
 	THREADS_PER_TURN = 12,
 	MAX_LOOKS = 96,
+	MAX_NEW_IDS = 16,
 	/* Scanning may take one part in this many of a CPU. */
 	SCAN_THRIFT = 400,
 };
@@ -54,11 +57,33 @@ void census_add(struct census *census, u32 pid)
 	list_again(census, process, now());
 }
 
+static void adopt_if_ours(struct census *census, u32 pid)
+{
+	struct thread_stat stat;
+
+	if (!table_find(&census->processes, pid) && read_thread_stat(pid, pid, &stat) &&
+	    table_find(&census->processes, stat.parent) && process_of_thread(pid) == pid)
+		census_add(census, pid);
+}
+
+/* Ids are handed out in order, so a few new ones are found at once, without a scan. */
+static void look_at_new_ids(struct census *census)
+{
+	AUTO_FREE char *load = sysfs_read("/proc/loadavg");
+	const char *field = load ? strrchr(load, ' ') : NULL;
+	u32 last = field ? strtoul(field, NULL, 10) : 0;
+
+	for (u32 pid = census->last_pid + 1; last - census->last_pid <= MAX_NEW_IDS && pid <= last;
+	     pid++)
+		adopt_if_ours(census, pid);
+	census->last_pid = last;
+}
+
 void census_scan(struct census *census, u64 time)
 {
 	AUTO_VEC u32_vec before = { 0 };
-	struct thread_stat stat;
 
+	look_at_new_ids(census);
 	if (time < census->next_scan)
 		return;
 
@@ -71,10 +96,8 @@ void census_scan(struct census *census, u64 time)
 		size_t at = vec_partition_point(&before, known, *known < *pid);
 
 		/* The first scan only learns what was there before us. */
-		if (before.count && (at == before.count || before.items[at] != *pid) &&
-		    !table_find(&census->processes, *pid) && read_thread_stat(*pid, *pid, &stat) &&
-		    table_find(&census->processes, stat.parent))
-			census_add(census, *pid);
+		if (before.count && (at == before.count || before.items[at] != *pid))
+			adopt_if_ours(census, *pid);
 	}
 	for (size_t i = census->processes.count; i--;) {
 		struct counted_process *process = &census->processes.items[i];

@@ -25,6 +25,7 @@ struct census {
 	TABLE(struct counted_process) processes;
 	u32_vec known_pids; /* all that were in /proc at the last scan */
 	u64 next_scan;
+	u32 last_pid; /* that the kernel had handed out */
 	size_t cpus;
 };
 

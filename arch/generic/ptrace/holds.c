@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -136,7 +137,7 @@ static bool repair_call(struct holds *holds, struct hold *hold, const struct sys
 	if (holds->closing || hold->traps_set ||
 	    !find_rest_of_transfer((pid_t)hold->pid, (pid_t)hold->key, call, &rest))
 		return false;
-	hold->cut_short = *call;
+	hold->call = *call;
 	hold->calls = 0;
 	holds->host->repeat_call((pid_t)hold->key, &rest);
 	resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
@@ -146,7 +147,7 @@ static bool repair_call(struct holds *holds, struct hold *hold, const struct sys
 /* The stops are the repeated call's entry and its exit, unless a signal comes first. */
 static void continue_transfer(struct holds *holds, struct hold *hold, bool at_call, long signal)
 {
-	struct system_call call = hold->cut_short, rest;
+	struct system_call call = hold->call, rest;
 
 	if (at_call && !hold->calls++) {
 		resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
@@ -231,19 +232,31 @@ static void take_trap(struct holds *holds, struct hold *hold, const siginfo_t *i
 	}
 }
 
-/* Letting go before any other call means that none of them ever meets the tracer. */
+/*
+ * Letting go before any call but the harmless ones means that none of them ever meets the tracer.
+ * Detaching at a call's entry would interrupt it, so the thread calls getpid() first.
+ */
 static void take_call(struct holds *holds, struct hold *hold)
 {
 	struct __ptrace_syscall_info info = { 0 };
 
 	ptrace(PTRACE_GET_SYSCALL_INFO, hold->key, sizeof(info), &info);
-	if (hold->state == HOLD_ARMED &&
-	    (info.op == PTRACE_SYSCALL_INFO_EXIT ||
-	     (info.op == PTRACE_SYSCALL_INFO_ENTRY && call_is_harmless((long)info.entry.nr) &&
-	      hold->calls++ < MAX_CALLS_WHILE_ARMED)))
+
+	bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+
+	if (hold->state == HOLD_ARMED && (!entering || (call_is_harmless((long)info.entry.nr) &&
+							hold->calls++ < MAX_CALLS_WHILE_ARMED))) {
 		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
-	else
+	} else if (entering) {
+		hold->call.number = (long)info.entry.nr;
+		memcpy(hold->call.arguments, info.entry.args, sizeof(hold->call.arguments));
+		holds->host->replace_call((pid_t)hold->key, SYS_getpid);
+		resume(hold, PTRACE_SYSCALL, HOLD_POSTPONING, 0);
+	} else {
+		if (hold->state == HOLD_POSTPONING)
+			holds->host->redo_call((pid_t)hold->key, &hold->call);
 		let_go(holds, hold, 0);
+	}
 }
 
 static void take_signal(struct holds *holds, struct hold *hold, int signal)
@@ -318,7 +331,8 @@ void holds_end_probe(struct holds *holds)
 			ptrace(PTRACE_INTERRUPT, hold->key, NULL, NULL);
 		if (hold->state == HOLD_READY)
 			let_go(holds, hold, 0);
-		else if (hold->state != HOLD_SAMPLING && hold->state != HOLD_COMPLETING)
+		else if (hold->state == HOLD_ARMING || hold->state == HOLD_ARMED ||
+			 hold->state == HOLD_STEPPING)
 			hold->state = HOLD_LEAVING;
 	}
 }

@@ -16,6 +16,7 @@ enum hold_state {
 	HOLD_ARMED,
 	HOLD_STEPPING,	 /* over an access that trapped before it happened */
 	HOLD_LEAVING,	 /* to be let go at its next stop */
+	HOLD_POSTPONING, /* in a stand-in for the system call that it will make once it is let go */
 	HOLD_COMPLETING, /* doing the rest of a transfer that we cut short */
 };
 
@@ -28,8 +29,8 @@ struct hold {
 	struct trap_slot slots[TRAPS_PER_THREAD];
 	u64 signal_mask;
 	bool traps_set, mask_changed;
-	u8 calls; /* made while armed */
-	struct system_call cut_short;
+	u8 calls;		 /* made while armed */
+	struct system_call call; /* the one postponed, or cut short */
 };
 
 struct holds {

@@ -35,6 +35,10 @@ struct ptrace_host {
 	/* Puts back these arguments, and has a repeated call return this, whether it `began` or
 	 * not. */
 	void (*finish_call)(pid_t tid, const struct system_call *call, bool began);
+	/* At a call's entry, has the thread make another; at that one's exit, the first after all.
+	 */
+	void (*replace_call)(pid_t tid, long number);
+	void (*redo_call)(pid_t tid, const struct system_call *call);
 	/* A repeat is dropped by the kernel itself if a signal handler runs first. */
 	bool repeat_yields_to_handlers;
 };
