@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=gnu11 -Wall -Wextra
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra
 ARFLAGS = cr
 LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 
@@ -8,11 +8,14 @@ bin_PROGRAMS = memc2c
 memc2c_SOURCES = \
 	src/cmd/cli.c src/cmd/cli.h \
 	src/cmd/commands.h \
+	src/cmd/doctor.c \
 	src/cmd/dump.c \
+	src/cmd/import.c \
 	src/cmd/main.c \
 	src/cmd/observing.c src/cmd/observing.h \
 	src/cmd/record.c src/cmd/record.h \
-	src/cmd/report.c
+	src/cmd/report.c \
+	src/cmd/reporting.c src/cmd/reporting.h
 
 # Everything but the commands, so that tests can link it.
 noinst_LIBRARIES = libmemc2c.a
@@ -20,6 +23,8 @@ libmemc2c_a_SOURCES = \
 	arch/arch.c arch/arch.h \
 	arch/arm64/decode.c \
 	arch/arm64/ptrace.c \
+	arch/arm64/spe.c \
+	arch/arm64/spe_packets.c arch/arm64/spe_packets.h \
 	arch/generic/blame.c arch/generic/blame.h \
 	arch/generic/perf_tracer.c \
 	arch/generic/ptrace/calls.c arch/generic/ptrace/calls.h \
@@ -30,20 +35,28 @@ libmemc2c_a_SOURCES = \
 	arch/generic/ptrace/protocol.h \
 	arch/generic/ptrace/tracer.c \
 	arch/generic/tracer.h \
+	arch/hardware.c arch/hardware.h \
+	arch/powerpc/power.c \
 	arch/x86/decode.c \
+	arch/x86/ibs.c \
+	arch/x86/pebs.c \
 	arch/x86/ptrace.c \
 	src/analyze/activity.c src/analyze/activity.h \
 	src/analyze/advice.c src/analyze/advice.h \
+	src/analyze/breakdown.c src/analyze/breakdown.h \
 	src/analyze/callers.c src/analyze/callers.h \
 	src/analyze/causes.c src/analyze/causes.h \
 	src/analyze/cohorts.c \
 	src/analyze/contention.c src/analyze/contention.h \
+	src/analyze/counts.h \
 	src/analyze/describe.c src/analyze/describe.h \
 	src/analyze/episodes.c src/analyze/episodes.h \
 	src/analyze/findings.c src/analyze/findings.h \
 	src/analyze/infer.c \
 	src/analyze/locks.c src/analyze/locks.h \
+	src/analyze/nodes.c src/analyze/nodes.h \
 	src/analyze/objects.c src/analyze/objects.h \
+	src/analyze/placement.c \
 	src/analyze/profile.c src/analyze/profile.h \
 	src/analyze/profile_index.c \
 	src/analyze/remedies.c src/analyze/remedies.h \
@@ -51,15 +64,20 @@ libmemc2c_a_SOURCES = \
 	src/analyze/report.c src/analyze/report.h \
 	src/analyze/rivals.c src/analyze/rivals.h \
 	src/analyze/sharing.c src/analyze/sharing.h \
+	src/analyze/source.c src/analyze/source.h \
 	src/analyze/stride.c src/analyze/stride.h \
 	src/analyze/subject.c src/analyze/subject.h \
 	src/analyze/summary.c src/analyze/summary.h \
+	src/analyze/traffic.c src/analyze/traffic.h \
 	src/analyze/transfers.h \
 	src/core/base.c src/core/base.h \
 	src/core/clock.h \
 	src/core/cursor.h \
 	src/core/error.c src/core/error.h \
 	src/core/event.c src/core/event.h \
+	src/core/event_names.c src/core/event_names.h \
+	src/core/event_spec.c src/core/event_spec.h \
+	src/core/pmu.c src/core/pmu.h \
 	src/core/pool.c src/core/pool.h \
 	src/core/procfs.c src/core/procfs.h \
 	src/core/ring.c src/core/ring.h \
@@ -75,17 +93,28 @@ libmemc2c_a_SOURCES = \
 	src/core/witness.c src/core/witness.h \
 	src/format/chunk.h \
 	src/format/columns.c src/format/columns.h \
+	src/format/data_source.c src/format/data_source.h \
 	src/format/input.c src/format/input.h \
+	src/format/order.c src/format/order.h \
 	src/format/output_file.c src/format/output_file.h \
+	src/format/perf/events.c \
+	src/format/perf/features.c \
+	src/format/perf/file.h \
+	src/format/perf/reader.c src/format/perf/reader.h \
+	src/format/perf/records.c \
 	src/format/perf_record.c src/format/perf_record.h \
 	src/format/reader.c src/format/reader.h \
 	src/format/recording.c src/format/recording.h \
+	src/format/relay.c src/format/relay.h \
 	src/format/rows.h \
 	src/format/schema.c src/format/schema.h \
+	src/format/stacks.c src/format/stacks.h \
 	src/format/writer.c src/format/writer.h \
 	src/heap/observer.c src/heap/observer.h \
 	src/heap/shadow.h \
 	src/output/json.c src/output/json.h \
+	src/output/memory_json.c src/output/memory_json.h \
+	src/output/memory_text.c src/output/memory_text.h \
 	src/output/phrases.c src/output/phrases.h \
 	src/output/report_json.c src/output/report_json.h \
 	src/output/report_text.c src/output/report_text.h \
@@ -93,15 +122,21 @@ libmemc2c_a_SOURCES = \
 	src/record/attribute.c src/record/attribute.h \
 	src/record/backend.h \
 	src/record/candidates.c src/record/candidates.h \
+	src/record/capabilities.c src/record/capabilities.h \
+	src/record/choice.c src/record/choice.h \
 	src/record/collector.c src/record/collector.h \
+	src/record/pacer.c src/record/pacer.h \
 	src/record/prober.c src/record/prober.h \
+	src/record/samplers.c src/record/samplers.h \
 	src/record/session.c src/record/session.h \
+	src/record/spe_buffers.c src/record/spe_buffers.h \
 	src/record/tracker.c src/record/tracker.h \
 	src/symbols/data.c src/symbols/data.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
 	src/symbols/dwarf_types.c src/symbols/dwarf_types.h \
 	src/symbols/globals.c src/symbols/globals.h \
 	src/symbols/jit.c src/symbols/jit.h \
+	src/symbols/kernel.c src/symbols/kernel.h \
 	src/symbols/listing.c src/symbols/listing.h \
 	src/symbols/locals.c src/symbols/locals.h \
 	src/symbols/module.c src/symbols/module.h \

@@ -11,7 +11,7 @@ AC_SYS_LARGEFILE
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libelf libdw zlib numa smartcols jansson])
+PKG_CHECK_MODULES([DEPS], [libelf libdw zlib numa smartcols jansson libzstd])
 
 dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
 AC_DEFUN([MEMC2C_LIBRARY], [
@@ -20,6 +20,8 @@ AC_DEFUN([MEMC2C_LIBRARY], [
 ])
 MEMC2C_LIBRARY([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeOperands], [libzydis-dev (4.0 or later)])
 MEMC2C_LIBRARY([libiberty/demangle.h], [iberty], [rust_demangle], [libiberty-dev])
+
+AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([perfmon/pfmlib.h is missing; install libpfm4-dev])])
 
 dnl Only `make check` needs these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs libcmocka-dev])])

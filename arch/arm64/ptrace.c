@@ -5,8 +5,12 @@
 
 #include "core/procfs.h"
 
+#include "core/table.h"
+
 #include <elf.h>
+#include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -15,7 +19,8 @@ enum {
 	LOAD_OR_STORE = 3 << 3,
 	LENGTH_SHIFT = 5,
 	CALL_NUMBER = 8,
-	INSTRUCTION_SIZE = 4
+	INSTRUCTION_SIZE = 4,
+	MAX_HABITS = 4096
 };
 
 #define SUPERVISOR_CALL 0xd4000001
@@ -81,21 +86,60 @@ static int slot_hit(pid_t tid, const siginfo_t *info, const struct trap_slot *sl
 	return nearest;
 }
 
-/* The result has replaced the first argument. The kernel shows its copy while a call has a number.
+/*
+ * A call's result replaces its first argument, and ptrace cannot read the kernel's copy. For
+ * epoll_pwait() it is the descriptor that the thread was last seen asleep on, from the same frame
+ * and with the same buffer, or else the only one that the process has.
  */
-static bool read_first_argument(pid_t pid, pid_t tid, int number, u64 *argument)
-{
-	char text[256], *rest;
-	int before;
+struct epoll_habit {
+	u32 key; /* tid */
+	u64 descriptor, buffer, stack_pointer;
+};
 
-	if (!transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before)) ||
-	    !transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof(number)))
-		return false;
+static TABLE(struct epoll_habit) habits;
+
+static void note_sleeper(pid_t pid, pid_t tid)
+{
+	char text[256], *at = text;
+	u64 fields[8]; /* the number, six arguments and the stack pointer */
+
 	read_thread_file(pid, tid, "syscall", text, sizeof(text));
-	transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before));
-	if (strtol(text, &rest, 10) != number || rest == text)
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		fields[i] = strtoull(at, &at, 0);
+	if (habits.count >= MAX_HABITS)
+		table_free(&habits);
+	if (fields[0] == SYS_epoll_pwait)
+		*table_get(&habits, tid) =
+			(struct epoll_habit){ tid, fields[1], fields[2], fields[7] };
+}
+
+static bool find_only_poller(pid_t pid, u64 *descriptor)
+{
+	AUTO_VEC u32_vec fds = { 0 };
+	size_t found = 0;
+
+	list_descriptors(pid, &fds);
+	vec_each (fd, &fds) {
+		AUTO_FREE char *path = format("/proc/%d/fd/%u", pid, *fd);
+		char target[32] = "";
+
+		if (readlink(path, target, sizeof(target) - 1) > 0 &&
+		    equal(target, "anon_inode:[eventpoll]") && !found++)
+			*descriptor = *fd;
+	}
+	return found == 1;
+}
+
+static bool recover_first_argument(pid_t pid, pid_t tid, u64 stack_pointer,
+				   struct system_call *call)
+{
+	const struct epoll_habit *habit = table_find(&habits, tid);
+
+	if (call->number != SYS_epoll_pwait || call->result != -EINTR)
 		return false;
-	*argument = strtoull(rest, NULL, 16);
+	if (!habit || habit->buffer != call->arguments[1] || habit->stack_pointer != stack_pointer)
+		return find_only_poller(pid, &call->arguments[0]);
+	call->arguments[0] = habit->descriptor;
 	return true;
 }
 
@@ -111,7 +155,8 @@ static bool read_call(pid_t pid, pid_t tid, struct system_call *call)
 	*call = (struct system_call){ .number = (long)state.regs[CALL_NUMBER],
 				      .result = (i64)state.regs[0] };
 	memcpy(call->arguments, state.regs, sizeof(call->arguments));
-	return read_first_argument(pid, tid, (int)call->number, &call->arguments[0]);
+	call->first_argument_lost = !recover_first_argument(pid, tid, state.sp, call);
+	return true;
 }
 
 static void write_call(pid_t tid, const struct system_call *call, u64 first, u64 rewind)
@@ -148,8 +193,9 @@ static void redo_call(pid_t tid, const struct system_call *call)
 	replace_call(tid, -1);
 }
 
-const struct ptrace_host ptrace_host_arm64 = { set_traps,   slot_hit,	  read_call, repeat_call,
-					       finish_call, replace_call, redo_call, false };
+const struct ptrace_host ptrace_host_arm64 = { set_traps,   slot_hit,	 read_call,
+					       repeat_call, finish_call, replace_call,
+					       redo_call,   false,	 note_sleeper };
 
 #else
 const struct ptrace_host ptrace_host_arm64;

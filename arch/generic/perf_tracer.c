@@ -15,19 +15,48 @@ enum {
 	MANY_CPUS = 64
 };
 
+/* A timer, or one trap of the current probe. */
+struct stopper {
+	struct stream_event event;
+	struct perf_tracer *owner;
+	u64 period;
+	int trap;
+};
+
 struct perf_tracer {
 	struct tracer tracer;
 	const struct arch *arch;
 	struct stream stream;
 	/* Changing a period does not reach threads that inherited it, so each rate is an event. */
-	struct stream_event timers[RATE_COUNT];
+	struct stopper timers[RATE_COUNT];
 	unsigned rate, fastest, slowest;
-	struct stream_event traps[MAX_TRAPS];
+	struct stopper traps[MAX_TRAPS];
 	size_t trap_count;
 	bool armed;
 	VEC(struct ring) trap_rings; /* one per thread */
 	struct observer *observer;
 };
+
+static void report_stop(struct stream_event *event, const struct perf_sample *sample)
+{
+	const struct stopper *stopper = (struct stopper *)event;
+	struct perf_tracer *self = stopper->owner;
+	struct thread_stop stop = {
+		.time = sample->time,
+		.period = stopper->period,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.trap = stopper->trap,
+		.stack = sample->stack,
+		.stack_size = sample->stack_size,
+	};
+
+	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	arch_registers_from_perf(self->arch, sample->registers, &stop.registers);
+	self->observer->stopped(self->observer, &stop);
+}
 
 static void ask_for_state(const struct arch *arch, struct perf_event_attr *attr, u32 stack_size)
 {
@@ -86,9 +115,9 @@ static void set_rate(struct tracer *tracer, unsigned rate)
 	if (rate == self->rate)
 		return;
 	if (self->rate != RATE_OFF)
-		stream_enable(&self->timers[self->rate], false);
+		stream_enable(&self->timers[self->rate].event, false);
 	if (rate != RATE_OFF)
-		stream_enable(&self->timers[rate], true);
+		stream_enable(&self->timers[rate].event, true);
 	self->rate = rate;
 }
 
@@ -113,8 +142,11 @@ static void open_traps(struct perf_tracer *self, const struct trap *traps, size_
 			continue;
 		}
 		self->traps[i] =
-			(struct stream_event){ .layout = record_layout_of(&attr), .tag = (int)i };
-		stream_adopt(&self->stream, &self->traps[i], take_fd(&fd));
+			(struct stopper){ .event = { report_stop, record_layout_of(&attr) },
+					  .owner = self,
+					  .trap = (int)i };
+		stream_adopt(&self->stream, &self->traps[i].event,
+			     (struct opened_event){ .fd = take_fd(&fd) });
 	}
 }
 
@@ -131,8 +163,8 @@ static void arm(struct tracer *tracer, struct trap *traps, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		u64 time = now();
 
-		vec_each (fd, &self->traps[i].fds)
-			if (ioctl(*fd, PERF_EVENT_IOC_REFRESH, traps[i].hit_limit) == 0)
+		vec_each (opened, &self->traps[i].event.fds)
+			if (ioctl(opened->fd, PERF_EVENT_IOC_REFRESH, traps[i].hit_limit) == 0)
 				traps[i].armed = time;
 	}
 	self->trap_count = count;
@@ -149,30 +181,8 @@ static void disarm(struct tracer *tracer)
 	}
 	self->trap_rings.count = 0;
 	for (size_t i = 0; i < self->trap_count; i++)
-		stream_close_event(&self->traps[i]);
+		stream_close_event(&self->traps[i].event);
 	self->armed = false;
-}
-
-static void report_stop(void *context, const struct stream_event *event,
-			const struct perf_sample *sample)
-{
-	struct perf_tracer *self = context;
-	bool timer = event->tag < 0;
-	struct thread_stop stop = {
-		.time = sample->time,
-		.period = timer ? rate_periods[event - self->timers] : 0,
-		.pid = sample->pid,
-		.tid = sample->tid,
-		.cpu = sample->cpu,
-		.trap = event->tag,
-		.stack = sample->stack,
-		.stack_size = sample->stack_size,
-	};
-
-	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
-		return;
-	arch_registers_from_perf(self->arch, sample->registers, &stop.registers);
-	self->observer->stopped(self->observer, &stop);
 }
 
 static void drain(struct tracer *tracer, struct observer *observer)
@@ -180,9 +190,9 @@ static void drain(struct tracer *tracer, struct observer *observer)
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
 	self->observer = observer;
-	stream_drain(&self->stream, &(struct stream_reader){ &observer->sink, self, report_stop });
+	stream_drain(&self->stream, &observer->sink);
 	while (!self->armed && self->trap_count)
-		stream_remove(&self->stream, &self->traps[--self->trap_count]);
+		stream_remove(&self->stream, &self->traps[--self->trap_count].event);
 }
 
 static void close_tracer(struct tracer *tracer)
@@ -191,7 +201,7 @@ static void close_tracer(struct tracer *tracer)
 
 	disarm(tracer);
 	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
-		stream_close_event(&self->timers[rate]);
+		stream_close_event(&self->timers[rate].event);
 	stream_close(&self->stream);
 	vec_free(&self->trap_rings);
 	free(self);
@@ -210,14 +220,18 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 	 */
 	if (self->stream.cpus.count > MANY_CPUS || !stream_has_room(&self->stream, RATE_COUNT))
 		self->fastest = self->slowest = FIRST_RATE + 1;
-	for (unsigned rate = self->fastest; opened && rate <= self->slowest; rate++) {
+	for (unsigned rate = self->fastest; opened && self->arch && rate <= self->slowest; rate++) {
 		struct perf_event_attr attr =
 			event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
 		attr.sample_period = rate_periods[rate];
 		ask_for_state(self->arch, &attr, options->call_chains ? FULL_STACK : 0);
-		self->timers[rate].tag = -1;
-		opened = stream_add(&self->stream, &self->timers[rate], attr, false, error);
+		self->timers[rate] = (struct stopper){ .event.deliver = report_stop,
+						       .owner = self,
+						       .period = rate_periods[rate],
+						       .trap = -1 };
+		opened = stream_add(&self->stream, &self->timers[rate].event,
+				    &(struct stream_request){ .attr = attr }, error);
 	}
 	if (!opened) {
 		close_tracer(&self->tracer);
@@ -226,7 +240,8 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 	self->tracer = (struct tracer){
 		.name = "perf",
 		.wake_fd = self->stream.wake_fd,
-		.trap_cost = perf_trap_cost(self->arch),
+		.trap_cost = self->arch ? perf_trap_cost(self->arch) : 0,
+		.stream = &self->stream,
 		.set_rate = set_rate,
 		.arm = arm,
 		.disarm = disarm,

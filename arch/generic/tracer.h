@@ -74,10 +74,11 @@ struct tracer {
 	void (*disarm)(struct tracer *tracer);
 	void (*drain)(struct tracer *tracer, struct observer *observer);
 	void (*close)(struct tracer *tracer);
+	struct stream *stream; /* that further perf events can join, or NULL */
 };
 
 struct tracer_options {
-	const struct arch *arch;
+	const struct arch *arch; /* NULL for perf events without timers or traps */
 	const struct scope *scope;
 	bool call_chains;
 };

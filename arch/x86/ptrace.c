@@ -71,7 +71,8 @@ static bool read_call(pid_t pid, pid_t tid, struct system_call *call)
 	*call = (struct system_call){ (long)state.orig_rax,
 				      { state.rdi, state.rsi, state.rdx, state.r10, state.r8,
 					state.r9 },
-				      (i64)state.rax };
+				      (i64)state.rax,
+				      false };
 	return true;
 }
 
@@ -116,8 +117,9 @@ static void redo_call(pid_t tid, const struct system_call *call)
 	ptrace(PTRACE_SETREGS, tid, NULL, &state);
 }
 
-const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	   read_call, repeat_call,
-						finish_call, replace_call, redo_call, true };
+const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	  read_call,
+						repeat_call, finish_call, replace_call,
+						redo_call,   true,	  NULL };
 
 #else
 const struct ptrace_host ptrace_host_x86_64;

@@ -21,7 +21,15 @@ void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 ti
 {
 	spread(activity, time - period, time, period, false);
 
-	struct activity_step *step = table_get(&activity->steps, time / ACTIVITY_STEP);
+	if (!activity->steps.count ||
+	    activity->steps.items[activity->latest].key != time / ACTIVITY_STEP) {
+		const struct activity_step *found =
+			table_get(&activity->steps, time / ACTIVITY_STEP);
+
+		activity->latest = found - activity->steps.items;
+	}
+
+	struct activity_step *step = &activity->steps.items[activity->latest];
 
 	if (!step->first_tid) {
 		step->first_tid = tid;
@@ -29,7 +37,7 @@ void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 ti
 	}
 	step->period = MAX(step->period, period);
 	step->several_threads |= tid != step->first_tid;
-	step->several_cpus |= cpu != step->first_cpu;
+	step->several_cpus |= cpu != step->first_cpu || cpu == UINT16_MAX;
 }
 
 void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time)
@@ -44,6 +52,10 @@ static double parallel_share(const struct activity_step *step)
 
 	if (!step || !step->several_threads || !step->several_cpus)
 		return 0;
+
+	/* From hardware samples alone, that is all that can be told. */
+	if (!step->period && step->clocked <= 0)
+		return 1;
 
 	double excess = MAX(step->sampled, step->clocked) / ACTIVITY_STEP - 1;
 

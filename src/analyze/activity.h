@@ -17,9 +17,10 @@ struct activity_step {
 
 struct activity {
 	TABLE(struct activity_step) steps;
+	size_t latest; /* the step that the last sample fell in */
 };
 
-/* The thread ran for about `period` up to `time`. */
+/* The thread ran for about `period` up to `time`. Hardware samples have no period. */
 void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 tid, u32 cpu);
 void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time);
 /* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */

@@ -215,8 +215,9 @@ static void advise_sharing(struct report *report, struct finding *finding)
 		finding->verdict == VERDICT_TRUE_SHARING
 			? format("Padding will not help: the threads all need %s.", subject)
 		: bystanders.count
-			? format("Padding removes only the part due to %s, which stalls for %.1f%% of CPU time; the threads still all need %s.",
-				 others, 100 * report_share(report, removable), subject)
+			? format("Padding removes only the part due to %s, which stalls for %.1f%% of %s; the threads still all need %s.",
+				 others, 100 * report_share(report, removable), report_unit(report),
+				 subject)
 			: format("Padding only stops these from disturbing each other; the threads still all need %s.",
 				 subject);
 

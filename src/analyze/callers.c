@@ -86,6 +86,14 @@ struct location locate_allocation(struct report *report, const struct allocation
 		1);
 }
 
+struct first_touch find_first_touch(struct report *report, const struct access *access)
+{
+	const struct access *fault = profile_first_touch(&report->profile, access);
+
+	return fault ? (struct first_touch){ fault->sample->tid, locate_access(report, fault) }
+		     : (struct first_touch){ 0 };
+}
+
 void name_call_chain(struct report *report, const struct access *access, location_vec *names)
 {
 	struct code_address chain[MAX_CHAIN];

@@ -9,5 +9,6 @@ size_t find_callers(const struct report *report, const struct access *access,
 		    struct code_address *callers, size_t limit);
 struct location locate_access(struct report *report, const struct access *access);
 struct location locate_allocation(struct report *report, const struct allocation *allocation);
+struct first_touch find_first_touch(struct report *report, const struct access *access);
 /* Appends the access's own function and those above it, inlined ones included. */
 void name_call_chain(struct report *report, const struct access *access, location_vec *chain);

@@ -10,7 +10,8 @@
 
 enum {
 	MIN_COHORT_LINES = 4,
-	MIN_FIGHTING_LINES = 2
+	MIN_FIGHTING_LINES = 2,
+	MIN_COHORT_TRANSFERS = 12
 };
 
 /* A line with more of the time than this gets probes of its own. */
@@ -114,8 +115,26 @@ static double stake_by_probes(const struct profile *profile, const struct member
 	watched = fmax(watched, fighting);
 	if (fighting < MIN_FIGHTING_LINES || 2 * fighting < watched)
 		return 0;
-	return bounded_stake(heat * fighting / watched, rate / watched * (double)cohort->lines,
+	return bounded_stake(heat * fighting / watched,
+			     profile->by_latency ? INFINITY
+						 : rate / watched * (double)cohort->lines,
 			     last - first);
+}
+
+/* One load that took its line from another core is chance. Many, by the same code, are not. */
+static double stake_by_transfers(const struct members *members)
+{
+	double stake = 0;
+	size_t transfers = 0;
+
+	vec_each (member, members) {
+		vec_each (access, member->judged->line) {
+			transfers += class_is_transfer(sample_class(access->sample));
+			stake += class_is_transfer(sample_class(access->sample)) ? access->weight
+										 : 0;
+		}
+	}
+	return transfers >= MIN_COHORT_TRANSFERS ? stake : 0;
 }
 
 static double stake_by_stride(const struct profile *profile, const struct members *members,
@@ -134,6 +153,14 @@ static double stake_by_stride(const struct profile *profile, const struct member
 	return stake;
 }
 
+/* Code such as a lock's serves unrelated data too, so a line with its own proof keeps its own name.
+ */
+static bool stands_alone(const struct profile *profile, const struct judged_line *judged)
+{
+	return judged->evidence != EVIDENCE_NONE &&
+	       judged->stake >= MIN_COHORT_SHARE * profile->weight;
+}
+
 static void judge_cohort(struct contention *contention, const struct profile *profile,
 			 const struct members *members, const bool *probed)
 {
@@ -141,7 +168,9 @@ static void judge_cohort(struct contention *contention, const struct profile *pr
 	double by_probes = stake_by_probes(profile, members, probed, &cohort);
 	double by_stride = stake_by_stride(profile, members, &cohort), heat = 0;
 
-	cohort.stake = fmax(by_probes, by_stride);
+	double by_transfers = stake_by_transfers(members);
+
+	cohort.stake = fmax(fmax(by_probes, by_stride), by_transfers);
 	if (cohort.stake < MIN_COHORT_SHARE * profile->weight)
 		return;
 	vec_push(&contention->cohorts, cohort);
@@ -149,16 +178,27 @@ static void judge_cohort(struct contention *contention, const struct profile *pr
 		heat += member->judged->line->heat;
 	vec_each (member, members) {
 		struct judged_line *judged = member->judged;
-		bool counted = false;
+		bool counted = false, transferred = false;
 
-		vec_each (access, judged->line)
-			counted |= access->counts |= by_probes > 0 && access->weight > 0;
+		if (stands_alone(profile, judged)) {
+			vec_last(&contention->cohorts)->stake -=
+				judged->line->heat * cohort.stake / heat;
+			vec_last(&contention->cohorts)->lines--;
+			continue;
+		}
+		vec_each (access, judged->line) {
+			counted |= access->counts |=
+				(by_probes > 0 && access->weight > 0) || by_transfers > 0;
+			transferred |= class_is_transfer(sample_class(access->sample));
+		}
 		judged->cohort = contention->cohorts.count;
 		judged->stake = judged->line->heat * cohort.stake / heat;
 		if (judged->fights.count && judged->evidence == EVIDENCE_NONE)
 			judged->evidence = EVIDENCE_WATCHPOINTS;
 		else if (counted && cohort.stride && judged->evidence == EVIDENCE_NONE)
 			judged->evidence = EVIDENCE_STRIDE;
+		else if (transferred && judged->evidence == EVIDENCE_NONE)
+			judged->evidence = EVIDENCE_HARDWARE;
 	}
 }
 
@@ -176,7 +216,8 @@ void judge_cohorts(struct contention *contention, const struct profile *profile)
 			probed[line - profile->lines.items] = true;
 	}
 	vec_each (judged, &contention->lines) {
-		if (judged->line->heat >= COLD_SHARE * profile->weight)
+		if (judged->line->heat >= COLD_SHARE * profile->weight ||
+		    judged->evidence == EVIDENCE_HARDWARE)
 			continue;
 		join_sites(&sites, judged->line);
 		vec_push(&all, { .judged = judged });

@@ -8,6 +8,7 @@ enum {
 	CONVINCING_FIGHTS = 3,
 
 	CONVINCING_CALMS = 4,
+	CONVINCING_MISSES = 4,
 	CONVINCING_SAMPLE_FIGHTS = 2,
 	SUSPICIOUS_HANDOVERS = 4,
 };
@@ -56,9 +57,9 @@ static size_t count_calms(const struct profile *profile, const episode_vec *prob
 		return 0;
 
 	vec_each (episode, probes)
-		calms += !episode->fight &&
-			 (episode->transfers ||
-			  episode->probe->threads >= episode->probe->eligible) &&
+		calms += (episode->handover ||
+			  (!episode->transfers &&
+			   episode->probe->threads >= episode->probe->eligible)) &&
 			 is_fully_parallel(profile, episode_time(episode));
 	return calms;
 }
@@ -72,7 +73,7 @@ static void find_rounds(const episode_vec *probes, round_vec *rounds)
 			vec_push(rounds, { .start = probe->armed });
 		vec_last(rounds)->end = probe->disarmed;
 		vec_last(rounds)->fights += episode->fight;
-		vec_last(rounds)->handovers += episode->transfers == 1;
+		vec_last(rounds)->handovers += episode->handover;
 		vec_last(rounds)->shared |= episode->transfers > 1;
 	}
 }
@@ -107,7 +108,7 @@ static void keep_fights(struct judged_line *judged, const episode_vec *episodes)
 		judged->fights.count ? judged->fights.items[judged->fights.count / 2].rate : 0;
 }
 
-static double counted_stake(const struct judged_line *judged)
+static double counted_stake(const struct judged_line *judged, bool by_latency)
 {
 	const struct line *line = judged->line;
 	u64 first = UINT64_MAX, last = 0;
@@ -121,7 +122,7 @@ static double counted_stake(const struct judged_line *judged)
 		first = MIN(first, access->sample->time - access->sample->period);
 		last = access->sample->time;
 	}
-	return heat > 0 ? bounded_stake(heat, judged->rate, last - first) : 0;
+	return heat > 0 && !by_latency ? bounded_stake(heat, judged->rate, last - first) : heat;
 }
 
 static bool is_undecided(const struct profile *profile, const struct line *line,
@@ -156,7 +157,7 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 	find_probe_episodes(profile, line, &probes);
 	find_sample_episodes(profile, line, &runs);
 	vec_each (run, &runs)
-		sample_fights += run->fight;
+		sample_fights += !run->fight ? 0 : profile->by_latency ? run->misses : 1;
 	judged->probes = probes.count;
 	keep_fights(judged, &probes);
 
@@ -164,6 +165,11 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 	if (fights_are_convincing(&rounds)) {
 		judged->evidence = EVIDENCE_WATCHPOINTS;
 		count_samples_near_sharing(line, &rounds);
+	} else if (profile->by_latency) {
+		if (sample_fights < CONVINCING_MISSES)
+			return;
+		judged->evidence = EVIDENCE_HARDWARE;
+		keep_fights(judged, &runs);
 	} else if (count_calms(profile, &probes) >= CONVINCING_CALMS + judged->fights.count / 2) {
 		return;
 	} else if (sample_fights >= CONVINCING_SAMPLE_FIGHTS) {
@@ -182,7 +188,7 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 			stalled_together += run->fight ? access->weight : 0;
 		}
 	}
-	judged->stake = fmax(counted_stake(judged), stalled_together);
+	judged->stake = fmax(counted_stake(judged, profile->by_latency), stalled_together);
 }
 
 void judge_contention(struct contention *contention, const struct profile *profile)

@@ -4,15 +4,17 @@
 #include "analyze/callers.h"
 #include "analyze/objects.h"
 
+/* Naming is slow, and no reader gets past this many instructions on one line. */
 enum {
-	MAX_LENDERS = 256
+	MAX_USES = 96
 };
 
 /* The accesses that one instruction made to one offset. */
 struct use {
 	struct {
 		u64 ip;
-		u32 mapping, stack, offset, size;
+		u32 mapping, stack, group;
+		u16 offset, size;
 	} key;
 	const struct access *example;
 	struct object object;
@@ -20,6 +22,7 @@ struct use {
 	double heat;
 	u64 samples, hits;
 	u8 kind;
+	struct memory_counts counts;
 };
 
 struct known_stack {
@@ -45,9 +48,19 @@ static const struct access *with_stack(const stack_table *stacks, const struct a
 	return known && !sample->stack ? known->access : access;
 }
 
-static void gather_uses(const struct profile *profile, const struct line *line, bool all,
+/* A probe's hits come first, since they may be all that shows a writer. */
+static int by_importance(const void *a, const void *b)
+{
+	const struct use *x = a, *y = b;
+
+	return COMPARE(y->hits > 0, x->hits > 0) ?: COMPARE(y->heat, x->heat) ?: COMPARE(y->samples, x->samples) ?: memcmp(&x->key, &y->key, sizeof(x->key));
+}
+
+static void gather_uses(const struct report *report, const struct line *line, bool all,
 			use_table *uses)
 {
+	const struct profile *profile = &report->profile;
+	const u32 keys = report->options->row_keys;
 	AUTO_TABLE stack_table stacks = { 0 };
 
 	vec_each (access, line) {
@@ -66,7 +79,11 @@ static void gather_uses(const struct profile *profile, const struct line *line, 
 		u32 offset = access_offset(profile, access);
 		const struct access *example = with_stack(&stacks, access, offset);
 		struct use *use = table_get(uses, { access->sample->ip, access->code_mapping,
-						    example->sample->stack, offset, access->size });
+						    example->sample->stack,
+						    keys & ROWS_BY_THREAD    ? access->sample->tid
+						    : keys & ROWS_BY_PROCESS ? access->sample->pid
+									     : 0,
+						    offset, access->size });
 
 		use->example = use->example ?: example;
 		use->heat += access->weight;
@@ -74,7 +91,11 @@ static void gather_uses(const struct profile *profile, const struct line *line, 
 		*(access->sample->probe ? &use->hits : &use->samples) += 1;
 		if (!access->borrowed)
 			u32_vec_add(&use->tids, access->sample->tid);
+		counts_add_sample(&use->counts, access->sample);
 	}
+	table_sort(uses, by_importance);
+	for (; uses->count > MAX_USES; uses->count--)
+		vec_free(&vec_last(uses)->tids);
 }
 
 static void free_uses(use_table *uses)
@@ -84,10 +105,12 @@ static void free_uses(use_table *uses)
 	table_free(uses);
 }
 
-static bool same_row(const struct report_access *a, const struct report_access *b)
+static bool same_row(const struct report_access *a, const struct report_access *b, u32 keys)
 {
 	return a->offset == b->offset && a->size == b->size && a->name == b->name &&
-	       same_location(&a->where, &b->where);
+	       a->group == b->group &&
+	       (!(keys & ROWS_BY_MODULE) || a->where.module == b->where.module) &&
+	       ((keys && !(keys & ROWS_BY_CODE)) || same_location(&a->where, &b->where));
 }
 
 /* A lock is one object, however many words its code touches. */
@@ -114,6 +137,7 @@ static struct report_access describe_use(struct report *report, const struct use
 	struct report_access row = {
 		.offset = use->key.offset,
 		.size = use->key.size,
+		.group = use->key.group,
 		.position = use->example->place.position,
 		.object = use->object,
 		.where = locate_access(report, use->example),
@@ -130,7 +154,7 @@ static void find_objects(struct report *report, use_table *uses)
 {
 	vec_each (use, uses)
 		use->object = find_object(report, use->example);
-	for (size_t i = 0; i < MIN(uses->count, MAX_LENDERS); i++)
+	for (size_t i = 0; i < uses->count; i++)
 		vec_each (use, uses)
 			object_improve(&use->object, &uses->items[i].object,
 				       use->example->place.position);
@@ -148,7 +172,7 @@ static void add_use(struct report *report, const struct use *use, const struct s
 	const struct field *field = sharing_field(sharing, &report->profile, use->example);
 
 	vec_each (other, &out->accesses)
-		if (same_row(other, &described))
+		if (same_row(other, &described, report->options->row_keys))
 			row = other;
 	if (!row)
 		row = vec_push(&out->accesses, described);
@@ -167,6 +191,7 @@ static void add_use(struct report *report, const struct use *use, const struct s
 	row->stake += use->heat;
 	row->samples += use->samples;
 	row->hits += use->hits;
+	counts_add(&row->counts, &use->counts);
 	vec_each (tid, &use->tids)
 		u32_vec_add(&row->tids, *tid);
 }
@@ -196,21 +221,27 @@ static void finish_rows(struct report_line *line)
 	}
 }
 
-static int find_node(const struct profile *profile, const struct line *line)
+static void count_line(const struct profile *profile, const struct line *line,
+		       struct report_line *out)
 {
-	const struct recording *recording = profile->recording;
-	const u64 page_size = recording_number(recording, "page_size") ?: 4096;
-	int node = UNKNOWN_NODE;
+	AUTO_TABLE TABLE(struct { u32 key; }) cpus = { 0 };
 
-	if (recording_number(recording, "nodes") == 1)
-		return recording->cpus.count ? (int)recording->cpus.items->node : 0;
-	vec_each (page, &recording->pages) {
-		for (size_t i = 0; i < line->count; i += line->count / 8 + 1)
-			if (page->pid == line->items[i].sample->pid &&
-			    line->items[i].address - page->address < page_size)
-				node = (int)page->node;
+	out->node = UNKNOWN_NODE;
+	vec_each (access, line) {
+		if (out->node == UNKNOWN_NODE)
+			out->node =
+				node_of_memory(&profile->nodes, access->sample, access->address);
+		counts_add_sample(&out->counts, access->sample);
+		table_get(&cpus, access->sample->cpu);
 	}
-	return node;
+	vec_each (cpu, &cpus) {
+		if (cpu->key != UNKNOWN_CPU)
+			vec_push(&out->cpus, cpu->key);
+		if (node_of_cpu(&profile->nodes, cpu->key) != UNKNOWN_NODE)
+			u32_vec_add(&out->nodes, node_of_cpu(&profile->nodes, cpu->key));
+	}
+	vec_sort(&out->cpus, compare_u32);
+	vec_sort(&out->nodes, compare_u32);
 }
 
 void describe_line(struct report *report, const struct judged_line *judged,
@@ -225,7 +256,7 @@ void describe_line(struct report *report, const struct judged_line *judged,
 		.address = first->address - access_offset(profile, first),
 		.pid = first->sample->pid,
 		.region = report_text(report, region ? region->path : NULL),
-		.node = find_node(profile, judged->line),
+		.first_touch = find_first_touch(report, first),
 		.verdict = sharing->verdict,
 		.evidence = judged->evidence,
 		.stake = judged->stake,
@@ -233,7 +264,8 @@ void describe_line(struct report *report, const struct judged_line *judged,
 		.fights = judged->evidence == EVIDENCE_WATCHPOINTS ? judged->fights.count : 0,
 		.judged = judged,
 	};
-	gather_uses(profile, judged->line, false, &uses);
+	count_line(profile, judged->line, out);
+	gather_uses(report, judged->line, judged->evidence == EVIDENCE_HARDWARE, &uses);
 	find_objects(report, &uses);
 	vec_each (use, &uses)
 		add_use(report, use, sharing, out);
@@ -247,13 +279,16 @@ void report_line_free(struct report_line *line)
 		vec_free(&row->chain);
 	}
 	vec_free(&line->accesses);
+	vec_free(&line->cpus);
+	vec_free(&line->nodes);
 }
 
 void fetch_line_names(struct report *report, const struct line *line)
 {
 	CLEANUP(free_uses) use_table uses = { 0 };
 
-	gather_uses(&report->profile, line, true, &uses);
+	gather_uses(report, line, true, &uses);
+	find_first_touch(report, line->items);
 	vec_each (use, &uses) {
 		AUTO_VEC location_vec chain = { 0 };
 		struct object object = find_object(report, use->example);

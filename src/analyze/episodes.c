@@ -18,6 +18,7 @@ enum {
 /* At this rate, misses on a word would cost its thread 1% of its time. */
 #define BUSY_RATE (0.01 / TRANSFER_COST)
 #define MIN_PARALLEL_SHARE 0.25
+#define MAX_HARDWARE_GAP (250 * MILLISECOND)
 
 /* One thread's hits on one word. */
 struct hit_stream {
@@ -124,6 +125,19 @@ static void measure_rate(const struct profile *profile, struct episode *episode)
 	}
 }
 
+/* A shorter pause may only mean that the second thread was waiting for the collector's CPU. */
+static bool is_handover(const struct profile *profile, const struct episode *episode)
+{
+	for (const struct access *access = episode->items + 1;
+	     episode->transfers && !episode->fight && access < episode->items + episode->count;
+	     access++)
+		if (access->sample->tid != access[-1].sample->tid &&
+		    access->sample->time - access[-1].sample->time >
+			    episode->probe->hit_limit * profile->trap_cost)
+			return true;
+	return false;
+}
+
 void find_probe_episodes(const struct profile *profile, const struct line *line,
 			 episode_vec *episodes)
 {
@@ -144,6 +158,7 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 
 		episode->transfers = count_transfers(profile, episode);
 		episode->fight = episode->transfers >= PING_PONG_TRANSFERS;
+		episode->handover = is_handover(profile, episode);
 		measure_rate(profile, episode);
 	}
 }
@@ -151,7 +166,19 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 static bool continues_episode(const struct access *access)
 {
 	return access->sample->time - access[-1].sample->time <=
-	       MAX_GAP_PERIODS * access->sample->period;
+	       (access->sample->period ? MAX_GAP_PERIODS * access->sample->period
+				       : MAX_HARDWARE_GAP);
+}
+
+/* The hardware tells misses from hits, and a line taken from another core needs no second witness.
+ */
+static void judge_by_misses(struct episode *episode)
+{
+	vec_each (access, episode) {
+		episode->misses += sample_is_miss(access->sample);
+		episode->fight |= class_is_transfer(sample_class(access->sample));
+	}
+	episode->fight |= episode->misses && episode->transfers >= 2;
 }
 
 void find_sample_episodes(const struct profile *profile, const struct line *line,
@@ -161,15 +188,19 @@ void find_sample_episodes(const struct profile *profile, const struct line *line
 		for (end = first + 1; end < line->samples && end - first < SAMPLES_PER_EPISODE &&
 				      continues_episode(&line->items[end]);)
 			end++;
-		if (end - first <= PING_PONG_TRANSFERS)
+		if (end - first <= PING_PONG_TRANSFERS && !profile->by_latency)
 			continue;
 
 		struct episode *episode = vec_push(
 			episodes,
 			{ .items = line->items + first, .count = end - first, .rate = INFINITY });
 
-		/* Threads that take turns alternate in the samples too, but only now and then. */
 		episode->transfers = count_transfers(profile, episode);
+		if (profile->by_latency) {
+			judge_by_misses(episode);
+			continue;
+		}
+		/* Threads that take turns alternate in the samples too, but only now and then. */
 		episode->fight =
 			episode->transfers >= MAX(PING_PONG_TRANSFERS, episode->count / 3) &&
 			activity_parallel_share(&profile->activity, episode_time(episode)) >=

@@ -12,8 +12,10 @@ struct episode {
 	size_t count;
 	const struct probe *probe; /* NULL for samples */
 	u32 transfers;
-	double rate; /* transfers per nanosecond, were the threads not slowed by traps */
-	bool fight;  /* the threads took the line from each other again and again */
+	u32 misses;    /* that the hardware saw */
+	double rate;   /* transfers per nanosecond, were the threads not slowed by traps */
+	bool handover; /* one thread was well finished before the other began */
+	bool fight;    /* the threads took the line from each other again and again */
 };
 
 typedef VEC(struct episode) episode_vec;

@@ -7,8 +7,13 @@
 #include "analyze/rivals.h"
 #include "analyze/subject.h"
 
+#include <math.h>
+
 enum {
 	MIN_SAMPLES = 4,
+	/* Names are what unites lines, but finding them is slow. */
+	ALWAYS_DESCRIBED = 24,
+	MAX_DESCRIBED = 1000,
 	MAX_COHORT_LINES = 8, /* described as examples of the rest */
 };
 
@@ -93,6 +98,18 @@ static void add_cohort(struct report *report, u32 number)
 		vec_push(&vec_push(&report->findings, finding)->cohorts, number);
 }
 
+/* Lesser lines whose busiest instruction is the same. They join a finding without being described.
+ */
+struct remainder {
+	struct {
+		u64 ip, mapping;
+	} key;
+	const struct judged_line *leader;
+	size_t finding; /* + 1, if the leader has one */
+	double stake;
+	u64 lines;
+};
+
 static void add_single_line(struct report *report, const struct judged_line *judged)
 {
 	struct finding finding = { .stake = judged->stake, .line_count = 1 };
@@ -102,22 +119,97 @@ static void add_single_line(struct report *report, const struct judged_line *jud
 	vec_push(&report->findings, finding);
 }
 
+static int by_judged_stake(const void *a, const void *b)
+{
+	const struct judged_line *x = *(const struct judged_line *const *)a,
+				 *y = *(const struct judged_line *const *)b;
+
+	return COMPARE(y->stake, x->stake) ?: COMPARE(x, y);
+}
+
+/* By majority vote, which is right whenever one instruction has half of the weight. */
+static const struct access *busiest_access(const struct line *line)
+{
+	const struct access *leader = line->items;
+	double lead = 0;
+
+	vec_each (access, line) {
+		lead += access->sample->ip == leader->sample->ip ? access->weight : -access->weight;
+		leader = lead < 0 ? access : leader;
+		lead = fabs(lead);
+	}
+	return leader;
+}
+
+static void add_single_lines(struct report *report, double min_share)
+{
+	AUTO_TABLE TABLE(struct remainder) remainders = { 0 };
+	AUTO_VEC judged_refs lines = { 0 };
+
+	vec_each (judged, &report->contention.lines)
+		if (judged->evidence != EVIDENCE_NONE && !judged->cohort && judged->stake > 0 &&
+		    judged->line->samples >= MIN_SAMPLES)
+			vec_push(&lines, judged);
+	vec_sort(&lines, by_judged_stake);
+	vec_each (judged, &lines) {
+		const struct access *busiest = busiest_access((*judged)->line);
+		struct remainder *remainder =
+			table_get(&remainders, { busiest->sample->ip, busiest->code_mapping });
+		size_t rank = judged - lines.items;
+
+		if (rank < ALWAYS_DESCRIBED ||
+		    (rank < MAX_DESCRIBED && report_share(report, (*judged)->stake) >= min_share)) {
+			add_single_line(report, *judged);
+			remainder->finding = remainder->finding ?: report->findings.count;
+			continue;
+		}
+		remainder->leader = remainder->leader ?: *judged;
+		remainder->stake += (*judged)->stake;
+		remainder->lines++;
+	}
+	vec_each (remainder, &remainders) {
+		if (!remainder->finding &&
+		    report_share(report, remainder->stake) >= MAX(min_share, DEFAULT_MIN_SHARE)) {
+			add_single_line(report, remainder->leader);
+			vec_last(&report->findings)->stake =
+				vec_last(&report->findings)->line_count = 0;
+			remainder->finding = report->findings.count;
+		}
+		if (remainder->finding) {
+			report->findings.items[remainder->finding - 1].stake += remainder->stake;
+			report->findings.items[remainder->finding - 1].line_count +=
+				remainder->lines;
+		}
+	}
+}
+
+static double rank_of(const struct report_line *line, enum ranking ranking)
+{
+	u64 local = line->counts.samples[LOAD_LOCAL_HITM],
+	    remote = line->counts.samples[LOAD_REMOTE_HITM];
+
+	return (double)(const u64[]){ 0, local + remote, local, remote,
+				      counts_peer(&line->counts) }[ranking];
+}
+
 static int by_line_stake(const void *a, const void *b)
 {
 	const struct report_line *x = a, *y = b;
 
-	return COMPARE(y->stake, x->stake) ?: COMPARE(x->address, y->address);
+	return COMPARE(y->rank, x->rank) ?: COMPARE(y->stake, x->stake) ?: COMPARE(x->address, y->address);
 }
 
 static int by_finding_stake(const void *a, const void *b)
 {
 	const struct finding *x = a, *y = b;
 
-	return COMPARE(y->stake, x->stake) ?: by_line_stake(x->lines.items, y->lines.items);
+	return COMPARE(y->rank, x->rank) ?: COMPARE(y->stake, x->stake) ?: by_line_stake(x->lines.items, y->lines.items);
 }
 
 static void complete(struct report *report, struct finding *finding)
 {
+	vec_each (line, &finding->lines)
+		finding->rank += line->rank = rank_of(line, report->options->ranking);
 	vec_sort(&finding->lines, by_line_stake);
 	vec_each (line, &finding->lines)
 		if (!line->judged->cohort)
@@ -169,10 +261,7 @@ void find_findings(struct report *report, const struct report_options *options)
 
 	for (u32 number = 1; number <= report->contention.cohorts.count; number++)
 		add_cohort(report, number);
-	vec_each (judged, &report->contention.lines)
-		if (judged->evidence != EVIDENCE_NONE && !judged->cohort && judged->stake > 0 &&
-		    judged->line->samples >= MIN_SAMPLES)
-			add_single_line(report, judged);
+	add_single_lines(report, options->min_share);
 	merge_findings_by_cause(report);
 	vec_each (finding, &report->findings) {
 		bool matters = report_share(report, finding->stake) >= options->min_share;

@@ -4,16 +4,10 @@
 #include "analyze/replay.h"
 #include "core/topology.h"
 
-#include "core/text.h"
-#include "heap/shadow.h"
-
-/* The latest copy of one address space's executable mappings. */
-struct current_code {
-	u32 key;
-	u32 version, code_map;
+struct line_slot {
+	struct place key;
+	size_t count, next;
 };
-
-typedef TABLE(struct current_code) current_code_table;
 
 static int compare_places(struct place a, struct place b)
 {
@@ -28,87 +22,6 @@ const struct line *profile_line(const struct profile *profile, struct place plac
 	return at < profile->lines.count && !compare_places(profile->lines.items[at].place, place)
 		       ? &profile->lines.items[at]
 		       : NULL;
-}
-
-static bool is_selected_time(const struct profile *profile, u64 time)
-{
-	const struct selection *selection = profile->selection;
-	u64 elapsed = time - MIN(time, profile->start);
-
-	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
-}
-
-static float count_sample(struct profile *profile, const struct sample *sample)
-{
-	if (sample->origin != ORIGIN_TIMER)
-		return 0;
-
-	activity_add_sample(&profile->activity, sample->time, sample->period, sample->tid,
-			    sample->cpu);
-	if (!is_selected_time(profile, sample->time))
-		return 0;
-
-	struct thread *thread = table_get(&profile->threads, sample->tid);
-	float weight = (float)sample->period;
-
-	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
-	thread->pid = sample->pid;
-	thread->weight += weight;
-	profile->weight += weight;
-	profile->samples++;
-	return weight;
-}
-
-static u32 code_map_of(struct profile *profile, current_code_table *current,
-		       const struct process *process)
-{
-	struct current_code *code = table_get(current, process->space);
-
-	if (code->version == process->code_version + 1)
-		return code->code_map;
-	code->version = process->code_version + 1;
-	code->code_map = profile->code_maps.count;
-	vec_push(&profile->code_maps, { .first = profile->code_ranges.count });
-	vec_each (mapping, &process->mappings) {
-		if (!(mapping->flags & MAPPING_EXECUTABLE))
-			continue;
-		vec_push(&profile->code_ranges,
-			 { mapping->start, mapping->start + mapping->size, mapping->id });
-		vec_last(&profile->code_maps)->count++;
-	}
-	return code->code_map;
-}
-
-static void place_samples(struct profile *profile)
-{
-	CLEANUP(replay_free) struct replay replay = { .recording = profile->recording };
-	AUTO_TABLE current_code_table current = { 0 };
-	bool has_shim = recording_number(profile->recording, "heap");
-
-	vec_each (sample, &profile->recording->samples) {
-		float weight = count_sample(profile, sample);
-
-		if (!sample->kind)
-			continue;
-
-		const struct process *process = replay_process(&replay, sample->time, sample->pid);
-		const struct mapping *code = process_mapping(process, sample->ip);
-		const struct mapping *data = process_mapping(process, sample->address);
-
-		if (has_shim && code && equal(path_basename(code->path), HEAP_SHIM_FILE))
-			continue;
-		vec_push(&profile->accesses,
-			 {
-				 .code_map = code_map_of(profile, &current, process),
-				 .place = process_place(process, data, sample->address),
-				 .address = sample->address,
-				 .sample = sample,
-				 .weight = weight,
-				 .code_mapping = code ? code->id : 0,
-				 .data_mapping = data ? data->id : 0,
-				 .size = MAX(sample->size, 1),
-			 });
-	}
 }
 
 static void index_probes(struct profile *profile)
@@ -158,73 +71,104 @@ static void split_straddlers(struct profile *profile)
 	}
 }
 
-static int by_line_and_probe(const void *a, const void *b, void *line_size)
+static int by_place(const void *a, const void *b)
 {
-	const struct access *x = a, *y = b;
-	u32 size = *(u32 *)line_size;
-
-	return compare_places(place_of_line(x->place, size), place_of_line(y->place, size)) ?:
-		COMPARE(x->sample->probe, y->sample->probe) ?: COMPARE(x->sample, y->sample);
+	return compare_places(*(const struct place *)a, *(const struct place *)b);
 }
 
-static void gather_lines(struct profile *profile)
+static int by_probe(const void *a, const void *b)
 {
-	size_t kept = 0;
+	const struct sample *x = ((const struct access *)a)->sample,
+			    *y = ((const struct access *)b)->sample;
 
-	vec_each (access, &profile->accesses) {
-		if (!access->address)
-			profile->blind_weight += access->weight;
-		else
-			profile->accesses.items[kept++] = *access;
-	}
-	profile->accesses.count = kept;
-	if (kept)
-		qsort_r(profile->accesses.items, kept, sizeof(struct access), by_line_and_probe,
-			&profile->line_size);
-	vec_each (access, &profile->accesses) {
-		struct place place = place_of_line(access->place, profile->line_size);
+	return COMPARE(x->probe, y->probe) ?: COMPARE(x->time, y->time);
+}
 
-		if (!profile->lines.count ||
-		    compare_places(vec_last(&profile->lines)->place, place))
-			vec_push(&profile->lines, { .place = place, .items = access });
+static void finish_line(struct line *line)
+{
+	bool ordered = true;
 
-		struct line *line = vec_last(&profile->lines);
-
-		line->count++;
+	vec_each (access, line) {
 		line->samples += !access->sample->probe;
 		line->heat += access->weight;
+		ordered &= access == line->items || by_probe(access - 1, access) <= 0;
 	}
+	if (!ordered)
+		vec_sort(line, by_probe);
 }
 
-static void find_span(struct profile *profile)
+/* A counting sort: there are far fewer lines than accesses. */
+static void gather_lines(struct profile *profile)
+{
+	AUTO_TABLE TABLE(struct line_slot) slots = { 0 };
+	size_t total = 0;
+
+	vec_each (access, &profile->accesses) {
+		if (access->address)
+			table_get(&slots, place_of_line(access->place, profile->line_size))
+				->count++;
+		else
+			profile->blind_weight += access->weight;
+	}
+	table_sort(&slots, by_place);
+	vec_each (slot, &slots) {
+		slot->next = total;
+		total += slot->count;
+	}
+
+	struct access *sorted = checked(malloc(MAX(total, 1) * sizeof(*sorted)));
+
+	vec_each (access, &profile->accesses)
+		if (access->address)
+			sorted[table_get(&slots, place_of_line(access->place, profile->line_size))
+				       ->next++] = *access;
+	free(profile->accesses.items);
+	profile->accesses = (typeof(profile->accesses)){ sorted, total, total };
+	vec_each (slot, &slots)
+		finish_line(vec_push(&profile->lines, { .place = slot->key,
+							.items = sorted + slot->next - slot->count,
+							.count = slot->count }));
+}
+
+static void find_span(struct profile *profile, const struct source *source)
 {
 	const struct recording *recording = profile->recording;
 
 	profile->start = recording_number(recording, "start_time");
 	profile->end = recording_number(recording, "end_time");
-	if (recording->samples.count) {
-		profile->start = profile->start ?: recording->samples.items->time;
-		profile->end = MAX(profile->end, vec_last(&recording->samples)->time);
+	if (source->samples) {
+		profile->start = profile->start ?: source->first_time;
+		profile->end = MAX(profile->end, source->last_time);
 	}
 	profile->end = MAX(profile->end, profile->start);
 }
 
-void profile_build(struct profile *profile, struct recording *recording,
-		   const struct selection *selection)
+void profile_build(struct profile *profile, struct source *source,
+		   const struct selection *selection, struct traffic *traffic)
 {
-	u64 line_size = selection->line_size ?: recording_number(recording, "line_size");
+	struct recording *recording = &source->recording;
+	u64 line_size = selection->line_size ?: recording_number(recording, "line_size"),
+	    page_size = recording_number(recording, "page_size");
 
+	if (!line_size_is_valid(line_size))
+		line_size = starts_with(recording_text(recording, "arch"), "ppc")
+				    ? 2 * DEFAULT_LINE_SIZE
+				    : DEFAULT_LINE_SIZE;
 	recording_sort(recording);
 	*profile = (struct profile){
 		.recording = recording,
 		.selection = selection,
-		.line_size = line_size_is_valid(line_size) ? line_size : DEFAULT_LINE_SIZE,
+		.line_size = MIN(line_size << selection->pairs_of_lines, MAX_LINE_SIZE),
+		.page_size = page_size && page_size <= INT32_MAX && powerof2(page_size) ? page_size
+											: 4096,
 		.trap_cost = recording_number(recording, "trap_cost"),
+		.by_latency = source->has_hardware,
+		.traffic = traffic,
 	};
-	find_span(profile);
+	find_span(profile, source);
 	index_recording(profile);
 	index_probes(profile);
-	place_samples(profile);
+	place_samples(profile, source);
 	infer_addresses(profile);
 	split_straddlers(profile);
 	gather_lines(profile);
@@ -238,6 +182,12 @@ void profile_free(struct profile *profile)
 	table_free(&profile->probes);
 	table_free(&profile->threads);
 	table_free(&profile->mappings);
+	vec_each (block, &profile->sample_blocks)
+		free(*block);
+	vec_free(&profile->sample_blocks);
+	table_free(&profile->event_counts);
+	table_free(&profile->first_touches);
+	nodes_free(&profile->nodes);
 	vec_free(&profile->code_maps);
 	vec_free(&profile->code_ranges);
 	vec_free(&profile->allocations);

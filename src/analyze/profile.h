@@ -3,7 +3,9 @@
 #pragma once
 
 #include "analyze/activity.h"
-#include "format/recording.h"
+#include "analyze/counts.h"
+#include "analyze/nodes.h"
+#include "analyze/source.h"
 #include "symbols/spaces.h"
 
 struct access {
@@ -53,6 +55,7 @@ struct indexed_mapping {
 /* Zeros stand for the recorded line size and the whole run. */
 struct selection {
 	u32 line_size;
+	bool pairs_of_lines;
 	/* Since the start of the run. Samples outside lose their weight, but remain evidence. */
 	u64 from, to;
 };
@@ -71,12 +74,31 @@ struct code_range {
 	u32 mapping;
 };
 
+struct event_count {
+	u32 key;
+	u64 samples;
+	const struct event_row *row;
+};
+
+struct touched_page {
+	struct place key;
+	struct access fault;
+};
+
 struct profile {
 	const struct recording *recording;
 	const struct selection *selection;
 	u32 line_size;
 	u64 start, end;
-	u64 trap_cost;
+	u64 trap_cost, page_size;
+	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
+	struct memory_counts counts;
+	TABLE(struct event_count) event_counts;
+	TABLE(struct touched_page) first_touches;
+	struct nodes nodes;
+	struct traffic *traffic; /* sums every sample, unless it is NULL */
+	const struct mapping *kernel;
+	VEC(struct sample *) sample_blocks;
 	u64 samples; /* that carry weight */
 	double weight,
 		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
@@ -95,8 +117,8 @@ struct profile {
 };
 
 /* Sorts the recording, whose timed tables must then stay as they are. */
-void profile_build(struct profile *profile, struct recording *recording,
-		   const struct selection *selection);
+void profile_build(struct profile *profile, struct source *source,
+		   const struct selection *selection, struct traffic *traffic);
 void profile_free(struct profile *profile);
 
 /* NULL for id 0. */
@@ -108,6 +130,11 @@ const struct mapping *profile_code_below(const struct profile *profile, const st
 					 u64 address);
 const struct allocation *profile_allocation(const struct profile *profile,
 					    const struct access *access);
+/* NULL if there is none. */
+const struct event_row *profile_event(const struct profile *profile, u32 id);
+/* The first sampled fault on the access's page, or NULL. */
+const struct access *profile_first_touch(const struct profile *profile,
+					 const struct access *access);
 const struct line *profile_line(const struct profile *profile, struct place place);
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
 
@@ -118,14 +145,16 @@ static inline u32 access_offset(const struct profile *profile, const struct acce
 
 static inline size_t profile_time_slot(const struct profile *profile, u64 time)
 {
-	double part = (double)(time - MIN(time, profile->start)) /
-		      ((double)(profile->end - profile->start) + 1);
-
-	return MIN((size_t)(part * TIME_SLOTS), TIME_SLOTS - 1);
+	return MIN((time - MIN(time, profile->start)) /
+			   ((profile->end - profile->start) / TIME_SLOTS + 1),
+		   TIME_SLOTS - 1);
 }
 
 /* Builds the tables behind the look-ups above. In profile_index.c. */
 void index_recording(struct profile *profile);
+
+/* In placement.c. */
+void place_samples(struct profile *profile, struct source *source);
 
 /* Fills in addresses that the registers did not give, from breakpoint hits. In infer.c. */
 void infer_addresses(struct profile *profile);

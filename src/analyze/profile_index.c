@@ -34,6 +34,9 @@ const struct mapping *profile_code_at(const struct profile *profile, const struc
 {
 	const struct code_range *range = range_below(profile, access, ip);
 
+	if (is_kernel_address(ip))
+		return profile->kernel;
+
 	return range && ip < range->end ? profile_mapping(profile, range->mapping) : NULL;
 }
 
@@ -42,7 +45,24 @@ const struct mapping *profile_code_below(const struct profile *profile, const st
 {
 	const struct code_range *range = range_below(profile, access, address);
 
-	return range ? profile_mapping(profile, range->mapping) : NULL;
+	return is_kernel_address(address) ? profile->kernel
+	       : range			  ? profile_mapping(profile, range->mapping)
+					  : NULL;
+}
+
+const struct event_row *profile_event(const struct profile *profile, u32 id)
+{
+	const struct event_count *found = table_find(&profile->event_counts, id);
+
+	return found ? found->row : NULL;
+}
+
+const struct access *profile_first_touch(const struct profile *profile, const struct access *access)
+{
+	const struct touched_page *page = table_find(
+		&profile->first_touches, place_of_line(access->place, profile->page_size));
+
+	return page ? &page->fault : NULL;
 }
 
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid)
@@ -137,8 +157,14 @@ static void index_threads(struct profile *profile)
 
 void index_recording(struct profile *profile)
 {
-	vec_each (mapping, &profile->recording->mappings)
+	vec_each (mapping, &profile->recording->mappings) {
 		table_get(&profile->mappings, mapping->id)->row = mapping;
+		profile->kernel =
+			starts_with(mapping->path, KERNEL_PATH) ? mapping : profile->kernel;
+	}
+	vec_each (event, &profile->recording->events)
+		table_get(&profile->event_counts, event->id)->row = event;
+	nodes_init(&profile->nodes, profile->recording, profile->page_size);
 	vec_each (usage, &profile->recording->usage)
 		activity_add_usage(&profile->activity, usage->start, usage->time, usage->cpu_time);
 	index_threads(profile);

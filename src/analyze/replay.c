@@ -1,51 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/replay.h"
 
+#include "format/order.h"
 #include "format/schema.h"
-
-struct timed_row {
-	u64 time;
-	size_t index;
-};
-
-static int by_time(const void *a, const void *b)
-{
-	const struct timed_row *x = a, *y = b;
-
-	return COMPARE(x->time, y->time) ?: COMPARE(x->index, y->index);
-}
-
-static void sort_table(struct recording *recording, enum table_id id, const struct column *time)
-{
-	__auto_type table = &recording->tables[id];
-	size_t size = schemas[id].row_size, ordered = 1;
-	char *rows = table->items;
-
-	while (ordered < table->count && column_get(time, rows + (ordered - 1) * size) <=
-						 column_get(time, rows + ordered * size))
-		ordered++;
-	if (ordered >= table->count)
-		return;
-
-	AUTO_FREE struct timed_row *order = allocate(table->count, sizeof(*order));
-	char *sorted = allocate(table->count, size);
-
-	for (size_t i = 0; i < table->count; i++)
-		order[i] = (struct timed_row){ column_get(time, rows + i * size), i };
-	qsort(order, table->count, sizeof(*order), by_time);
-	for (size_t i = 0; i < table->count; i++)
-		memcpy(sorted + i * size, rows + order[i].index * size, size);
-	free(rows);
-	table->items = sorted;
-	table->capacity = table->count;
-}
 
 void recording_sort(struct recording *recording)
 {
 	for (enum table_id id = 0; id < TABLE_COUNT; id++)
 		for (size_t c = 0; c < schemas[id].column_count; c++)
 			if (equal(schemas[id].columns[c].name, "time"))
-				sort_table(recording, id, &schemas[id].columns[c]);
+				sort_by_time(recording->tables[id].items,
+					     recording->tables[id].count, schemas[id].row_size,
+					     schemas[id].columns[c].offset);
 }
 
 void replay_advance(struct replay *replay, u64 time)

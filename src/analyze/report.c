@@ -1,34 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/report.h"
 
+#include "analyze/breakdown.h"
 #include "analyze/describe.h"
 #include "analyze/findings.h"
 #include "analyze/summary.h"
 #include "core/text.h"
 #include "core/topology.h"
 
+#include <linux/perf_event.h>
+
 const char *report_text(struct report *report, const char *bytes)
 {
 	return pool_take(&report->strings, text_printable(bytes ?: ""));
 }
 
-void report_build(struct report *report, struct recording *recording, struct names *names,
+const char *report_thread_label(struct report *report, u32 tid)
+{
+	const struct report_thread *thread = table_find(&report->threads, tid);
+
+	return pool_format(&report->strings, "%s-%u",
+			   thread && *thread->name ? thread->name : "thread", tid);
+}
+
+const char *report_unit(const struct report *report)
+{
+	return report->profile.by_latency ? "sampled latency" : "CPU time";
+}
+
+static bool has_further_events(const struct recording *recording)
+{
+	vec_each (event, &recording->events)
+		if (event->origin == ORIGIN_EVENT &&
+		    !(event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY))
+			return true;
+	return false;
+}
+
+void report_build(struct report *report, struct source *source, struct names *names,
 		  const struct report_options *options)
 {
-	*report = (struct report){ .names = names };
-	profile_build(&report->profile, recording, &options->selection);
+	bool sums_traffic = options->wants_traffic || has_further_events(&source->recording);
+
+	*report = (struct report){ .names = names, .options = options };
+	profile_build(&report->profile, source, &options->selection,
+		      sums_traffic ? &report->traffic : NULL);
 	vec_each (thread, &report->profile.threads)
 		*table_get(&report->threads, thread->key) =
 			(struct report_thread){ thread->key, thread->pid,
 						report_text(report, thread->name), thread->weight };
-	report->summary.weight = report->profile.weight;
-	judge_contention(&report->contention, &report->profile);
-	find_findings(report, options);
+	vec_each (event, &report->profile.event_counts)
+		if (event->row)
+			vec_push(&report->events,
+				 { .id = event->key,
+				   .name = report_text(report, event->row->name),
+				   .samples = event->samples,
+				   .is_memory = event->row->origin == ORIGIN_HARDWARE });
+	report->summary =
+		(struct summary){ .weight = report->profile.weight, .samples = source->samples };
+	if (!options->skips_findings) {
+		judge_contention(&report->contention, &report->profile);
+		find_findings(report, options);
+	}
+	break_down_traffic(report);
 	summarize(report, options);
 }
 
 void report_free(struct report *report)
 {
+	vec_each (event, &report->events)
+		breakdown_free(&event->breakdown);
+	vec_free(&report->events);
+	breakdown_free(&report->memory);
+	traffic_free(&report->traffic);
 	vec_each (finding, &report->findings)
 		finding_free(finding);
 	vec_free(&report->findings);
@@ -50,17 +94,29 @@ static bool could_be_contended(const struct line *line)
 	return shared && written;
 }
 
-void report_fetch_names(struct recording *recording, struct names *names)
+void report_fetch_names(const char *path, struct modules *modules, struct sink *sink)
 {
+	CLEANUP(source_free) struct source source;
+	struct names names;
 	struct report report;
+	struct error ignored; /* a report looks up the names that a recording lacks */
 
+	source_init(&source);
+	if (!source_read(&source, path, &ignored))
+		return;
+	names_init(&names, &source.recording, modules, sink);
 	for (u32 size = DEFAULT_LINE_SIZE; size <= MAX_LINE_SIZE; size *= 2) {
-		const struct report_options options = { .selection.line_size = size };
+		const struct report_options options = {
+			.selection.line_size = size,
+			.wants_traffic = size == DEFAULT_LINE_SIZE &&
+					 (source.has_hardware || source.recording.pages.count)
+		};
 
-		report_build(&report, recording, names, &options);
+		report_build(&report, &source, &names, &options);
 		vec_each (line, &report.profile.lines)
 			if (size == MAX_LINE_SIZE && could_be_contended(line))
 				fetch_line_names(&report, line);
 		report_free(&report);
 	}
+	names_free(&names);
 }

@@ -3,11 +3,8 @@
 #pragma once
 
 #include "analyze/sharing.h"
+#include "analyze/traffic.h"
 #include "core/text.h"
-
-enum {
-	UNKNOWN_NODE = -1
-};
 
 struct location {
 	const char *function, *file; /* the user's own code where that is known; else empty */
@@ -32,6 +29,12 @@ static inline bool same_location(const struct location *a, const struct location
 	       a->module == b->module && (*a->function || a->offset == b->offset);
 }
 
+/* Who took the first fault on a page. `tid` is 0 unless page faults were sampled. */
+struct first_touch {
+	u32 tid;
+	struct location where;
+};
+
 struct object {
 	struct datum datum;
 	u64 start; /* as a position in its backing */
@@ -55,6 +58,8 @@ struct report_access {
 	u32_vec tids;
 	double stake;
 	u64 samples, hits;
+	struct memory_counts counts;
+	u32 group; /* the process or thread, if rows go by those */
 	const struct access *example;
 };
 
@@ -66,7 +71,11 @@ struct report_line {
 	enum verdict verdict;
 	enum evidence evidence;
 	double stake;
+	double rank;
 	u32 probes, fights;
+	struct memory_counts counts;
+	u32_vec cpus, nodes; /* that use it */
+	struct first_touch first_touch;
 	VEC(struct report_access) accesses;
 	const struct judged_line *judged;
 };
@@ -104,6 +113,7 @@ struct finding {
 	u32_vec cohorts;
 	enum verdict verdict;
 	double stake;
+	double rank;
 	u64 line_count; /* an estimate where it exceeds the lines listed */
 	u64 stride;
 	VEC(struct report_line) lines; /* worst first */
@@ -114,6 +124,28 @@ struct report_thread {
 	u32 pid;
 	const char *name;
 	double weight;
+};
+
+struct traffic_row {
+	const char *key; /* its name */
+	struct traffic_sums sums;
+	int home_node, user_node; /* of one of its accesses, a remote one if there is any */
+	struct first_touch first_touch;
+};
+
+typedef TABLE(struct traffic_row) traffic_rows;
+
+/* Each table has its heaviest row first. */
+struct breakdown {
+	traffic_rows functions, objects, threads, remote_objects;
+};
+
+struct report_event {
+	u32 id;
+	const char *name;
+	u64 samples;
+	bool is_memory;
+	struct breakdown breakdown;
 };
 
 enum status {
@@ -128,7 +160,9 @@ struct summary {
 	const char *command, *backend, *host, *arch;
 	u64 duration, parallel_time;
 	u64 user_time, system_time;
-	u64 samples, timer_samples, loads, stores, local_hitm, remote_hitm;
+	u64 samples;
+	struct memory_counts counts;
+	bool by_latency; /* shares are of sampled latency, not of CPU time */
 	u64 probes, lost, throttles;
 	u32 line_size, cpus, processes, active_threads;
 	bool threads_have_names; /* that tell them apart */
@@ -140,7 +174,24 @@ struct summary {
 	VEC(const char *) notes; /* whatever makes the evidence less than whole */
 };
 
+enum ranking {
+	RANK_BY_COST,
+	RANK_BY_HITM,
+	RANK_BY_LOCAL_HITM,
+	RANK_BY_REMOTE_HITM,
+	RANK_BY_PEER
+};
+enum row_key {
+	ROWS_BY_CODE = 1,
+	ROWS_BY_MODULE = 2,
+	ROWS_BY_PROCESS = 4,
+	ROWS_BY_THREAD = 8
+};
+
 struct report_options {
+	enum ranking ranking;
+	u32 row_keys; /* 0 is ROWS_BY_CODE */
+	bool wants_traffic, skips_findings;
 	struct selection selection;
 	double min_share;
 	/* A finding must involve one of each list that is not empty. */
@@ -152,6 +203,10 @@ struct report {
 	struct summary summary;
 	VEC(struct finding) findings; /* worst first */
 	TABLE(struct report_thread) threads;
+	VEC(struct report_event) events;
+	struct breakdown memory; /* these two if `wants_traffic` */
+	struct traffic traffic;
+	const struct report_options *options;
 	struct pool strings;
 	struct profile profile;
 	struct contention contention;
@@ -160,12 +215,16 @@ struct report {
 
 #define DEFAULT_MIN_SHARE 0.01
 
-void report_build(struct report *report, struct recording *recording, struct names *names,
+void report_build(struct report *report, struct source *source, struct names *names,
 		  const struct report_options *options);
 void report_free(struct report *report);
 
-/* Looks up every name that a report of the recording could need, whatever its options. */
-void report_fetch_names(struct recording *recording, struct names *names);
+/* Gives the sink every name that a report of the recording could need, whatever its options. */
+void report_fetch_names(const char *path, struct modules *modules, struct sink *sink);
+/* "worker-4121". */
+const char *report_thread_label(struct report *report, u32 tid);
+/* "CPU time" or "sampled latency". */
+const char *report_unit(const struct report *report);
 
 static inline double report_share(const struct report *report, double stake)
 {

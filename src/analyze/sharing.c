@@ -4,7 +4,7 @@
 #include "analyze/locks.h"
 
 enum {
-	MAX_EPISODES = 256,
+	MAX_EPISODES = 64,
 	MIN_OUTSIDE_HITS = 3
 };
 
@@ -25,7 +25,15 @@ struct tally {
 	bool in_lock_code, named_exchange, plain_write;
 };
 
+struct known_role {
+	struct {
+		u64 ip, mapping;
+	} key;
+	enum lock_role role;
+};
+
 struct trial {
+	TABLE(struct known_role) roles;
 	struct sharing *sharing;
 	const struct profile *profile;
 	struct names *names;
@@ -58,10 +66,21 @@ static int field_number(const struct trial *trial, const struct access *access)
 	return field ? (int)(field - trial->sharing->items) : -1;
 }
 
+static enum lock_role role_of(struct trial *trial, const struct access *access)
+{
+	size_t known = trial->roles.count;
+	struct known_role *entry =
+		table_get(&trial->roles, { access->sample->ip, access->code_mapping });
+
+	if (trial->roles.count > known)
+		entry->role = lock_role_of_access(trial->profile, trial->names, access);
+	return entry->role;
+}
+
 static void note_instruction(struct trial *trial, struct tally *tally, const struct access *access)
 {
 	const struct sample *sample = access->sample;
-	enum lock_role role = lock_role_of_access(trial->profile, trial->names, access);
+	enum lock_role role = role_of(trial, access);
 
 	tally->in_lock_code |= role >= LOCK_TAKING;
 	if ((sample->kind & ACCESS_EXCHANGE) && !tally->exchange_ip) {
@@ -189,9 +208,9 @@ static void settle_fields(struct trial *trial)
 	}
 }
 
-static bool releases_lock(const struct trial *trial, const struct access *access)
+static bool releases_lock(struct trial *trial, const struct access *access)
 {
-	enum lock_role role = lock_role_of_access(trial->profile, trial->names, access);
+	enum lock_role role = role_of(trial, access);
 
 	return role == LOCK_RELEASING ||
 	       (role != LOCK_TAKING && access->sample->kind == ACCESS_WRITE);
@@ -327,6 +346,7 @@ void judge_sharing(struct sharing *sharing, const struct profile *profile, struc
 	for (size_t i = 0; trial->lock_words && i < episodes.count; i++)
 		tally_guarding(trial, &episodes.items[i]);
 	find_partings(trial);
+	table_free(&trial->roles);
 	/* A stride proves disjoint bytes. Otherwise, never advise a change without evidence for it.
 	 */
 	if (judged->evidence == EVIDENCE_STRIDE)

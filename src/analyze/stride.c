@@ -30,7 +30,7 @@ static int by_track_and_time(const void *a, const void *b)
 {
 	const struct access *x = *(struct access *const *)a, *y = *(struct access *const *)b;
 
-	return compare_tracks(x, y) ?: COMPARE(x->sample, y->sample);
+	return compare_tracks(x, y) ?: COMPARE(x->sample->time, y->sample->time);
 }
 
 static int by_length(const void *a, const void *b)
@@ -85,7 +85,7 @@ static bool tracks_keep_company(const struct profile *profile, const struct trac
 
 		const struct access *before = b->items[next - 1], *after = b->items[next];
 		double progress = (double)(sample->time - before->sample->time) /
-				  (double)(after->sample->time - before->sample->time);
+				  (double)MAX(after->sample->time - before->sample->time, 1);
 		double moved = (double)(i64)(after->place.position - before->place.position);
 
 		near += before->sample->cpu != sample->cpu &&

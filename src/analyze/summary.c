@@ -5,6 +5,7 @@
 
 enum {
 	MIN_SAMPLES = 50,
+	MAX_LISTED_EVENTS = 16,
 	/* A line that draws this many samples on average is almost sure to draw enough to be
 	 * probed. */
 	SAMPLES_TO_SHOW = 8,
@@ -25,11 +26,6 @@ static void count_rows(struct report *report)
 
 	const char *name = NULL;
 
-	summary->samples = recording->samples.count;
-	vec_each (sample, &recording->samples) {
-		summary->stores += !!(sample->kind & ACCESS_WRITE);
-		summary->loads += sample->kind == ACCESS_READ;
-	}
 	vec_each (loss, &recording->losses)
 		*(loss->kind == LOSS_THROTTLE ? &summary->throttles : &summary->lost) +=
 			loss->count;
@@ -64,7 +60,8 @@ static void add_notes(struct report *report)
 		     "The kernel throttled sampling %" PRIu64
 		     " times (see kernel.perf_event_max_sample_rate).",
 		     summary->throttles);
-	if (recording_fact(recording, "trap_cost") && !report->profile.trap_cost)
+	if (recording_fact(recording, "trap_cost") && !report->profile.trap_cost &&
+	    !summary->by_latency)
 		NOTE(report,
 		     "Watchpoints did not work, so this rests on timer samples alone: a writer that never stalls goes unseen.");
 	vec_each (fact, &recording->facts)
@@ -92,12 +89,30 @@ static bool hot_line_went_unprobed(const struct report *report)
 	return false;
 }
 
+static char *name_other_events(const struct report *report)
+{
+	CLEANUP(pool_free) struct pool strings = { 0 };
+	AUTO_VEC string_vec events = { 0 };
+
+	vec_each (event, &report->events)
+		vec_push(&events, pool_format(&strings, "%s (%" PRIu64 " sample%s)", event->name,
+					      event->samples, plural(event->samples)));
+
+	AUTO_FREE char *list = text_join(&events, ", ", " and ", MAX_LISTED_EVENTS);
+
+	return format(
+		"the file has no memory samples. It holds %s. Record with `memc2c record` or `perf c2c record`.",
+		*list ? list : "no events");
+}
+
 /* NULL if the run supports a clean verdict. */
 static char *find_doubt(const struct report *report)
 {
 	const struct profile *profile = &report->profile;
 	const struct summary *summary = &report->summary;
 
+	if (!profile->samples && !profile->by_latency && equal(summary->backend, "perf.data"))
+		return name_other_events(report);
 	if (summary->filtered_out)
 		return format("nothing matches the filters, which leave out %u finding%s.",
 			      summary->filtered_out, summary->filtered_out == 1 ? "" : "s");
@@ -124,7 +139,7 @@ static char *find_doubt(const struct report *report)
 		return format("the address of most sampled accesses could not be determined.");
 	if (summary->lost > profile->samples)
 		return format("most samples were lost.");
-	if (!profile->trap_cost && hot_line_went_unprobed(report))
+	if (!profile->trap_cost && !profile->by_latency && hot_line_went_unprobed(report))
 		return format(
 			"a hot line could not be checked for other users without watchpoints.");
 	return NULL;
@@ -141,11 +156,12 @@ static void conclude(struct report *report)
 	if (summary->status == STATUS_INCONCLUSIVE)
 		summary->conclusion = pool_format(&report->strings, "Inconclusive: %s", doubt);
 	else if (summary->status == STATUS_CLEAN)
-		summary->conclusion = pool_format(
-			&report->strings,
-			"No contended cache lines. Threads ran in parallel for %.2f s, "
-			"and a line costing %.1f%% of CPU time or more would have shown.",
-			seconds(summary->parallel_time), 100 * summary->detection_limit);
+		summary->conclusion =
+			pool_format(&report->strings,
+				    "No contended cache lines. Threads ran in parallel for %.2f s, "
+				    "and a line costing %.1f%% of %s or more would have shown.",
+				    seconds(summary->parallel_time), 100 * summary->detection_limit,
+				    report_unit(report));
 	else
 		summary->conclusion = "";
 }
@@ -168,10 +184,12 @@ void summarize(struct report *report, const struct report_options *options)
 				: profile->end),
 		.user_time = recording_number(recording, "user_time"),
 		.system_time = recording_number(recording, "system_time"),
-		.timer_samples = profile->samples,
+		.samples = report->summary.samples,
+		.counts = profile->counts,
+		.by_latency = profile->by_latency,
 		.probes = profile->probes.count,
 		.line_size = profile->line_size,
-		.cpus = recording->cpus.count,
+		.cpus = recording->cpus.count ?: recording_number(recording, "cpus"),
 		.has_exit_status = recording_fact(recording, "exit_status"),
 		.exit_status = (int)recording_number(recording, "exit_status"),
 		.weight = profile->weight,

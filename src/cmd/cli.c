@@ -127,6 +127,15 @@ void cli_expect_no_operands(const struct cli *cli)
 		cli_usage_error(cli, "unexpected argument '%s'", *cli_operands(cli));
 }
 
+const char *cli_input(const struct cli *cli, const char *given, const char *fallback)
+{
+	char **operands = cli_operands(cli);
+
+	if (*operands && (given || operands[1]))
+		cli_usage_error(cli, "unexpected argument '%s'", operands[!given]);
+	return given ?: *operands ?: fallback;
+}
+
 static _Noreturn void reject_value(const struct cli *cli, const char *expected)
 {
 	cli_usage_error(cli, "--%s needs %s, not '%s'", cli->option->name, expected, cli->value);

@@ -42,6 +42,8 @@ int cli_next(struct cli *cli);
 /* The words after the options, ending with NULL. */
 char **cli_operands(const struct cli *cli);
 void cli_expect_no_operands(const struct cli *cli);
+/* The file named by -i (`given`, or NULL) or by the only operand, or else the default. */
+const char *cli_input(const struct cli *cli, const char *given, const char *fallback);
 _Noreturn void cli_usage_error(const struct cli *cli, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
 /* These parse cli->value, and exit if it is malformed. */

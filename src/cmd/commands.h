@@ -3,4 +3,5 @@
 
 #include "cmd/cli.h"
 
-extern const struct command record_command, report_command, dump_command;
+extern const struct command record_command, report_command, import_command, doctor_command,
+	dump_command;

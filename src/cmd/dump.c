@@ -40,12 +40,12 @@ static void print_rows(struct sink *sink, enum table_id table, const void *rows,
 
 static int run(struct cli *cli)
 {
-	const char *input = DEFAULT_RECORDING;
+	const char *input = NULL;
 	struct error error;
 
 	while (cli_next(cli))
 		input = cli->value;
-	cli_expect_no_operands(cli);
+	input = cli_input(cli, input, DEFAULT_RECORDING);
 	return read_recording_file(input, &(struct sink){ print_rows }, &error)
 		       ? EXIT_SUCCESS
 		       : cli_fail(cli, &error);

@@ -5,7 +5,8 @@
 
 #include <errno.h>
 
-static const struct command *const commands[] = { &record_command, &report_command, &dump_command };
+static const struct command *const commands[] = { &record_command, &report_command, &import_command,
+						  &doctor_command, &dump_command };
 
 static void print_overview(FILE *out)
 {

@@ -9,7 +9,8 @@ static const struct option_spec options[] = { SESSION_OPTIONS, COLLECTOR_OPTIONS
 
 void collector_parse(struct collector_options *collecting, const struct cli *cli, int key)
 {
-	static const char *const backends[] = { "auto", "generic", "perf", "ptrace", NULL };
+	static const char *const backends[] = { "auto",	 "hardware", "pebs", "ibs",    "spe",
+						"power", "generic",  "perf", "ptrace", NULL };
 
 	switch (key) {
 	case OPTION_HEAP:
@@ -20,6 +21,19 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 		break;
 	case OPTION_PROBE_SPAN:
 		collecting->line_size = cli_line_size(cli);
+		break;
+	case 'e':
+		vec_push(&collecting->events, cli->value);
+		break;
+	case OPTION_MIN_LATENCY:
+		collecting->hardware.min_latency = cli_number(cli, 1, UINT16_MAX);
+		break;
+	case 'u':
+	case 'k':
+		*(key == 'u' ? &collecting->hardware.user_only
+			     : &collecting->hardware.kernel_only) = true;
+		if (collecting->hardware.user_only && collecting->hardware.kernel_only)
+			cli_usage_error(cli, "give -u or -k; for both, give neither");
 		break;
 	case OPTION_BACKEND:
 		collecting->backend = cli_choice(cli, cli->value, backends) ? cli->value : NULL;
@@ -65,8 +79,10 @@ static int run(struct cli *cli)
 		collector_parse(&collecting, cli, key);
 	}
 	observation_take_command(&observation, cli);
-	return record_contention(&observation, &collecting, "report --hot-lines", &status)
-		       ?: target_pass_on_status(status);
+	int failure = record_contention(&observation, &collecting, "report --hot-lines", &status);
+
+	vec_free(&collecting.events);
+	return failure ?: target_pass_on_status(status);
 }
 
 const struct command record_command = {

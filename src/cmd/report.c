@@ -1,28 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "format/reader.h"
+#include "cmd/reporting.h"
+#include "output/memory_text.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
 
 enum {
 	OPTION_HOT_LINES = FIRST_LONG_OPTION,
+	OPTION_MEMORY,
+	OPTION_NUMA,
+	OPTION_STATS,
 	OPTION_JSON,
 	OPTION_SHOW_ALL,
 	OPTION_LINE_SIZE,
+	OPTION_DOUBLE_LINE,
 	OPTION_TIME,
-	OPTION_OBJECT
+	OPTION_OBJECT,
+	OPTION_IGNORED,
 };
 
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE",
-	  "read FILE, or standard input for - (default: " DEFAULT_RECORDING ")" },
+	  "read a recording or a perf.data file; - is standard input (default: " DEFAULT_RECORDING
+	  ")" },
 	{ OPTION_HOT_LINES, "hot-lines", NULL,
 	  "show the contended lines without the summary of the run" },
+	{ OPTION_MEMORY, "memory", NULL, "show accesses by cache level, function and object" },
+	{ OPTION_NUMA, "numa", NULL,
+	  "show accesses from node to node, and the objects most used remotely" },
+	{ OPTION_STATS, "stats", NULL, "show the totals only" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
 	  "also show findings under 1%, and every line and access" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "judge lines of this size; 128 allows for adjacent-line prefetch" },
+	{ OPTION_DOUBLE_LINE, "double-cl", NULL, "judge pairs of lines" },
 	{ OPTION_TIME, "time", "FROM,TO",
 	  "count only this part of the run, such as 1.5,3 or 500ms," },
 	{ 't', "thread", "THREAD",
@@ -30,64 +42,104 @@ static const struct option_spec options[] = {
 	{ 'p', "pid", "PID,...", "show only findings that involve these processes" },
 	{ OPTION_OBJECT, "object", "TEXT",
 	  "show only findings with TEXT in a field, type or allocation site" },
+	{ 'd', "display", "KEY",
+	  "rank by HITMs (tot, lcl or rmt) or peer hits (peer) instead of cost" },
+	{ 'c', "coalesce", "KEYS",
+	  "what gets a row of its own: some of pid, tid, iaddr, dso (default: iaddr)" },
+	{ 'N', "node-info", NULL, "show the nodes and CPUs that use each line" },
+	{ 'k', "vmlinux", "FILE", "take the kernel's names from FILE" },
+	{ OPTION_IGNORED, "stdio", NULL, "accepted for perf's sake; text is the default" },
+	{ OPTION_IGNORED, "no-source", NULL, "likewise" },
+	{ OPTION_IGNORED, "full-symbols", NULL, "likewise" },
+	{ 'f', "force", NULL, "likewise" },
 	{ 0 },
 };
 
 struct request {
-	const char *input;
+	const char *input, *vmlinux;
 	struct report_options options;
-	bool hot_lines, json, show_all;
+	struct text_options text;
+	bool hot_lines, memory, numa, stats, json;
 };
+
+static u32 parse_row_keys(const struct cli *cli)
+{
+	static const char *const keys[] = { "iaddr", "dso", "pid", "tid", NULL };
+	AUTO_FREE char *copy = checked(strdup(cli->value));
+	u32 chosen = 0;
+
+	for (char *rest = copy, *key; (key = strsep(&rest, ","));)
+		chosen |= 1U << cli_choice(cli, text_trim(key), keys);
+	return chosen;
+}
+
+static void parse_filter(const struct cli *cli, int key, struct report_options *chosen)
+{
+	static const char *const ranks[] = { "cost", "tot", "lcl", "rmt", "peer", NULL };
+
+	if (key == OPTION_TIME)
+		cli_time_range(cli, &chosen->selection.from, &chosen->selection.to);
+	else if (key == 't')
+		cli_threads(cli, &chosen->tids, &chosen->thread_names);
+	else if (key == 'p')
+		cli_id_list(cli, &chosen->pids);
+	else if (key == OPTION_OBJECT)
+		vec_push(&chosen->objects, cli->value);
+	else if (key == OPTION_LINE_SIZE)
+		chosen->selection.line_size = cli_line_size(cli);
+	else if (key == 'd')
+		chosen->ranking = cli_choice(cli, cli->value, ranks);
+	else if (key == 'c')
+		chosen->row_keys = parse_row_keys(cli);
+}
 
 static void parse(struct cli *cli, struct request *request)
 {
 	for (int key; (key = cli_next(cli));) {
-		switch (key) {
-		case 'i':
-			request->input = cli->value;
-			break;
-		case OPTION_HOT_LINES:
-			request->hot_lines = true;
-			break;
-		case OPTION_JSON:
-			request->json = true;
-			break;
-		case OPTION_SHOW_ALL:
-			request->show_all = true;
-			request->options.min_share = 0;
-			break;
-		case OPTION_TIME:
-			cli_time_range(cli, &request->options.selection.from,
-				       &request->options.selection.to);
-			break;
-		case 't':
-			cli_threads(cli, &request->options.tids, &request->options.thread_names);
-			break;
-		case 'p':
-			cli_id_list(cli, &request->options.pids);
-			break;
-		case OPTION_OBJECT:
-			vec_push(&request->options.objects, cli->value);
-			break;
-		case OPTION_LINE_SIZE:
-			request->options.selection.line_size = cli_line_size(cli);
-			break;
-		}
+		parse_filter(cli, key, &request->options);
+		request->input = key == 'i' ? cli->value : request->input;
+		request->vmlinux = key == 'k' ? cli->value : request->vmlinux;
+		request->hot_lines |= key == OPTION_HOT_LINES;
+		request->memory |= key == OPTION_MEMORY;
+		request->numa |= key == OPTION_NUMA;
+		request->stats |= key == OPTION_STATS;
+		request->json |= key == OPTION_JSON;
+		request->text.everything |= key == OPTION_SHOW_ALL;
+		request->text.nodes |= key == 'N';
+		request->options.selection.pairs_of_lines |= key == OPTION_DOUBLE_LINE;
 	}
-	cli_expect_no_operands(cli);
+
+	bool only_perf_data =
+		access(DEFAULT_RECORDING, F_OK) != 0 && access("perf.data", F_OK) == 0;
+
+	request->input =
+		cli_input(cli, request->input, only_perf_data ? "perf.data" : DEFAULT_RECORDING);
+	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
+	request->options.wants_traffic = request->memory || request->numa;
+	request->options.skips_findings = !request->json && !request->hot_lines &&
+					  (request->memory || request->numa || request->stats);
 }
 
-static void print(const struct request *request, const struct report *report)
+static void print_text(const struct request *request, const struct report *report)
 {
 	struct terminal terminal = terminal_on(stdout);
+	bool plain = !(request->hot_lines || request->memory || request->numa || request->stats),
+	     brief = !request->text.everything;
 
-	if (request->json) {
-		json_print(stdout, report_json(report));
-		return;
-	}
-	if (!request->hot_lines)
+	if (plain || request->stats)
 		print_run_summary(&terminal, report);
-	print_hot_lines(&terminal, report, !request->show_all);
+	print_headline(&terminal, report);
+	if (request->stats || request->memory)
+		print_levels(&terminal, report);
+	if (request->memory)
+		print_memory(&terminal, report, brief);
+	if (request->numa)
+		print_numa(&terminal, report, brief);
+	if (plain || request->hot_lines)
+		print_hot_lines(&terminal, report, &request->text);
+	if (plain || request->memory)
+		print_events(&terminal, report, brief);
+	print_notes(&terminal, report);
 }
 
 static void request_free(struct request *request)
@@ -100,33 +152,29 @@ static void request_free(struct request *request)
 
 static int run(struct cli *cli)
 {
-	CLEANUP(request_free)
-	struct request request = { .input = DEFAULT_RECORDING,
-				   .options.min_share = DEFAULT_MIN_SHARE };
-	CLEANUP(recording_free) struct recording recording;
-	CLEANUP(modules_free) struct modules modules = { 0 };
-	struct names names;
-	struct report report;
+	CLEANUP(request_free) struct request request = { 0 };
 	struct error error;
 
-	recording_init(&recording);
 	parse(cli, &request);
-	if (!read_recording_file(request.input, &recording.sink, &error))
+
+	CLEANUP(loaded_report_free) struct loaded_report loaded;
+
+	if (!load_report(&loaded, request.input, request.vmlinux, &request.options, &error))
 		return cli_fail(cli, &error);
-	names_init(&names, &recording, &modules, NULL);
-	report_build(&report, &recording, &names, &request.options);
-	print(&request, &report);
-	report_free(&report);
-	names_free(&names);
+	if (request.json)
+		json_print(stdout, report_json(&loaded.report));
+	else
+		print_text(&request, &loaded.report);
 	return EXIT_SUCCESS;
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show the contended cache lines of a recording",
-	.synopsis = "[OPTION]...",
+	.synopsis = "[OPTION]... [FILE]",
 	.examples = "  memc2c report --hot-lines\n"
-		    "  memc2c report --json -i build.data\n",
+		    "  memc2c report --json -i build.data\n"
+		    "  memc2c report --memory --numa -i perf.data\n",
 	.options = options,
 	.failure_status = EXIT_FAILURE,
 	.run = run,

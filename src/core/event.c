@@ -57,6 +57,10 @@ bool event_explain(struct error *error, int code, const char *root, bool needs_p
 	else if (code == ENOSYS)
 		error_set(error, code,
 			  "this kernel has no perf events; it needs CONFIG_PERF_EVENTS");
+	else if (code == ENOENT || code == EOPNOTSUPP)
+		error_set(error, code, "this machine's PMU does not have it");
+	else if (code == EBUSY)
+		error_set(error, code, "another profiler is using the PMU");
 	else if (code == EMFILE)
 		error_set(error, code, "too many open files for perf events; raise `ulimit -Hn`");
 	else

@@ -106,7 +106,7 @@ static void list_numbers(const char *path, u32_vec *numbers)
 	if (!directory)
 		return;
 	for (const struct dirent *entry; (entry = readdir(directory));)
-		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+		if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
 			vec_push(numbers, strtoul(entry->d_name, NULL, 10));
 	closedir(directory);
 	vec_sort(numbers, compare_u32);
@@ -117,6 +117,13 @@ void list_threads(u32 pid, u32_vec *tids)
 	AUTO_FREE char *path = format("/proc/%u/task", pid);
 
 	list_numbers(path, tids);
+}
+
+void list_descriptors(u32 pid, u32_vec *fds)
+{
+	AUTO_FREE char *path = format("/proc/%u/fd", pid);
+
+	list_numbers(path, fds);
 }
 
 void list_processes(u32_vec *pids)

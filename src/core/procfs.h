@@ -33,6 +33,7 @@ bool thread_is_off_limits(u32 pid, u32 tid);
 /* These append ids, in rising order. */
 void list_threads(u32 pid, u32_vec *tids);
 void list_processes(u32_vec *pids);
+void list_descriptors(u32 pid, u32_vec *fds);
 /* Gives the sink a row for each current mapping, or thread, stamped with `time`. */
 void describe_mappings(u32 pid, u64 time, struct sink *sink);
 void describe_threads(u32 pid, u64 time, struct sink *sink);

@@ -14,13 +14,13 @@ enum {
 	MIN_RING_SIZE = 16 << 10
 };
 
-void stream_adopt(struct stream *stream, struct stream_event *event, int fd)
+void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened)
 {
 	u64 id = 0;
 
-	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	ioctl(opened.fd, PERF_EVENT_IOC_ID, &id);
 	table_get(&stream->sources, id)->event = event;
-	vec_push(&event->fds, fd);
+	vec_push(&event->fds, opened);
 }
 
 static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, struct error *error)
@@ -53,10 +53,23 @@ size_t stream_ring_size(size_t wanted, size_t cpus)
 	return wanted;
 }
 
-bool stream_add(struct stream *stream, struct stream_event *event, struct perf_event_attr attr,
-		bool enabled, struct error *error)
+static int leader_fd(const struct stream_event *leader, u32 cpu, u32 tid)
+{
+	for (size_t i = 0; leader && i < leader->fds.count; i++)
+		if (leader->fds.items[i].cpu == cpu && leader->fds.items[i].tid == tid)
+			return leader->fds.items[i].fd;
+	return -1;
+}
+
+bool stream_add(struct stream *stream, struct stream_event *event,
+		const struct stream_request *request, struct error *error)
 {
 	const struct scope *scope = stream->scope;
+	const u32_vec everything = { (u32[]){ -1 }, 1, 1 },
+		      *threads = request->whole_cpus ? &everything : &stream->threads;
+	bool whole_cpus = request->whole_cpus || scope->whole_cpus,
+	     at_exec = !whole_cpus && !scope_is_attached(scope);
+	struct perf_event_attr attr = request->attr;
 
 	if (!stream_has_room(stream, 1)) {
 		error_set(
@@ -67,25 +80,28 @@ bool stream_add(struct stream *stream, struct stream_event *event, struct perf_e
 	}
 	attr.sample_type |= STREAM_SAMPLE_TYPE;
 	attr.sample_id_all = 1;
-	attr.inherit = !scope->whole_cpus;
-	attr.enable_on_exec = enabled && !scope_is_attached(scope);
+	attr.inherit = !whole_cpus;
+	attr.enable_on_exec = request->enabled && at_exec;
 	event->layout = record_layout_of(&attr);
 	vec_each (cpu, &stream->cpus) {
-		vec_each (tid, &stream->threads) {
-			int fd = event_open(&attr, (pid_t)*tid, (int)cpu->id, -1);
+		if (request->cpus && request->cpus->count && !u32_vec_has(request->cpus, cpu->id))
+			continue;
+		vec_each (tid, threads) {
+			int fd = event_open(&attr, (pid_t)*tid, (int)cpu->id,
+					    leader_fd(request->leader, cpu->id, *tid));
 
 			/* The thread may have just exited, or the CPU gone offline. */
 			if (fd < 0 && (errno == ESRCH || errno == ENODEV))
 				continue;
 			if (fd < 0)
 				return event_explain(error, errno, scope->root,
-						     scope->whole_cpus || !attr.exclude_kernel);
-			stream_adopt(stream, event, fd);
-			if (!join_ring(stream, cpu, fd, error))
+						     whole_cpus || !attr.exclude_kernel);
+			stream_adopt(stream, event, (struct opened_event){ fd, cpu->id, *tid });
+			if (!request->own_rings && !join_ring(stream, cpu, fd, error))
 				return false;
 		}
 	}
-	if (enabled && scope_is_attached(scope))
+	if (request->enabled && !at_exec)
 		stream_enable(event, true);
 	return true;
 }
@@ -103,13 +119,14 @@ bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_s
 	scope_threads(scope, &stream->threads);
 	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
 	attr.comm = attr.comm_exec = attr.task = 1;
-	return stream_add(stream, &stream->sideband, attr, true, error);
+	return stream_add(stream, &stream->sideband,
+			  &(struct stream_request){ .attr = attr, .enabled = true }, error);
 }
 
 void stream_enable(const struct stream_event *event, bool enabled)
 {
-	vec_each (fd, &event->fds)
-		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	vec_each (opened, &event->fds)
+		ioctl(opened->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void keep_record(void *context, const struct perf_event_header *record)
@@ -138,13 +155,12 @@ static int by_time(const void *a, const void *b)
 	return COMPARE(x->time, y->time) ?: COMPARE(x->offset, y->offset);
 }
 
-static void dispatch(const struct stream *stream, const u8 *record,
-		     const struct stream_reader *reader)
+static void dispatch(const struct stream *stream, const u8 *record, struct sink *sink)
 {
 	struct perf_event_header header = record_header(record);
 
 	if (header.type != PERF_RECORD_SAMPLE) {
-		translate_sideband(&stream->sideband.layout, record, reader->sink);
+		translate_sideband(&stream->sideband.layout, record, sink);
 		return;
 	}
 	struct cursor body = cursor_over(record + sizeof(header), header.size - sizeof(header));
@@ -152,10 +168,10 @@ static void dispatch(const struct stream *stream, const u8 *record,
 	struct perf_sample sample;
 
 	if (source && parse_sample(&source->event->layout, record, &sample))
-		reader->sample(reader->context, source->event, &sample);
+		source->event->deliver(source->event, &sample);
 }
 
-void stream_drain(struct stream *stream, const struct stream_reader *reader)
+void stream_drain(struct stream *stream, struct sink *sink)
 {
 	/* A record newer than this may have an older one behind it, in a ring already read. */
 	u64 horizon = now();
@@ -171,7 +187,7 @@ void stream_drain(struct stream *stream, const struct stream_reader *reader)
 		const u8 *record = stream->batch.items + waiting->offset;
 
 		if (waiting->time <= horizon) {
-			dispatch(stream, record, reader);
+			dispatch(stream, record, sink);
 			continue;
 		}
 		stream->waiting.items[kept++] =
@@ -185,8 +201,8 @@ void stream_drain(struct stream *stream, const struct stream_reader *reader)
 
 void stream_close_event(struct stream_event *event)
 {
-	vec_each (fd, &event->fds)
-		close(*fd);
+	vec_each (opened, &event->fds)
+		close(opened->fd);
 	vec_free(&event->fds);
 }
 

@@ -12,16 +12,30 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
 	 PERF_SAMPLE_CPU)
 
+struct opened_event {
+	int fd;
+	u32 cpu, tid;
+};
+
 /* One event, open on every CPU and thread of the scope. Its owner keeps it at one address. */
 struct stream_event {
+	void (*deliver)(struct stream_event *event, const struct perf_sample *sample);
 	struct record_layout layout;
-	int tag; /* the owner's */
-	VEC(int) fds;
+	VEC(struct opened_event) fds; /* by CPU */
+};
+
+struct stream_request {
+	struct perf_event_attr attr;
+	bool enabled;	     /* from the start; else from stream_enable() */
+	const u32_vec *cpus; /* only these of the scope's, unless NULL or empty */
+	const struct stream_event *leader;
+	bool whole_cpus; /* whatever the scope */
+	bool own_rings;	 /* which the caller maps and reads */
 };
 
 struct stream_source {
 	u64 key; /* the kernel's id of one descriptor */
-	const struct stream_event *event;
+	struct stream_event *event;
 };
 
 struct stream_cpu {
@@ -47,13 +61,6 @@ struct stream {
 	VEC(struct waiting_record) waiting;
 };
 
-struct stream_reader {
-	struct sink *sink; /* takes tasks, mappings and losses */
-	void *context;
-	void (*sample)(void *context, const struct stream_event *event,
-		       const struct perf_sample *sample);
-};
-
 /* Starts following tasks and mappings, with about `ring_size` bytes for each CPU. */
 bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
 		 struct error *error);
@@ -61,14 +68,15 @@ bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_s
 bool stream_has_room(const struct stream *stream, size_t events);
 /* The size of each ring, so that all of them together stay bounded. */
 size_t stream_ring_size(size_t wanted, size_t cpus);
-/* An `enabled` event starts with the stream, the others with stream_enable(). */
-bool stream_add(struct stream *stream, struct stream_event *event, struct perf_event_attr attr,
-		bool enabled, struct error *error);
+/* On failure error->code is the kernel's errno, and the event must still be removed. */
+bool stream_add(struct stream *stream, struct stream_event *event,
+		const struct stream_request *request, struct error *error);
 void stream_enable(const struct stream_event *event, bool enabled);
 /* Lets the stream read an event that was opened elsewhere, once stream_collect() sees its ring. */
-void stream_adopt(struct stream *stream, struct stream_event *event, int fd);
+void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened);
 void stream_collect(struct stream *stream, struct ring *ring);
-void stream_drain(struct stream *stream, const struct stream_reader *reader);
+/* Delivers samples to their events, and tasks, mappings and losses to the sink. */
+void stream_drain(struct stream *stream, struct sink *sink);
 /* Closes the event's descriptors. Its collected records can still be read, until it is removed. */
 void stream_close_event(struct stream_event *event);
 void stream_remove(struct stream *stream, struct stream_event *event);

@@ -91,16 +91,33 @@ char *text_command_line(char *const *words)
 	return text;
 }
 
+char *text_trim(char *text)
+{
+	static const char space[] = " \t\r\n";
+
+	text += strspn(text, space);
+	for (char *end = strchr(text, '\0'); end > text && strchr(space, end[-1]);)
+		*--end = '\0';
+	return text;
+}
+
+char *text_hex(const void *bytes, size_t size)
+{
+	char *hex = allocate(size + 1, 2);
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(hex + 2 * i, "%02x", ((const u8 *)bytes)[i]);
+	return hex;
+}
+
 char *text_next_line(FILE *file, char **buffer, size_t *capacity)
 {
-	static const char order_mark[] = "\xef\xbb\xbf", space[] = " \t\r\n";
+	static const char order_mark[] = "\xef\xbb\xbf";
 
 	while (getline(buffer, capacity, file) > 0) {
-		char *line = *buffer + (starts_with(*buffer, order_mark) ? strlen(order_mark) : 0);
+		char *line = text_trim(*buffer +
+				       (starts_with(*buffer, order_mark) ? strlen(order_mark) : 0));
 
-		line += strspn(line, space);
-		for (char *end = strchr(line, '\0'); end > line && strchr(space, end[-1]);)
-			*--end = '\0';
 		if (*line)
 			return line;
 	}

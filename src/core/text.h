@@ -19,6 +19,10 @@ void text_init(void);
 char *text_printable(const char *bytes);
 /* The words joined by spaces and quoted where a shell would need it. The caller frees it. */
 char *text_command_line(char *const *words);
+/* Cuts white space off both ends, in place. */
+char *text_trim(char *text);
+/* Two digits for each byte. The caller frees it. */
+char *text_hex(const void *bytes, size_t size);
 /* The next line that is not blank, without a byte-order mark or surrounding space; as getline(). */
 char *text_next_line(FILE *file, char **buffer, size_t *capacity);
 /* Leaves out template arguments, if the name is long. The caller frees it. */

@@ -3,6 +3,8 @@
 
 #include "core/sysfs.h"
 
+#include <glob.h>
+
 static void read_list(u32_vec *members, const char *root, const char *name)
 {
 	AUTO_FREE char *text = sysfs_read("%s/sys/devices/system/%s", root, name);
@@ -55,6 +57,28 @@ const struct online_cpu *topology_cpu(const struct topology *topology, u32 id)
 	return at < topology->cpus.count && topology->cpus.items[at].id == id
 		       ? &topology->cpus.items[at]
 		       : NULL;
+}
+
+void describe_memory_blocks(const char *root, struct sink *sink)
+{
+	AUTO_FREE char *size_text =
+		sysfs_read("%s/sys/devices/system/memory/block_size_bytes", root);
+	AUTO_FREE char *pattern = format("%s/sys/devices/system/node/node*/memory[0-9]*", root);
+	u64 size = strtoull(size_text ?: "", NULL, 16);
+	glob_t found = { 0 };
+
+	glob(pattern, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; size && i < found.gl_pathc; i++) {
+		char *rest;
+		u32 node = strtoul(found.gl_pathv[i] + strlen(root) +
+					   strlen("/sys/devices/system/node/node"),
+				   &rest, 10);
+
+		sink_put(sink, TABLE_MEMORY,
+			 &(struct memory_range){
+				 strtoull(rest + strlen("/memory"), NULL, 10) * size, size, node });
+	}
+	globfree(&found);
 }
 
 void topology_free(struct topology *topology)

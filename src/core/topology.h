@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/vec.h"
+#include "format/rows.h"
 
 enum {
 	DEFAULT_LINE_SIZE = 64,
@@ -27,4 +28,6 @@ static inline bool line_size_is_valid(u64 size)
 bool topology_read(struct topology *topology, const char *root, struct error *error);
 /* NULL if the CPU is not online. */
 const struct online_cpu *topology_cpu(const struct topology *topology, u32 id);
+/* Gives the sink each node's ranges of physical memory. */
+void describe_memory_blocks(const char *root, struct sink *sink);
 void topology_free(struct topology *topology);

@@ -11,6 +11,11 @@ enum coding {
 	CODING_DICTIONARY = 2,
 	CODING_RELATIVE = 4, /* less the same row's value in another column */
 	CODING_STRINGS = 8,
+	CODING_FOLLOWING = 16, /* less the value in the last row that was alike in another column */
+};
+
+enum {
+	CONTEXT_BITS = 12
 };
 
 struct dictionary_entry {
@@ -28,13 +33,18 @@ static u64 unfold_sign(u64 folded)
 	return folded >> 1 ^ -(folded & 1);
 }
 
-static const struct column *base_column(const struct schema *schema, const struct column *column)
+static const struct column *column_named(const struct schema *schema, const char *name)
 {
-	for (const struct column *other = schema->columns; column->relative_to && other < column;
-	     other++)
-		if (equal(other->name, column->relative_to))
+	for (const struct column *other = schema->columns;
+	     name && other < schema->columns + schema->column_count; other++)
+		if (equal(other->name, name))
 			return other;
 	return NULL;
+}
+
+static size_t context_of(const struct column *context, const void *row)
+{
+	return column_get(context, row) * 0x9e3779b97f4a7c15 >> (64 - CONTEXT_BITS);
 }
 
 static unsigned byte_width(const u64 *values, size_t count)
@@ -159,7 +169,8 @@ static void consider_all(struct choice *best, u8 coding, const u64 *values, size
 static void put_numbers(struct coded_columns *out, const struct schema *schema,
 			const struct column *column, const char *rows, size_t count)
 {
-	const struct column *base = base_column(schema, column);
+	const struct column *base = column_named(schema, column->relative_to),
+			    *context = column_named(schema, column->follows);
 	AUTO_FREE u64 *values = allocate(count, sizeof(u64));
 	struct choice best = { .bits = INFINITY };
 
@@ -170,6 +181,18 @@ static void put_numbers(struct coded_columns *out, const struct schema *schema,
 		return;
 	}
 	consider_all(&best, 0, values, count);
+	if (context) {
+		AUTO_FREE u64 *last = allocate(1 << CONTEXT_BITS, sizeof(u64)),
+			      *changes = allocate(count, sizeof(u64));
+
+		for (size_t i = 0; i < count; i++) {
+			u64 *previous = &last[context_of(context, rows + i * schema->row_size)];
+
+			changes[i] = fold_sign(values[i] - *previous);
+			*previous = values[i];
+		}
+		consider(&best, CODING_FOLLOWING, changes, count, &(u64_vec){ 0 });
+	}
 	if (base) {
 		for (size_t i = 0; i < count; i++)
 			values[i] -= column_get(base, rows + i * schema->row_size);
@@ -236,33 +259,53 @@ static bool take_numbers(struct cursor *in, u8 coding, u64 *values, size_t count
 	return true;
 }
 
+static bool take_number_column(struct cursor *in, const struct schema *schema,
+			       const struct column *column, char *rows, size_t count, u64 *values)
+{
+	u8 coding = cursor_u8(in);
+	const struct column *base =
+		column_named(schema, coding & CODING_RELATIVE ? column->relative_to : NULL);
+	const struct column *context =
+		column_named(schema, coding == CODING_FOLLOWING ? column->follows : NULL);
+	AUTO_FREE u64 *last = context ? allocate(1 << CONTEXT_BITS, sizeof(u64)) : NULL;
+
+	/* The rows start out as zeros, and many columns are nothing else. */
+	if (!coding && cursor_left(in) && !*in->at)
+		return cursor_take(in, 1);
+	if (!take_numbers(in,
+			  context ? 0
+			  : base  ? coding & ~CODING_RELATIVE
+				  : coding,
+			  values, count))
+		return false;
+	for (size_t i = 0; i < count; i++, rows += schema->row_size) {
+		u64 value = context ? last[context_of(context, rows)] += unfold_sign(values[i])
+				    : values[i];
+
+		column_set(column, rows, value + (base ? column_get(base, rows) : 0));
+	}
+	return true;
+}
+
 bool columns_decode(const struct schema *schema, void *rows, size_t count, const u8 *bytes,
 		    size_t size)
 {
 	struct cursor in = cursor_over(bytes, size);
 	AUTO_FREE u64 *values = allocate(count, sizeof(u64));
 
-	for (size_t c = 0; c < schema->column_count; c++) {
-		const struct column *column = &schema->columns[c];
-		const struct column *base = NULL;
+	memset(rows, 0, count * schema->row_size);
+	for (const struct column *column = schema->columns;
+	     column < schema->columns + schema->column_count; column++) {
 		bool present = cursor_left(&in) > 0; /* the writer may have known fewer columns */
-		u8 coding = present ? cursor_u8(&in) : 0;
-		char *row = rows;
 
-		if (column->style == COLUMN_STRING) {
-			if (present && coding != CODING_STRINGS)
-				return false;
-			for (size_t i = 0; i < count; i++, row += schema->row_size)
-				*column_string(column, row) = present ? cursor_string(&in) : "";
-			continue;
-		}
-		if ((coding & CODING_RELATIVE) && !(base = base_column(schema, column)))
+		if (present &&
+		    (column->style == COLUMN_STRING
+			     ? cursor_u8(&in) != CODING_STRINGS
+			     : !take_number_column(&in, schema, column, rows, count, values)))
 			return false;
-		if (present && !take_numbers(&in, coding & ~CODING_RELATIVE, values, count))
-			return false;
-		for (size_t i = 0; i < count; i++, row += schema->row_size)
-			column_set(column, row,
-				   present ? values[i] + (base ? column_get(base, row) : 0) : 0);
+		for (size_t i = 0; column->style == COLUMN_STRING && i < count; i++)
+			*column_string(column, (char *)rows + i * schema->row_size) =
+				present ? cursor_string(&in) : "";
 	}
 	return !in.failed;
 }

@@ -48,6 +48,36 @@ const u8 *input_peek(struct input *input, size_t size)
 	return buffer->items + input->used;
 }
 
+bool input_is_seekable(const struct input *input)
+{
+	return lseek(input->fd, 0, SEEK_CUR) >= 0;
+}
+
+bool input_make_seekable(struct input *input, struct error *error)
+{
+	if (input_is_seekable(input))
+		return true;
+
+	AUTO_FCLOSE FILE *copy = tmpfile();
+
+	for (const u8 *bytes; copy && (bytes = input_peek(input, 1)) &&
+			      fwrite(bytes, input_buffered(input), 1, copy);)
+		input_consume(input, input_buffered(input));
+	if (!copy || fflush(copy) || ferror(copy))
+		return fail_errno(error,
+				  "cannot copy %s to a temporary file; save it and name it with -i",
+				  input->name);
+	close(input->fd);
+	input->fd = dup(fileno(copy));
+	return true;
+}
+
+void input_seek(struct input *input, u64 offset)
+{
+	lseek(input->fd, (off_t)offset, SEEK_SET);
+	input->buffer.count = input->used = 0;
+}
+
 void input_close(struct input *input)
 {
 	close_at(&input->fd);

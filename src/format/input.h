@@ -22,4 +22,13 @@ static inline void input_consume(struct input *input, size_t size)
 {
 	input->used += size;
 }
+static inline size_t input_buffered(const struct input *input)
+{
+	return input->buffer.count - input->used;
+}
+
+bool input_is_seekable(const struct input *input);
+/* Copies a pipe to a temporary file. Nothing may have been consumed yet. */
+bool input_make_seekable(struct input *input, struct error *error);
+void input_seek(struct input *input, u64 offset);
 void input_close(struct input *input);

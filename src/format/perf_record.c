@@ -2,6 +2,7 @@
 #include "format/perf_record.h"
 
 #include "core/cursor.h"
+#include "format/data_source.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -24,14 +25,6 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr)
 		.interrupt_register_mask = attr->sample_regs_intr,
 		.has_trailer = attr->sample_id_all,
 	};
-}
-
-struct perf_event_header record_header(const void *record)
-{
-	struct perf_event_header header;
-
-	memcpy(&header, record, sizeof(header));
-	return header;
 }
 
 static struct cursor record_body(const void *record)
@@ -160,6 +153,50 @@ bool parse_trailer(const struct record_layout *layout, const void *record, struc
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		out->id = cursor_u64(&in);
 	return !in.failed;
+}
+
+void sample_from_perf(const struct perf_sample *parsed, u8 origin, struct sample *out)
+{
+	bool hardware = origin == ORIGIN_HARDWARE;
+
+	*out = (struct sample){
+		.time = parsed->time,
+		.ip = parsed->ip,
+		.address = parsed->address,
+		/* Hardware samples weigh by their latency, and their periods would not compress. */
+		.period = hardware ? 0 : parsed->period,
+		.data_source = hardware ? parsed->data_source : 0,
+		.physical = parsed->physical,
+		.pid = parsed->pid,
+		.tid = parsed->tid,
+		.latency = parsed->weight,
+		.cpu = parsed->cpu,
+		.origin = origin,
+		.kind = hardware ? data_source_kind(parsed->data_source) : 0,
+		.flags = parsed->in_kernel ? SAMPLE_KERNEL : 0,
+	};
+}
+
+u32 stack_from_perf(const struct perf_sample *parsed, struct stack_numbers *numbers,
+		    struct sink *sink)
+{
+	struct cursor in = cursor_over(parsed->chain, parsed->chain_length * sizeof(u64));
+	u64 callers[MAX_STACK_DEPTH];
+	size_t depth = 0;
+	bool first = true;
+
+	while (cursor_left(&in) && depth < MAX_STACK_DEPTH) {
+		u64 address = cursor_u64(&in);
+
+		/* The highest values mark where the kernel's part ends. The chain starts with the
+		 * ip. */
+		if (address >= (u64)PERF_CONTEXT_MAX)
+			continue;
+		if (!first)
+			callers[depth++] = address;
+		first = false;
+	}
+	return number_stack(numbers, callers, depth, sink);
 }
 
 static void take_file_identity(struct cursor *in, u16 misc, struct mapping *row, char *build_id)

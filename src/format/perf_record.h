@@ -2,7 +2,7 @@
 /* The kernel's perf event records, whether they come from a ring or from a perf.data file. */
 #pragma once
 
-#include "format/rows.h"
+#include "format/stacks.h"
 
 #include <linux/perf_event.h>
 
@@ -29,10 +29,20 @@ struct perf_sample {
 };
 
 struct record_layout record_layout_of(const struct perf_event_attr *attr);
-struct perf_event_header record_header(const void *record);
+static inline struct perf_event_header record_header(const void *record)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, record, sizeof(header));
+	return header;
+}
 /* These return false for a record that is too short. */
 bool parse_sample(const struct record_layout *layout, const void *record, struct perf_sample *out);
 /* The thread, time, CPU and id that end every other record. */
 bool parse_trailer(const struct record_layout *layout, const void *record, struct perf_sample *out);
+/* A sample of a hardware or other event, without its event's number or its stack. */
+void sample_from_perf(const struct perf_sample *parsed, u8 origin, struct sample *out);
+u32 stack_from_perf(const struct perf_sample *parsed, struct stack_numbers *numbers,
+		    struct sink *sink);
 /* Turns a record of a mapping, a task or a loss into its row, and ignores any other. */
 bool translate_sideband(const struct record_layout *layout, const void *record, struct sink *sink);

@@ -3,6 +3,7 @@
 
 #include "format/chunk.h"
 #include "format/columns.h"
+#include "format/perf/reader.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -27,8 +28,10 @@ static bool check_header(struct input *input, struct error *error)
 
 	if (memcmp(input_peek(input, 1), FILE_MAGIC,
 		   MIN(input->buffer.count, sizeof(header.magic))) != 0)
-		return fail(error, "%s is not a recording; make one with `memc2c record`",
-			    input->name);
+		return fail(
+			error,
+			"%s is not a recording or a perf.data file; make one with `memc2c record`",
+			input->name);
 	if (!whole)
 		return fail(error, "%s was cut short inside its header; record again", input->name);
 	memcpy(&header, input_peek(input, sizeof(header)), sizeof(header));
@@ -85,6 +88,8 @@ bool read_recording(struct input *input, struct sink *sink, struct error *error)
 	u64 damaged = 0;
 	const u8 *bytes;
 
+	if (is_perf_data(input))
+		return read_perf_data(input, sink, error);
 	if (!check_header(input, error))
 		return false;
 	while (!complete && (bytes = input_peek(input, sizeof(header)))) {

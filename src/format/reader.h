@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads a recording file. */
+/* Reads a recording file, or a perf.data file as if it were one. */
 #pragma once
 
 #include "format/input.h"

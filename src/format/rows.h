@@ -26,6 +26,7 @@ enum sample_flag {
 	SAMPLE_WORD_ONLY = 1, /* `address` is that of the watched word, not the exact byte */
 	SAMPLE_KERNEL = 2,
 	SAMPLE_UNTIMED = 4,  /* `time` is that of the last timed record before it */
+	SAMPLE_IBS = 16,     /* AMD's data sources need their own reading */
 	SAMPLE_HAS_BASE = 8, /* `base_offset` is valid */
 };
 
@@ -62,6 +63,20 @@ struct cpu_row {
 	u32 cpu, node;
 };
 
+/* Physical memory of one node. */
+struct memory_range {
+	u64 start, size;
+	u32 node;
+};
+
+/* What a sample's `event` refers to, for samples from hardware or from `record -e`. */
+struct event_row {
+	u64 config;
+	const char *name;
+	u32 id, type;
+	u8 origin;
+};
+
 enum task_change {
 	TASK_START,
 	TASK_EXEC,
@@ -83,6 +98,15 @@ enum mapping_flag {
 	MAPPING_SHARED = 2,
 	MAPPING_WRITABLE = 4
 };
+
+/* The kernel's mappings belong to this pid. The main one's `offset` is the address of _text. */
+#define KERNEL_PID UINT32_MAX
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+static inline bool is_kernel_address(u64 address)
+{
+	return address >> 63;
+}
 
 struct mapping {
 	u64 time, start, size, offset, device, inode;
@@ -134,6 +158,13 @@ struct code_name {
 	u32 mapping, depth, line;
 	u8 in_library;
 	u8 language;
+};
+
+/* The symbol that holds an instruction. */
+struct function_name {
+	u64 ip;
+	const char *name;
+	u32 mapping;
 };
 
 enum language {
@@ -192,6 +223,8 @@ struct allocation {
 #define RECORDING_TABLES(X)                                                                        \
 	X(FACTS, facts, struct fact)                                                               \
 	X(CPUS, cpus, struct cpu_row)                                                              \
+	X(MEMORY, memory, struct memory_range)                                                     \
+	X(EVENTS, events, struct event_row)                                                        \
 	X(TASKS, tasks, struct task_row)                                                           \
 	X(MAPPINGS, mappings, struct mapping)                                                      \
 	X(STACKS, stacks, struct stack_frame)                                                      \
@@ -204,7 +237,8 @@ struct allocation {
 	X(TYPES, types, struct type_row)                                                           \
 	X(MEMBERS, members, struct member_row)                                                     \
 	X(DATA_NAMES, data_names, struct data_name)                                                \
-	X(ALLOCATIONS, allocations, struct allocation)
+	X(ALLOCATIONS, allocations, struct allocation)                                             \
+	X(FUNCTIONS, functions, struct function_name)
 
 enum table_id {
 #define X(id, name, type) TABLE_##id,

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/schema.h"
 
-#define COLUMN(field, style, base)                                                                 \
+#define FULL_COLUMN(field, style, base, context)                                                   \
 	{                                                                                          \
-#field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base               \
+#field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base, context      \
 	}
+#define COLUMN(field, style, base) FULL_COLUMN(field, style, base, NULL)
+#define FOLLOWING(field, style, context) FULL_COLUMN(field, style, NULL, context)
 #define NUMBER(field) COLUMN(field, COLUMN_NUMBER, NULL)
 #define ADDRESS(field) COLUMN(field, COLUMN_ADDRESS, NULL)
 #define STRING(field) COLUMN(field, COLUMN_STRING, NULL)
@@ -15,6 +17,15 @@ static const struct column facts[] = { STRING(name), STRING(text), NUMBER(number
 
 #define ROW struct cpu_row
 static const struct column cpus[] = { NUMBER(cpu), NUMBER(node) };
+#undef ROW
+
+#define ROW struct memory_range
+static const struct column memory[] = { ADDRESS(start), ADDRESS(size), NUMBER(node) };
+#undef ROW
+
+#define ROW struct event_row
+static const struct column events[] = { NUMBER(id), STRING(name), NUMBER(origin), NUMBER(type),
+					ADDRESS(config) };
 #undef ROW
 
 #define ROW struct task_row
@@ -39,12 +50,24 @@ static const struct column stacks[] = { NUMBER(id), COLUMN(caller, COLUMN_NUMBER
 
 #define ROW struct sample
 static const struct column samples[] = {
-	NUMBER(time),	  NUMBER(origin),	NUMBER(pid),
-	NUMBER(tid),	  NUMBER(cpu),		ADDRESS(ip),
-	ADDRESS(address), NUMBER(size),		NUMBER(kind),
-	NUMBER(flags),	  NUMBER(period),	NUMBER(probe),
-	NUMBER(stack),	  NUMBER(base_offset),	NUMBER(event),
-	NUMBER(latency),  ADDRESS(data_source), COLUMN(physical, COLUMN_ADDRESS, "address"),
+	NUMBER(time),
+	NUMBER(tid),
+	FOLLOWING(pid, COLUMN_NUMBER, "tid"),
+	FOLLOWING(cpu, COLUMN_NUMBER, "tid"),
+	NUMBER(origin),
+	ADDRESS(ip),
+	FOLLOWING(address, COLUMN_ADDRESS, "tid"),
+	FOLLOWING(size, COLUMN_NUMBER, "ip"),
+	FOLLOWING(data_source, COLUMN_ADDRESS, "ip"),
+	FOLLOWING(kind, COLUMN_NUMBER, "data_source"),
+	FOLLOWING(event, COLUMN_NUMBER, "data_source"),
+	FOLLOWING(flags, COLUMN_NUMBER, "ip"),
+	NUMBER(period),
+	NUMBER(probe),
+	FOLLOWING(stack, COLUMN_NUMBER, "ip"),
+	FOLLOWING(base_offset, COLUMN_NUMBER, "ip"),
+	NUMBER(latency),
+	FULL_COLUMN(physical, COLUMN_ADDRESS, "address", "address"),
 };
 #undef ROW
 
@@ -107,6 +130,10 @@ static const struct column allocations[] = {
 	NUMBER(time), NUMBER(freed),   NUMBER(pid), ADDRESS(address),
 	NUMBER(size), NUMBER(mapping), ADDRESS(ip),
 };
+#undef ROW
+
+#define ROW struct function_name
+static const struct column functions[] = { NUMBER(mapping), ADDRESS(ip), STRING(name) };
 #undef ROW
 
 const struct schema schemas[TABLE_COUNT] = {

@@ -16,6 +16,8 @@ struct column {
 	enum column_style style;
 	/* An earlier column whose value is worth trying to subtract, or NULL. */
 	const char *relative_to;
+	/* An earlier column that predicts it: rows alike in that one tend to be alike in this. */
+	const char *follows;
 };
 
 struct schema {

@@ -40,13 +40,15 @@ static void deflate_part(z_stream *stream, const u8 *bytes, size_t size, int flu
 }
 
 /* Each byte plane gets a deflate block, and so a code table, of its own. */
-static void pack(const struct coded_columns *plain, byte_vec *out)
+static void pack(const struct coded_columns *plain, bool mostly_noise, byte_vec *out)
 {
 	z_stream stream = { 0 };
 	size_t done = 0;
 
-	checked(deflateInit2(&stream, 4, Z_DEFLATED, MAX_WBITS, 8, Z_FILTERED) == Z_OK ? &stream
-										       : NULL);
+	checked(deflateInit2(&stream, mostly_noise ? 4 : Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+			     MAX_WBITS, 8, mostly_noise ? Z_FILTERED : Z_DEFAULT_STRATEGY) == Z_OK
+			? &stream
+			: NULL);
 	vec_each (end, &plain->breaks) {
 		if (*end - done < MIN_BLOCK)
 			continue;
@@ -63,7 +65,7 @@ static void write_chunk(struct writer *writer, u32 table, u32 rows,
 	AUTO_VEC byte_vec packed = { 0 };
 
 	if (rows)
-		pack(plain, &packed);
+		pack(plain, table == TABLE_SAMPLES, &packed);
 	struct chunk_header header = {
 		.magic = CHUNK_MAGIC,
 		.table = htole32(table),

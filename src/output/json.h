@@ -10,6 +10,9 @@ enum {
 	JSON_SCHEMA = 1
 };
 
+#define SET(object, key, value) json_object_set_new(object, key, value)
+#define SET_NUMBER(object, key, value) SET(object, key, json_integer((json_int_t)(value)))
+
 /* Null for an empty string. */
 json_t *json_text(const char *text);
 json_t *json_address(u64 address);

@@ -35,7 +35,73 @@ const char *kind_keyword(u8 kind)
 
 const char *evidence_keyword(enum evidence evidence)
 {
-	return (const char *[]){ "none", "watchpoints", "samples", "stride" }[evidence];
+	return (const char *[]){ "none", "watchpoints", "samples", "stride", "hardware" }[evidence];
+}
+
+static const char *const class_words[MEMORY_CLASSES][2] = {
+	[NOT_MEMORY] = { "other", "other" },
+	[LOAD_L1] = { "L1", "l1" },
+	[LOAD_FILL_BUFFER] = { "fill buffer", "fill_buffer" },
+	[LOAD_L2] = { "L2", "l2" },
+	[LOAD_LLC] = { "last-level cache", "llc" },
+	[LOAD_LOCAL_HITM] = { "local HITM", "local_hitm" },
+	[LOAD_LOCAL_PEER] = { "local peer", "local_peer" },
+	[LOAD_REMOTE_CACHE] = { "remote cache", "remote_cache" },
+	[LOAD_REMOTE_HITM] = { "remote HITM", "remote_hitm" },
+	[LOAD_REMOTE_PEER] = { "remote peer", "remote_peer" },
+	[LOAD_LOCAL_DRAM] = { "local DRAM", "local_dram" },
+	[LOAD_REMOTE_DRAM] = { "remote DRAM", "remote_dram" },
+	[LOAD_IO] = { "I/O", "io" },
+	[LOAD_UNKNOWN] = { "load, unknown", "load_unknown" },
+	[STORE_HIT] = { "store, L1 hit", "store_hit" },
+	[STORE_MISS] = { "store, L1 miss", "store_miss" },
+	[STORE_UNKNOWN] = { "store, unknown", "store_unknown" },
+};
+
+const char *class_phrase(enum memory_class class)
+{
+	return class_words[class][0];
+}
+
+const char *class_keyword(enum memory_class class)
+{
+	return class_words[class][1];
+}
+
+u64 node_samples(const struct report *report, int from, int to)
+{
+	const struct node_traffic *cell = table_find(&report->traffic.matrix, { from, to });
+
+	return cell ? cell->samples : 0;
+}
+
+char *first_touch_phrase(const struct report *report, const struct first_touch *touch)
+{
+	if (!touch->tid)
+		return format("%s", "");
+
+	AUTO_FREE char *thread = thread_phrase(report, touch->tid),
+		       *where = location_phrase(&touch->where);
+
+	return format("%s in %s", thread, where);
+}
+
+char *list_phrase(const u32_vec *sorted)
+{
+	char *text;
+	size_t size;
+	FILE *out = checked(open_memstream(&text, &size));
+
+	for (size_t first = 0, last = 0; first < sorted->count; first = ++last) {
+		while (last + 1 < sorted->count &&
+		       sorted->items[last + 1] == sorted->items[last] + 1)
+			last++;
+		fprintf(out, "%s%u", first ? "," : "", sorted->items[first]);
+		if (last > first)
+			fprintf(out, "-%u", sorted->items[last]);
+	}
+	fclose(out);
+	return text;
 }
 
 char *share_phrase(double share)
@@ -101,9 +167,13 @@ char *headline_phrase(const struct report *report)
 			: format("%u busy thread%s in %.2f s", summary->active_threads,
 				 plural(summary->active_threads), seconds(summary->duration));
 
-	return format("%s%s%s; %" PRIu64 " sample%s (timer%s)", summary->command,
+	return format("%s%s%s; %" PRIu64 " sample%s (%s%s)", summary->command,
 		      *summary->command ? ": " : "", threads, summary->samples,
-		      plural(summary->samples), summary->probes ? " + watchpoints" : "");
+		      plural(summary->samples),
+		      summary->by_latency		     ? "hardware"
+		      : equal(summary->backend, "perf.data") ? "other events"
+							     : "timer",
+		      summary->probes ? " + watchpoints" : "");
 }
 
 char *rivals_phrase(const struct report *report, const struct finding *finding)

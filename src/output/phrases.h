@@ -10,6 +10,15 @@ const char *status_keyword(enum status status);
 const char *kind_keyword(u8 kind);
 const char *evidence_keyword(enum evidence evidence);
 
+const char *class_phrase(enum memory_class class);
+const char *class_keyword(enum memory_class class);
+/* The samples from CPUs of one node to memory of another. */
+u64 node_samples(const struct report *report, int from, int to);
+/* "main-4120 in setup app.c:30", or "". */
+char *first_touch_phrase(const struct report *report, const struct first_touch *touch);
+/* "0-3,8". */
+char *list_phrase(const u32_vec *sorted);
+
 /* "97%", "0.4%". */
 char *share_phrase(double share);
 /* "0.84 s", "12 ms". */

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/report_json.h"
 
+#include "output/memory_json.h"
 #include "output/phrases.h"
-
-#define SET(object, key, value) json_object_set_new(object, key, value)
-#define SET_NUMBER(object, key, value) SET(object, key, json_integer((json_int_t)(value)))
 
 struct ranked_line {
 	const struct report_line *line;
@@ -29,26 +27,12 @@ static json_t *summary_json(const struct summary *summary)
 	SET_NUMBER(object, "parallel_ns", summary->parallel_time);
 	SET_NUMBER(object, "threads", summary->active_threads);
 	SET_NUMBER(object, "samples", summary->samples);
-	SET_NUMBER(object, "loads", summary->loads);
-	SET_NUMBER(object, "stores", summary->stores);
-	SET_NUMBER(object, "local_hitm", summary->local_hitm);
-	SET_NUMBER(object, "remote_hitm", summary->remote_hitm);
+	SET(object, "shares_of", json_string(summary->by_latency ? "latency" : "cpu-time"));
+	add_counts(object, &summary->counts);
 	SET_NUMBER(object, "probes", summary->probes);
 	SET_NUMBER(object, "lost", summary->lost);
 	SET_NUMBER(object, "throttled", summary->throttles);
 	SET(object, "detection_limit", json_real(summary->detection_limit));
-	return object;
-}
-
-static json_t *location_json(const struct location *where)
-{
-	json_t *object = json_object();
-
-	SET(object, "function", json_text(where->function));
-	SET(object, "file", json_text(where->file));
-	SET(object, "line", where->line ? json_integer(where->line) : json_null());
-	SET(object, "module", json_text(where->module));
-	SET(object, "module_offset", json_address(where->offset));
 	return object;
 }
 
@@ -65,6 +49,8 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	SET(object, "share", json_real(report_share(report, access->stake)));
 	SET_NUMBER(object, "samples", access->samples);
 	SET_NUMBER(object, "hits", access->hits);
+	if (report->summary.by_latency)
+		add_counts(object, &access->counts);
 	json_object_update_new(object, location_json(&access->where));
 	SET(object, "via", json_text(access->where.via));
 
@@ -90,7 +76,12 @@ static json_t *line_json(const struct report *report, const struct ranked_line *
 	SET_NUMBER(object, "finding", ranked->finding);
 	SET_NUMBER(object, "pid", line->pid);
 	SET(object, "region", json_text(line->region));
-	SET(object, "node", line->node == UNKNOWN_NODE ? json_null() : json_integer(line->node));
+	SET(object, "node", node_json(line->node));
+	SET(object, "nodes", json_numbers(&line->nodes));
+	SET(object, "cpus", json_numbers(&line->cpus));
+	SET(object, "first_touch", first_touch_json(&line->first_touch));
+	if (report->summary.by_latency)
+		add_counts(object, &line->counts);
 	SET(object, "evidence", json_string(evidence_keyword(line->evidence)));
 	SET_NUMBER(object, "probes", line->probes);
 	SET_NUMBER(object, "probes_with_ping_pong", line->fights);
@@ -152,7 +143,7 @@ static int by_stake(const void *a, const void *b)
 {
 	const struct ranked_line *x = a, *y = b;
 
-	return COMPARE(y->line->stake, x->line->stake) ?: COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
+	return COMPARE(y->line->rank, x->line->rank) ?: COMPARE(y->line->stake, x->line->stake) ?: COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
 }
 
 json_t *report_json(const struct report *report)
@@ -175,7 +166,13 @@ json_t *report_json(const struct report *report)
 				json_pack("{sI sI so sf}", "tid", (json_int_t)thread->key, "pid",
 					  (json_int_t)thread->pid, "comm", json_text(thread->name),
 					  "share", report_share(report, thread->weight)));
-	return json_pack("{si so so so so}", "schema", JSON_SCHEMA, "summary",
-			 summary_json(&report->summary), "findings", findings, "lines", lines,
-			 "threads", threads);
+	json_t *whole = json_pack("{si so so so so so}", "schema", JSON_SCHEMA, "summary",
+				  summary_json(&report->summary), "findings", findings, "lines",
+				  lines, "threads", threads, "events", events_json(report));
+
+	if (report->options->wants_traffic) {
+		SET(whole, "memory", memory_json(report));
+		SET(whole, "numa", numa_json(report));
+	}
+	return whole;
 }

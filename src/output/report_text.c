@@ -12,6 +12,8 @@ enum {
 	MAP_WIDTH = 64,
 	NAME_WIDTH = 38,
 	THREADS_WIDTH = 22,
+	NARROW_NAME_WIDTH = 24,
+	NARROW_THREADS_WIDTH = 15,
 	BRIEF_FINDINGS = 10,
 	BRIEF_LINES = 2,
 	BRIEF_ACCESSES = 12,
@@ -59,11 +61,54 @@ static bool is_shown(const struct report_line *line, const struct report_access 
 	return ahead < BRIEF_ACCESSES;
 }
 
+static void hardware_cells(struct grid *grid, const struct memory_counts *counts, bool peers)
+{
+	const u64 *samples = counts->samples;
+
+	grid_cell(grid, "%" PRIu64 "/%" PRIu64,
+		  samples[LOAD_LOCAL_HITM] + (peers ? samples[LOAD_LOCAL_PEER] : 0),
+		  samples[LOAD_REMOTE_HITM] + (peers ? samples[LOAD_REMOTE_PEER] : 0));
+	grid_cell(grid, "%" PRIu64, samples[STORE_MISS]);
+	if (counts_loads(counts))
+		grid_cell(grid, "%.0f", counts_mean_latency(counts));
+	else
+		grid_cell(grid, "-");
+}
+
+static void print_line_facts(const struct terminal *terminal, const struct report *report,
+			     const struct report_line *line, bool with_nodes)
+{
+	const struct memory_counts *counts = &line->counts;
+	AUTO_FREE char *nodes = list_phrase(&line->nodes), *cpus = list_phrase(&line->cpus),
+		       *toucher = first_touch_phrase(report, &line->first_touch);
+
+	if (report->summary.by_latency)
+		terminal_paragraph(terminal, INDENT, STYLE_DIM,
+				   "%" PRIu64 " loads (%" PRIu64 " local and %" PRIu64
+				   " remote HITM, %" PRIu64 " peer, %" PRIu64
+				   " fill buffer), %" PRIu64 " stores (%" PRIu64 " missed)",
+				   counts_loads(counts), counts->samples[LOAD_LOCAL_HITM],
+				   counts->samples[LOAD_REMOTE_HITM], counts_peer(counts),
+				   counts->samples[LOAD_FILL_BUFFER], counts_stores(counts),
+				   counts->samples[STORE_MISS]);
+	if (with_nodes || report->profile.nodes.ids.count > 1)
+		terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "used from node%s %s%s%s",
+				   plural(line->nodes.count), *nodes ? nodes : "unknown",
+				   with_nodes ? ", CPUs " : "", with_nodes ? cpus : "");
+	if (*toucher)
+		terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "page first touched by %s",
+				   toucher);
+}
+
 static void print_accesses(const struct terminal *terminal, const struct report *report,
 			   const struct report_line *line, bool brief)
 {
-	struct grid *grid = GRID(terminal, "", ">offset", ">size", "field", "access", "threads",
-				 ">time", "+where");
+	bool hardware = report->summary.by_latency, peers = counts_peer(&report->summary.counts);
+	struct grid *grid =
+		hardware ? GRID(terminal, "", ">offset", "field", "access", "threads", ">cost",
+				peers ? ">peer l/r" : ">HITM l/r", ">st.miss", ">cycles", "+where")
+			 : GRID(terminal, "", ">offset", ">size", "field", "access", "threads",
+				">time", "+where");
 	size_t hidden = 0;
 
 	vec_each (access, &line->accesses) {
@@ -79,11 +124,15 @@ static void print_accesses(const struct terminal *terminal, const struct report 
 		grid_cell(grid, "%c", access->label);
 		grid_style_last_cell(grid, label_style(access->label));
 		grid_cell(grid, "%u", access->offset);
-		grid_cell(grid, "%u", access->size);
-		grid_cell(grid, "%s", elide(name, NAME_WIDTH));
+		if (!hardware)
+			grid_cell(grid, "%u", access->size);
+		grid_cell(grid, "%s", elide(name, hardware ? NARROW_NAME_WIDTH : NAME_WIDTH));
 		grid_cell(grid, "%s", kind_keyword(access->kind));
-		grid_cell(grid, "%s", elide(threads, THREADS_WIDTH));
+		grid_cell(grid, "%s",
+			  elide(threads, hardware ? NARROW_THREADS_WIDTH : THREADS_WIDTH));
 		grid_cell(grid, "%s", access->samples ? share : "-");
+		if (hardware)
+			hardware_cells(grid, &access->counts, peers);
 		grid_cell(grid, "%s", where);
 	}
 	grid_print(grid, INDENT);
@@ -154,14 +203,15 @@ static void print_heading(const struct terminal *terminal, const struct report *
 	terminal_styled(terminal,
 			finding->verdict == VERDICT_TRUE_SHARING ? STYLE_WARNING : STYLE_BAD, "%s",
 			verdict_phrase(finding->verdict));
-	terminal_styled(terminal, STYLE_BOLD, "   up to %s of CPU time", share);
+	terminal_styled(terminal, STYLE_BOLD, "   up to %s of %s", share, report_unit(report));
 	fprintf(terminal->out, "   %s\n", lines);
 	terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s", finding->subject);
 }
 
-static void print_finding(const struct terminal *terminal, const struct report *report,
-			  const struct finding *finding, bool brief)
+void print_finding(const struct terminal *terminal, const struct report *report,
+		   const struct finding *finding, const struct text_options *options)
 {
+	bool brief = !options->everything;
 	size_t shown = brief ? MIN(finding->lines.count, BRIEF_LINES) : finding->lines.count;
 
 	print_heading(terminal, report, finding);
@@ -174,6 +224,7 @@ static void print_finding(const struct terminal *terminal, const struct report *
 		if (finding->line_count > 1)
 			terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s: %s, up to %s", which,
 					   verdict_phrase(line->verdict), share);
+		print_line_facts(terminal, report, line, options->nodes);
 		print_byte_map(terminal, report, line);
 		fputc('\n', terminal->out);
 		print_accesses(terminal, report, line, brief);
@@ -186,15 +237,22 @@ static void print_finding(const struct terminal *terminal, const struct report *
 	print_verdict(terminal, report, finding);
 }
 
-void print_hot_lines(const struct terminal *terminal, const struct report *report, bool brief)
+void print_headline(const struct terminal *terminal, const struct report *report)
 {
-	const struct summary *summary = &report->summary;
 	AUTO_FREE char *headline = headline_phrase(report);
-	size_t shown = brief ? MIN(report->findings.count, BRIEF_FINDINGS) : report->findings.count;
 
 	terminal_paragraph(terminal, 0, STYLE_PLAIN, "%s", headline);
+}
+
+void print_hot_lines(const struct terminal *terminal, const struct report *report,
+		     const struct text_options *options)
+{
+	const struct summary *summary = &report->summary;
+	size_t shown = options->everything ? report->findings.count
+					   : MIN(report->findings.count, BRIEF_FINDINGS);
+
 	for (size_t i = 0; i < shown; i++)
-		print_finding(terminal, report, &report->findings.items[i], brief);
+		print_finding(terminal, report, &report->findings.items[i], options);
 	if (shown < report->findings.count)
 		fprintf(terminal->out, "\nand %zu smaller finding%s (--show-all)\n",
 			report->findings.count - shown, plural(report->findings.count - shown));
@@ -204,7 +262,11 @@ void print_hot_lines(const struct terminal *terminal, const struct report *repor
 				   summary->status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING,
 				   "%s", summary->conclusion);
 	}
-	vec_each (note, &summary->notes) {
+}
+
+void print_notes(const struct terminal *terminal, const struct report *report)
+{
+	vec_each (note, &report->summary.notes) {
 		fputc('\n', terminal->out);
 		terminal_paragraph(terminal, 0, STYLE_PLAIN, "Note: %s", *note);
 	}
@@ -234,7 +296,8 @@ void print_run_summary(const struct terminal *terminal, const struct report *rep
 	    summary->processes == 1 ? "" : "es");
 	ROW("Backend", "%s", summary->backend);
 	ROW("Samples", "%" PRIu64 ": %" PRIu64 " loads, %" PRIu64 " stores; %" PRIu64 " lost",
-	    summary->samples, summary->loads, summary->stores, summary->lost);
+	    summary->samples, counts_loads(&summary->counts), counts_stores(&summary->counts),
+	    summary->lost);
 	ROW("Probes", "%" PRIu64, summary->probes);
 	grid_print(grid, 0);
 	fputc('\n', terminal->out);

@@ -5,6 +5,16 @@
 #include "analyze/report.h"
 #include "output/terminal.h"
 
+struct text_options {
+	bool everything; /* every finding, line and access, not just the first few */
+	bool nodes;	 /* the nodes and CPUs that use each line */
+};
+
 void print_run_summary(const struct terminal *terminal, const struct report *report);
-/* `brief` limits the findings, and the lines and accesses shown for each. */
-void print_hot_lines(const struct terminal *terminal, const struct report *report, bool brief);
+void print_headline(const struct terminal *terminal, const struct report *report);
+void print_finding(const struct terminal *terminal, const struct report *report,
+		   const struct finding *finding, const struct text_options *options);
+/* The findings, or what their absence means. */
+void print_hot_lines(const struct terminal *terminal, const struct report *report,
+		     const struct text_options *options);
+void print_notes(const struct terminal *terminal, const struct report *report);

@@ -170,6 +170,18 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 	return sample;
 }
 
+void attribute_hardware(struct attributor *attributor, struct sample *sample)
+{
+	const struct thread_stop stop = { .time = sample->time, .pid = sample->pid };
+	const struct memory_operand *operand =
+		attributor->arch ? &blame_at(attributor, &stop, sample->ip)->at.operand : NULL;
+
+	if (!operand || !(operand->kind & sample->kind))
+		return;
+	sample->size = operand->size;
+	sample->kind |= operand->kind & ACCESS_ATOMIC ? operand->kind : 0;
+}
+
 void attributor_free(struct attributor *attributor)
 {
 	table_free(&attributor->cache);

@@ -24,4 +24,6 @@ struct attributor {
 /* `trap` is NULL for the timer. Registers and stack contents go no further than this. */
 struct sample attribute_stop(struct attributor *attributor, const struct thread_stop *stop,
 			     const struct trap *trap);
+/* Adds the size of the access to a hardware sample, which has only its address. */
+void attribute_hardware(struct attributor *attributor, struct sample *sample);
 void attributor_free(struct attributor *attributor);

@@ -1,113 +1,114 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/collector.h"
 
+#include "core/sysfs.h"
+#include "format/data_source.h"
 #include "heap/observer.h"
 #include "record/attribute.h"
+#include "record/choice.h"
+#include "record/pacer.h"
 #include "record/prober.h"
+#include "symbols/kernel.h"
 
-/* Each rate gives way to the next once this many samples have been taken. */
-static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };
-
-/* Brief threads keep a fast rate until this many samples, and then get it now and then. */
-enum {
-	SAMPLES_OF_BRIEF_THREADS = 1200,
-	BRIEF_THREAD_TURNS = 8
-};
-
-#define RATE_REVIEW (40 * MILLISECOND)
+#define HARDWARE_TURN (20 * MILLISECOND)
 
 struct collector {
 	struct backend backend;
 	struct observer observer;
 	struct tracer *tracer;
 	struct tracker *tracker;
+	const struct hardware_backend *hardware; /* NULL if the timer does the survey */
+	struct samplers samplers;
 	struct attributor attributor;
 	struct prober prober;
+	struct pacer pacer;
 	struct heap_observer heap; /* has a tracker if it is in use */
 	unsigned rate;
-	u64 samples; /* from the timer */
-	/* Since the rate was last chosen: time sampled, and lived by threads too brief for each
-	 * rate. */
-	u64 sampled_time, brief_time[RATE_COUNT];
-	u64 rate_chosen, reviews;
+	u64 reviewed;
 	u32 own_pid;
+	bool notes_nodes;
 };
+
+static void keep(struct collector *self, const struct sample *sample)
+{
+	self->samplers.last_time = MAX(self->samplers.last_time, sample->time);
+	sink_put(self->tracker->out, TABLE_SAMPLES, sample);
+	if (self->notes_nodes && sample->kind)
+		tracker_note_node(self->tracker, sample);
+	if (self->heap.tracker && (sample->origin != ORIGIN_HARDWARE || sample_is_miss(sample)))
+		heap_observe(&self->heap, sample);
+}
 
 static void take_stop(struct observer *observer, const struct thread_stop *stop)
 {
 	struct collector *self = CONTAINER_OF(observer, struct collector, observer);
+
 	if (stop->pid == self->own_pid)
 		return;
 
 	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
-	self->samples += !trap;
-	self->sampled_time += stop->period;
+	if (!trap)
+		pacer_note_sample(&self->pacer, stop->period);
+	prober_earn(&self->prober, stop->period);
 	prober_take(&self->prober, &sample, (double)stop->period);
-	sink_put(self->tracker->out, TABLE_SAMPLES, &sample);
-	if (self->heap.tracker)
-		heap_observe(&self->heap, &sample);
+	keep(self, &sample);
 }
 
-/* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
-static void note_lifetime(struct collector *self, const struct task_row *task)
+static void take_event_sample(struct samplers *samplers, struct sample *sample, bool foreign)
 {
-	const struct live_thread *thread = table_find(&self->tracker->spaces.threads, task->tid);
+	struct collector *self = CONTAINER_OF(samplers, struct collector, samplers);
 
-	if (task->change != TASK_EXIT || task->tid == task->pid || !thread || !thread->started)
+	if (sample->pid == self->own_pid ||
+	    (foreign && !table_find(&self->tracker->spaces.processes, sample->pid)))
 		return;
-	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
-		if (task->time - thread->started < rate_periods[rate] * 3 / 2)
-			self->brief_time[rate] += task->time - thread->started;
+	tracker_saw(self->tracker, sample);
+	if (sample->origin == ORIGIN_HARDWARE) {
+		attribute_hardware(&self->attributor, sample);
+		prober_earn(&self->prober, SECOND / HARDWARE_FREQUENCY);
+	}
+	if (sample_is_miss(sample) && sample->address && !is_kernel_address(sample->address))
+		prober_take(&self->prober, sample, MAX(sample->latency, DEFAULT_MIN_LATENCY));
+	keep(self, sample);
 }
 
 static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
 	struct collector *self = CONTAINER_OF(sink, struct collector, observer.sink);
+	const struct task_row *task = table == TABLE_TASKS ? row : NULL;
+	const struct live_thread *thread =
+		task ? table_find(&self->tracker->spaces.threads, task->tid) : NULL;
 
 	(void)count; /* tracers give one at a time */
-	if (table == TABLE_TASKS)
-		note_lifetime(self, row);
+	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid)
+		pacer_note_lifetime(&self->pacer, task->time - thread->started);
+	/* An untimed sample must fall after an exec or a mapping, and before an exit. */
+	if (table == TABLE_MAPPINGS || (task && task->change != TASK_EXIT))
+		self->samplers.last_time = task ? task->time : ((const struct mapping *)row)->time;
 	tracker_take(self->tracker, table, row);
 }
 
-static void review_rate(struct collector *self, u64 time)
+static void set_rate(struct collector *self, unsigned rate)
 {
-	unsigned rate = 0;
-
-	if (self->rate == RATE_OFF || time - self->rate_chosen < RATE_REVIEW)
-		return;
-	bool minds_brief = self->samples < SAMPLES_OF_BRIEF_THREADS ||
-			   ++self->reviews % BRIEF_THREAD_TURNS == 0;
-
-	while (rate < RATE_COUNT - 1 && self->samples >= samples_at_rate[rate] &&
-	       !(minds_brief &&
-		 self->brief_time[rate + 1] > MAX(self->sampled_time, RATE_REVIEW) / 4))
-		rate++;
-	if (rate != self->rate)
-		self->tracer->set_rate(self->tracer, rate);
-	self->rate = rate;
-	self->rate_chosen = time;
-	self->sampled_time = 0;
-	memset(self->brief_time, 0, sizeof(self->brief_time));
-	tracker_tick(self->tracker);
-	heap_review(&self->heap);
-}
-
-static void gather(struct collector *self, u64 time)
-{
-	prober_expire(&self->prober, time);
-	self->tracer->drain(self->tracer, &self->observer);
-	prober_settle(&self->prober);
+	if (rate != self->rate && !self->hardware)
+		self->tracer->set_rate(self->tracer, self->rate = rate);
 }
 
 static void start(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
 
-	self->rate = FIRST_RATE;
-	self->tracer->set_rate(self->tracer, self->rate);
+	set_rate(self, FIRST_RATE);
+	samplers_enable(&self->samplers, true);
+}
+
+static void gather(struct collector *self, u64 time)
+{
+	prober_expire(&self->prober, time);
+	self->tracer->drain(self->tracer, &self->observer);
+	samplers_drain(&self->samplers);
+	prober_settle(&self->prober);
 }
 
 static u64 turn(struct backend *backend)
@@ -116,19 +117,30 @@ static u64 turn(struct backend *backend)
 	u64 time = now();
 
 	gather(self, time);
-	review_rate(self, time);
+	if (time - self->reviewed >= RATE_REVIEW) {
+		self->reviewed = time;
+		if (self->rate != RATE_OFF)
+			set_rate(self, pacer_review(&self->pacer));
+		tracker_tick(self->tracker);
+		heap_review(&self->heap);
+	}
 	prober_start(&self->prober, time);
 	return self->prober.deadline
-		       ?: time + 5 * rate_periods[MIN(MAX(self->rate, FIRST_RATE), RATE_COUNT - 1)];
+		       ?: time + (self->rate == RATE_OFF
+					  ? HARDWARE_TURN
+					  : 5 * rate_periods[MAX(self->rate, FIRST_RATE)]);
 }
 
 static void close_collector(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
 
+	/* The hardware may hold samples back until its events are turned off. */
+	samplers_enable(&self->samplers, false);
 	gather(self, UINT64_MAX);
+	samplers_close(&self->samplers);
 	self->tracer->close(self->tracer);
-	if (self->heap.tracker && !self->heap.found_shim && self->samples)
+	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)
 		sink_fact(
 			self->tracker->out, "note",
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
@@ -139,34 +151,38 @@ static void close_collector(struct backend *backend)
 	free(self);
 }
 
-static struct tracer *open_tracer(const struct collector_options *options, struct session *session,
-				  struct error *fallback, struct error *error)
+static bool open_samplers(struct collector *self, const struct collector_options *options,
+			  const char *root, struct error *fallback, struct error *error)
 {
-	const struct tracer_options tracing = { arch_of_host(), session->scope,
-						options->call_chains };
-	const char *wanted = options->backend ?: "generic";
-	struct tracer *tracer = NULL;
-	struct error perf_error;
+	CLEANUP(pmus_free) struct pmus pmus = { .root = root };
+	AUTO_VEC event_specs specs = { 0 };
 
-	if (!tracing.arch) {
-		error_set(error, 0, "recording without a PMU needs x86-64 or arm64");
-		return NULL;
-	}
-	if (!equal(wanted, "ptrace") && (tracer = perf_tracer_open(&tracing, error))) {
-		session->tracker.describes = scope_is_attached(session->scope);
-		return tracer;
-	}
-	if (equal(wanted, "perf") || (session->scope->whole_cpus && !equal(wanted, "ptrace")))
-		return NULL;
-	if (equal(wanted, "ptrace"))
-		return ptrace_tracer_open(&tracing, &session->target, error);
-	perf_error = *error;
-	if ((tracer = ptrace_tracer_open(&tracing, &session->target, error)))
-		error_set(fallback, 0, "using ptrace: %.*s", (int)strcspn(perf_error.message, ";"),
-			  perf_error.message);
-	else
-		error_set(error, 0, "%s. Also, %s", perf_error.message, error->message);
-	return tracer;
+	vec_each (list, &options->events)
+		if (!parse_events(&pmus, *list, &specs, error))
+			return false;
+	if (!choose_hardware(options, &pmus, &self->samplers, &self->hardware, fallback, error))
+		return false;
+	vec_each (spec, &specs)
+		if (!samplers_open_event(&self->samplers, spec, error))
+			return false;
+	return true;
+}
+
+static void describe(struct collector *self, const struct collector_options *options,
+		     const struct scope *scope)
+{
+	struct sink *out = self->tracker->out;
+	struct mapping kernel;
+
+	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
+	sink_fact(out, "trap_cost", NULL, self->tracer->trap_cost);
+	sink_fact(out, "probe_span", NULL, self->prober.candidates.line_size);
+	sink_fact(out, "heap", NULL, options->heap);
+	sink_fact(out, "call_chains", NULL, options->call_chains);
+	if (self->samplers.sees_kernel && kernel_describe(&self->tracker->modules, &kernel))
+		tracker_take(self->tracker, TABLE_MAPPINGS, &kernel);
+	if (self->samplers.has_physical && self->notes_nodes)
+		describe_memory_blocks(scope->root, out);
 }
 
 struct backend *collector_open(const struct collector_options *options, struct session *session,
@@ -174,30 +190,35 @@ struct backend *collector_open(const struct collector_options *options, struct s
 {
 	const struct scope *scope = session->scope;
 	struct tracker *tracker = &session->tracker;
-	struct tracer *tracer = open_tracer(options, session, fallback, error);
+	struct tracer *tracer = choose_tracer(options, scope, &session->target, fallback, error);
 
 	if (!tracer)
 		return NULL;
 
 	struct collector *self = NEW(struct collector);
-	u32 line_size = MAX(options->line_size, scope->topology.line_size);
 
 	*self = (struct collector){
 		.backend = { tracer->wake_fd, start, turn, close_collector },
 		.observer = { { take_rows }, take_stop },
 		.tracer = tracer,
+		.tracker = tracker,
+		.samplers = { tracer->stream, tracker->out, &tracker->stacks, take_event_sample,
+			      options->hardware, options->call_chains, .last_time = now() },
+		.attributor = { .arch = arch_of_host(), .tracker = tracker },
+		.heap = { .tracker = options->heap ? tracker : NULL },
 		.rate = RATE_OFF,
 		.own_pid = getpid(),
-		.heap = { .tracker = options->heap ? tracker : NULL },
-		.tracker = tracker,
-		.attributor = { .arch = arch_of_host(), .tracker = tracker },
+		.notes_nodes = scope->topology.nodes > 1,
 	};
-	prober_init(&self->prober, tracer, tracker, line_size);
-	self->prober.notes_nodes = scope->topology.nodes > 1;
-	sink_fact(tracker->out, "backend", tracer->name, 0);
-	sink_fact(tracker->out, "trap_cost", NULL, tracer->trap_cost);
-	sink_fact(tracker->out, "probe_span", NULL, line_size);
-	sink_fact(tracker->out, "heap", NULL, options->heap);
-	sink_fact(tracker->out, "call_chains", NULL, options->call_chains);
+	tracker->describes = tracer->stream && scope_is_attached(scope);
+	prober_init(&self->prober, tracer, tracker,
+		    MAX(options->line_size, scope->topology.line_size));
+	if (!open_samplers(self, options, scope->root, fallback, error)) {
+		close_collector(&self->backend);
+		return NULL;
+	}
+	vec_each (pid, &scope->pids)
+		spaces_process(&tracker->spaces, *pid);
+	describe(self, options, scope);
 	return &self->backend;
 }

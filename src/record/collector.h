@@ -2,10 +2,13 @@
 /* The backend that looks for contention: drives a tracer, and turns what it sees into rows. */
 #pragma once
 
+#include "hardware.h"
 #include "record/session.h"
 
 struct collector_options {
 	const char *backend; /* NULL for the best that works */
+	struct hardware_options hardware;
+	string_vec events; /* lists, as after -e */
 	bool call_chains, heap;
 	u32 line_size; /* 0 for the machine's */
 };

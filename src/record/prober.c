@@ -47,6 +47,12 @@ void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *t
 	};
 }
 
+void prober_earn(struct prober *prober, u64 cpu_time)
+{
+	prober->budget =
+		MIN(prober->budget + (double)cpu_time * prober->budget_share, prober->reserve);
+}
+
 void prober_take(struct prober *prober, struct sample *sample, double weight)
 {
 	if (sample->origin == ORIGIN_WATCHPOINT || sample->origin == ORIGIN_BREAKPOINT) {
@@ -56,7 +62,7 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 			vec_push(&prober->hits, *sample);
 		return;
 	}
-	prober->budget = MIN(prober->budget + weight * prober->budget_share, prober->reserve);
+
 	candidates_count(&prober->candidates, weight);
 	candidates_add(&prober->candidates, &prober->tracker->spaces, sample, weight);
 }
@@ -172,7 +178,9 @@ static u32 choose_words(const struct prober *prober, struct candidate_line *line
 	/* A ping-pong shows only if a written word is watched together with the others. */
 	if (!unwatched || line->sparse)
 		words = add_words(words, line->written_words, turn,
-				  few_active ? TRAPS_PER_THREAD : 2);
+				  unwatched    ? 1
+				  : few_active ? TRAPS_PER_THREAD
+					       : 2);
 	words = add_words(words, line->active_words & (unwatched ?: ~0U), turn, TRAPS_PER_THREAD);
 	return add_words(words, unwatched, turn, TRAPS_PER_THREAD);
 }
@@ -198,9 +206,7 @@ static void plan_watch(struct prober *prober, struct candidate_line *line)
 	}
 	if (threads.count < 2)
 		return;
-	if (prober->notes_nodes && !prober->round.probes)
-		tracker_note_node(prober->tracker, threads.items->thread->pid,
-				  threads.items->address);
+
 	limit_threads(prober, &threads, &line->users);
 	prober->round.unwatched_words &= ~common;
 	vec_each (thread, &threads) {

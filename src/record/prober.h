@@ -22,7 +22,7 @@ struct prober {
 	struct tracer *tracer;
 	struct tracker *tracker;
 	struct candidates candidates;
-	bool notes_nodes;
+
 	double budget;		      /* nanoseconds that probing may still cost the program */
 	double reserve, budget_share; /* the most that it can be, and its growth with CPU time */
 	struct round round;
@@ -40,7 +40,9 @@ struct prober {
 
 void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *tracker,
 		 u32 line_size);
-/* `weight` is the CPU time that a sample stands for. Hits are given the probe's id. */
+/* Adds to the budget for the CPU time that the program has used. */
+void prober_earn(struct prober *prober, u64 cpu_time);
+/* `weight` is how much the sample's line deserves a probe. Hits are given the probe's id. */
 void prober_take(struct prober *prober, struct sample *sample, double weight);
 /* Each turn of the collector is: expire, drain the tracer, settle, start. */
 void prober_expire(struct prober *prober, u64 time);

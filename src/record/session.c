@@ -4,7 +4,6 @@
 #include "core/clock.h"
 
 #include "core/text.h"
-#include "format/reader.h"
 
 #include <sys/utsname.h>
 
@@ -118,17 +117,9 @@ void session_run(struct session *session)
 static void store_names(struct session *session, name_fetcher *fetch)
 {
 	AUTO_FREE char *path = format("/proc/self/fd/%d", session->file.fd);
-	CLEANUP(recording_free) struct recording recording;
-	struct names names;
-	struct error ignored; /* a report looks up the names that a recording lacks */
-
-	recording_init(&recording);
-	if (!session->file.regular || !read_recording_file(path, &recording.sink, &ignored))
-		return;
 	modules_trim(&session->tracker.modules);
-	names_init(&names, &recording, &session->tracker.modules, &session->writer.sink);
-	fetch(&recording, &names);
-	names_free(&names);
+	if (session->file.regular)
+		fetch(path, &session->tracker.modules, &session->writer.sink);
 }
 
 bool session_finish(struct session *session, name_fetcher *fetch, struct error *error)

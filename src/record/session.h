@@ -6,7 +6,6 @@
 #include "format/output_file.h"
 #include "format/writer.h"
 #include "record/backend.h"
-#include "symbols/names.h"
 
 struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */
@@ -27,7 +26,8 @@ struct session {
 	struct error install_failure; /* has a code if the file had to keep its temporary name */
 };
 
-typedef void name_fetcher(struct recording *recording, struct names *names);
+/* Reads the recording at `path`, and gives the sink the names that its reports will need. */
+typedef void name_fetcher(const char *path, struct modules *modules, struct sink *sink);
 
 bool session_prepare(struct session *session, struct scope *scope,
 		     const struct session_options *options, struct error *error);

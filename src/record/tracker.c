@@ -7,7 +7,8 @@
 #include <sys/syscall.h>
 
 enum {
-	MAX_CLOCKS = 64
+	MAX_CLOCKS = 64,
+	MAX_PAGES = 1 << 16
 };
 
 static void take_description(struct sink *sink, enum table_id table, const void *row, size_t count)
@@ -21,7 +22,7 @@ void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink 
 	*tracker = (struct tracker){
 		.out = out,
 		.describer = { take_description },
-		.unwinder = { .arch = arch, .modules = &tracker->modules, .sink = out },
+		.unwinder = { .arch = arch, .modules = &tracker->modules },
 	};
 }
 
@@ -30,9 +31,10 @@ static void take_mapping(struct tracker *tracker, struct mapping mapping)
 	bool executable = mapping.flags & MAPPING_EXECUTABLE;
 
 	mapping.id = ++tracker->last_mapping;
-	mapping.identity = executable && mapping_is_file(&mapping)
-				   ? modules_identify(&tracker->modules, &mapping)
-				   : "";
+	if (mapping.pid != KERNEL_PID)
+		mapping.identity = executable && mapping_is_file(&mapping)
+					   ? modules_identify(&tracker->modules, &mapping)
+					   : "";
 	sink_put(tracker->out, TABLE_MAPPINGS, &mapping);
 	/* A long run can map any number of data files, so their names are not kept. */
 	if (executable)
@@ -78,7 +80,7 @@ u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *st
 	size_t depth =
 		unwind(&tracker->unwinder, spaces_process(&tracker->spaces, pid), stack, callers);
 
-	return unwinder_intern(&tracker->unwinder, callers, depth);
+	return number_stack(&tracker->stacks, callers, depth, tracker->out);
 }
 
 void tracker_tick(struct tracker *tracker)
@@ -100,14 +102,27 @@ void tracker_tick(struct tracker *tracker)
 	modules_trim(&tracker->modules);
 }
 
-void tracker_note_node(struct tracker *tracker, u32 pid, u64 address)
+void tracker_note_node(struct tracker *tracker, const struct sample *sample)
 {
-	void *page = (void *)(uintptr_t)(address & -(u64)getpagesize());
+	u64 address = sample->address & -(u64)getpagesize();
 	int node = -1;
 
-	if (move_pages((int)pid, 1, &page, NULL, &node, 0) == 0 && node >= 0)
+	if (!address || sample->physical || is_kernel_address(address))
+		return;
+	if (tracker->pages.count >= MAX_PAGES)
+		table_free(&tracker->pages);
+
+	struct located_page *page = table_get(&tracker->pages, { sample->pid, address });
+
+	/* Pages migrate. */
+	if (page->time && sample->time - page->time < SECOND)
+		return;
+	page->time = sample->time;
+	if (move_pages((int)sample->pid, 1, &(void *){ (void *)(uintptr_t)address }, NULL, &node,
+		       0) == 0 &&
+	    node >= 0)
 		sink_put(tracker->out, TABLE_PAGES,
-			 &(struct page_node){ now(), (uintptr_t)page, pid, node });
+			 &(struct page_node){ sample->time, address, sample->pid, node });
 }
 
 /*
@@ -151,4 +166,6 @@ void tracker_free(struct tracker *tracker)
 	spaces_free(&tracker->spaces);
 	pool_free(&tracker->paths);
 	table_free(&tracker->clocks);
+	table_free(&tracker->pages);
+	table_free(&tracker->stacks.nodes);
 }

@@ -11,12 +11,21 @@ struct process_clock {
 	bool active;
 };
 
+struct located_page {
+	struct {
+		u64 pid, address;
+	} key;
+	u64 time;
+};
+
 struct tracker {
 	struct sink *out;
 	struct spaces spaces;
 	struct modules modules;
 	struct unwinder unwinder;
+	struct stack_numbers stacks;
 	struct pool paths;
+	TABLE(struct located_page) pages;
 	struct sink describer; /* feeds tracker_take() */
 	bool describes;	       /* processes that were running before us, from /proc */
 	u32 last_mapping;
@@ -33,7 +42,8 @@ struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sa
 u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *stack);
 /* Records the CPU time used since the last call, and lets go of idle files. */
 void tracker_tick(struct tracker *tracker);
-void tracker_note_node(struct tracker *tracker, u32 pid, u64 address);
+/* Records which node holds the sample's page, unless that was done lately. */
+void tracker_note_node(struct tracker *tracker, const struct sample *sample);
 /* The base of the thread's thread-local storage, or 0. */
 u64 tracker_thread_pointer(struct tracker *tracker, struct live_thread *thread);
 void tracker_free(struct tracker *tracker);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/module.h"
 
-#include "core/clock.h"
+#include "core/text.h"
+#include "symbols/kernel.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -34,11 +35,7 @@ static const char *identity_of(struct modules *modules, const struct module *mod
 		return pool_format(
 			&modules->strings, "%jd@%jd.%09ld", (intmax_t)module->status.st_size,
 			(intmax_t)module->status.st_mtim.tv_sec, module->status.st_mtim.tv_nsec);
-	char *hex = allocate(length + 1, 2);
-
-	for (ssize_t i = 0; i < length; i++)
-		sprintf(hex + 2 * i, "%02x", ((const u8 *)id)[i]);
-	return pool_take(&modules->strings, hex);
+	return pool_take(&modules->strings, text_hex(id, length));
 }
 
 static struct module *module_open(struct modules *modules, const char *root, const char *path)
@@ -103,9 +100,10 @@ static struct module *open_matching(struct modules *modules, const struct mappin
 	return NULL;
 }
 
-static struct module *keep(struct modules *modules, struct module *module, const char *identity)
+static struct module *keep(struct modules *modules, struct module *module, const char *path,
+			   const char *identity)
 {
-	struct module_entry *entry = table_get(&modules->entries, { module->path, identity });
+	struct module_entry *entry = table_get(&modules->entries, { path, identity });
 
 	modules->open += !entry->module;
 	module_close(entry->module);
@@ -127,12 +125,41 @@ const char *modules_identify(struct modules *modules, const struct mapping *mapp
 	struct module *module = open_matching(modules, mapping, "", true)
 					?: open_matching(modules, mapping, "", false);
 
-	return module ? keep(modules, module, module->identity)->identity : "unknown";
+	return module ? keep(modules, module, path, module->identity)->identity : "unknown";
+}
+
+static struct module *open_kernel(struct modules *modules, const char *identity)
+{
+	AUTO_FREE char *installed = format("/usr/lib/debug/.build-id/%.2s/%s.debug", identity,
+					   identity + MIN(strlen(identity), 2));
+	struct module *module = module_open(modules, "", modules->vmlinux ?: installed);
+
+	if (module && (equal(identity, module->identity) || (!*identity && modules->vmlinux)))
+		return module;
+	module_close(module);
+	return kernel_module(modules, identity);
+}
+
+/* Without an identity, as in some perf.data files, the inode is all that there is to go by. */
+static struct module *open_file(struct modules *modules, const struct mapping *mapping,
+				const char *identity)
+{
+	struct module *module = open_matching(modules, mapping, identity, false);
+
+	if (*identity)
+		return module ?: open_matching(modules, mapping, identity, true);
+	if (module && mapping->inode && mapping->inode != module->status.st_ino) {
+		module_close(module);
+		return NULL;
+	}
+	return module;
 }
 
 struct module *modules_get(struct modules *modules, const struct mapping *mapping)
 {
-	if (!mapping || !mapping_is_file(mapping))
+	bool kernel = mapping && starts_with(mapping->path, KERNEL_PATH);
+
+	if (!mapping || !(kernel || mapping_is_file(mapping)))
 		return NULL;
 
 	const char *path = pool_add(&modules->strings, mapping->path);
@@ -145,13 +172,11 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 		return entry->module;
 	}
 
-	struct module *module = open_matching(modules, mapping, identity, false)
-					?: *identity
-					   ? open_matching(modules, mapping, identity, true)
-					   : NULL;
+	struct module *module =
+		kernel ? open_kernel(modules, identity) : open_file(modules, mapping, identity);
 
 	if (module)
-		return keep(modules, module, identity);
+		return keep(modules, module, path, identity);
 	table_get(&modules->entries, { path, identity });
 	return NULL;
 }
@@ -163,7 +188,7 @@ void modules_trim(struct modules *modules)
 		struct module *module = entry->module;
 		struct stat status;
 
-		if (!module)
+		if (!module || module->fd < 0)
 			continue;
 		bool idle = modules->open > MAX_OPEN_MODULES &&
 			    modules->uses - module->last_used > MAX_OPEN_MODULES;
@@ -184,8 +209,24 @@ void modules_free(struct modules *modules)
 	pool_free(&modules->strings);
 }
 
-u64 module_bias(const struct module *module, const struct mapping *mapping)
+/* The kernel is loaded at a random place, and its mapping names a symbol and where that was. */
+static u64 kernel_bias(struct module *module, const struct mapping *mapping)
 {
+	const char *anchor = mapping->path + strlen(KERNEL_PATH);
+
+	if (!module->kernel_anchor) {
+		const struct symbol *symbol =
+			module_symbol_named(module, *anchor ? anchor : "_text");
+
+		module->kernel_anchor = symbol ? symbol->address : mapping->offset;
+	}
+	return mapping->offset - module->kernel_anchor;
+}
+
+u64 module_bias(struct module *module, const struct mapping *mapping)
+{
+	if (starts_with(mapping->path, KERNEL_PATH))
+		return kernel_bias(module, mapping);
 	u64 bias = mapping->start - mapping->offset, most = 0;
 
 	/* Segments can share a page of the file, so take the one that the mapping covers most. */

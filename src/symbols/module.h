@@ -19,6 +19,8 @@ struct symbol {
 
 typedef VEC(struct symbol) symbol_vec;
 
+int compare_symbols(const void *a, const void *b);
+
 /* Addresses given to and by a module are those it was linked at. */
 struct module {
 	const char *path, *identity;
@@ -35,6 +37,7 @@ struct module {
 	Dwfl_Module *debug;
 	bool cfi_sought, symbols_sought, dwarf_sought;
 	symbol_vec symbols, thread_symbols;
+	u64 kernel_anchor;
 	Dwarf *dwarf;
 	const Elf_Data *mapped_info; /* .debug_info, if it is large and lies in the mapped file */
 };
@@ -49,6 +52,7 @@ struct module_entry {
 struct modules {
 	TABLE(struct module_entry) entries;
 	struct pool strings;
+	const char *vmlinux; /* the kernel's file, if the user named one */
 	u64 uses;
 	size_t open;
 };
@@ -62,7 +66,7 @@ void modules_trim(struct modules *modules);
 void modules_free(struct modules *modules);
 
 /* What to add to the module's addresses to get those of the process. */
-u64 module_bias(const struct module *module, const struct mapping *mapping);
+u64 module_bias(struct module *module, const struct mapping *mapping);
 /* Copies up to `size` bytes of the loaded image, and returns how many. */
 size_t module_read(const struct module *module, u64 address, void *buffer, size_t size);
 Dwarf_CFI *module_cfi(struct module *module);

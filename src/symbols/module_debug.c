@@ -92,7 +92,7 @@ Dwarf *module_dwarf(struct module *module)
 	return module->dwarf;
 }
 
-static int by_address(const void *a, const void *b)
+int compare_symbols(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
 
@@ -111,10 +111,12 @@ static void load_symbols(struct module *module)
 		const char *name = dwfl_module_getsym_info(module->debug, i, &symbol, &address,
 							   &section, NULL, NULL);
 
-		if (!is_set(name) || section == SHN_UNDEF || !symbol.st_size)
+		if (!is_set(name) || section == SHN_UNDEF ||
+		    !(symbol.st_size || equal(name, "_text") || equal(name, "_stext")))
 			continue;
 		/* Of several names for one address, the public one is wanted: it sorts last. */
-		u8 rank = (name[0] != '_') * 4 + (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) * 2 +
+		u8 rank = !!symbol.st_size * 8 + (name[0] != '_') * 4 +
+			  (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) * 2 +
 			  !starts_with(name, "__GI_");
 
 		if (GELF_ST_TYPE(symbol.st_info) == STT_TLS)
@@ -123,8 +125,8 @@ static void load_symbols(struct module *module)
 		else
 			vec_push(&module->symbols, { address, symbol.st_size, name, rank });
 	}
-	vec_sort(&module->symbols, by_address);
-	vec_sort(&module->thread_symbols, by_address);
+	vec_sort(&module->symbols, compare_symbols);
+	vec_sort(&module->thread_symbols, compare_symbols);
 }
 
 static const struct symbol *symbol_covering(const symbol_vec *symbols, u64 address)

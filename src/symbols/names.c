@@ -22,6 +22,8 @@ void names_init(struct names *names, const struct recording *recording, struct m
 	vec_each (row, &recording->data_names)
 		table_get(&names->data, { row->ip, row->address, row->mapping, row->stack })
 			->datum = (struct datum){ *row, types_find(&names->types, row->type) };
+	vec_each (row, &recording->functions)
+		table_get(&names->code, { row->mapping, row->ip })->function = row->name;
 	vec_each (row, &recording->code_names)
 		vec_push(frames_at(names, row->mapping, row->ip), *row);
 	vec_each (row, &recording->stacks)
@@ -39,6 +41,19 @@ const code_frames *names_code(struct names *names, const struct mapping *mapping
 	if (names->store)
 		names->store->take(names->store, TABLE_CODE_NAMES, frames->items, frames->count);
 	return frames;
+}
+
+const char *names_function(struct names *names, const struct mapping *mapping, u64 ip)
+{
+	struct named_code *code = table_get(&names->code, { mapping ? mapping->id : 0, ip });
+
+	if (!code->function) {
+		code->function = source_find_function(&names->sources, mapping, ip);
+		if (names->store)
+			sink_put(names->store, TABLE_FUNCTIONS,
+				 &(struct function_name){ ip, code->function, code->key.mapping });
+	}
+	return code->function;
 }
 
 struct datum names_data(struct names *names, const struct data_query *query)
@@ -75,7 +90,7 @@ const struct stack_frame *names_stack(const struct names *names, u32 id)
 void names_free(struct names *names)
 {
 	vec_each (code, &names->code) {
-		vec_free(code->frames);
+		free(code->frames ? code->frames->items : NULL);
 		free(code->frames);
 	}
 	source_cache_free(&names->sources);

@@ -25,6 +25,7 @@ struct named_code {
 		u64 mapping, ip;
 	} key;
 	code_frames *frames;
+	const char *function;
 };
 
 struct indexed_frame {
@@ -46,6 +47,8 @@ struct names {
 void names_init(struct names *names, const struct recording *recording, struct modules *modules,
 		struct sink *store);
 const code_frames *names_code(struct names *names, const struct mapping *mapping, u64 ip);
+/* The symbol that holds the instruction, or "". Far cheaper than names_code(). */
+const char *names_function(struct names *names, const struct mapping *mapping, u64 ip);
 /* Its storage is STORAGE_UNKNOWN if nothing is known. */
 struct datum names_data(struct names *names, const struct data_query *query);
 /* NULL for id 0, or a frame that was lost. */

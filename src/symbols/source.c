@@ -135,6 +135,19 @@ static void add_dwarf_frames(struct source_cache *cache, struct module *module, 
 	}
 }
 
+const char *source_find_function(struct source_cache *cache, const struct mapping *mapping, u64 ip)
+{
+	struct module *module = modules_get(cache->modules, mapping);
+	const struct symbol *symbol =
+		module ? module_symbol(module, ip - module_bias(module, mapping)) : NULL;
+	bool generated = mapping && !module && mapping->pid != KERNEL_PID &&
+			 (!mapping_is_file(mapping) || strstr(mapping->path, "(deleted)"));
+
+	if (symbol)
+		return pool_take(cache->strings, demangle(symbol->name));
+	return (generated ? jit_name(&cache->jit, cache->strings, mapping->pid, ip) : NULL) ?: "";
+}
+
 void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
 		 code_frames *frames)
 {
@@ -155,16 +168,10 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 		     !strchr(vec_last(frames)->function, ':')))
 			symbol = module_symbol(module, address);
 	}
-	if (!frames->count) {
-		bool generated = mapping && !module &&
-				 (!mapping_is_file(mapping) || strstr(mapping->path, "(deleted)"));
-
-		vec_push(frames, { .function = (generated ? jit_name(&cache->jit, cache->strings,
-								     mapping->pid, ip)
-							  : NULL)
-						       ?: "",
-				   .file = "" });
-	}
+	if (!frames->count)
+		vec_push(frames,
+			 { .function = module ? "" : source_find_function(cache, mapping, ip),
+			   .file = "" });
 	/* A library's symbol is the name that its users know. */
 	if (symbol && (library || !*vec_last(frames)->function || starts_with(symbol->name, "_Z")))
 		vec_last(frames)->function = pool_take(cache->strings, demangle(symbol->name));

@@ -24,6 +24,8 @@ void source_cache_init(struct source_cache *cache, struct modules *modules, stru
 /* Appends at least one frame. `mapping` may be NULL. */
 void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
 		 code_frames *frames);
+/* From the symbols alone, or a JIT's map. "" if unknown. */
+const char *source_find_function(struct source_cache *cache, const struct mapping *mapping, u64 ip);
 /* The type of the variable that covers `address`, or NULL. The unit of `code` is tried first. */
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
 				      u64 address, bool thread_local, struct global *out);

@@ -140,6 +140,8 @@ static u64 shared_backing(const struct mapping *mapping)
 struct place process_place(const struct process *process, const struct mapping *mapping,
 			   u64 address)
 {
+	if (is_kernel_address(address))
+		return (struct place){ KERNEL_PID, address };
 	if (mapping && (mapping->flags & MAPPING_SHARED) && (mapping->device || mapping->inode))
 		return (struct place){ shared_backing(mapping),
 				       address - mapping->start + mapping->offset };

@@ -101,27 +101,7 @@ size_t unwind(struct unwinder *unwinder, const struct process *process,
 	return depth;
 }
 
-u32 unwinder_intern(struct unwinder *unwinder, const u64 *callers, size_t count)
-{
-	u32 id = 0;
-
-	if (unwinder->nodes.count >= MAX_CACHED)
-		table_free(&unwinder->nodes);
-	while (count--) {
-		struct stack_node *node = table_get(&unwinder->nodes, { id, callers[count] });
-
-		if (!node->id) {
-			node->id = ++unwinder->last_id;
-			sink_put(unwinder->sink, TABLE_STACKS,
-				 &(struct stack_frame){ callers[count], node->id, id });
-		}
-		id = node->id;
-	}
-	return id;
-}
-
 void unwinder_free(struct unwinder *unwinder)
 {
 	table_free(&unwinder->rules);
-	table_free(&unwinder->nodes);
 }

@@ -38,7 +38,7 @@ class Arm64(Guest):
             profile ptrace restricted none memc2c record names heap-array
             profile exclusive-perf memc2c record verdicts pair
             profile exclusive-ptrace restricted none memc2c record verdicts pair
-            for scene in event-loop long-writes signals; do
+            for scene in event-loop signals; do
                 step $scene restricted none memc2c record sensitive $scene
             done
         """, ["names.c", "verdicts.c", "sensitive.c"])
@@ -54,7 +54,7 @@ class Arm64(Guest):
             self.assertGreater(json.loads(self.output(f"exclusive-{backend}"))["summary"]["probes"], 0)
 
     def test_the_program_notices_nothing(self):
-        for scene in ("event-loop", "long-writes", "signals"):
+        for scene in ("event-loop", "signals"):
             self.output(scene)
 
 

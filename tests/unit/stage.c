@@ -7,10 +7,10 @@ enum {
 
 void stage_init(struct stage *stage)
 {
-	struct sink *sink = &stage->recording.sink;
+	struct sink *sink = &stage->source.sink;
 
 	*stage = (struct stage){ .options.min_share = DEFAULT_MIN_SHARE };
-	recording_init(&stage->recording);
+	source_init(&stage->source);
 	sink_fact(sink, "start_time", NULL, RUN_START);
 	sink_fact(sink, "end_time", NULL, RUN_START + SECOND);
 	sink_fact(sink, "trap_cost", NULL, TRAP_COST);
@@ -44,7 +44,7 @@ void stage_run(struct stage *stage, u64 from, u64 to, const struct part *parts)
 {
 	for (u64 tick = from; tick < to; tick++)
 		for (const struct part *part = parts; part->tid; part++)
-			vec_push(&stage->recording.samples,
+			vec_push(&stage->source.recording.samples,
 				 stage_sample(part,
 					      tick * MILLISECOND +
 						      (part - parts) * 300 * MICROSECOND,
@@ -57,7 +57,7 @@ static void probe_thread(struct stage *stage, u64 armed, const struct part *part
 	const u64 window = 2 * MILLISECOND;
 	u64 time = armed + first->delay + (first - parts) * MICROSECOND;
 
-	sink_put(&stage->recording.sink, TABLE_COVERAGE,
+	sink_put(&stage->source.sink, TABLE_COVERAGE,
 		 &(struct coverage){ .armed = RUN_START + armed,
 				     .disarmed = RUN_START + armed + window,
 				     .address = first->address & -(u64)WATCH_WORD,
@@ -72,7 +72,7 @@ static void probe_thread(struct stage *stage, u64 armed, const struct part *part
 		for (const struct part *part = first; part->tid == first->tid; part++) {
 			time += TRAP_COST + part->pause;
 			if (part->kind && time < armed + window)
-				vec_push(&stage->recording.samples,
+				vec_push(&stage->source.recording.samples,
 					 stage_sample(part, time, ORIGIN_WATCHPOINT))
 					->probe = stage->probes;
 		}
@@ -92,8 +92,15 @@ void stage_probes(struct stage *stage, u64 at, int count, const struct part *par
 const struct report *stage_report(struct stage *stage)
 {
 	if (!stage->built) {
-		names_init(&stage->names, &stage->recording, &stage->modules, NULL);
-		report_build(&stage->report, &stage->recording, &stage->names, &stage->options);
+		/* Through the sink, so that the source sees them. */
+		AUTO_VEC typeof(stage->source.recording.samples) samples =
+			stage->source.recording.samples;
+
+		memset(&stage->source.recording.samples, 0, sizeof(samples));
+		stage->source.sink.take(&stage->source.sink, TABLE_SAMPLES, samples.items,
+					samples.count);
+		names_init(&stage->names, &stage->source.recording, &stage->modules, NULL);
+		report_build(&stage->report, &stage->source, &stage->names, &stage->options);
 	}
 	stage->built = true;
 	return &stage->report;
@@ -106,5 +113,5 @@ void stage_free(struct stage *stage)
 		names_free(&stage->names);
 	}
 	modules_free(&stage->modules);
-	recording_free(&stage->recording);
+	source_free(&stage->source);
 }

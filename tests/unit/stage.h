@@ -24,7 +24,7 @@ enum {
 #define TRAP_COST (10 * MICROSECOND)
 
 struct stage {
-	struct recording recording;
+	struct source source;
 	struct modules modules;
 	struct names names;
 	struct report report;

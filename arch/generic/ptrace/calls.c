@@ -31,7 +31,7 @@ static bool has_signal_waiting(pid_t pid, pid_t tid)
 void restart_interrupted_call(const struct ptrace_host *host, pid_t pid, pid_t tid,
 			      const struct system_call *call)
 {
-	if (call->result == -EINTR && call->number != SYS_close &&
+	if (call->result == -EINTR && !call->first_argument_lost && call->number != SYS_close &&
 	    call->number != SYS_rt_sigreturn &&
 	    (host->repeat_yields_to_handlers || !has_signal_waiting(pid, tid)))
 		host->repeat_call(tid, call);
@@ -66,8 +66,9 @@ bool find_rest_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,
 	if (call->number != SYS_write && call->number != SYS_sendto && call->number != SYS_read &&
 	    call->number != SYS_getrandom && !waits_for_all)
 		return false;
-	if (call->result <= 0 || (u64)call->result >= call->arguments[count] ||
-	    !stops_at_signals(pid, tid, call) || has_signal_waiting(pid, tid))
+	if (call->result <= 0 || call->first_argument_lost ||
+	    (u64)call->result >= call->arguments[count] || !stops_at_signals(pid, tid, call) ||
+	    has_signal_waiting(pid, tid))
 		return false;
 	*rest = *call;
 	rest->arguments[buffer] += call->result;

@@ -130,6 +130,8 @@ static void look_at(struct census *census, struct counted_process *process,
 		thread->name_hash = hash_bytes(stat.name, strlen(stat.name));
 		tell(census, process->key, thread->tid, TASK_NAME, time, stat.name);
 	}
+	if (stat.state == 'S' && census->note_sleeper)
+		census->note_sleeper((pid_t)process->key, (pid_t)thread->tid);
 	if (stat.state != 'R')
 		return;
 	thread->seen_running = time;

@@ -27,6 +27,7 @@ struct census {
 	u64 next_scan;
 	u32 last_pid; /* that the kernel had handed out */
 	size_t cpus;
+	void (*note_sleeper)(pid_t pid, pid_t tid); /* may be NULL */
 };
 
 struct running_thread {

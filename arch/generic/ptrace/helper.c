@@ -36,6 +36,7 @@ struct helper {
 	u64 period; /* 0 while sampling is off */
 	u64 last_sample, next_sample;
 	u64 probe_began; /* 0 between probes */
+	u64 probe_ended; /* 0 once memc2c has been told */
 };
 
 static const struct ptrace_host *host_for(const struct arch *arch)
@@ -199,8 +200,7 @@ static void end_probe(struct helper *self)
 {
 	holds_end_probe(&self->holds);
 	self->probe_began = 0;
-	outbox_put(&self->outbox,
-		   &(struct notice){ .type = NOTICE_PROBE_ENDED, .probe = self->holds.probe });
+	self->probe_ended = now();
 }
 
 static void take_requests(struct helper *self)
@@ -278,6 +278,15 @@ static u64 keep_time(struct helper *self)
 	/* memc2c may have been stopped in mid-probe. */
 	if (self->probe_began && time - self->probe_began > MAX_PROBE_TIME)
 		end_probe(self);
+	/* The next probe cannot have a thread that is still leaving this one. */
+	if (self->probe_ended &&
+	    (!holds_count(&self->holds, HOLD_LEAVING) || time >= self->probe_ended + MIN_PERIOD)) {
+		outbox_put(&self->outbox, &(struct notice){ .type = NOTICE_PROBE_ENDED,
+							    .probe = self->holds.probe });
+		self->probe_ended = 0;
+	}
+	if (self->probe_ended)
+		return self->probe_ended + MIN_PERIOD;
 	if (self->period && time >= self->next_sample && !self->holds.closing &&
 	    !(busy && time < armed_by))
 		take_samples(self, time);
@@ -330,7 +339,9 @@ void helper_run(void *setup, pid_t child, struct program_end *end)
 				     .host = host_for(self.setup->arch),
 				     .outbox = &self.outbox,
 				     .sample_stack_size = self.setup->sample_stack_size };
-	self.census = (struct census){ .outbox = &self.outbox, .cpus = scope->cpus.count };
+	self.census = (struct census){ .outbox = &self.outbox,
+				       .cpus = scope->cpus.count,
+				       .note_sleeper = self.holds.host->note_sleeper };
 	ask_for_low_latency();
 	census_scan(&self.census, now());
 	vec_each (pid, &scope->pids)

@@ -32,6 +32,13 @@ static int attach(struct holds *holds, struct hold hold)
 
 int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period)
 {
+	struct hold *held = table_find(&holds->threads, tid);
+
+	/* A probe can last several periods, and must not leave a gap in the samples. */
+	if (held && held->state == HOLD_ARMED) {
+		held->period = period;
+		return ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) ? errno : 0;
+	}
 	return attach(holds, (struct hold){ .key = tid,
 					    .pid = pid,
 					    .state = HOLD_SAMPLING,
@@ -184,13 +191,18 @@ static void take_interrupt(struct holds *holds, struct hold *hold)
 	struct system_call call;
 	bool in_call = holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call);
 
-	if (hold->state == HOLD_SAMPLING && !in_call)
+	if (hold->period && !in_call)
 		report_stop(holds, hold, -1, holds->sample_stack_size);
+	hold->period = 0;
 	if (in_call && repair_call(holds, hold, &call))
 		return;
 	if (hold->state == HOLD_ARMING &&
 	    (!in_call || call.result >= 0 || call_is_harmless(call.number)))
 		arm(holds, hold);
+	else if (hold->state == HOLD_ARMED)
+		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	else if (hold->state == HOLD_STEPPING)
+		resume(hold, PTRACE_SINGLESTEP, HOLD_STEPPING, 0);
 	else
 		let_go(holds, hold, 0);
 }

@@ -21,6 +21,7 @@ struct system_call {
 	long number;
 	u64 arguments[6];
 	i64 result;
+	bool first_argument_lost; /* so it cannot be repeated */
 };
 
 struct ptrace_host {
@@ -41,6 +42,8 @@ struct ptrace_host {
 	void (*redo_call)(pid_t tid, const struct system_call *call);
 	/* A repeat is dropped by the kernel itself if a signal handler runs first. */
 	bool repeat_yields_to_handlers;
+	/* Told of threads found asleep, which are not stopped. May be NULL. */
+	void (*note_sleeper)(pid_t pid, pid_t tid);
 };
 
 /* Each has no functions unless it is the host's. */

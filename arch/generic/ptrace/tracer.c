@@ -315,7 +315,8 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 	close(requests[1]);
 	close(notices[1]);
 	*self = (struct ptrace_tracer){
-		.tracer = { "ptrace", -1, trap_cost, set_rate, arm, disarm, drain, close_tracer },
+		.tracer = { "ptrace", -1, trap_cost, set_rate, arm, disarm, drain, close_tracer,
+			    NULL },
 		.requests = requests[0],
 		.notices = notices[0],
 		.differ = { take_current_mapping },

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* AMD's instruction-based sampling: one event tags micro-ops of every kind. */
+#include "hardware.h"
+
+static bool plan(struct pmus *pmus, const struct hardware_options *options, event_plan *plan,
+		 struct error *error)
+{
+	const struct pmu *pmu = pmus_find(pmus, "ibs_op");
+
+	if (!pmu)
+		return true;
+
+	/* Its own latency filter would discard every store, so short loads are dropped later. */
+	struct planned_event *event = plan_memory_event(plan, pmu, "ibs_op", options);
+
+	event->is_ibs = true;
+	/* Most micro-ops touch no memory, so it takes more of them. */
+	event->attr.sample_freq = 2 * HARDWARE_FREQUENCY;
+	if (pmu_has(pmu, "format", "swfilt"))
+		return pmu_set_term(pmu, &event->attr, "swfilt", 1, error);
+	event->attr.exclude_user = event->attr.exclude_kernel = event->attr.exclude_hv = 0;
+	return true;
+}
+
+const struct hardware_backend ibs_backend = { "ibs", "AMD IBS", plan };

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Where a report's samples come from. A large file is read twice rather than held: once for
+ * everything else and to learn which lines are worth keeping, and once for the samples.
+ */
+#pragma once
+
+#include "format/input.h"
+#include "format/recording.h"
+
+struct source {
+	struct sink sink;
+	struct recording recording;
+	struct input input;
+	bool streamed; /* `recording` lacks the samples */
+	u64 samples, first_time, last_time;
+	bool has_hardware;
+	u8 *suspicion; /* for each hash of a block of memory, how much suggests that it is fought
+			  over */
+	u64 *suspects; /* one bit for each, which fits a cache */
+};
+
+typedef void sample_visitor(void *context, const struct sample *samples, size_t count);
+
+/* Gives an empty source, to be filled through its sink or by source_read(). */
+void source_init(struct source *source);
+bool source_read(struct source *source, const char *path, struct error *error);
+/* In order of time, or nearly so if the file is streamed. */
+void source_each_sample(struct source *source, sample_visitor *visit, void *context);
+/* False if hardware samples show that nothing near the address can be contended. */
+bool source_suspects(const struct source *source, u64 address);
+void source_free(struct source *source);

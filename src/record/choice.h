@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opens the best backend that this machine allows, or the one that was asked for. */
+#pragma once
+
+#include "generic/tracer.h"
+#include "record/collector.h"
+#include "record/samplers.h"
+
+/* `fallback` gets a message if the user should know why something better was not used. */
+struct tracer *choose_tracer(const struct collector_options *options, const struct scope *scope,
+			     struct target *target, struct error *fallback, struct error *error);
+/* Sets `chosen`, to NULL if the timer has to do. `samplers->stream` is NULL over ptrace. */
+bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
+		     struct samplers *samplers, const struct hardware_backend **chosen,
+		     struct error *fallback, struct error *error);

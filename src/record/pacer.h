@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Chooses the timer's rate: fast at first, for short programs, and slower as evidence builds up. */
+#pragma once
+
+#include "generic/tracer.h"
+
+#define RATE_REVIEW (40 * MILLISECOND)
+
+struct pacer {
+	u64 samples, reviews;
+	/* Since the last review: time sampled, and time lived by threads too brief for each rate.
+	 */
+	u64 sampled_time, brief_time[RATE_COUNT];
+};
+
+void pacer_note_sample(struct pacer *pacer, u64 period);
+void pacer_note_lifetime(struct pacer *pacer, u64 lifetime);
+/* To be called every RATE_REVIEW. Returns the rate to use next. */
+unsigned pacer_review(struct pacer *pacer);

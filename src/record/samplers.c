@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/samplers.h"
+
+#include "format/data_source.h"
+
+#include <errno.h>
+
+enum {
+	DEFAULT_FREQUENCY = 1000
+};
+
+static bool passes_filters(const struct sampler *sampler, const struct sample *sample)
+{
+	const struct hardware_options *options = &sampler->owner->options;
+	bool in_kernel = sample->flags & SAMPLE_KERNEL;
+
+	if (sampler->origin != ORIGIN_HARDWARE)
+		return true;
+	if (in_kernel ? options->user_only : options->kernel_only)
+		return false;
+	return !(sampler->flags & SAMPLE_IBS) ||
+	       (sample->kind && sample->address &&
+		(sample->kind != ACCESS_READ || sample->latency >= options->min_latency));
+}
+
+static void pass_on(void *context, struct sample *sample)
+{
+	struct sampler *sampler = context;
+	struct samplers *owner = sampler->owner;
+
+	sample->event = sampler->id;
+	sample->flags |= sampler->flags;
+	/* A time that repeats takes no room, and still follows the mappings that came before. */
+	if (sample->flags & SAMPLE_UNTIMED)
+		sample->time = owner->last_time;
+	owner->take(owner, sample, sampler->whole_cpus);
+}
+
+static void deliver(struct stream_event *event, const struct perf_sample *parsed)
+{
+	struct sampler *sampler = (struct sampler *)event;
+	struct sample sample;
+
+	sample_from_perf(parsed, sampler->origin, &sample);
+	if (!passes_filters(sampler, &sample))
+		return;
+	if (parsed->chain_length)
+		sample.stack = stack_from_perf(parsed, sampler->owner->stacks, sampler->owner->out);
+	pass_on(sampler, &sample);
+}
+
+static struct sampler *add_sampler(struct samplers *samplers, u8 origin, u8 flags)
+{
+	struct sampler *sampler = NEW(struct sampler);
+
+	*sampler = (struct sampler){ .event.deliver = deliver,
+				     .owner = samplers,
+				     .id = samplers->all.count,
+				     .origin = origin,
+				     .flags = flags };
+	vec_push(&samplers->all, sampler);
+	return sampler;
+}
+
+static void remove_last(struct samplers *samplers)
+{
+	struct sampler *sampler = samplers->all.items[--samplers->all.count];
+
+	spe_buffers_close(&sampler->spe);
+	stream_remove(samplers->stream, &sampler->event);
+	free(sampler);
+}
+
+/* Gives up the next thing that can explain the refusal. False if there is nothing left. */
+static bool concede(struct stream_request *request, int code, bool is_ibs, bool needs_kernel)
+{
+	struct perf_event_attr *attr = &request->attr;
+	bool denied = code == EACCES || code == EPERM,
+	     invalid = code == EINVAL || code == EOPNOTSUPP;
+
+	if (denied && (attr->sample_type & PERF_SAMPLE_PHYS_ADDR))
+		attr->sample_type &= ~PERF_SAMPLE_PHYS_ADDR;
+	else if (denied && !attr->exclude_kernel && !needs_kernel)
+		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+	else if (code == EINVAL && (attr->sample_type & SAMPLE_TYPE_WEIGHT_STRUCT))
+		attr->sample_type ^= SAMPLE_TYPE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
+	else if (invalid && attr->precise_ip > 1)
+		attr->precise_ip--;
+	else if ((invalid || code == ENOENT) && is_ibs &&
+		 !request->whole_cpus) /* before Linux 6.2 */
+		request->whole_cpus = true;
+	else
+		return false;
+	return true;
+}
+
+static bool open_conceding(struct samplers *samplers, struct sampler *sampler,
+			   struct stream_request *request, bool needs_kernel, struct error *error)
+{
+	request->attr.sample_type |=
+		samplers->call_chains && request->attr.sample_type ? PERF_SAMPLE_CALLCHAIN : 0;
+	request->attr.exclude_callchain_kernel = request->attr.exclude_kernel;
+	while (!stream_add(samplers->stream, &sampler->event, request, error)) {
+		stream_remove(samplers->stream, &sampler->event);
+		if (!concede(request, error->code, sampler->flags & SAMPLE_IBS, needs_kernel))
+			return false;
+	}
+	sampler->whole_cpus = request->whole_cpus;
+	samplers->sees_kernel |= !request->attr.exclude_kernel;
+	samplers->has_physical |= !!(request->attr.sample_type & PERF_SAMPLE_PHYS_ADDR);
+	return true;
+}
+
+static bool open_planned(struct samplers *samplers, const struct planned_event *planned,
+			 const struct stream_event *leader, struct error *error)
+{
+	struct sampler *sampler =
+		add_sampler(samplers, ORIGIN_HARDWARE, planned->is_ibs ? SAMPLE_IBS : 0);
+	struct stream_request request = { .attr = planned->attr,
+					  .cpus = &planned->pmu->cpus,
+					  .leader = leader,
+					  .own_rings = planned->is_spe };
+	/* Without its software filter, IBS takes the kernel's samples or none. */
+	bool needs_kernel =
+		samplers->options.kernel_only || (planned->is_ibs && !planned->attr.config2);
+
+	request.attr.aux_watermark = planned->is_spe ? SPE_WATERMARK : 0;
+	if (!open_conceding(samplers, sampler, &request, needs_kernel, error))
+		return false;
+	return !planned->is_spe ||
+	       spe_buffers_open(&sampler->spe, samplers->stream, &sampler->event, error);
+}
+
+static void describe(struct samplers *samplers, const struct sampler *sampler, const char *name,
+		     const struct perf_event_attr *attr)
+{
+	sink_put(samplers->out, TABLE_EVENTS,
+		 &(struct event_row){ .config = attr->config,
+				      .name = name,
+				      .id = sampler->id,
+				      .type = attr->type,
+				      .origin = sampler->origin });
+}
+
+bool samplers_open_plan(struct samplers *samplers, const event_plan *plan, struct error *error)
+{
+	size_t first = samplers->all.count;
+
+	vec_each (planned, plan) {
+		bool follows = planned > plan->items && planned[-1].leads_next;
+
+		if (open_planned(samplers, planned,
+				 follows ? &(*vec_last(&samplers->all))->event : NULL, error))
+			continue;
+		error_set(error, error->code, "%s/%s: %s", planned->pmu->name, planned->name,
+			  error->message);
+		while (samplers->all.count > first)
+			remove_last(samplers);
+		samplers->sees_kernel = samplers->has_physical = false;
+		return false;
+	}
+	vec_each (planned, plan)
+		if (!planned->leads_next)
+			describe(samplers, samplers->all.items[first + (planned - plan->items)],
+				 planned->name, &planned->attr);
+	return true;
+}
+
+bool samplers_open_event(struct samplers *samplers, const struct event_spec *spec,
+			 struct error *error)
+{
+	struct stream_request request = { .attr = spec->attr,
+					  .cpus = spec->pmu ? &spec->pmu->cpus : NULL };
+	struct perf_event_attr *attr = &request.attr;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool is_rare = attr->type == PERF_TYPE_TRACEPOINT ||
+		       (attr->type == PERF_TYPE_SOFTWARE && !is_clock);
+
+	if (spec->obstacle || attr->type == EVENT_TYPE_TOOL)
+		return fail(error, "cannot sample %s: %s", spec->name,
+			    spec->obstacle ?: "it can only be counted");
+	if (!attr->sample_period) {
+		attr->freq = !is_rare;
+		attr->sample_period = is_rare ? 1 : DEFAULT_FREQUENCY;
+	}
+	/* With PERF_SAMPLE_PERIOD, a software event would be sampled every time, whatever its
+	 * period. */
+	attr->sample_type = PERF_SAMPLE_ADDR |
+			    (attr->freq || attr->sample_period == 1 ? PERF_SAMPLE_PERIOD : 0);
+
+	struct sampler *sampler =
+		add_sampler(samplers, ORIGIN_EVENT, spec->untimed ? SAMPLE_UNTIMED : 0);
+
+	if (!open_conceding(samplers, sampler, &request,
+			    spec->has_privilege_modifier || attr->type == PERF_TYPE_TRACEPOINT,
+			    error))
+		return fail(error, "cannot sample %s: %s", spec->name, error->message);
+	describe(samplers, sampler, spec->name, attr);
+	return true;
+}
+
+void samplers_enable(const struct samplers *samplers, bool enabled)
+{
+	vec_each (sampler, &samplers->all)
+		stream_enable(&(*sampler)->event, enabled);
+}
+
+void samplers_drain(struct samplers *samplers)
+{
+	vec_each (sampler, &samplers->all)
+		spe_buffers_drain(&(*sampler)->spe, pass_on, *sampler);
+}
+
+void samplers_close(struct samplers *samplers)
+{
+	while (samplers->all.count)
+		remove_last(samplers);
+	vec_free(&samplers->all);
+}

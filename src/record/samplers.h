@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The sampling events besides the timer: the hardware's memory events, and those of `record -e`. */
+#pragma once
+
+#include "core/event_spec.h"
+#include "core/stream.h"
+#include "hardware.h"
+#include "record/spe_buffers.h"
+
+struct sampler {
+	struct stream_event event;
+	struct samplers *owner;
+	u16 id;
+	u8 origin, flags;
+	bool whole_cpus; /* though the scope is narrower */
+	struct spe_buffers spe;
+};
+
+struct samplers {
+	struct stream *stream;
+	struct sink *out; /* takes the events' rows and the stacks */
+	struct stack_numbers *stacks;
+	/* `foreign` means that the sample may be of a process outside the scope. */
+	void (*take)(struct samplers *samplers, struct sample *sample, bool foreign);
+	struct hardware_options options;
+	bool call_chains;
+	VEC(struct sampler *) all;
+	u64 last_time; /* of anything that has one */
+	bool sees_kernel, has_physical;
+};
+
+/* Opens all of a plan or none of it, giving up what the kernel refuses where that is possible. */
+bool samplers_open_plan(struct samplers *samplers, const event_plan *plan, struct error *error);
+bool samplers_open_event(struct samplers *samplers, const struct event_spec *spec,
+			 struct error *error);
+void samplers_enable(const struct samplers *samplers, bool enabled);
+/* Reads what does not come through the stream. Call it after draining that. */
+void samplers_drain(struct samplers *samplers);
+void samplers_close(struct samplers *samplers);
