@@ -174,15 +174,20 @@ unit_tests_SOURCES = \
 	tests/unit/advice.c \
 	tests/unit/arm64.c \
 	tests/unit/core.c \
+	tests/unit/fake_kernel.c tests/unit/fake_kernel.h \
 	tests/unit/format.c \
+	tests/unit/hardware.c \
+	tests/unit/hardware_verdicts.c \
 	tests/unit/machines.c \
 	tests/unit/main.c \
+	tests/unit/pmus.c tests/unit/pmus.h \
 	tests/unit/stage.c tests/unit/stage.h \
 	tests/unit/unit.h \
 	tests/unit/verdicts.c \
 	tests/unit/x86.c
 unit_tests_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
+unit_tests_LDFLAGS = -Wl,--wrap=event_open,--wrap=ioctl
 
 TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)

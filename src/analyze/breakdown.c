@@ -60,9 +60,9 @@ static void add_to(struct report *report, traffic_rows *rows, const char *name,
 	struct traffic_row *row = table_get(rows, name);
 
 	if (!row->sums.samples || (bucket->sums.remote_samples && !row->sums.remote_samples)) {
-		row->home_node = node_of_memory(&report->profile.nodes, &bucket->sample,
+		row->home_node = node_of_memory(&report->profile.nodes, bucket->example.sample,
 						bucket->example.address);
-		row->user_node = node_of_cpu(&report->profile.nodes, bucket->sample.cpu);
+		row->user_node = node_of_cpu(&report->profile.nodes, bucket->example.sample->cpu);
 		row->first_touch = find_first_touch(report, &bucket->example);
 	}
 	traffic_sums_add(&row->sums, &bucket->sums);
@@ -122,7 +122,7 @@ void break_down_traffic(struct report *report)
 		rank_in_event = bucket > buckets->items && bucket->key.event == bucket[-1].key.event
 					? rank_in_event + 1
 					: 0;
-		bucket->example.sample = &bucket->sample;
+
 		if (!breakdown)
 			continue;
 		add_to(report, &breakdown->functions, function_of(report, &bucket->example),

@@ -129,9 +129,8 @@ static double stake_by_transfers(const struct members *members)
 
 	vec_each (member, members) {
 		vec_each (access, member->judged->line) {
-			transfers += class_is_transfer(sample_class(access->sample));
-			stake += class_is_transfer(sample_class(access->sample)) ? access->weight
-										 : 0;
+			transfers += class_is_transfer(access->class);
+			stake += class_is_transfer(access->class) ? access->weight : 0;
 		}
 	}
 	return transfers >= MIN_COHORT_TRANSFERS ? stake : 0;
@@ -189,7 +188,7 @@ static void judge_cohort(struct contention *contention, const struct profile *pr
 		vec_each (access, judged->line) {
 			counted |= access->counts |=
 				(by_probes > 0 && access->weight > 0) || by_transfers > 0;
-			transferred |= class_is_transfer(sample_class(access->sample));
+			transferred |= class_is_transfer(access->class);
 		}
 		judged->cohort = contention->cohorts.count;
 		judged->stake = judged->line->heat * cohort.stake / heat;

@@ -103,7 +103,8 @@ static void keep_fights(struct judged_line *judged, const episode_vec *episodes)
 	vec_each (episode, episodes)
 		if (episode->fight)
 			vec_push(&judged->fights, *episode);
-	vec_sort(&judged->fights, by_rate);
+	if (episodes->count && episodes->items->probe)
+		vec_sort(&judged->fights, by_rate);
 	judged->rate =
 		judged->fights.count ? judged->fights.items[judged->fights.count / 2].rate : 0;
 }

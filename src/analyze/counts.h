@@ -9,13 +9,13 @@ struct memory_counts {
 	u64 locked;
 };
 
-static inline void counts_add_sample(struct memory_counts *counts, const struct sample *sample)
+static inline void counts_add_sample(struct memory_counts *counts, const struct sample *sample,
+				     enum memory_class class)
 {
-	enum memory_class class = sample_class(sample);
 
 	counts->samples[class]++;
 	counts->latency[class] += sample->latency;
-	counts->locked += class && (sample->kind & ACCESS_ATOMIC);
+	counts->locked += !!class & !!(sample->kind & ACCESS_ATOMIC);
 }
 
 static inline void counts_add(struct memory_counts *counts, const struct memory_counts *more)

@@ -91,7 +91,7 @@ static void gather_uses(const struct report *report, const struct line *line, bo
 		*(access->sample->probe ? &use->hits : &use->samples) += 1;
 		if (!access->borrowed)
 			u32_vec_add(&use->tids, access->sample->tid);
-		counts_add_sample(&use->counts, access->sample);
+		counts_add_sample(&use->counts, access->sample, access->class);
 	}
 	table_sort(uses, by_importance);
 	for (; uses->count > MAX_USES; uses->count--)
@@ -231,7 +231,7 @@ static void count_line(const struct profile *profile, const struct line *line,
 		if (out->node == UNKNOWN_NODE)
 			out->node =
 				node_of_memory(&profile->nodes, access->sample, access->address);
-		counts_add_sample(&out->counts, access->sample);
+		counts_add_sample(&out->counts, access->sample, access->class);
 		table_get(&cpus, access->sample->cpu);
 	}
 	vec_each (cpu, &cpus) {

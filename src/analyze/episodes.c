@@ -172,13 +172,14 @@ static bool continues_episode(const struct access *access)
 
 /* The hardware tells misses from hits, and a line taken from another core needs no second witness.
  */
-static void judge_by_misses(struct episode *episode)
+static void judge_by_misses(const struct profile *profile, struct episode *episode)
 {
 	vec_each (access, episode) {
-		episode->misses += sample_is_miss(access->sample);
-		episode->fight |= class_is_transfer(sample_class(access->sample));
+		episode->misses += access->missed;
+		episode->fight |= class_is_transfer(access->class);
 	}
-	episode->fight |= episode->misses && episode->transfers >= 2;
+	episode->fight =
+		episode->fight || (episode->misses && count_transfers(profile, episode) >= 2);
 }
 
 void find_sample_episodes(const struct profile *profile, const struct line *line,
@@ -195,11 +196,11 @@ void find_sample_episodes(const struct profile *profile, const struct line *line
 			episodes,
 			{ .items = line->items + first, .count = end - first, .rate = INFINITY });
 
-		episode->transfers = count_transfers(profile, episode);
 		if (profile->by_latency) {
-			judge_by_misses(episode);
+			judge_by_misses(profile, episode);
 			continue;
 		}
+		episode->transfers = count_transfers(profile, episode);
 		/* Threads that take turns alternate in the samples too, but only now and then. */
 		episode->fight =
 			episode->transfers >= MAX(PING_PONG_TRANSFERS, episode->count / 3) &&

@@ -9,10 +9,9 @@
 
 #include <linux/perf_event.h>
 
+/* Stores have no latency, so one that missed weighs as much as a load from another core. */
 enum {
-	SAMPLES_PER_BLOCK = 4096,
-	/* Stores have no latency, so one that missed weighs as much as a load from another core. */
-	STORE_MISS_CYCLES = 100,
+	STORE_MISS_CYCLES = 100
 };
 
 /* The latest copy of one address space's executable mappings. */
@@ -26,7 +25,7 @@ struct placer {
 	const struct source *source;
 	struct replay replay;
 	TABLE(struct current_code) current;
-	size_t block_room;
+
 	bool has_shim, has_shared_memory;
 };
 
@@ -38,7 +37,8 @@ static bool is_selected_time(const struct profile *profile, u64 time)
 	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
 }
 
-static float count_sample(struct profile *profile, const struct sample *sample)
+static float count_sample(struct profile *profile, const struct sample *sample,
+			  enum memory_class class)
 {
 	bool hardware = sample->origin == ORIGIN_HARDWARE;
 
@@ -52,7 +52,7 @@ static float count_sample(struct profile *profile, const struct sample *sample)
 		return 0;
 	}
 	if (hardware)
-		counts_add_sample(&profile->counts, sample);
+		counts_add_sample(&profile->counts, sample, class);
 	else if (!profile->by_latency)
 		profile->counts.samples[sample->kind & ACCESS_WRITE ? STORE_UNKNOWN
 					: sample->kind		    ? LOAD_UNKNOWN
@@ -61,7 +61,11 @@ static float count_sample(struct profile *profile, const struct sample *sample)
 		return 0;
 
 	struct thread *thread = table_get(&profile->threads, sample->tid);
-	float weight = (float)(!hardware ? sample->period : sample->latency ?: sample_is_miss(sample) ? STORE_MISS_CYCLES : 0);
+	float weight = (float)(!hardware ? sample->period
+					 : sample->latency +
+						   STORE_MISS_CYCLES *
+							   (!sample->latency &
+							    class_is_miss(class, sample->flags)));
 
 	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
 	thread->pid = sample->pid;
@@ -92,8 +96,8 @@ static u32 code_map_of(struct placer *placer, const struct process *process)
 }
 
 /* False for the heap shim's own accesses. */
-static bool place(struct placer *placer, const struct sample *sample, float weight,
-		  struct access *out)
+static bool place(struct placer *placer, const struct sample *sample, enum memory_class class,
+		  float weight, struct access *out)
 {
 	const struct process *process = replay_process(&placer->replay, sample->time, sample->pid);
 	const struct mapping *code = is_kernel_address(sample->ip)
@@ -106,7 +110,9 @@ static bool place(struct placer *placer, const struct sample *sample, float weig
 	*out = (struct access){
 		.place = process_place(process, data, sample->address),
 		.address = sample->address,
-		.sample = sample,
+		.sample = { *sample },
+		.class = class,
+		.missed = class_is_miss(class, sample->flags),
 		.weight = weight,
 		.code_mapping = code ? code->id : 0,
 		.data_mapping = data ? data->id : 0,
@@ -114,21 +120,6 @@ static bool place(struct placer *placer, const struct sample *sample, float weig
 		.size = MAX(sample->size, 1),
 	};
 	return !(placer->has_shim && code && equal(path_basename(code->path), HEAP_SHIM_FILE));
-}
-
-/* A streamed sample is gone after its visit. */
-static const struct sample *hold(struct placer *placer, const struct sample *sample)
-{
-	__auto_type blocks = &placer->profile->sample_blocks;
-
-	if (!placer->source->streamed)
-		return sample;
-	if (!placer->block_room) {
-		vec_push(blocks, checked(malloc(SAMPLES_PER_BLOCK * sizeof(*sample))));
-		placer->block_room = SAMPLES_PER_BLOCK;
-	}
-	return memcpy(*vec_last(blocks) + SAMPLES_PER_BLOCK - placer->block_room--, sample,
-		      sizeof(*sample));
 }
 
 static bool is_page_fault(const struct profile *profile, const struct sample *sample)
@@ -146,7 +137,8 @@ static bool is_page_fault(const struct profile *profile, const struct sample *sa
 static void take_sample(struct placer *placer, const struct sample *sample)
 {
 	struct profile *profile = placer->profile;
-	float weight = count_sample(profile, sample);
+	enum memory_class class = sample_class(sample);
+	float weight = count_sample(profile, sample, class);
 	bool hardware = sample->origin == ORIGIN_HARDWARE, faults = is_page_fault(profile, sample);
 	bool wanted = sample->kind &&
 		      (!hardware ||
@@ -156,19 +148,18 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 	struct access access;
 
 	if (!(wanted || faults || tallied || (sample->kind && placer->has_shared_memory)) ||
-	    !place(placer, sample, weight, &access))
+	    !place(placer, sample, class, weight, &access))
 		return;
 	if (tallied)
 		traffic_add(profile->traffic, profile, &access);
 	/* Suspicion goes by address, and shared memory has several. */
-	if (wanted || (sample->kind && place_is_shared(access.place))) {
-		access.sample = hold(placer, sample);
+	if (hardware && (wanted || (sample->kind && place_is_shared(access.place))))
+		profile_add_access(profile, &access);
+	else if (wanted)
 		vec_push(&profile->accesses, access);
-	} else if (faults && !profile_first_touch(profile, &access)) {
-		access.sample = hold(placer, sample);
+	else if (faults && !profile_first_touch(profile, &access))
 		table_get(&profile->first_touches, place_of_line(access.place, profile->page_size))
 			->fault = access;
-	}
 }
 
 static void take_samples(void *context, const struct sample *samples, size_t count)

@@ -4,11 +4,6 @@
 #include "analyze/replay.h"
 #include "core/topology.h"
 
-struct line_slot {
-	struct place key;
-	size_t count, next;
-};
-
 static int compare_places(struct place a, struct place b)
 {
 	return COMPARE(a.backing, b.backing) ?: COMPARE(a.position, b.position);
@@ -16,12 +11,7 @@ static int compare_places(struct place a, struct place b)
 
 const struct line *profile_line(const struct profile *profile, struct place place)
 {
-	size_t at =
-		vec_partition_point(&profile->lines, line, compare_places(line->place, place) < 0);
-
-	return at < profile->lines.count && !compare_places(profile->lines.items[at].place, place)
-		       ? &profile->lines.items[at]
-		       : NULL;
+	return table_find(&profile->lines, place);
 }
 
 static void index_probes(struct profile *profile)
@@ -49,26 +39,25 @@ static void index_probes(struct profile *profile)
 	}
 }
 
-/* An access that crosses into the next line becomes one on each. */
-static void split_straddlers(struct profile *profile)
+void profile_add_access(struct profile *profile, const struct access *access)
 {
-	for (size_t i = 0; i < profile->accesses.count; i++) {
-		struct access *access = &profile->accesses.items[i];
-		u32 room = profile->line_size - access_offset(profile, access);
+	struct access *added = vec_extend(
+		table_get(&profile->lines, place_of_line(access->place, profile->line_size)), 1);
+	u32 room = profile->line_size - access_offset(profile, access);
 
-		if (access->size <= room || !access->address)
-			continue;
-		access->weight /= 2;
+	*added = *access;
+	if (access->size <= room)
+		return;
+	added->weight /= 2;
 
-		struct access rest = *access;
+	struct access rest = *added;
 
-		rest.place.position += room;
-		rest.address += room;
-		rest.size -= room;
-		rest.skipped += room;
-		access->size = room;
-		vec_push(&profile->accesses, rest);
-	}
+	added->size = room;
+	rest.place.position += room;
+	rest.address += room;
+	rest.size -= room;
+	rest.skipped += room;
+	profile_add_access(profile, &rest);
 }
 
 static int by_place(const void *a, const void *b)
@@ -97,37 +86,18 @@ static void finish_line(struct line *line)
 		vec_sort(line, by_probe);
 }
 
-/* A counting sort: there are far fewer lines than accesses. */
 static void gather_lines(struct profile *profile)
 {
-	AUTO_TABLE TABLE(struct line_slot) slots = { 0 };
-	size_t total = 0;
-
 	vec_each (access, &profile->accesses) {
 		if (access->address)
-			table_get(&slots, place_of_line(access->place, profile->line_size))
-				->count++;
+			profile_add_access(profile, access);
 		else
 			profile->blind_weight += access->weight;
 	}
-	table_sort(&slots, by_place);
-	vec_each (slot, &slots) {
-		slot->next = total;
-		total += slot->count;
-	}
-
-	struct access *sorted = checked(malloc(MAX(total, 1) * sizeof(*sorted)));
-
-	vec_each (access, &profile->accesses)
-		if (access->address)
-			sorted[table_get(&slots, place_of_line(access->place, profile->line_size))
-				       ->next++] = *access;
-	free(profile->accesses.items);
-	profile->accesses = (typeof(profile->accesses)){ sorted, total, total };
-	vec_each (slot, &slots)
-		finish_line(vec_push(&profile->lines, { .place = slot->key,
-							.items = sorted + slot->next - slot->count,
-							.count = slot->count }));
+	vec_free(&profile->accesses);
+	table_sort(&profile->lines, by_place);
+	vec_each (line, &profile->lines)
+		finish_line(line);
 }
 
 static void find_span(struct profile *profile, const struct source *source)
@@ -170,21 +140,20 @@ void profile_build(struct profile *profile, struct source *source,
 	index_probes(profile);
 	place_samples(profile, source);
 	infer_addresses(profile);
-	split_straddlers(profile);
+
 	gather_lines(profile);
 }
 
 void profile_free(struct profile *profile)
 {
 	table_free(&profile->activity.steps);
-	vec_free(&profile->accesses);
-	vec_free(&profile->lines);
+	vec_each (line, &profile->lines)
+		free(line->items);
+	table_free(&profile->lines);
 	table_free(&profile->probes);
 	table_free(&profile->threads);
 	table_free(&profile->mappings);
-	vec_each (block, &profile->sample_blocks)
-		free(*block);
-	vec_free(&profile->sample_blocks);
+
 	table_free(&profile->event_counts);
 	table_free(&profile->first_touches);
 	nodes_free(&profile->nodes);

@@ -9,14 +9,16 @@
 #include "symbols/spaces.h"
 
 struct access {
+	struct sample sample[1];
 	struct place place;
 	u64 address;
-	const struct sample *sample;
 	float weight; /* the time that it stands for; 0 for a probe's hit */
 	u32 code_mapping, data_mapping;
 	u32 code_map; /* the process's executable mappings at the time: see profile_code_at() */
+	u8 class;     /* enum memory_class */
 	u8 size;
 	u8 skipped;    /* bytes of the access that lie on the line before */
+	bool missed;   /* sample_is_miss() */
 	bool borrowed; /* the address is one that another thread used at this instruction */
 	bool counts;   /* set by judging: it is part of the contention */
 };
@@ -32,9 +34,11 @@ struct probe {
 
 /* Samples in order of time, then each probe's hits. */
 struct line {
-	struct place place;
+	union {
+		struct place place, key;
+	};
 	struct access *items;
-	size_t count;
+	size_t count, capacity;
 	size_t samples;
 	double heat; /* the samples' weight */
 };
@@ -98,13 +102,13 @@ struct profile {
 	struct nodes nodes;
 	struct traffic *traffic; /* sums every sample, unless it is NULL */
 	const struct mapping *kernel;
-	VEC(struct sample *) sample_blocks;
+
 	u64 samples; /* that carry weight */
 	double weight,
 		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
 	struct activity activity;
-	VEC(struct access) accesses;
-	VEC(struct line) lines; /* sorted by place */
+	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
+	TABLE(struct line) lines;    /* sorted by place */
 	TABLE(struct probe) probes;
 	TABLE(struct thread) threads;
 	TABLE(struct indexed_mapping) mappings;
@@ -152,6 +156,9 @@ static inline size_t profile_time_slot(const struct profile *profile, u64 time)
 
 /* Builds the tables behind the look-ups above. In profile_index.c. */
 void index_recording(struct profile *profile);
+
+/* Puts the access on its line, or on two if it straddles them. */
+void profile_add_access(struct profile *profile, const struct access *access);
 
 /* In placement.c. */
 void place_samples(struct profile *profile, struct source *source);

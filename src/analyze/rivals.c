@@ -3,20 +3,22 @@
 
 #include "analyze/transfers.h"
 
-static void count_pair(struct finding *finding, u32 a, u32 b)
-{
-	table_get(&finding->pairs, { MIN(a, b), MAX(a, b) })->transfers++;
-}
+/* Beyond this, each episode that is looked at stands for several. */
+enum {
+	MAX_EPISODES = 256
+};
 
 static void add_pairs(const struct profile *profile, const struct episode *episode,
-		      struct finding *finding)
+		      size_t multiplicity, struct finding *finding)
 {
 	struct transfer_counter counter = { 0 };
 
 	vec_each (access, episode)
 		if (!access->borrowed && count_transfer(&counter, access->sample) &&
 		    profile_threads_coexist(profile, counter.last_tid, counter.other_tid))
-			count_pair(finding, counter.last_tid, counter.other_tid);
+			table_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
+						     MAX(counter.last_tid, counter.other_tid) })
+				->transfers += multiplicity;
 }
 
 void add_rivalry(const struct profile *profile, const struct judged_line *judged,
@@ -25,11 +27,12 @@ void add_rivalry(const struct profile *profile, const struct judged_line *judged
 	const struct line *line = judged->line;
 	double heat = 0;
 
-	vec_each (episode, &judged->fights)
-		add_pairs(profile, episode, finding);
+	for (size_t i = 0, step = judged->fights.count / MAX_EPISODES + 1; i < judged->fights.count;
+	     i += step)
+		add_pairs(profile, &judged->fights.items[i], step, finding);
 	if (!judged->fights.count)
 		add_pairs(profile,
-			  &(struct episode){ .items = line->items, .count = line->samples },
+			  &(struct episode){ .items = line->items, .count = line->samples }, 1,
 			  finding);
 	vec_each (access, line)
 		heat += access->counts ? access->weight : 0;

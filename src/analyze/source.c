@@ -6,7 +6,7 @@
 #include "format/relay.h"
 
 enum {
-	MAX_HELD_SAMPLES = 1 << 17,
+	MAX_HELD_SAMPLES = 1 << 16,
 	SUSPICION_SLOTS = 1 << 21,
 	ENOUGH_SUSPICION = 4
 };
@@ -24,18 +24,23 @@ bool source_suspects(const struct source *source, u64 address)
 	return source->suspects && (source->suspects[slot / 64] >> slot % 64 & 1);
 }
 
-static void note_miss(struct source *source, const struct sample *sample)
+/* Without branches, since hits and misses come in no order. */
+static void note_hardware_sample(struct source *source, const struct sample *sample)
 {
-	if (!source->suspicion) {
+	if (!source->has_hardware) {
+		source->has_hardware = true;
 		source->suspicion = allocate(SUSPICION_SLOTS, 1);
 		source->suspects = allocate(SUSPICION_SLOTS / 64, sizeof(u64));
 	}
 
-	size_t slot = slot_of(sample->address);
+	enum memory_class class = sample_class(sample);
+	u32 evidence =
+		class_is_miss(class, sample->flags) + ENOUGH_SUSPICION * class_is_transfer(class);
+	size_t slot = slot_of(sample->address) * !!evidence;
 
-	if (class_is_transfer(sample_class(sample)) ||
-	    ++source->suspicion[slot] >= ENOUGH_SUSPICION)
-		source->suspects[slot / 64] |= 1ULL << slot % 64;
+	source->suspicion[slot] = MIN(source->suspicion[slot] + evidence, ENOUGH_SUSPICION);
+	source->suspects[slot / 64] |= (u64)(source->suspicion[slot] == ENOUGH_SUSPICION)
+				       << slot % 64;
 }
 
 static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
@@ -46,10 +51,11 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	for (size_t i = 0; table == TABLE_SAMPLES && i < count; i++) {
 		source->first_time = MIN(source->first_time, samples[i].time);
 		source->last_time = MAX(source->last_time, samples[i].time);
-		source->has_hardware |= samples[i].origin == ORIGIN_HARDWARE;
-		if (sample_is_miss(&samples[i]))
-			note_miss(source, &samples[i]);
+		if (samples[i].origin == ORIGIN_HARDWARE)
+			note_hardware_sample(source, &samples[i]);
 	}
+	if (table == TABLE_SAMPLES && count && !(samples[count / 2].flags & SAMPLE_KERNEL))
+		source->typical = samples[count / 2];
 	source->samples += table == TABLE_SAMPLES ? count : 0;
 	if (!source->streamed && source->samples > MAX_HELD_SAMPLES &&
 	    input_is_seekable(&source->input)) {

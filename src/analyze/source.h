@@ -15,6 +15,7 @@ struct source {
 	bool streamed; /* `recording` lacks the samples */
 	u64 samples, first_time, last_time;
 	bool has_hardware;
+	struct sample typical; /* one from the middle of some batch, so probably of busy code */
 	u8 *suspicion; /* for each hash of a block of memory, how much suggests that it is fought
 			  over */
 	u64 *suspects; /* one bit for each, which fits a cache */

@@ -40,14 +40,12 @@ void traffic_add(struct traffic *traffic, const struct profile *profile,
 		  event ? sample->event : MEMORY_ACCESSES, event && has_room ? sample->tid : 0 });
 	struct traffic_sums *sums = &bucket->sums;
 
-	if (!sums->samples++ || (remote && !sums->remote_samples)) {
+	if (!sums->samples++ || (remote && !sums->remote_samples))
 		bucket->example = *access;
-		bucket->sample = *sample;
-	}
 	sums->weight += event ? 1 : access->weight;
 	sums->remote_samples += remote;
 	sums->remote_weight += remote ? access->weight : 0;
-	counts_add_sample(&sums->counts, sample);
+	counts_add_sample(&sums->counts, sample, access->class);
 }
 
 void traffic_sums_add(struct traffic_sums *sums, const struct traffic_sums *more)

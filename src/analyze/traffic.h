@@ -20,8 +20,7 @@ struct traffic_bucket {
 		u64 ip, line;
 		u32 code_mapping, data_mapping, event, tid;
 	} key;
-	struct access example; /* the first remote one, if any was; its sample is the next member */
-	struct sample sample;
+	struct access example; /* the first remote one, if any was */
 	struct traffic_sums sums;
 };
 

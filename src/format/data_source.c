@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/data_source.h"
 
-#include "core/table.h"
-
 /* Our own constants, since installed kernel headers are often too old to have them all. */
 enum {
 	OP_LOAD = 2,
@@ -94,11 +92,13 @@ enum memory_class classify_data_source(u64 source, bool from_ibs)
 
 u8 data_source_kind(u64 source)
 {
-	if (!(source & (OP_LOAD | OP_STORE)))
-		return 0;
-	return source & LOCKED	  ? ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC
-	       : source & OP_LOAD ? ACCESS_READ
-				  : ACCESS_WRITE;
+	enum {
+		BOTH = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC
+	};
+	static const u8 kinds[2][4] = { { 0, ACCESS_READ, ACCESS_WRITE, ACCESS_READ },
+					{ 0, BOTH, BOTH, BOTH } };
+
+	return kinds[!!(source & LOCKED)][(source & (OP_LOAD | OP_STORE)) / OP_LOAD];
 }
 
 u64 data_source_for(enum memory_class class, bool locked)
@@ -129,23 +129,4 @@ u64 data_source_for(enum memory_class class, bool locked)
 	       peer << PEER_SHIFT | (locked ? LOCKED : 0);
 }
 
-enum memory_class sample_class(const struct sample *sample)
-{
-	/* A recording has a few dozen values, in an order that defeats branch prediction. */
-	static __thread struct {
-		u64 key;
-		enum memory_class class;
-	} recent[256];
-
-	if (sample->origin != ORIGIN_HARDWARE)
-		return NOT_MEMORY;
-
-	u64 key = sample->data_source << 1 | !!(sample->flags & SAMPLE_IBS);
-	__auto_type entry = &recent[hash_bytes(&key, sizeof(key)) % ARRAY_SIZE(recent)];
-
-	if (entry->key != key) {
-		entry->key = key;
-		entry->class = classify_data_source(sample->data_source, key & 1);
-	}
-	return entry->class;
-}
+__thread struct remembered_class remembered_classes[1024];

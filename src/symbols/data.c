@@ -84,19 +84,24 @@ static const struct type *find_thread_local(struct source_cache *cache,
 
 /* The index of the instruction that covers the address, or -1. */
 static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address code,
-			       struct tracing *tracing)
+			       bool must_access, struct tracing *tracing)
 {
 	*tracing = (struct tracing){ .cache = cache,
 				     .module = modules_get(cache->modules, code.mapping),
 				     .steps_left = MAX_TRACE_STEPS };
-	if (!tracing->module)
+	if (!tracing->module || !module_dwarf(tracing->module))
 		return -1;
 
 	u64 address = code.ip - module_bias(tracing->module, code.mapping);
+	ptrdiff_t index =
+		listings_get(&cache->listings, tracing->module, address, &tracing->listing)
+			? listing_find(&tracing->listing, address)
+			: -1;
+	const struct instruction *found = index >= 0 ? &tracing->listing.code.items[index] : NULL;
 
-	return listing_load(&tracing->listing, tracing->module, address)
-		       ? listing_find(&tracing->listing, address)
-		       : -1;
+	/* Anything but an access there means that the file is not the code that ran. */
+	return found && must_access && (found->address != address || !found->operand.kind) ? -1
+											   : index;
 }
 
 static struct provenance trace_access(struct tracing *tracing, u32 index,
@@ -128,7 +133,7 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 					    const struct data_query *query)
 {
 	struct tracing tracing;
-	ptrdiff_t index = start_tracing(cache, query->code, &tracing);
+	ptrdiff_t index = start_tracing(cache, query->code, true, &tracing);
 	struct provenance found = { .argument = NO_REGISTER };
 
 	if (index >= 0)
@@ -142,18 +147,16 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 		const struct module *callee = tracing.module;
 		u64 entry = tracing.listing.code.items->address;
 
-		listing_free(&tracing.listing);
 		index = start_tracing(cache,
 				      (struct code_address){ query->callers[i].mapping,
 							     query->callers[i].ip - 1 },
-				      &tracing);
+				      false, &tracing);
 		if (index < 0 || calls_other_function(&tracing, index, callee, entry))
 			break;
 		found = trace_register(&tracing, index, found.argument, found.argument_offset);
 		if (pointer_rank(&found.pointer) >= MAX(pointer_rank(&best), 1))
 			best = found.pointer;
 	}
-	listing_free(&tracing.listing);
 	return best;
 }
 
@@ -219,7 +222,9 @@ static const struct type *find_through_pointer(struct source_cache *cache,
 {
 	struct pointer pointer = trace_through_callers(cache, query);
 
-	if (!pointer_rank(&pointer) || !wrap_to_element(&pointer, query->size))
+	/* A global is known by its address, so an index must have led the pointer out of this one.
+	 */
+	if (!pointer_rank(&pointer) || pointer.is_global || !wrap_to_element(&pointer, query->size))
 		return NULL;
 	if (pointer.indexed && pointer.type->has_array &&
 	    !narrow_to_element(cache, &pointer, query->size))

@@ -27,3 +27,15 @@ void listing_predecessors(const struct listing *listing, u32 index, u32_vec *pre
  * -1. */
 ptrdiff_t listing_only_store(const struct listing *listing, const struct instruction *load);
 void listing_free(struct listing *listing);
+
+struct kept_listing {
+	const struct symbol *key;
+	struct listing listing;
+};
+
+typedef TABLE(struct kept_listing) listing_table;
+
+/* As listing_load(), decoding each function once. What the result points to stays the table's. */
+bool listings_get(listing_table *listings, struct module *module, u64 address,
+		  struct listing *listing);
+void listings_free(listing_table *listings);

@@ -122,7 +122,11 @@ static struct pointer global_pointer(struct tracing *tracing, u32 index, u64 add
 				tracing->listing.code.items[index].address, address, false,
 				&global))
 		return unknown.pointer;
-	return variable_pointer(tracing, &global.die, (i64)(address - global.address));
+	struct pointer pointer =
+		variable_pointer(tracing, &global.die, (i64)(address - global.address));
+
+	pointer.is_global = true;
+	return pointer;
 }
 
 static bool same_pointer(const struct pointer *a, const struct pointer *b)

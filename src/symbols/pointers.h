@@ -14,7 +14,7 @@ struct pointer {
 	i64 offset;
 	const char *name; /* of the object if `is_variable`, else of the pointer */
 	Dwarf_Die variable;
-	bool is_variable;
+	bool is_variable, is_global;
 	bool indexed; /* an amount that only the run knows was added too */
 };
 

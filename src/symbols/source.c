@@ -19,6 +19,7 @@ void source_cache_free(struct source_cache *cache)
 	globals_free(&cache->globals);
 	type_converter_free(&cache->converter);
 	jit_maps_free(&cache->jit);
+	listings_free(&cache->listings);
 }
 
 static const struct type *type_covering(struct source_cache *cache, const struct global *global,

@@ -5,6 +5,7 @@
 #include "symbols/dwarf_types.h"
 #include "symbols/globals.h"
 #include "symbols/jit.h"
+#include "symbols/listing.h"
 
 /* The innermost first. There is always one; its strings are empty where nothing is known. */
 typedef VEC(struct code_name) code_frames;
@@ -17,6 +18,7 @@ struct source_cache {
 	struct globals globals;
 	struct type_converter converter;
 	struct jit_maps jit;
+	listing_table listings;
 };
 
 void source_cache_init(struct source_cache *cache, struct modules *modules, struct pool *strings,

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+import json
 import os
 import shutil
 import signal
@@ -20,6 +21,14 @@ class WithoutPerfEvents(Case):
         done = self.memc2c("record", "true", prefix=restricted("perf"))
         self.assertIn("using ptrace: perf events are denied by a seccomp filter", done.stderr.splitlines()[0])
         self.assertEqual(self.report()["summary"]["backend"], "ptrace")
+
+    def test_doctor_names_the_backend_and_the_way_to_a_better_one(self):
+        for denied, backend, status in (("perf", "ptrace", 0), ("both", None, 1)):
+            findings = json.loads(self.memc2c("doctor", "--json", prefix=restricted(denied), status=status).stdout)
+            self.assertEqual((findings["backend"], findings["checks"]["perf_events"]["available"]), (backend, False))
+            self.assertIn("--cap-add PERFMON", findings["unlock"])
+        self.memc2c("record", "true")
+        self.assertIn(f"will use the {self.report()['summary']['backend']} backend", self.memc2c("doctor").stdout)
 
     def test_when_both_are_denied(self):
         done = self.memc2c("record", "touch", "ran", prefix=restricted("both"), status=125)

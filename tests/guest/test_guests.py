@@ -5,6 +5,8 @@ import unittest
 
 from guest import boot
 
+TWO_NODES = [word for node in (0, 1) for word in (
+    "-object", f"memory-backend-ram,id=m{node},size=512M", "-numa", f"node,nodeid={node},cpus={node},memdev=m{node}")]
 PROFILE = """
 export RUN_MS=3000
 profile() {
@@ -71,13 +73,23 @@ class Amd64(Guest):
             step attach restricted none memc2c record -p $! --duration 1
             profile all memc2c record -a --duration 3
             kill $!
-        """, ["names.c"])
+            step numa-record memc2c record -e page-faults numa remote
+            step numa memc2c report --numa --json
+        """, ["names.c", "numa.c"], TWO_NODES)
 
     def test_an_ordinary_user_on_stock_debian(self):
         self.assertEqual(self.output("paranoid").strip(), "3")
         self.assertFinds("user", "ptrace", "struct scores.points[0]", "struct scores.points[1]")
         self.assertIn("perf_event_paranoid is 3", self.output("user-record"))
         self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", self.output("doctor"))
+
+    def test_remote_memory_shows_in_the_matrix(self):
+        self.output("numa-record")
+        numa = json.loads(self.output("numa"))["numa"]
+        self.assertGreater(numa["matrix"][0][1], 10 * numa["matrix"][0][0])
+        top = numa["remote_objects"][0]
+        self.assertEqual((top["name"], top["home_node"], top["used_from"]), ("table", 1, 0))
+        self.assertEqual(top["first_touch"]["function"], "prepare")
 
     def test_yama_is_named(self):
         self.assertIn("kernel.yama.ptrace_scope=0", self.output("attach", 125))

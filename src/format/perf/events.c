@@ -47,8 +47,25 @@ static char *fallback_name(const struct perf_event_attr *attr)
 	return naming.name ?: format("type %u, config %#" PRIx64, attr->type, (u64)attr->config);
 }
 
+/* The id is in the same place for all events. */
+static void locate_id(struct perf_file *file, const struct perf_event_attr *attr)
+{
+	const u64 before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+		  after = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+	u64 others = attr->sample_type & PERF_SAMPLE_IDENTIFIER ? 0 : attr->sample_type;
+
+	if (!(attr->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return;
+	file->id_in_sample = sizeof(struct perf_event_header) +
+			     sizeof(u64) * __builtin_popcountll(others & before);
+	file->id_before_end =
+		attr->sample_id_all ? sizeof(u64) * (1 + __builtin_popcountll(others & after)) : 0;
+}
+
 void perf_settle_events(struct perf_file *file)
 {
+	if (file->events.count)
+		locate_id(file, &file->events.items->attr);
 	file->events_settled = true;
 	vec_each (event, &file->events) {
 		const struct perf_event_attr *attr = &event->attr;
@@ -79,29 +96,13 @@ const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *r
 	if (file->events.count <= 1)
 		return file->events.count ? file->events.items : NULL;
 
-	/* The id is in the same place for all events. */
-	const u64 type = file->events.items->attr.sample_type;
-	const u64 before_id =
-			  PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
-		  after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record, header.size);
-	bool first = type & PERF_SAMPLE_IDENTIFIER;
+	size_t place = header.type == PERF_RECORD_SAMPLE ? file->id_in_sample : file->id_before_end;
 
-	if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ||
-	    (header.type != PERF_RECORD_SAMPLE && !file->events.items->attr.sample_id_all))
+	if (!place)
 		return file->events.items;
-	if (header.type == PERF_RECORD_SAMPLE)
-		cursor_take(&in,
-			    sizeof(header) +
-				    sizeof(u64) *
-					    (first ? 0 : __builtin_popcount(type & before_id)));
-	else
-		cursor_take(
-			&in,
-			header.size -
-				sizeof(u64) *
-					(1 + (first ? 0 : __builtin_popcount(type & after_id))));
+	cursor_take(&in, header.type == PERF_RECORD_SAMPLE ? place : header.size - place);
 
 	u64 id = cursor_u64(&in);
 	const struct event_id *found = table_find(&file->ids, id);

@@ -57,6 +57,7 @@ struct perf_file {
 	TABLE(struct known_build) builds;
 	u32 ibs_type; /* 0 if there is no such PMU */
 	bool events_settled;
+	size_t id_in_sample, id_before_end; /* of any other record; 0 if there is no id */
 	u32 last_mapping;
 	u64 last_time, lost_in_rings, lost_totals;
 	struct stack_numbers stacks;

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage.h"
+
+#include "symbols/kernel.h"
+
+static struct sample *sampled(struct stage *stage, u64 millisecond, u32 tid, u64 address,
+			      enum memory_class class, u32 latency)
+{
+	struct sample sample = stage_sample(&(struct part){ tid, .address = address },
+					    millisecond * MILLISECOND, ORIGIN_HARDWARE);
+
+	sample.data_source = data_source_for(class, false);
+	sample.kind = data_source_kind(sample.data_source);
+	sample.latency = latency;
+	sample.size = 0;
+	return vec_push(&stage->source.recording.samples, sample);
+}
+
+TEST(misses_convict_a_line_that_has_no_hitm)
+{
+	for (enum memory_class store = STORE_HIT; store <= STORE_MISS; store++) {
+		STAGE(stage);
+		for (u64 tick = 0; tick < 1000; tick++) {
+			sampled(&stage, tick, ALICE + tick % 2, DATA + 8 * (tick % 2), store, 0);
+			sampled(&stage, tick, ALICE + tick % 2, 9 * DATA + 256 * tick,
+				LOAD_LOCAL_DRAM, 300);
+		}
+		assert_status(&stage, store == STORE_MISS ? STATUS_CONTENDED : STATUS_CLEAN);
+	}
+}
+
+TEST(lines_rank_by_latency_unless_hitms_are_asked_for)
+{
+	for (enum ranking ranking = RANK_BY_COST; ranking <= RANK_BY_HITM; ranking++) {
+		STAGE(stage);
+		stage.options.ranking = ranking;
+		for (u64 tick = 0; tick < 200; tick++) {
+			sampled(&stage, tick, ALICE + tick % 2, DATA,
+				tick % 2 ? LOAD_LOCAL_HITM : STORE_MISS, 50);
+			if (tick % 5 == 0)
+				sampled(&stage, tick, ALICE + tick % 2, 2 * DATA,
+					tick % 2 ? LOAD_REMOTE_HITM : STORE_MISS, 900)
+					->ip++;
+		}
+		assert_int_equal(stage_report(&stage)->findings.count, 2);
+		assert_int_equal(stage.report.findings.items->lines.items->address,
+				 ranking == RANK_BY_COST ? 2 * DATA : DATA);
+		assert_int_equal(stage.report.summary.counts.samples[LOAD_REMOTE_HITM], 20);
+	}
+}
+
+TEST(watchpoints_supply_the_writer_that_hardware_missed)
+{
+	STAGE(stage);
+	for (u64 tick = 0; tick < 1000; tick++)
+		sampled(&stage, tick, ALICE, DATA, LOAD_LOCAL_HITM, 200);
+	stage_probes(&stage, 100, 6,
+		     PARTS({ ALICE, READ, .address = DATA }, { BOB, WRITE, .address = DATA + 8 }));
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
+TEST(nodes_come_from_physical_addresses_or_pages)
+{
+	STAGE(stage);
+	struct sink *sink = &stage.source.sink;
+
+	stage.options.wants_traffic = true;
+	sink_put(sink, TABLE_CPUS, &(struct cpu_row){ 0, 0 });
+	sink_put(sink, TABLE_CPUS, &(struct cpu_row){ 1, 1 });
+	sink_put(sink, TABLE_MEMORY, &(struct memory_range){ 1 << 30, 1 << 30, 1 });
+	sink_put(sink, TABLE_PAGES, &(struct page_node){ RUN_START, DATA, PID, 1 });
+	sink_put(sink, TABLE_PAGES,
+		 &(struct page_node){ RUN_START + 50 * MILLISECOND, DATA, PID, 0 });
+	for (u64 tick = 0; tick < 80; tick++) {
+		sampled(&stage, tick, ALICE, DATA, LOAD_L2, 10); /* on CPU 1 */
+		sampled(&stage, tick, BOB, 5 * DATA, LOAD_L2, 10)->physical = (1 << 30) + 64;
+	}
+
+	const struct traffic *traffic = &stage_report(&stage)->traffic;
+
+	assert_int_equal(table_find(&traffic->matrix, { 1, 1 })->samples, 50);
+	assert_int_equal(table_find(&traffic->matrix, { 1, 0 })->samples, 30);
+	assert_int_equal(table_find(&traffic->matrix, { 0, 1 })->samples, 80);
+	assert_int_equal(stage.report.memory.remote_objects.items->sums.remote_samples, 110);
+}
+
+TEST(kernel_symbols_reach_to_the_next)
+{
+	char text[] =
+		"ffffffff81000000 T _text\nffffffff81000000 T startup\nffffffff81000100 t spin\t[module]\n0000000000000000 A hidden\n";
+	AUTO_FCLOSE FILE *listing = fmemopen(text, strlen(text), "r");
+	CLEANUP(pool_free) struct pool strings = { 0 };
+	struct module kernel = { .symbols_sought = true };
+
+	kernel_read_symbols(listing, &strings, &kernel.symbols);
+	assert_string_equal(module_symbol(&kernel, 0xffffffff810000ff)->name, "startup");
+	assert_string_equal(module_symbol(&kernel, 0xffffffff81000100)->name, "spin");
+	assert_null(module_symbol(&kernel, 0));
+	vec_free(&kernel.symbols);
+}
