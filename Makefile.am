@@ -6,16 +6,23 @@ LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = memc2c
 memc2c_SOURCES = \
+	src/cmd/check.c \
 	src/cmd/cli.c src/cmd/cli.h \
 	src/cmd/commands.h \
+	src/cmd/compare.c \
+	src/cmd/counting.c src/cmd/counting.h \
+	src/cmd/diff.c \
 	src/cmd/doctor.c \
 	src/cmd/dump.c \
 	src/cmd/import.c \
+	src/cmd/list.c \
 	src/cmd/main.c \
 	src/cmd/observing.c src/cmd/observing.h \
 	src/cmd/record.c src/cmd/record.h \
 	src/cmd/report.c \
-	src/cmd/reporting.c src/cmd/reporting.h
+	src/cmd/reporting.c src/cmd/reporting.h \
+	src/cmd/sched.c \
+	src/cmd/stat.c
 
 # Everything but the commands, so that tests can link it.
 noinst_LIBRARIES = libmemc2c.a
@@ -64,10 +71,13 @@ libmemc2c_a_SOURCES = \
 	src/analyze/report.c src/analyze/report.h \
 	src/analyze/rivals.c src/analyze/rivals.h \
 	src/analyze/sharing.c src/analyze/sharing.h \
+	src/analyze/sleeps.c src/analyze/sleeps.h \
 	src/analyze/source.c src/analyze/source.h \
+	src/analyze/states.c src/analyze/states.h \
 	src/analyze/stride.c src/analyze/stride.h \
 	src/analyze/subject.c src/analyze/subject.h \
 	src/analyze/summary.c src/analyze/summary.h \
+	src/analyze/survey.c src/analyze/survey.h \
 	src/analyze/traffic.c src/analyze/traffic.h \
 	src/analyze/transfers.h \
 	src/core/base.c src/core/base.h \
@@ -91,6 +101,14 @@ libmemc2c_a_SOURCES = \
 	src/core/topology.c src/core/topology.h \
 	src/core/vec.c src/core/vec.h \
 	src/core/witness.c src/core/witness.h \
+	src/count/accounting.c src/count/accounting.h \
+	src/count/baseline.c src/count/baseline.h \
+	src/count/counters.c src/count/counters.h \
+	src/count/estimate.c src/count/estimate.h \
+	src/count/reading.c \
+	src/count/results.c src/count/results.h \
+	src/count/tally.c src/count/tally.h \
+	src/count/threads.c \
 	src/format/chunk.h \
 	src/format/columns.c src/format/columns.h \
 	src/format/data_source.c src/format/data_source.h \
@@ -107,17 +125,31 @@ libmemc2c_a_SOURCES = \
 	src/format/recording.c src/format/recording.h \
 	src/format/relay.c src/format/relay.h \
 	src/format/rows.h \
+	src/format/sched_points.c src/format/sched_points.h \
 	src/format/schema.c src/format/schema.h \
 	src/format/stacks.c src/format/stacks.h \
 	src/format/writer.c src/format/writer.h \
 	src/heap/observer.c src/heap/observer.h \
 	src/heap/shadow.h \
+	src/output/browser.c src/output/browser.h \
+	src/output/counts.c src/output/counts.h \
+	src/output/difference.c \
+	src/output/excerpt.c src/output/excerpt.h \
+	src/output/html.c src/output/html.h \
 	src/output/json.c src/output/json.h \
 	src/output/memory_json.c src/output/memory_json.h \
 	src/output/memory_text.c src/output/memory_text.h \
+	src/output/pane.c src/output/pane.h \
 	src/output/phrases.c src/output/phrases.h \
 	src/output/report_json.c src/output/report_json.h \
+	src/output/report_page.c \
 	src/output/report_text.c src/output/report_text.h \
+	src/output/sarif.c \
+	src/output/sleep.h \
+	src/output/sleep_json.c \
+	src/output/sleep_page.c \
+	src/output/sleep_text.c \
+	src/output/survey.c src/output/survey.h \
 	src/output/terminal.c src/output/terminal.h \
 	src/record/attribute.c src/record/attribute.h \
 	src/record/backend.h \
@@ -131,6 +163,8 @@ libmemc2c_a_SOURCES = \
 	src/record/session.c src/record/session.h \
 	src/record/spe_buffers.c src/record/spe_buffers.h \
 	src/record/tracker.c src/record/tracker.h \
+	src/sched/looking.c \
+	src/sched/recorder.c src/sched/recorder.h \
 	src/symbols/data.c src/symbols/data.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
 	src/symbols/dwarf_types.c src/symbols/dwarf_types.h \

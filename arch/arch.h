@@ -74,7 +74,7 @@ struct arch {
 	bool traps_before_access;
 	/* A timer interrupt is known to land after a stalled access, never on it. */
 	bool interrupts_after_access;
-	u8 stack_pointer, frame_pointer, return_address;
+	u8 stack_pointer, frame_pointer, return_address, first_argument;
 
 	u32 call_clobbered;
 	/* The register at each bit of perf's sample_regs_user, and in each word of NT_PRSTATUS. */

@@ -234,6 +234,7 @@ const struct arch arch_x86_64 = {
 	.stack_pointer = RSP,
 	.frame_pointer = RBP,
 	.return_address = RETURN_ADDRESS,
+	.first_argument = RDI,
 	.address_mask = ~0ULL,
 	.call_clobbered = 1U << RAX | 1U << RDX | 1U << RCX | 1U << RSI | 1U << RDI | 0xfU << R8,
 	.perf_registers = perf_registers,

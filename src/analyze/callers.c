@@ -18,8 +18,7 @@ size_t find_callers(const struct report *report, const struct access *access,
 	return count;
 }
 
-/* glibc's internal aliases, such as __GI___lll_lock_wait, less their prefixes. */
-static const char *public_name(const char *function)
+const char *public_name(const char *function)
 {
 	function += starts_with(function, "__GI_") ? strlen("__GI_") : 0;
 	return function + strspn(function, "_");

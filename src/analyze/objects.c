@@ -131,10 +131,9 @@ static bool print_members(FILE *out, const struct object *object, const struct p
 	return printed;
 }
 
-const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
-		       bool indexes)
+char *object_name(const struct object *object, u64 position, u32 size, bool indexes)
 {
-	AUTO_FREE char *name = NULL;
+	char *name = NULL;
 	size_t length;
 	FILE *out = checked(open_memstream(&name, &length));
 	struct path path;
@@ -149,5 +148,13 @@ const char *field_name(struct report *report, const struct object *object, u64 p
 		print_stem(out, object, &path, indexes);
 	}
 	fclose(out);
+	return name;
+}
+
+const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
+		       bool indexes)
+{
+	AUTO_FREE char *name = object_name(object, position, size, indexes);
+
 	return report_text(report, name);
 }

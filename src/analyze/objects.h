@@ -13,6 +13,9 @@ void object_path(const struct object *object, u64 position, u32 size, struct pat
 const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
 		       bool indexes);
 
+/* The same, as bytes that the caller frees. */
+char *object_name(const struct object *object, u64 position, u32 size, bool indexes);
+
 static inline bool object_is_variable(const struct object *object)
 {
 	return object->datum.row.storage >= STORAGE_LOCAL;

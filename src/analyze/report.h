@@ -168,10 +168,10 @@ struct summary {
 	bool threads_have_names; /* that tell them apart */
 	u32 filtered_out;	 /* findings */
 	bool has_exit_status;
-	int exit_status;	 /* as from wait() */
-	double weight;		 /* what stakes are shares of */
-	double detection_limit;	 /* the smallest share that would have shown */
-	VEC(const char *) notes; /* whatever makes the evidence less than whole */
+	int exit_status;	/* as from wait() */
+	double weight;		/* what stakes are shares of */
+	double detection_limit; /* the smallest share that would have shown */
+	string_vec notes;	/* whatever makes the evidence less than whole */
 };
 
 enum ranking {

@@ -14,6 +14,7 @@ enum {
 #define MIN_PARALLEL_TIME (40 * MILLISECOND)
 #define MAX_BLIND_SHARE 0.5
 #define UNPROBED_SHARE 0.1
+#define MOSTLY_ASLEEP 0.55
 
 #define NOTE(report, ...)                                                                          \
 	vec_push(&(report)->summary.notes, pool_format(&(report)->strings, __VA_ARGS__))
@@ -40,21 +41,47 @@ static void count_rows(struct report *report)
 	summary->processes = processes.count;
 }
 
-static void add_notes(struct report *report)
+void note_damage(const struct recording *recording, u64 lost, struct pool *strings,
+		 string_vec *notes)
 {
-	const struct recording *recording = report->profile.recording;
-	const struct summary *summary = &report->summary;
 	u64 damaged = recording_number(recording, "damaged_chunks");
 
 	if (recording_number(recording, "partial"))
-		NOTE(report,
-		     "The recording is partial: it was cut short, and this covers what was written.");
+		vec_push(
+			notes,
+			"The recording is partial: it was cut short, and this covers what was written.");
 	if (damaged)
-		NOTE(report, "%" PRIu64 " damaged part%s of the recording had to be skipped.",
-		     damaged, damaged == 1 ? "" : "s");
-	if (summary->lost)
-		NOTE(report, "%" PRIu64 " samples were lost because memc2c could not keep up.",
-		     summary->lost);
+		vec_push(notes, pool_format(strings,
+					    "%" PRIu64
+					    " damaged part%s of the recording had to be skipped.",
+					    damaged, plural(damaged)));
+	if (lost)
+		vec_push(notes, pool_format(strings,
+					    "%" PRIu64
+					    " samples were lost because memc2c could not keep up.",
+					    lost));
+	vec_each (fact, &recording->facts)
+		if (equal(fact->name, "note") || equal(fact->name, "blind_spot"))
+			vec_push(notes, pool_take(strings, text_printable(fact->text)));
+}
+
+static void add_notes(struct report *report)
+{
+	const struct recording *recording = report->profile.recording;
+	struct summary *summary = &report->summary;
+	double cpu_time = seconds(summary->user_time + summary->system_time);
+
+	note_damage(recording, summary->lost, &report->strings, &summary->notes);
+	if (recording_fact(recording, "sched_source"))
+		NOTE(report,
+		     "This is a recording of the scheduler: read it with `memc2c sched report`.");
+	else if (summary->has_exit_status && summary->duration >= MIN_PARALLEL_TIME &&
+		 report->threads.count > 1 &&
+		 cpu_time < MOSTLY_ASLEEP * seconds(summary->duration) *
+				    MIN(MAX(summary->active_threads, 2), MAX(summary->cpus, 1)) &&
+		 summary->parallel_time < summary->duration / 2)
+		NOTE(report,
+		     "The threads were mostly not running. `memc2c sched record` and `memc2c sched report` show where they slept, and waiting for what.");
 	if (summary->throttles)
 		NOTE(report,
 		     "The kernel throttled sampling %" PRIu64
@@ -64,9 +91,6 @@ static void add_notes(struct report *report)
 	    !summary->by_latency)
 		NOTE(report,
 		     "Watchpoints did not work, so this rests on timer samples alone: a writer that never stalls goes unseen.");
-	vec_each (fact, &recording->facts)
-		if (equal(fact->name, "note") || equal(fact->name, "blind_spot"))
-			vec_push(&report->summary.notes, report_text(report, fact->text));
 }
 
 /* Only a probe shows a writer whose stores never stall. */

@@ -4,4 +4,7 @@
 
 #include "analyze/report.h"
 
+/* Appends what the reader must know about a recording of any kind. */
+void note_damage(const struct recording *recording, u64 lost, struct pool *strings,
+		 string_vec *notes);
 void summarize(struct report *report, const struct report_options *options);

@@ -269,3 +269,20 @@ u32 cli_line_size(const struct cli *cli)
 		reject_value(cli, "32, 64, 128 or 256");
 	return size;
 }
+
+static bool shows_progress;
+
+void progress(const char *pattern, ...)
+{
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(pattern);
+
+	if ((shows_progress = isatty(STDERR_FILENO)))
+		fprintf(stderr, "\033[Kmemc2c: %s\r", text);
+}
+
+void progress_end(void)
+{
+	if (shows_progress)
+		fputs("\033[K", stderr);
+	shows_progress = false;
+}

@@ -65,3 +65,6 @@ u32 cli_line_size(const struct cli *cli);
 void say(const char *pattern, ...) PRINTF_LIKE(1, 2);
 /* Says what went wrong, and returns the command's failure status. */
 int cli_fail(const struct cli *cli, const struct error *error);
+/* A passing line on standard error, if that is a terminal. */
+void progress(const char *pattern, ...) PRINTF_LIKE(1, 2);
+void progress_end(void);

@@ -2,11 +2,13 @@
 #include "cmd/commands.h"
 #include "core/suggest.h"
 #include "core/text.h"
-
 #include <errno.h>
 
-static const struct command *const commands[] = { &record_command, &report_command, &import_command,
-						  &doctor_command, &dump_command };
+static const struct command *const commands[] = {
+	&record_command,       &report_command,	 &check_command,  &diff_command,
+	&stat_command,	       &compare_command, &list_command,	  &sched_record_command,
+	&sched_report_command, &import_command,	 &doctor_command, &dump_command
+};
 
 static void print_overview(FILE *out)
 {
@@ -25,7 +27,10 @@ static int reject_command(const char *word)
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		suggestion_offer(&suggestion, commands[i]->name);
-	if (*suggestion.best)
+	suggestion_offer(&suggestion, "sched");
+	if (starts_with(word, "sched ") && !*suggestion.best)
+		say("unknown command '%s'; use 'sched record' or 'sched report'", word);
+	else if (*suggestion.best)
 		say("unknown command '%s'; did you mean '%s'?", word, suggestion.best);
 	else
 		say("unknown command '%s' (see `memc2c --help`)", word);
@@ -42,6 +47,11 @@ static int run(const struct command *command, int argc, char **argv)
 	return command->failure_status;
 }
 
+static bool asks_for_help(const char *word)
+{
+	return equal(word, "--help") || equal(word, "-h") || equal(word, "help");
+}
+
 int main(int argc, char **argv)
 {
 	text_init();
@@ -53,7 +63,7 @@ int main(int argc, char **argv)
 		puts(PACKAGE_STRING);
 		return EXIT_SUCCESS;
 	}
-	if (equal(argv[1], "--help") || equal(argv[1], "-h") || equal(argv[1], "help")) {
+	if (asks_for_help(argv[1])) {
 		if (argc == 2) {
 			print_overview(stdout);
 			return EXIT_SUCCESS;
@@ -62,8 +72,19 @@ int main(int argc, char **argv)
 		memmove(argv + 1, argv + 2, (argc - 2) * sizeof(*argv));
 		argv[argc - 1] = "--help";
 	}
+	int words = equal(argv[1], "sched") ? 2 : 1;
+
+	if (words == 2 && (argc == 2 || asks_for_help(argv[2]))) {
+		fprintf(argc == 2 ? stderr : stdout,
+			"Usage: memc2c sched record|report [OPTION]...\n\nExplains sleep time.\n\nExamples:\n%s%s",
+			sched_record_command.examples, sched_report_command.examples);
+		return argc == 2 ? EXIT_USAGE : EXIT_SUCCESS;
+	}
+	AUTO_FREE char *name =
+		words == 2 ? format("%s %s", argv[1], argv[2]) : format("%s", argv[1]);
+
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (equal(argv[1], commands[i]->name))
-			return run(commands[i], argc - 1, argv + 1);
-	return reject_command(argv[1]);
+		if (equal(name, commands[i]->name))
+			return run(commands[i], argc - words, argv + words);
+	return reject_command(name);
 }

@@ -5,6 +5,25 @@
 #include "core/sysfs.h"
 
 #include <fcntl.h>
+#include <limits.h>
+
+static char *expand_name(const char *pattern)
+{
+	char *name = NULL, host[HOST_NAME_MAX + 1] = "";
+	size_t length;
+	FILE *out = checked(open_memstream(&name, &length));
+
+	gethostname(host, sizeof(host) - 1);
+	for (const char *at = pattern; *at; at++)
+		if (at[0] != '%' || !at[1] || !strchr("hp%", at[1]) || *++at == '%')
+			fputc(*at, out);
+		else if (*at == 'h')
+			fputs(host, out);
+		else
+			fprintf(out, "%d", getpid());
+	fclose(out);
+	return name;
+}
 
 void observation_parse(struct observation *observation, const struct cli *cli, int key)
 {
@@ -12,7 +31,8 @@ void observation_parse(struct observation *observation, const struct cli *cli, i
 
 	switch (key) {
 	case 'o':
-		observation->options.output = cli->value;
+		free(observation->output);
+		observation->options.output = observation->output = expand_name(cli->value);
 		break;
 	case 'p':
 		cli_id_list(cli, &scope->pids);
@@ -50,6 +70,7 @@ void observation_take_command(struct observation *observation, const struct cli 
 void observation_free(struct observation *observation)
 {
 	scope_free(&observation->scope);
+	free(observation->output);
 }
 
 /* So that whoever reads the program's output sees its end when the program closes it. */

@@ -19,7 +19,7 @@ enum {
 	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10 or 500ms" }, \
 	{ OPTION_DELAY, "delay", "TIME", "start observing after TIME" }
 #define SESSION_OPTIONS \
-	{ 'o', "output", "FILE", "write the recording to FILE (default: " DEFAULT_RECORDING ")" }, \
+	{ 'o', "output", "FILE", "write the recording to FILE, in which %h is the host and %p a process id (default: " DEFAULT_RECORDING ")" }, \
 	SCOPE_OPTIONS, \
 	{ 'q', "quiet", NULL, "print nothing but errors" }
 /* clang-format on */
@@ -27,6 +27,7 @@ enum {
 struct observation {
 	struct scope scope;
 	struct session_options options;
+	char *output; /* with %h and %p filled in */
 	bool quiet;
 };
 

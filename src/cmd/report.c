@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
+#include "output/browser.h"
+#include "output/html.h"
 #include "output/memory_text.h"
-#include "output/report_json.h"
-#include "output/report_text.h"
+#include "output/survey.h"
 
 enum {
 	OPTION_HOT_LINES = FIRST_LONG_OPTION,
@@ -11,6 +12,8 @@ enum {
 	OPTION_NUMA,
 	OPTION_STATS,
 	OPTION_JSON,
+	OPTION_TUI,
+	OPTION_HTML,
 	OPTION_SHOW_ALL,
 	OPTION_LINE_SIZE,
 	OPTION_DOUBLE_LINE,
@@ -30,6 +33,8 @@ static const struct option_spec options[] = {
 	  "show accesses from node to node, and the objects most used remotely" },
 	{ OPTION_STATS, "stats", NULL, "show the totals only" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
+	{ OPTION_TUI, "tui", NULL, "browse the findings" },
+	{ OPTION_HTML, "html", "FILE", "write the report as one page" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
 	  "also show findings under 1%, and every line and access" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
@@ -56,10 +61,11 @@ static const struct option_spec options[] = {
 };
 
 struct request {
-	const char *input, *vmlinux;
+	string_vec inputs;
+	const char *vmlinux, *page;
 	struct report_options options;
 	struct text_options text;
-	bool hot_lines, memory, numa, stats, json;
+	bool hot_lines, memory, numa, stats, json, tui;
 };
 
 static u32 parse_row_keys(const struct cli *cli)
@@ -97,7 +103,10 @@ static void parse(struct cli *cli, struct request *request)
 {
 	for (int key; (key = cli_next(cli));) {
 		parse_filter(cli, key, &request->options);
-		request->input = key == 'i' ? cli->value : request->input;
+		if (key == 'i')
+			vec_push(&request->inputs, cli->value);
+		request->page = key == OPTION_HTML ? cli->value : request->page;
+		request->tui |= key == OPTION_TUI;
 		request->vmlinux = key == 'k' ? cli->value : request->vmlinux;
 		request->hot_lines |= key == OPTION_HOT_LINES;
 		request->memory |= key == OPTION_MEMORY;
@@ -109,14 +118,18 @@ static void parse(struct cli *cli, struct request *request)
 		request->options.selection.pairs_of_lines |= key == OPTION_DOUBLE_LINE;
 	}
 
-	bool only_perf_data =
-		access(DEFAULT_RECORDING, F_OK) != 0 && access("perf.data", F_OK) == 0;
-
-	request->input =
-		cli_input(cli, request->input, only_perf_data ? "perf.data" : DEFAULT_RECORDING);
+	for (char **operand = cli_operands(cli); *operand; operand++)
+		vec_push(&request->inputs, *operand);
+	if (!request->inputs.count)
+		vec_push(&request->inputs, default_input());
+	if (request->json + request->tui + !!request->page > 1)
+		cli_usage_error(cli, "choose one of --json, --tui and --html");
+	if (request->inputs.count > 1 && (request->memory || request->numa || request->stats))
+		cli_usage_error(cli, "--memory, --numa and --stats take one recording at a time");
 	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
-	request->options.wants_traffic = request->memory || request->numa;
-	request->options.skips_findings = !request->json && !request->hot_lines &&
+	request->options.wants_traffic = request->memory || request->numa || request->page;
+	request->options.skips_findings = !request->json && !request->tui && !request->page &&
+					  !request->hot_lines &&
 					  (request->memory || request->numa || request->stats);
 }
 
@@ -144,36 +157,57 @@ static void print_text(const struct request *request, const struct report *repor
 
 static void request_free(struct request *request)
 {
+	vec_free(&request->inputs);
 	vec_free(&request->options.tids);
 	vec_free(&request->options.pids);
 	vec_free(&request->options.thread_names);
 	vec_free(&request->options.objects);
 }
 
+static bool present(const struct request *request, const struct survey *survey, struct error *error)
+{
+	struct terminal terminal = terminal_on(stdout);
+	const struct report *only = survey->reports.count == 1 ? survey->reports.items[0] : NULL;
+
+	if (request->tui)
+		return browse(survey, error);
+	if (request->page) {
+		FILE *out = document_open(request->page, error);
+
+		if (out)
+			print_report_page(out, survey);
+		return out && document_close(out, request->page, error);
+	}
+	if (request->json)
+		json_print(stdout, only ? report_json(only) : survey_json(survey));
+	else if (only)
+		print_text(request, only);
+	else
+		print_survey(&terminal, survey, &request->text);
+	return true;
+}
+
 static int run(struct cli *cli)
 {
 	CLEANUP(request_free) struct request request = { 0 };
+	CLEANUP(loaded_free) struct loaded loaded = { 0 };
 	struct error error;
 
 	parse(cli, &request);
-
-	CLEANUP(loaded_report_free) struct loaded_report loaded;
-
-	if (!load_report(&loaded, request.input, request.vmlinux, &request.options, &error))
+	if (!load_reports(&loaded, request.inputs.items, request.inputs.count, request.vmlinux,
+			  &request.options, &error) ||
+	    !present(&request, &loaded.survey, &error))
 		return cli_fail(cli, &error);
-	if (request.json)
-		json_print(stdout, report_json(&loaded.report));
-	else
-		print_text(&request, &loaded.report);
 	return EXIT_SUCCESS;
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show the contended cache lines of a recording",
-	.synopsis = "[OPTION]... [FILE]",
+	.synopsis = "[OPTION]... [FILE]...",
 	.examples = "  memc2c report --hot-lines\n"
 		    "  memc2c report --json -i build.data\n"
+		    "  memc2c report --html report.html rank-*.data\n"
 		    "  memc2c report --memory --numa -i perf.data\n",
 	.options = options,
 	.failure_status = EXIT_FAILURE,

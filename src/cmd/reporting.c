@@ -1,27 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/reporting.h"
+#include "cmd/cli.h"
+#include "format/reader.h"
 
-bool load_report(struct loaded_report *loaded, const char *path, const char *vmlinux,
-		 const struct report_options *options, struct error *error)
+const char *default_input(void)
 {
-	*loaded = (struct loaded_report){ .modules.vmlinux = vmlinux };
+	return access(DEFAULT_RECORDING, F_OK) != 0 && access("perf.data", F_OK) == 0
+		       ? "perf.data"
+		       : DEFAULT_RECORDING;
+}
+
+static bool load_report(struct loaded_report *loaded, const char *path,
+			const struct report_options *options, struct error *error)
+{
 	source_init(&loaded->source);
-	if (vmlinux && access(vmlinux, R_OK))
-		return fail_errno(error, "cannot read %s", vmlinux);
 	if (!source_read(&loaded->source, path, error))
 		return false;
 	names_init(&loaded->names, &loaded->source.recording, &loaded->modules, NULL);
 	report_build(&loaded->report, &loaded->source, &loaded->names, options);
-	loaded->built = true;
+	input_close(&loaded->source.input);
+	return loaded->built = true;
+}
+
+bool load_reports(struct loaded *loaded, const char *const *paths, size_t count,
+		  const char *vmlinux, const struct report_options *options, struct error *error)
+{
+	if (vmlinux && access(vmlinux, R_OK))
+		return fail_errno(error, "cannot read %s", vmlinux);
+	for (size_t i = 0; i < count; i++) {
+		struct loaded_report *one = *vec_push(&loaded->all, NEW(struct loaded_report));
+
+		one->modules.vmlinux = vmlinux;
+		progress("reading recording %zu of %zu", i + 1, count);
+		bool read = load_report(one, paths[i], options, error);
+
+		progress_end();
+		if (!read)
+			return false;
+		if (count > 1 && one->report.summary.by_latency !=
+					 loaded->all.items[0]->report.summary.by_latency)
+			return fail(
+				error,
+				"%s and %s cannot be merged: only one was sampled by a PMU; report them one by one",
+				paths[0], paths[i]);
+		vec_push(&loaded->survey.reports, &one->report);
+	}
+	survey_gather(&loaded->survey);
 	return true;
 }
 
-void loaded_report_free(struct loaded_report *loaded)
+void loaded_free(struct loaded *loaded)
 {
-	if (loaded->built) {
-		report_free(&loaded->report);
-		names_free(&loaded->names);
+	vec_each (one, &loaded->all) {
+		if ((*one)->built) {
+			report_free(&(*one)->report);
+			names_free(&(*one)->names);
+		}
+		modules_free(&(*one)->modules);
+		source_free(&(*one)->source);
+		free(*one);
 	}
-	modules_free(&loaded->modules);
-	source_free(&loaded->source);
+	vec_free(&loaded->all);
+	survey_free(&loaded->survey);
+}
+
+FILE *document_open(const char *path, struct error *error)
+{
+	if (equal(path, "-"))
+		return stdout;
+	if (file_is_recording(path)) {
+		error_set(error, 0, "%s is a recording; name another file to write to", path);
+		return NULL;
+	}
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		error_set_errno(error, "cannot write %s", path);
+	return file;
+}
+
+bool document_close(FILE *file, const char *path, struct error *error)
+{
+	bool failed = ferror(file);
+
+	return file == stdout || (fclose(file) == 0 && !failed) ||
+	       fail_errno(error, "cannot write %s", path);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the commands that read a recording share: from its path to a finished report. */
+/* What the commands that read recordings share: from paths to finished reports, and on to files. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/survey.h"
 
 struct loaded_report {
 	struct source source;
@@ -12,7 +12,17 @@ struct loaded_report {
 	bool built;
 };
 
-/* `vmlinux` may be NULL. The result needs loaded_report_free() even on failure. */
-bool load_report(struct loaded_report *loaded, const char *path, const char *vmlinux,
-		 const struct report_options *options, struct error *error);
-void loaded_report_free(struct loaded_report *loaded);
+struct loaded {
+	struct survey survey;
+	VEC(struct loaded_report *) all;
+};
+
+/* Our usual recording, or perf's if there is only that. */
+const char *default_input(void);
+/* `vmlinux` may be NULL. The result, which starts zeroed, needs loaded_free() even on failure. */
+bool load_reports(struct loaded *loaded, const char *const *paths, size_t count,
+		  const char *vmlinux, const struct report_options *options, struct error *error);
+void loaded_free(struct loaded *loaded);
+/* "-" is standard output. It refuses to overwrite a recording. */
+FILE *document_open(const char *path, struct error *error);
+bool document_close(FILE *file, const char *path, struct error *error);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/event_names.h"
+#include <linux/mount.h>
+#include <sys/syscall.h>
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
@@ -182,7 +184,15 @@ char *tracepoint_directory(const char *root)
 			return path;
 		free(path);
 	}
-	return NULL;
+	/* Where it is not mounted, root can have a mount that no one else sees, and that ends with
+	 * us. */
+	static int own_mount = -1;
+	AUTO_CLOSE int context =
+		*root || own_mount >= 0 ? -1 : (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+
+	if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+		own_mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return *root || own_mount < 0 ? NULL : format("/proc/self/fd/%d/events", own_mount);
 }
 
 static void each_tracepoint(struct pmus *pmus, event_visitor *visit, void *context)

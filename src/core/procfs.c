@@ -203,3 +203,20 @@ size_t process_read(u32 pid, u64 address, void *buffer, size_t size)
 
 	return MAX(got, 0);
 }
+
+bool read_thread_totals(u32 tid, struct thread_totals *totals)
+{
+	char text[8192], *rest;
+
+	*totals = (struct thread_totals){ 0 };
+	if (read_thread_file(tid, tid, "schedstat", text, sizeof(text))) {
+		totals->run_time = strtoull(text, &rest, 10);
+		totals->wait_time = strtoull(rest, NULL, 10);
+	}
+	if (!read_thread_file(tid, tid, "status", text, sizeof(text)))
+		return false;
+	totals->sleeps = strtoull(status_field(text, "voluntary_ctxt_switches"), NULL, 10);
+	totals->preemptions = strtoull(status_field(text, "nonvoluntary_ctxt_switches"), NULL, 10);
+	totals->peak_memory = 1024 * strtoull(status_field(text, "VmHWM"), NULL, 10);
+	return true;
+}

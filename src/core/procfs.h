@@ -41,3 +41,12 @@ void describe_threads(u32 pid, u64 time, struct sink *sink);
 u64 process_cpu_time(u32 pid);
 /* Returns how many bytes could be read. */
 size_t process_read(u32 pid, u64 address, void *buffer, size_t size);
+
+/* What the scheduler has counted for a thread since it began. */
+struct thread_totals {
+	u64 run_time, wait_time; /* on a CPU, and runnable without one */
+	u64 sleeps, preemptions;
+	u64 peak_memory; /* bytes, of its process */
+};
+
+bool read_thread_totals(u32 tid, struct thread_totals *totals);

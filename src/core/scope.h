@@ -22,6 +22,8 @@ static inline bool scope_is_attached(const struct scope *scope)
 bool scope_resolve(struct scope *scope, struct error *error);
 /* Appends the threads to open events on: for whole CPUs, the single id -1. */
 void scope_threads(const struct scope *scope, u32_vec *tids);
+/* Appends the id of every thread that is in the scope now, with a command's descendants. */
+void scope_descendants(const struct scope *scope, u32_vec *tids);
 /* Whether any of the processes or threads that were named is still there. */
 bool scope_is_alive(const struct scope *scope);
 void scope_free(struct scope *scope);

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/cursor.h"
 #include "core/event.h"
+#include "format/order.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -123,6 +124,16 @@ bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_s
 			  &(struct stream_request){ .attr = attr, .enabled = true }, error);
 }
 
+bool stream_add_switches(struct stream *stream, struct stream_event *event, bool enabled,
+			 struct error *error)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.context_switch = 1;
+	return stream_add(stream, event,
+			  &(struct stream_request){ .attr = attr, .enabled = enabled }, error);
+}
+
 void stream_enable(const struct stream_event *event, bool enabled)
 {
 	vec_each (opened, &event->fds)
@@ -146,13 +157,6 @@ void stream_collect(struct stream *stream, struct ring *ring)
 {
 	if (ring->page)
 		ring_drain(ring, keep_record, stream);
-}
-
-static int by_time(const void *a, const void *b)
-{
-	const struct waiting_record *x = a, *y = b;
-
-	return COMPARE(x->time, y->time) ?: COMPARE(x->offset, y->offset);
 }
 
 static void dispatch(const struct stream *stream, const u8 *record, struct sink *sink)
@@ -182,7 +186,8 @@ void stream_drain(struct stream *stream, struct sink *sink)
 	epoll_wait(stream->wake_fd, wakes, ARRAY_SIZE(wakes), 0);
 	vec_each (cpu, &stream->cpus)
 		stream_collect(stream, &cpu->ring);
-	vec_sort(&stream->waiting, by_time);
+	sort_by_time(stream->waiting.items, stream->waiting.count, sizeof(struct waiting_record),
+		     offsetof(struct waiting_record, time));
 	vec_each (waiting, &stream->waiting) {
 		const u8 *record = stream->batch.items + waiting->offset;
 

@@ -71,6 +71,9 @@ size_t stream_ring_size(size_t wanted, size_t cpus);
 /* On failure error->code is the kernel's errno, and the event must still be removed. */
 bool stream_add(struct stream *stream, struct stream_event *event,
 		const struct stream_request *request, struct error *error);
+/* Adds an event that gives the sink a row for each context switch. It needs no privilege. */
+bool stream_add_switches(struct stream *stream, struct stream_event *event, bool enabled,
+			 struct error *error);
 void stream_enable(const struct stream_event *event, bool enabled);
 /* Lets the stream read an event that was opened elsewhere, once stream_collect() sees its ring. */
 void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened);

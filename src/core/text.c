@@ -149,3 +149,21 @@ const char *path_basename(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+char *text_read_file(const char *path, size_t limit, struct error *error)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	AUTO_FREE char *text = allocate(limit + 2, 1);
+	size_t size = file ? fread(text, 1, limit + 1, file) : 0;
+
+	if (!file || ferror(file))
+		error_set_errno(error, "cannot read %s", path);
+	else if (size > limit)
+		error_set(error, 0, "%s is larger than the limit of %zu bytes", path, limit);
+	else if (strlen(text) < size)
+		error_set(error, 0, "%s is not UTF-8 text; save it as UTF-8", path);
+	else
+		return checked(strdup(text + (starts_with(text, mark) ? strlen(mark) : 0)));
+	return NULL;
+}

@@ -2,6 +2,7 @@
 /* Users' bytes as text. */
 #pragma once
 
+#include "core/error.h"
 #include "core/vec.h"
 
 typedef VEC(const char *) string_vec;
@@ -25,6 +26,9 @@ char *text_trim(char *text);
 char *text_hex(const void *bytes, size_t size);
 /* The next line that is not blank, without a byte-order mark or surrounding space; as getline(). */
 char *text_next_line(FILE *file, char **buffer, size_t *capacity);
+/* The whole of a file that a user wrote, without a byte-order mark, or NULL. The caller frees it.
+ */
+char *text_read_file(const char *path, size_t limit, struct error *error);
 /* Leaves out template arguments, if the name is long. The caller frees it. */
 char *short_name(const char *name);
 const char *path_basename(const char *path);

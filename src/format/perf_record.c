@@ -283,6 +283,18 @@ bool translate_sideband(const struct record_layout *layout, const void *record, 
 		sink_put(sink, TABLE_LOSSES,
 			 &(struct loss){ trailer.time, cursor_u64(&in), LOSS_RECORDS });
 		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		sink_put(sink, TABLE_SWITCHES,
+			 &(struct switch_row){
+				 .time = trailer.time,
+				 .tid = trailer.tid,
+				 .cpu = trailer.cpu,
+				 .change = !(header.misc & PERF_RECORD_MISC_SWITCH_OUT) ? SWITCH_IN
+					   : header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+						   ? SWITCH_PREEMPTED
+						   : SWITCH_ASLEEP });
+		break;
 	case PERF_RECORD_THROTTLE:
 		sink_put(sink, TABLE_LOSSES, &(struct loss){ trailer.time, 1, LOSS_THROTTLE });
 		break;

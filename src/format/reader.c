@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/reader.h"
+#include <sys/stat.h>
 
 #include "format/chunk.h"
 #include "format/columns.h"
@@ -121,4 +122,16 @@ bool read_recording_file(const char *path, struct sink *sink, struct error *erro
 	CLEANUP(input_close) struct input input;
 
 	return input_open(&input, path, error) && read_recording(&input, sink, error);
+}
+
+bool file_is_recording(const char *path)
+{
+	struct stat status;
+	char start[8];
+	AUTO_FCLOSE FILE *file =
+		stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+
+	return file && fread(start, sizeof(start), 1, file) &&
+	       (!memcmp(start, FILE_MAGIC, sizeof(start)) ||
+		!memcmp(start, "PERFILE2", sizeof(start)));
 }

@@ -220,6 +220,44 @@ struct allocation {
 	u32 pid, mapping;
 };
 
+enum switch_change {
+	SWITCH_IN,
+	SWITCH_PREEMPTED,
+	SWITCH_ASLEEP,
+	SWITCH_BLOCKED, /* the sleep that it starts now, or has just started, is uninterruptible */
+	SWITCH_WOKEN,	/* by thread `detail`, or by 0 for an interrupt */
+	SWITCH_BORN,
+	SWITCH_EXITED,
+	SWITCH_SEEN,  /* asleep at a site: its id, and in the upper half the microseconds since the
+			 last look */
+	SWITCH_SLEPT, /* the kernel says that the sleep which ends now took `detail` nanoseconds */
+	SWITCH_WAITED_FOR_IO, /* the same, and it was for I/O */
+	SWITCH_CHANGES
+};
+
+/* One step in a thread's life. These rows are in order of time. */
+struct switch_row {
+	u64 time, detail;
+	u32 tid;
+	u16 cpu;
+	u8 change;
+};
+
+/* Where threads slept. */
+struct sleep_site {
+	u64 time;    /* when it was first seen */
+	u64 address; /* of the futex, or 0 */
+	u32 id, pid;
+	u32 stack; /* its innermost frame follows the system call */
+	u8 blocked;
+};
+
+/* The scheduler's sums for a thread, from when we began to observe it. */
+struct totals_row {
+	u64 time, run_time, wait_time, sleeps, preemptions;
+	u32 tid;
+};
+
 #define RECORDING_TABLES(X)                                                                        \
 	X(FACTS, facts, struct fact)                                                               \
 	X(CPUS, cpus, struct cpu_row)                                                              \
@@ -238,7 +276,10 @@ struct allocation {
 	X(MEMBERS, members, struct member_row)                                                     \
 	X(DATA_NAMES, data_names, struct data_name)                                                \
 	X(ALLOCATIONS, allocations, struct allocation)                                             \
-	X(FUNCTIONS, functions, struct function_name)
+	X(FUNCTIONS, functions, struct function_name)                                              \
+	X(SWITCHES, switches, struct switch_row)                                                   \
+	X(SLEEP_SITES, sleep_sites, struct sleep_site)                                             \
+	X(TOTALS, totals, struct totals_row)
 
 enum table_id {
 #define X(id, name, type) TABLE_##id,

@@ -136,6 +136,26 @@ static const struct column allocations[] = {
 static const struct column functions[] = { NUMBER(mapping), ADDRESS(ip), STRING(name) };
 #undef ROW
 
+#define ROW struct switch_row
+static const struct column switches[] = { NUMBER(time), NUMBER(tid),
+					  FOLLOWING(cpu, COLUMN_NUMBER, "tid"), NUMBER(change),
+					  ADDRESS(detail) };
+#undef ROW
+
+#define ROW struct sleep_site
+static const struct column sleep_sites[] = { NUMBER(id),    NUMBER(time),     NUMBER(pid),
+					     NUMBER(stack), ADDRESS(address), NUMBER(blocked) };
+#undef ROW
+
+#define ROW struct totals_row
+static const struct column totals[] = { NUMBER(time),
+					NUMBER(tid),
+					FOLLOWING(run_time, COLUMN_NUMBER, "tid"),
+					FOLLOWING(wait_time, COLUMN_NUMBER, "tid"),
+					FOLLOWING(sleeps, COLUMN_NUMBER, "tid"),
+					FOLLOWING(preemptions, COLUMN_NUMBER, "tid") };
+#undef ROW
+
 const struct schema schemas[TABLE_COUNT] = {
 #define X(id, name, type) [TABLE_##id] = { #name, sizeof(type), name, ARRAY_SIZE(name) },
 	RECORDING_TABLES(X)

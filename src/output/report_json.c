@@ -9,7 +9,7 @@ struct ranked_line {
 	size_t finding;
 };
 
-static json_t *summary_json(const struct summary *summary)
+json_t *summary_json(const struct summary *summary)
 {
 	json_t *object = json_object(), *notes = json_array();
 
@@ -62,9 +62,8 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	return object;
 }
 
-static json_t *line_json(const struct report *report, const struct ranked_line *ranked)
+json_t *line_json(const struct report *report, const struct report_line *line, size_t finding)
 {
-	const struct report_line *line = ranked->line;
 	json_t *object = json_object(), *accesses = json_array();
 	AUTO_FREE char *map = byte_map(report, line);
 
@@ -73,7 +72,7 @@ static json_t *line_json(const struct report *report, const struct ranked_line *
 	SET(object, "address", json_address(line->address));
 	SET(object, "verdict", json_string(verdict_keyword(line->verdict)));
 	SET(object, "share", json_real(report_share(report, line->stake)));
-	SET_NUMBER(object, "finding", ranked->finding);
+	SET_NUMBER(object, "finding", finding);
 	SET_NUMBER(object, "pid", line->pid);
 	SET(object, "region", json_text(line->region));
 	SET(object, "node", node_json(line->node));
@@ -102,7 +101,7 @@ static json_t *allocation_json(const struct report_allocation *group)
 	return object;
 }
 
-static json_t *finding_json(const struct report *report, const struct finding *finding)
+json_t *finding_json(const struct report *report, const struct finding *finding)
 {
 	json_t *object = json_object(), *addresses = json_array(), *fixes = json_array();
 	json_t *allocations = json_array(), *pairs = json_array(), *timeline = json_array();
@@ -158,7 +157,7 @@ json_t *report_json(const struct report *report)
 	}
 	vec_sort(&ranked, by_stake);
 	vec_each (line, &ranked)
-		json_array_append_new(lines, line_json(report, line));
+		json_array_append_new(lines, line_json(report, line->line, line->finding));
 	vec_each (thread, &report->threads)
 		if (thread->weight > 0 || report->findings.count)
 			json_array_append_new(

@@ -5,4 +5,7 @@
 #include "analyze/report.h"
 #include "output/json.h"
 
+json_t *summary_json(const struct summary *summary);
+json_t *finding_json(const struct report *report, const struct finding *finding);
+json_t *line_json(const struct report *report, const struct report_line *line, size_t finding);
 json_t *report_json(const struct report *report);

@@ -20,12 +20,6 @@ enum {
 	BRIEF_FRAMES = 12
 };
 
-static enum style label_style(char label)
-{
-	return label == '.' ? STYLE_DIM
-			    : STYLE_SERIES + (label - 'A' + SERIES_COLOURS * 8) % SERIES_COLOURS;
-}
-
 static void print_byte_map(const struct terminal *terminal, const struct report *report,
 			   const struct report_line *line)
 {
@@ -189,7 +183,7 @@ static char *line_phrase(const struct report_line *line)
 }
 
 static void print_heading(const struct terminal *terminal, const struct report *report,
-			  const struct finding *finding)
+			  const struct finding *finding, size_t number)
 {
 	AUTO_FREE char *share = share_phrase(report_share(report, finding->stake));
 	AUTO_FREE char *lines =
@@ -199,7 +193,8 @@ static void print_heading(const struct terminal *terminal, const struct report *
 				 finding->line_count > finding->lines.count ? "about " : "",
 				 finding->line_count);
 
-	terminal_styled(terminal, STYLE_BOLD, "\n#%-2td ", finding - report->findings.items + 1);
+	terminal_styled(terminal, STYLE_BOLD, "\n#%-2zu ",
+			number ?: (size_t)(finding - report->findings.items + 1));
 	terminal_styled(terminal,
 			finding->verdict == VERDICT_TRUE_SHARING ? STYLE_WARNING : STYLE_BAD, "%s",
 			verdict_phrase(finding->verdict));
@@ -214,7 +209,7 @@ void print_finding(const struct terminal *terminal, const struct report *report,
 	bool brief = !options->everything;
 	size_t shown = brief ? MIN(finding->lines.count, BRIEF_LINES) : finding->lines.count;
 
-	print_heading(terminal, report, finding);
+	print_heading(terminal, report, finding, options->number);
 	for (const struct report_line *line = finding->lines.items;
 	     line < finding->lines.items + shown; line++) {
 		AUTO_FREE char *which = line_phrase(line),

@@ -7,6 +7,7 @@
 
 struct text_options {
 	bool everything; /* every finding, line and access, not just the first few */
+	size_t number;	 /* of the finding, unless it is its place in its report */
 	bool nodes;	 /* the nodes and CPUs that use each line */
 };
 

@@ -21,6 +21,13 @@ enum {
 	SERIES_COLOURS = 6
 }; /* styles from STYLE_SERIES on tell things apart */
 
+/* For a character of a byte map. */
+static inline enum style label_style(char label)
+{
+	return label == '.' ? STYLE_DIM
+			    : STYLE_SERIES + (label - 'A' + SERIES_COLOURS * 8) % SERIES_COLOURS;
+}
+
 struct terminal {
 	FILE *out;
 	bool colour;

@@ -166,7 +166,7 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 	if (stop->stack_size)
 		sample.stack = tracker_unwind(
 			attributor->tracker, stop->pid,
-			&(struct stack_copy){ &stop->registers, stop->stack, stop->stack_size });
+			&(struct stack_copy){ &stop->registers, stop->stack, stop->stack_size, 0 });
 	return sample;
 }
 

@@ -118,7 +118,7 @@ static void store_names(struct session *session, name_fetcher *fetch)
 {
 	AUTO_FREE char *path = format("/proc/self/fd/%d", session->file.fd);
 	modules_trim(&session->tracker.modules);
-	if (session->file.regular)
+	if (fetch && session->file.regular)
 		fetch(path, &session->tracker.modules, &session->writer.sink);
 }
 

@@ -136,7 +136,9 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 	ptrdiff_t index = start_tracing(cache, query->code, true, &tracing);
 	struct provenance found = { .argument = NO_REGISTER };
 
-	if (index >= 0)
+	if (query->is_first_argument && arch_of_host())
+		found.argument = arch_of_host()->first_argument;
+	else if (index >= 0)
 		found = trace_access(&tracing, index, query);
 
 	struct pointer best = found.pointer;
@@ -144,8 +146,9 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 	for (size_t i = 0; i < query->caller_count && pointer_rank(&best) < NAMES_RECORD &&
 			   found.argument != NO_REGISTER;
 	     i++) {
-		const struct module *callee = tracing.module;
-		u64 entry = tracing.listing.code.items->address;
+		const struct module *callee =
+			i || !query->is_first_argument ? tracing.module : NULL;
+		u64 entry = callee ? tracing.listing.code.items->address : 0;
 
 		index = start_tracing(cache,
 				      (struct code_address){ query->callers[i].mapping,

@@ -20,6 +20,8 @@ struct data_query {
 	u32 stack;
 	u64 address;
 	u32 size;
+	bool is_first_argument; /* there is no access: the first caller passed a pointer to the data
+				 */
 	bool has_base;
 	i32 base_offset;
 	const struct mapping *image; /* the code of the file whose data may hold the address */

@@ -15,7 +15,10 @@ struct frame_rule {
 	} key;
 	i32 frame_offset;		   /* the frame's address is `frame_register` plus this */
 	i32 return_offset, pointer_offset; /* from there to the saved values; 0 if not saved */
-	u8 frame_register;		   /* NO_REGISTER at the end of the chain */
+	u32 since;			   /* how many bytes before `ip` the rule took effect */
+	i32 locals; /* the least distance from sp to the frame pointer, plus one; 0 until it is
+		       needed */
+	u8 frame_register; /* NO_REGISTER at the end of the chain */
 };
 
 struct unwinder {
@@ -28,6 +31,7 @@ struct stack_copy {
 	const struct registers *registers;
 	const u8 *bytes;
 	size_t size;
+	u32 sleeper; /* unless 0: a sleeping thread, of whose registers only sp and ip are known */
 };
 
 /* Stores up to MAX_STACK_DEPTH return addresses, innermost first, and returns how many. */

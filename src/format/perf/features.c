@@ -167,6 +167,9 @@ void perf_take_feature(struct perf_file *file, u64 feature, struct cursor in)
 
 	if (feature < ARRAY_SIZE(facts) && facts[feature])
 		sink_fact(file->out, facts[feature], take_string(&in), 0);
+	else if (feature == FEATURE_TRACING_DATA)
+		for (int kind = 0; kind < POINT_COUNT; kind++)
+			file->points[kind] = sched_point_parse(kind, in.at, cursor_left(&in));
 	else if (feature == BUILD_ID)
 		take_build_ids(file, &in);
 	else if (feature == CPU_COUNTS)

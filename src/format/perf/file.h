@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/pool.h"
 #include "format/input.h"
-#include "format/perf_record.h"
+#include "format/sched_points.h"
 #include "format/stacks.h"
 
 enum {
@@ -63,7 +63,9 @@ struct perf_file {
 	struct stack_numbers stacks;
 	/* Samples are in order only within a ring, so they wait for the round after theirs. */
 	VEC(struct sample) waiting;
+	VEC(struct switch_row) waiting_switches;
 	u64 round_end, latest;
+	struct sched_point points[POINT_COUNT];
 	/* For Arm SPE. */
 	bool has_spe;
 	u64 midr;

@@ -255,6 +255,7 @@ static void reader_free(struct reader *reader)
 	table_free(&file->builds);
 	table_free(&file->ids);
 	vec_free(&file->waiting);
+	vec_free(&file->waiting_switches);
 	vec_free(&file->events);
 	pool_free(&file->strings);
 }

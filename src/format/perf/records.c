@@ -14,6 +14,7 @@ enum {
 enum {
 	TRACE_SPE = 4,
 	MAX_WAITING = 1 << 17,
+	MAX_WAITING_BYTES = MAX_WAITING * sizeof(struct sample),
 	MAX_TURNS = 1 << 20,
 	FIRST_ATTR_SIZE = 64
 };
@@ -43,22 +44,45 @@ void perf_complete_row(struct sink *sink, enum table_id table, const void *row, 
 	sink_put(file->out, table, row);
 }
 
-static void release(struct perf_file *file, u64 up_to)
+static void release_rows(struct sink *out, enum table_id table, void *rows, size_t *count,
+			 size_t size, u64 up_to)
 {
-	__auto_type waiting = &file->waiting;
+	size_t ready = 0;
 
-	sort_by_time(waiting->items, waiting->count, sizeof(struct sample),
-		     offsetof(struct sample, time));
+	sort_by_time(rows, *count, size, 0);
+	for (size_t end = *count; ready < end;) {
+		size_t middle = (ready + end) / 2;
 
-	size_t ready = vec_partition_point(waiting, sample, sample->time <= up_to);
-
+		*(const u64 *)((char *)rows + middle * size) <= up_to ? (ready = middle + 1)
+								      : (end = middle);
+	}
 	/* A file without rounds must not fill memory. */
-	ready = waiting->count >= MAX_WAITING ? MAX(ready, waiting->count / 2) : ready;
+	ready = *count >= MAX_WAITING_BYTES / size ? MAX(ready, *count / 2) : ready;
 	if (!ready)
 		return;
-	file->out->take(file->out, TABLE_SAMPLES, waiting->items, ready);
-	waiting->count -= ready;
-	memmove(waiting->items, waiting->items + ready, waiting->count * sizeof(struct sample));
+	out->take(out, table, rows, ready);
+	*count -= ready;
+	memmove(rows, (char *)rows + ready * size, *count * size);
+}
+
+static void release(struct perf_file *file, u64 up_to)
+{
+	release_rows(file->out, TABLE_SAMPLES, file->waiting.items, &file->waiting.count,
+		     sizeof(struct sample), up_to);
+	release_rows(file->out, TABLE_SWITCHES, file->waiting_switches.items,
+		     &file->waiting_switches.count, sizeof(struct switch_row), up_to);
+}
+
+static void take_tracepoint(struct perf_file *file, const struct perf_event *event,
+			    const struct perf_sample *parsed)
+{
+	struct switch_row rows[2];
+
+	for (const struct sched_point *point = file->points; point < file->points + POINT_COUNT;
+	     point++)
+		if (point->id && point->id == event->attr.config)
+			vec_append(&file->waiting_switches, rows,
+				   sched_point_rows(point, parsed, rows));
 }
 
 static inline void finish_sample(struct perf_file *file)
@@ -86,6 +110,8 @@ static void take_sample(struct perf_file *file, const struct perf_event *event, 
 	sample_from_perf(&parsed, event->origin, sample);
 	sample->event = event - file->events.items;
 	sample->flags |= event->flags;
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		take_tracepoint(file, event, &parsed);
 	if (parsed.chain_length)
 		sample->stack = stack_from_perf(&parsed, &file->stacks, file->out);
 	if (event->attr.sample_type & PERF_SAMPLE_TIME) {

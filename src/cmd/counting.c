@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/counting.h"
+#include "core/clock.h"
+#include <errno.h>
+#include <sys/wait.h>
+
+void counting_parse(struct counting *counting, const struct cli *cli, int key)
+{
+	struct error error;
+
+	counting->pmus.root = "";
+	observation_parse(&counting->observation, cli, key);
+	counting->detail += key == 'd';
+	counting->style.json |= key == 'j';
+	if (key == 'e' && !parse_events(&counting->pmus, cli->value, &counting->specs, &error))
+		exit(cli_fail(cli, &error));
+}
+
+bool counting_prepare(struct counting *counting, FILE *usual_output, struct error *error)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses"
+	};
+	struct observation *observation = &counting->observation;
+	const char *path = observation->options.output;
+	AUTO_FREE char *usual = format(
+		"%s,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses",
+		observation->scope.whole_cpus ? "cpu-clock" : "task-clock");
+
+	counting->pmus.root = "";
+	if (!scope_resolve(&observation->scope, error) ||
+	    (!counting->specs.count &&
+	     !parse_events(&counting->pmus, usual, &counting->specs, error)))
+		return false;
+	for (u32 i = 0; i < MIN(counting->detail, ARRAY_SIZE(details)); i++)
+		if (!parse_events(&counting->pmus, details[i], &counting->specs, error))
+			return false;
+	counting->wanted.scope = &observation->scope;
+	counting->wanted.delayed = observation->options.delay;
+	counting->wanted.read_while_running = counting->interval || observation->options.duration;
+	counting->style.out = path ? fopen(path, counting->append ? "ae" : "we") : usual_output;
+	if (!counting->style.out)
+		return fail_errno(error, "cannot write %s", path);
+	setvbuf(counting->style.out, NULL, _IOLBF, 0);
+	return true;
+}
+
+struct run {
+	struct counting *counting;
+	struct target target;
+	struct counters counters;
+	tally printed;
+	u64 printed_at;
+};
+
+static void print_interval(struct run *run, const tally *counts, u64 time)
+{
+	CLEANUP(results_free) struct results results = { 0 };
+	AUTO_TABLE tally steps = tally_advance(&run->printed, counts), shown = { 0 }, busy = { 0 };
+
+	/* Threads that are idle or long gone would drown the others. */
+	vec_each (cell, &steps)
+		if (cell->count.value || run->counters.by != BY_THREAD)
+			table_get(&busy, { cell->key.row, 0 });
+	vec_each (cell, &steps)
+		if (table_find(&busy, { cell->key.row, 0 }))
+			tally_add(&shown, cell->key.row, cell->key.event, cell->count);
+	results_add(&results, &run->counters, &shown,
+		    time - (run->printed_at ?: run->counters.started));
+	print_counts(&run->counting->style, &results, seconds(time - run->counters.started));
+	run->printed_at = time;
+}
+
+static void watch(struct run *run, u64 start)
+{
+	const struct observation *observation = &run->counting->observation;
+	struct counters *counters = &run->counters;
+	u64 interval = run->counting->interval, duration = observation->options.duration;
+
+	for (u64 time, due = 0; !run->target.ended && scope_is_alive(&observation->scope);) {
+		if (!counters->started && now() >= start)
+			counters_start(counters);
+		u64 origin = counters->started, end = !origin	 ? start
+						      : duration ? origin + duration
+								 : UINT64_MAX;
+
+		if ((time = now()) >= end && origin)
+			return;
+		if (due && time >= due) {
+			AUTO_TABLE tally counts = counters_read(counters, NULL);
+
+			print_interval(run, &counts, time);
+		}
+		/* Counted from the origin, so that lateness does not add up. */
+		due = origin && interval ? origin + ((time - origin) / interval + 1) * interval : 0;
+		u64 tend = counters_tend(counters);
+
+		target_wait(&run->target, counters->follows ? counters->stream.wake_fd : -1,
+			    MIN(tend, due ? MIN(due, end) : end));
+	}
+}
+
+static void run_free(struct run *run)
+{
+	counters_close(&run->counters);
+	target_close(&run->target);
+	run->counting->interrupted |= run->target.interrupted;
+	table_free(&run->printed);
+}
+
+int counting_run(struct counting *counting, char *const *command, struct results *results,
+		 int *status)
+{
+	CLEANUP(run_free) struct run run = { .counting = counting, .counters = counting->wanted };
+	struct scope *scope = &counting->observation.scope;
+	struct error error;
+	bool ready =
+		target_init(&run.target, command, &error) && target_fork(&run.target, NULL, &error);
+
+	scope->launched = scope_is_attached(scope) ? 0 : run.target.pid;
+	ready = ready && counters_open(&run.counters, &counting->specs, &error);
+	if (ready && !run.counters.delayed)
+		counters_start(&run.counters);
+	if (!ready || !target_release(&run.target, &error)) {
+		say("%s", error.message);
+		return ready ? target_failure_status(&error) : EXIT_OWN_FAILURE;
+	}
+	watch(&run, now() + counting->observation.options.delay);
+
+	u64 time = now();
+	bool ended = run.target.ended && scope->launched;
+
+	if (!run.counters.started)
+		say("the command ended within the delay, so nothing was counted");
+	else {
+		AUTO_TABLE tally counts = counters_read(&run.counters,
+							ended ? &run.target.end : NULL),
+				 none = { 0 }, ordered = tally_advance(&none, &counts);
+
+		if (counting->interval)
+			print_interval(&run, &counts, time);
+		results_add(results, &run.counters, &ordered, time - run.counters.started);
+	}
+	if (ended && !run.counters.delayed)
+		results_add_usage(results, &run.target.end.usage);
+	if (run.counters.lost)
+		say("the threads changed too fast to follow, so some counts are too low");
+	while (run.target.argv && !run.target.ended)
+		target_wait(&run.target, -1, UINT64_MAX);
+	*status = run.target.end.status;
+	return 0;
+}
+
+bool run_failed(const char *command, int status, u64 run)
+{
+	AUTO_FREE char *when = run ? format("run %" PRIu64, run) : format("the warm-up");
+
+	if (status)
+		say("%s %s %d in %s, so there is no result", command,
+		    WIFSIGNALED(status) ? "was killed by signal" : "failed with status",
+		    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), when);
+	return status;
+}
+
+bool counting_flush(const struct counting *counting)
+{
+	bool written = (fflush(counting->style.out) == 0 && !ferror(counting->style.out)) ||
+		       errno == EPIPE;
+
+	if (!written)
+		say("cannot write the counts: %s", strerror(errno));
+	return written;
+}
+
+void counting_free(struct counting *counting)
+{
+	if (counting->observation.options.output && counting->style.out)
+		fclose(counting->style.out);
+	observation_free(&counting->observation);
+	pmus_free(&counting->pmus);
+	vec_free(&counting->specs);
+}

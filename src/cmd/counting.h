@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What `stat` and `compare` share: the choice of events, and one counted run. */
+#pragma once
+
+#include "cmd/observing.h"
+#include "output/counts.h"
+#include <inttypes.h>
+
+enum {
+	DEFAULT_RUNS = 10,
+	MAX_RUNS = 1000000
+};
+
+/* clang-format off */
+#define COUNTING_OPTIONS \
+	{ 'e', "event", "EVENTS", "count these, such as cycles:u,page-faults (see `memc2c list`)" }, \
+	{ 'd', "detailed", NULL, "also count cache misses; twice, TLB misses too" }, \
+	{ 'o', "output", "FILE", "print to FILE" }, \
+	{ 'j', "json-output", NULL, "print a JSON object on each line" }, \
+	{ 'j', "json", NULL, "the same" }
+/* clang-format on */
+
+struct counting {
+	struct observation observation;
+	struct pmus pmus;
+	event_specs specs;
+	struct count_style style;
+	struct counters wanted; /* only the caller's members */
+	u32 detail;
+	u64 interval;
+	bool append, interrupted;
+};
+
+/* Takes one of the options above, or of SCOPE_OPTIONS. */
+void counting_parse(struct counting *counting, const struct cli *cli, int key);
+/* Completes the events, and opens the output. */
+bool counting_prepare(struct counting *counting, FILE *usual_output, struct error *error);
+/* Adds a run to the results, and gives its wait status. Or says what failed and returns our own
+ * status. */
+int counting_run(struct counting *counting, char *const *command, struct results *results,
+		 int *status);
+/* Says how the run ended, if it failed. */
+bool run_failed(const char *command, int status, u64 run);
+/* False, after saying so, if the output could not be written. */
+bool counting_flush(const struct counting *counting);
+void counting_free(struct counting *counting);

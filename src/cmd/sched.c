@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/commands.h"
+#include "cmd/observing.h"
+#include "cmd/reporting.h"
+#include "output/html.h"
+#include "output/sleep.h"
+#include "sched/recorder.h"
+
+enum {
+	OPTION_SOURCE = FIRST_OWN_OPTION,
+	OPTION_NO_STACKS,
+	OPTION_JSON,
+	OPTION_TIMELINE,
+	OPTION_FOLDED,
+	OPTION_HTML,
+	OPTION_SHOW_ALL
+};
+
+static const struct option_spec record_options[] = {
+	SESSION_OPTIONS,
+	{ OPTION_NO_STACKS, "no-stacks", NULL, "record times only" },
+	{ OPTION_SOURCE, "source", "NAME",
+	  "sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
+	{ 0 },
+};
+
+static const struct option_spec report_options[] = {
+	{ 'i', "input", "FILE",
+	  "read a recording, or a file from `perf sched record` (default: " DEFAULT_RECORDING ")" },
+	{ OPTION_TIMELINE, "timeline", NULL, "list each stay on a CPU" },
+	{ OPTION_FOLDED, "folded", NULL,
+	  "print stacks with microseconds asleep, for flame graphs" },
+	{ OPTION_JSON, "json", NULL, "print JSON" },
+	{ OPTION_HTML, "html", "FILE", "write a page with a flame graph" },
+	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, stack and frame" },
+	{ 't', "thread", "THREAD", "show only these thread ids, or this thread name" },
+	{ 'p', "pid", "PID,...", "show only these processes" },
+	{ 0 },
+};
+
+static struct backend *open_recorder(const void *options, struct session *session,
+				     struct error *fallback, struct error *error)
+{
+	(void)fallback;
+	return sched_recorder_open(options, session, error);
+}
+
+static int record(struct cli *cli)
+{
+	CLEANUP(observation_free) struct observation observation = { 0 };
+	struct sched_options options = { .source = SOURCE_BEST };
+	int status = 0;
+
+	for (int key; (key = cli_next(cli));) {
+		observation_parse(&observation, cli, key);
+		options.no_stacks |= key == OPTION_NO_STACKS;
+		if (key == OPTION_SOURCE)
+			options.source = cli_choice(cli, cli->value, sched_source_names);
+	}
+	observation_take_command(&observation, cli);
+	return observation_record(
+		       &observation,
+		       &(struct recorder){ open_recorder, &options,
+					   options.no_stacks ? NULL : sleep_report_fetch_names,
+					   "sched report" },
+		       &status)
+		       ?: target_pass_on_status(status);
+}
+
+static void options_free(struct sleep_options *options)
+{
+	vec_free(&options->tids);
+	vec_free(&options->pids);
+	vec_free(&options->thread_names);
+}
+
+static bool write_page(const char *path, struct sleep_report *report, struct error *error)
+{
+	FILE *out = document_open(path, error);
+
+	if (out)
+		print_sleep_page(out, report);
+	return out && document_close(out, path, error);
+}
+
+static int report(struct cli *cli)
+{
+	CLEANUP(options_free) struct sleep_options options = { 0 };
+	CLEANUP(modules_free) struct modules modules = { 0 };
+	const char *input = NULL, *page = NULL;
+	bool everything = false;
+	struct error error;
+	int form = 0;
+
+	for (int key; (key = cli_next(cli));) {
+		input = key == 'i' ? cli->value : input;
+		page = key == OPTION_HTML ? cli->value : page;
+		everything |= key == OPTION_SHOW_ALL;
+		if (key == 't')
+			cli_threads(cli, &options.tids, &options.thread_names);
+		else if (key == 'p')
+			cli_id_list(cli, &options.pids);
+		else if (key >= OPTION_JSON && key <= OPTION_HTML && form && form != key)
+			cli_usage_error(cli,
+					"choose one of --json, --timeline, --folded and --html");
+		else if (key >= OPTION_JSON && key <= OPTION_HTML)
+			form = key;
+	}
+	input = cli_input(cli, input, default_input());
+	options.timeline = form == OPTION_TIMELINE;
+
+	CLEANUP(sleep_report_free) struct sleep_report built;
+	struct terminal terminal = terminal_on(stdout);
+
+	progress("reading the recording");
+	bool read = sleep_report_build(&built, input, &options, &modules, NULL, &error);
+
+	progress_end();
+	if (!read || (page && !write_page(page, &built, &error)))
+		return cli_fail(cli, &error);
+	if (form == OPTION_JSON)
+		json_print(stdout, sleep_report_json(&built));
+	else if (form == OPTION_TIMELINE)
+		print_timeline(stdout, &built);
+	else if (form == OPTION_FOLDED)
+		print_folded(stdout, &built);
+	else if (!page)
+		print_sleep_report(&terminal, &built, everything);
+	return EXIT_SUCCESS;
+}
+
+const struct command sched_record_command = {
+	.name = "sched record",
+	.summary = "Record when and where a program's threads sleep",
+	.synopsis = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
+	.examples =
+		"  memc2c sched record ./app\n  memc2c sched record -p \"$(pidof memcached)\" --duration 10\n",
+	.options = record_options,
+	.runs_program = true,
+	.failure_status = EXIT_OWN_FAILURE,
+	.run = record,
+};
+
+const struct command sched_report_command = {
+	.name = "sched report",
+	.summary = "Show how long threads slept, where, and waiting for what",
+	.synopsis = "[OPTION]... [FILE]",
+	.examples =
+		"  memc2c sched report\n  memc2c sched report --timeline -t worker\n  memc2c sched report --html sleep.html\n",
+	.options = report_options,
+	.failure_status = EXIT_FAILURE,
+	.run = report,
+};

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/commands.h"
+#include "cmd/counting.h"
+#include "core/clock.h"
+
+enum {
+	OPTION_PER_THREAD = FIRST_OWN_OPTION,
+	OPTION_PER_CORE,
+	OPTION_PER_SOCKET,
+	OPTION_PER_NODE,
+	OPTION_SAVE,
+	OPTION_BASELINE,
+	OPTION_APPEND
+};
+
+static const struct option_spec options[] = {
+	COUNTING_OPTIONS,
+	{ OPTION_APPEND, "append", NULL, "add to the file of -o" },
+	{ 'x', "field-separator", "SEP", "print fields separated by SEP, in perf's order" },
+	SCOPE_OPTIONS,
+	{ 'D', "delay-ms", "MS", "the same, in milliseconds" },
+	{ 't', "tid", "TID,...", "observe these running threads" },
+	{ 'i', "no-inherit", NULL, "leave out new threads and processes" },
+	{ OPTION_PER_THREAD, "per-thread", NULL, "give each thread its rows" },
+	{ 'A', "no-aggr", NULL, "give each CPU its rows" },
+	{ 'A', "per-cpu", NULL, "the same" },
+	{ OPTION_PER_CORE, "per-core", NULL, "give each core its rows" },
+	{ OPTION_PER_SOCKET, "per-socket", NULL, "give each socket its rows" },
+	{ OPTION_PER_NODE, "per-node", NULL, "give each NUMA node its rows" },
+	{ 'I', "interval-print", "MS", "print the counts of every MS milliseconds" },
+	{ 'r', "repeat", "N", "run N times, and print means and their standard errors" },
+	{ OPTION_SAVE, "save", "FILE",
+	  "warm up, run 10 times unless -r says otherwise, and keep the result" },
+	{ OPTION_BASELINE, "baseline", "FILE", "run likewise, and compare with a saved result" },
+	{ 0 },
+};
+
+struct request {
+	struct counting counting;
+	const char *save, *baseline;
+	u64 runs;
+};
+
+static void parse_breakdown(const struct cli *cli, int key, enum breakdown_by *by)
+{
+	static const int keys[] = { [BY_THREAD] = OPTION_PER_THREAD,
+				    'A',
+				    OPTION_PER_CORE,
+				    OPTION_PER_SOCKET,
+				    OPTION_PER_NODE };
+
+	for (enum breakdown_by i = BY_THREAD; i < ARRAY_SIZE(keys); i++)
+		if (key == keys[i] && *by && *by != i)
+			cli_usage_error(
+				cli, "choose one breakdown: by thread, CPU, core, socket or node");
+		else if (key == keys[i])
+			*by = i;
+}
+
+static void parse(struct cli *cli, struct request *request)
+{
+	struct counting *counting = &request->counting;
+
+	for (int key; (key = cli_next(cli));) {
+		counting_parse(counting, cli, key);
+		parse_breakdown(cli, key, &counting->wanted.by);
+		request->save = key == OPTION_SAVE ? cli->value : request->save;
+		request->baseline = key == OPTION_BASELINE ? cli->value : request->baseline;
+		counting->append |= key == OPTION_APPEND;
+		counting->wanted.no_inherit |= key == 'i';
+		if (key == 'x')
+			counting->style.separator = equal(cli->value, "\\t") ? "\t" : cli->value;
+		else if (key == 't')
+			cli_id_list(cli, &counting->observation.scope.tids);
+		else if (key == 'D')
+			counting->observation.options.delay =
+				cli_duration(cli, cli->value, MILLISECOND);
+		else if (key == 'r')
+			request->runs = cli_number(cli, 1, MAX_RUNS);
+		else if (key == 'I' && (counting->interval = cli_duration(
+						cli, cli->value, MILLISECOND)) < MILLISECOND)
+			cli_usage_error(cli, "-I must be at least 1 ms");
+	}
+	observation_take_command(&counting->observation, cli);
+	request->runs = request->runs ?: request->save || request->baseline ? DEFAULT_RUNS : 1;
+	if (counting->style.separator &&
+	    (!*counting->style.separator || counting->style.json || request->baseline))
+		cli_usage_error(cli,
+				"-x needs a separator, and goes with neither -j nor --baseline");
+	if (request->runs > 1 && (counting->interval || counting->wanted.by == BY_THREAD ||
+				  !*counting->observation.options.command))
+		cli_usage_error(
+			cli,
+			"repeated runs need a command, and go with neither -I nor --per-thread");
+}
+
+static void print_results(const struct request *request, const struct results *results,
+			  const char *command)
+{
+	const struct counting *counting = &request->counting;
+	const struct scope *scope = &counting->observation.scope;
+	AUTO_FREE char *subject = text_printable(scope->whole_cpus	    ? "whole CPUs"
+						 : scope_is_attached(scope) ? "the threads observed"
+									    : command);
+
+	if (counting->interval)
+		return;
+	if (!counting->style.json && !counting->style.separator) {
+		fprintf(counting->style.out, "\n Counts for %s", subject);
+		if (results->elapsed.count > 1)
+			fprintf(counting->style.out, " (%" PRIu64 " runs)", results->elapsed.count);
+		fputs(":\n\n", counting->style.out);
+	}
+	print_counts(&counting->style, results, 0);
+	print_count_footer(&counting->style, results);
+}
+
+static int run(struct cli *cli)
+{
+	struct request request = { 0 };
+	CLEANUP(results_free) struct results results = { 0 }, warm_up = { 0 };
+	CLEANUP(baseline_free) struct baseline before = { 0 };
+	struct error error;
+	int status = 0;
+
+	parse(cli, &request);
+	CLEANUP(counting_free) struct counting counting = request.counting;
+	char *const *command = counting.observation.options.command;
+	AUTO_FREE char *words = text_command_line(command);
+
+	if ((request.baseline && !baseline_load(&before, request.baseline, &error)) ||
+	    !counting_prepare(&counting, stderr, &error))
+		return cli_fail(cli, &error);
+	request.counting = counting;
+	for (u64 i = !request.save && !request.baseline; i <= request.runs && !counting.interrupted;
+	     i++) {
+		if (request.runs > 1)
+			progress("run %" PRIu64 " of %" PRIu64, i, request.runs);
+		int failure = counting_run(&counting, command, i ? &results : &warm_up, &status);
+
+		progress_end();
+		if (failure)
+			return failure;
+		if ((request.runs > 1 || request.save || request.baseline) &&
+		    run_failed(words, status, i))
+			return target_pass_on_status(status);
+	}
+	CLEANUP(baseline_free) struct baseline after = baseline_of(&results);
+
+	if (request.baseline)
+		print_comparison(&counting.style, &before, &after);
+	else
+		print_results(&request, &results, words);
+	if (request.save && !baseline_save(&after, request.save, &error))
+		return cli_fail(cli, &error);
+	return counting_flush(&counting) ? target_pass_on_status(status) : EXIT_OWN_FAILURE;
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count a program's events",
+	.synopsis = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
+	.examples =
+		"  memc2c stat ./app\n"
+		"  memc2c stat --per-thread -I 500 -e task-clock,context-switches ./app\n"
+		"  memc2c stat --save before.json ./app; make; memc2c stat --baseline before.json ./app\n",
+	.options = options,
+	.runs_program = true,
+	.failure_status = EXIT_OWN_FAILURE,
+	.run = run,
+};

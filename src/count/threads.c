@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows the counted threads: their names, their switches, and the counts that they leave. */
+#include "core/cursor.h"
+#include "count/counters.h"
+
+static void take_switch(struct counters *counters, const struct switch_row *row)
+{
+	struct counted_thread *thread = table_get(&counters->threads, row->tid);
+	bool moved = thread->cpu && thread->cpu != row->cpu + 1;
+
+	thread->cpu = row->cpu + 1;
+	for (u32 i = 0; i < counters->events.count; i++) {
+		const struct counted_event *event = &counters->events.items[i];
+
+		if (event->source == COUNT_BY_SWITCH_RECORDS &&
+		    (event->spec.attr.config == PERF_COUNT_SW_CPU_MIGRATIONS
+			     ? moved
+			     : row->change != SWITCH_IN))
+			tally_add(&counters->settled, counters_row(counters, row->tid, row->cpu), i,
+				  (struct count){ .value = 1 });
+	}
+}
+
+/* Closes a thread's own counters. They are kept as its result unless its exit record will do
+ * better. */
+static void retire(struct counters *counters, u32 tid)
+{
+	size_t kept = 0;
+	bool leaves_record =
+		!scope_is_attached(counters->scope) && tid != (u32)counters->scope->launched;
+
+	vec_each (counter, &counters->open) {
+		if (counter->tid != tid || counter->is_total) {
+			counters->open.items[kept++] = *counter;
+			continue;
+		}
+		if (!leaves_record)
+			tally_add(&counters->settled, tid, counter->event, counter_read(counter));
+		close(counter->fd);
+	}
+	counters->open.count = kept;
+}
+
+static void take_task(struct counters *counters, const struct task_row *task)
+{
+	struct counted_thread parent = *table_get(
+		&counters->threads, task->change == TASK_START ? task->parent_tid : task->tid);
+	struct counted_thread *thread = table_get(&counters->threads, task->tid);
+
+	if (task->change == TASK_EXIT) {
+		thread->alive = false;
+		if (counters->by == BY_THREAD && task->tid != (u32)counters->scope->launched)
+			retire(counters, task->tid);
+		return;
+	}
+	snprintf(thread->name, sizeof(thread->name), "%s",
+		 task->change == TASK_START ? parent.name : task->name);
+	if (task->change != TASK_START)
+		return;
+	thread->alive = true;
+	thread->cpu = 0;
+	if (counters->by == BY_THREAD && !counters->no_inherit &&
+	    (counters->read_while_running || scope_is_attached(counters->scope)))
+		counters->lost |= !counters_add_thread(counters, task->tid, counters->started);
+}
+
+void counters_take_thread_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	struct counters *counters = CONTAINER_OF(sink, struct counters, sink);
+
+	(void)count;
+	if (table == TABLE_SWITCHES)
+		take_switch(counters, row);
+	else if (table == TABLE_TASKS)
+		take_task(counters, row);
+	counters->lost |= table == TABLE_LOSSES;
+}
+
+struct exit_reader {
+	struct counters *counters;
+	u32 event;
+	bool is_first; /* of the event's counters, which all report the same enabled time */
+};
+
+static void take_exit(void *context, const struct perf_event_header *record)
+{
+	const struct exit_reader *reader = context;
+	struct cursor in = cursor_over(record + 1, record->size - sizeof(*record));
+	u32 tid = cursor_u64(&in) >> 32;
+	struct count count;
+
+	reader->counters->lost |= record->type == PERF_RECORD_LOST;
+	if (record->type != PERF_RECORD_READ)
+		return;
+	count.value = cursor_u64(&in);
+	count.enabled = cursor_u64(&in);
+	count.running = cursor_u64(&in);
+	count.enabled = reader->is_first ? count.enabled : 0;
+	if (reader->counters->read_while_running)
+		retire(reader->counters, tid);
+	tally_add(&reader->counters->settled, tid, reader->event, count);
+}
+
+void counters_collect_exits(struct counters *counters)
+{
+	/* These come first among the counters, so retiring others does not move them. */
+	for (size_t i = 0; i < counters->open.count && counters->open.items[i].is_total; i++) {
+		struct counter *counter = &counters->open.items[i];
+
+		ring_drain(&counter->exits, take_exit,
+			   &(struct exit_reader){ counters, counter->event,
+						  !i || counter[-1].event != counter->event });
+	}
+}
+
+const char *counters_label(struct counters *counters, u32 row)
+{
+	const struct counted_thread *thread = table_find(&counters->threads, row);
+	const struct accounted_thread *accounted = table_find(&counters->accounting.threads, row);
+	bool has_strays = false;
+
+	if (counters->by != BY_THREAD)
+		return counters->by == BY_NOTHING ? "" : table_find(&counters->groups, row)->label;
+	if (!row)
+		return "others-0";
+	/* What outlives the command cannot be told from its first thread. */
+	if (row == (u32)counters->scope->launched && !counters->read_while_running &&
+	    !scope_is_attached(counters->scope))
+		vec_each (other, &counters->threads)
+			has_strays |= other->alive;
+	AUTO_FREE char *name = text_printable(accounted && !counters->follows ? accounted->name
+					      : thread			      ? thread->name
+									      : "");
+
+	return pool_format(&counters->strings, "%s%s-%u", name, has_strays ? "+others" : "", row);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/browser.h"
+#include "output/pane.h"
+#include "output/phrases.h"
+#include <curses.h>
+
+enum view {
+	VIEW_LIST,
+	VIEW_FINDING,
+	VIEW_HELP
+};
+enum order {
+	ORDER_COST,
+	ORDER_NAME,
+	ORDER_VERDICT,
+	ORDER_COUNT
+};
+enum {
+	ESCAPE = 27,
+	DELETE = 127,
+	MAX_SEARCH = 128
+};
+
+struct browser {
+	const struct survey *survey;
+	VEC(const struct cause *) shown;
+	enum view view;
+	enum order order;
+	int chosen, line, scrolled;
+	char search[MAX_SEARCH];
+	bool typing;
+};
+
+static bool matches(const struct cause *cause, const char *text)
+{
+	bool found = strcasestr(cause->finding->name, text) ||
+		     strcasestr(cause->finding->subject, text) ||
+		     strcasestr(verdict_phrase(cause->finding->verdict), text);
+
+	vec_each (line, &cause->finding->lines)
+		vec_each (access, &line->accesses)
+			found = found || strcasestr(access->name, text) ||
+				strcasestr(access->where.function, text) ||
+				strcasestr(path_basename(access->where.file), text);
+	return found;
+}
+
+static int compare(const void *a, const void *b, void *context)
+{
+	const struct cause *x = *(const struct cause *const *)a,
+			   *y = *(const struct cause *const *)b;
+	enum order order = *(enum order *)context;
+
+	return (order == ORDER_NAME	 ? strcmp(x->finding->name, y->finding->name)
+		: order == ORDER_VERDICT ? COMPARE(x->finding->verdict, y->finding->verdict)
+					 : 0)
+		       ?: COMPARE(x, y);
+}
+
+static void select_causes(struct browser *browser)
+{
+	browser->shown.count = browser->chosen = browser->line = 0;
+	vec_each (cause, &browser->survey->causes)
+		if (matches(cause, browser->search))
+			vec_push(&browser->shown, cause);
+	if (browser->shown.count)
+		qsort_r(browser->shown.items, browser->shown.count, sizeof(void *), compare,
+			&browser->order);
+}
+
+static void draw_text(int row, int column, attr_t attributes, const char *text)
+{
+	u32 used = 0;
+
+	attrset(attributes);
+	mvaddnstr(row, column, text, (int)fitting_bytes(text, MAX(COLS - column, 0), &used));
+}
+
+static void draw_bar(int row, const char *text)
+{
+	mvhline(row, 0, ' ' | A_REVERSE, COLS);
+	draw_text(row, 1, A_REVERSE, text);
+}
+
+static attr_t attributes_of(enum style style)
+{
+	return style == STYLE_DIM     ? A_DIM
+	       : style == STYLE_PLAIN ? A_NORMAL
+				      : A_BOLD | (style == STYLE_BOLD ? 0 : COLOR_PAIR(style));
+}
+
+/* Returns the first row below it. */
+static int draw_list(const struct browser *browser)
+{
+	int rows = MIN((int)browser->shown.count, MAX(LINES / 3, 1)),
+	    first = MAX(browser->chosen - rows + 1, 0);
+
+	draw_text(1, 0, A_DIM, "    #   cost  verdict        finding");
+	for (int i = 0; i < rows; i++) {
+		const struct cause *cause = browser->shown.items[first + i];
+		bool chosen = first + i == browser->chosen;
+		AUTO_FREE char *share = share_phrase(cause->share),
+			       *text = format("%c%4td %6s  %-13s  %s", chosen ? '>' : ' ',
+					      cause - browser->survey->causes.items + 1, share,
+					      verdict_phrase(cause->finding->verdict),
+					      cause->finding->name);
+
+		draw_text(2 + i, 0, chosen ? attributes_of(STYLE_SERIES) : A_NORMAL, text);
+	}
+	attrset(A_DIM);
+	mvhline(2 + rows, 0, ACS_HLINE, COLS);
+	return 3 + rows;
+}
+
+static void draw(struct browser *browser)
+{
+	static const char *const orders[] = { "cost", "name", "verdict" };
+	const struct report *report = browser->survey->reports.items[0];
+	CLEANUP(pane_free) struct pane pane = { .width = MAX(COLS - 2, 0) };
+	AUTO_FREE char *headline = headline_phrase(report),
+		       *search = text_printable(browser->search);
+
+	erase();
+	draw_bar(0, headline);
+	int top = browser->view == VIEW_LIST ? draw_list(browser) : 1, room = LINES - 1 - top;
+
+	if (browser->view == VIEW_HELP)
+		pane_help(&pane);
+	else if (browser->shown.count)
+		pane_describe(&pane, browser->shown.items[browser->chosen], browser->line);
+	else
+		pane_paragraph(&pane, 0, STYLE_PLAIN,
+			       browser->survey->causes.count ? "Nothing matches the search."
+							     : report->summary.conclusion);
+	vec_each (note, &report->summary.notes)
+		pane_paragraph(&pane, 0, STYLE_WARNING, *note);
+	browser->scrolled = browser->view == VIEW_LIST
+				    ? 0
+				    : MAX(MIN(browser->scrolled, (int)pane.rows - room), 0);
+	vec_each (piece, &pane.pieces)
+		if (piece->row - browser->scrolled < (u32)MAX(room, 0))
+			draw_text(top + (int)piece->row - browser->scrolled, 1 + (int)piece->column,
+				  attributes_of(piece->style), piece->text);
+
+	AUTO_FREE char *status =
+		browser->typing ? format("Search: %s_", search)
+		: browser->view == VIEW_LIST
+			? format("Enter open  / search%s%s  s sort: %s  ? help  q quit",
+				 *search ? ": " : "", search, orders[browser->order])
+			: format("Up/Down scroll%s  Left/Right line  ? help  q back",
+				 browser->scrolled + room < (int)pane.rows ? " (more below)" : "");
+
+	draw_bar(LINES - 1, status);
+	refresh();
+}
+
+static void type(struct browser *browser, int key)
+{
+	size_t length = strlen(browser->search);
+
+	browser->typing = key != '\n' && key != ESCAPE;
+	if (key == ESCAPE)
+		length = 0;
+	else if (key == KEY_BACKSPACE || key == DELETE || key == '\b')
+		while (length && (browser->search[--length] & 0xc0) == 0x80)
+			;
+	else if (key >= ' ' && key <= UINT8_MAX && length + 1 < MAX_SEARCH)
+		browser->search[length++] = (char)key;
+	browser->search[length] = '\0';
+	select_causes(browser);
+}
+
+static int step_of(int key)
+{
+	const int page = MAX(LINES - 3, 1), far = 1 << 24;
+	const int steps[][3] = { { KEY_DOWN, 'j', 1 },	   { KEY_UP, 'k', -1 },
+				 { KEY_NPAGE, ' ', page }, { KEY_PPAGE, 'b', -page },
+				 { KEY_END, 'G', far },	   { KEY_HOME, 'g', -far } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		if (key == steps[i][0] || key == steps[i][1])
+			return steps[i][2];
+	return 0;
+}
+
+/* False to quit. */
+static bool handle(struct browser *browser, int key)
+{
+	int step = step_of(key), count = (int)browser->shown.count;
+
+	if (key == 'q' || key == ESCAPE) {
+		if (browser->view == VIEW_LIST)
+			return false;
+		browser->view = VIEW_LIST;
+	} else if (key == '?' || key == 'h' || (key == '\n' && count)) {
+		browser->view = key == '\n' ? VIEW_FINDING : VIEW_HELP;
+	} else if (key == '/' || key == 's') {
+		browser->view = VIEW_LIST;
+		browser->typing = key == '/';
+		browser->order = (browser->order + (key == 's')) % ORDER_COUNT;
+		memset(browser->search, 0, key == '/');
+		select_causes(browser);
+	} else if ((key == KEY_LEFT || key == KEY_RIGHT) && count) {
+		int lines = (int)browser->shown.items[browser->chosen]->finding->lines.count;
+
+		browser->line = (browser->line + (key == KEY_LEFT ? lines - 1 : 1)) % lines;
+	} else if (browser->view != VIEW_LIST) {
+		browser->scrolled += step;
+	} else if (step) {
+		browser->chosen = MAX(MIN(browser->chosen + step, count - 1), 0);
+		browser->line = 0;
+	}
+	return true;
+}
+
+bool browse(const struct survey *survey, struct error *error)
+{
+	static const short colours[] = { COLOR_RED,   COLOR_YELLOW, COLOR_GREEN,
+					 COLOR_CYAN,  COLOR_YELLOW, COLOR_MAGENTA,
+					 COLOR_GREEN, COLOR_BLUE,   COLOR_RED };
+	struct browser browser = { .survey = survey };
+	AUTO_FCLOSE FILE *keyboard = fopen("/dev/tty", "re");
+
+	if (!keyboard || !isatty(STDOUT_FILENO))
+		return fail(error, "--tui needs a terminal; leave it out for plain text");
+	SCREEN *screen = newterm(NULL, stdout, keyboard);
+
+	if (!screen)
+		return fail(error, "the terminal type '%s' is unknown; try TERM=xterm",
+			    getenv("TERM") ?: "");
+	cbreak();
+	noecho();
+	curs_set(0);
+	keypad(stdscr, true);
+	set_escdelay(50);
+	if (!is_set(getenv("NO_COLOR")) && start_color() == OK && use_default_colors() == OK)
+		for (size_t i = 0; i < ARRAY_SIZE(colours); i++)
+			init_pair((short)(STYLE_BAD + i), colours[i], -1);
+	select_causes(&browser);
+	for (int key; draw(&browser), (key = getch()) != ERR;)
+		if (browser.typing)
+			type(&browser, key);
+		else if (!handle(&browser, key))
+			break;
+	endwin();
+	delscreen(screen);
+	vec_free(&browser.shown);
+	return true;
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The findings in a full-screen browser. */
+#pragma once
+
+#include "analyze/survey.h"
+
+bool browse(const struct survey *survey, struct error *error);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The text of the browser's panes: lines of styled pieces, wrapped to a width. */
+#pragma once
+
+#include "analyze/survey.h"
+#include "output/terminal.h"
+
+struct piece {
+	u32 row, column;
+	enum style style;
+	const char *text;
+};
+
+struct pane {
+	VEC(struct piece) pieces;
+	u32 width, rows, column;
+	struct pool strings;
+};
+
+/* Everything about one line of a finding. */
+void pane_describe(struct pane *pane, const struct cause *cause, size_t line);
+void pane_help(struct pane *pane);
+void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text);
+/* How many bytes of the text fit in so many columns. Adds their width to `used`. */
+size_t fitting_bytes(const char *text, u32 columns, u32 *used);
+void pane_free(struct pane *pane);
