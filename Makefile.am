@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra
+AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -Wall -Wextra
 ARFLAGS = cr
 LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 
@@ -194,7 +194,22 @@ CLEANFILES = memc2c-heap.so
 EXTRA_DIST = src/heap/shim.c
 
 dist_man_MANS = \
-	man/memc2c.1
+	man/memc2c-check.1 \
+	man/memc2c-compare.1 \
+	man/memc2c-diff.1 \
+	man/memc2c-doctor.1 \
+	man/memc2c-dump.1 \
+	man/memc2c-import.1 \
+	man/memc2c-json.5 \
+	man/memc2c-list.1 \
+	man/memc2c-method.7 \
+	man/memc2c-record.1 \
+	man/memc2c-report.1 \
+	man/memc2c-sched.1 \
+	man/memc2c-stat.1 \
+	man/memc2c-tutorial.7 \
+	man/memc2c.1 \
+	man/memc2c.data.5
 
 EXTRA_PROGRAMS = job_queue
 job_queue_SOURCES = examples/job_queue.c
@@ -208,6 +223,7 @@ unit_tests_SOURCES = \
 	tests/unit/advice.c \
 	tests/unit/arm64.c \
 	tests/unit/core.c \
+	tests/unit/counting.c \
 	tests/unit/fake_kernel.c tests/unit/fake_kernel.h \
 	tests/unit/format.c \
 	tests/unit/hardware.c \
@@ -216,6 +232,7 @@ unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/pmus.c tests/unit/pmus.h \
 	tests/unit/stage.c tests/unit/stage.h \
+	tests/unit/states.c \
 	tests/unit/unit.h \
 	tests/unit/verdicts.c \
 	tests/unit/x86.c
@@ -227,7 +244,7 @@ TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
 EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench tests/guest
 
-tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c
+tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c $(fuzzer_SOURCES)
 tidy: config.h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-I. $(AM_CPPFLAGS) $(AM_CFLAGS) 2>&1 | { ! grep -A3 -E '(error|warning): '; }
@@ -236,4 +253,23 @@ tidy: config.h
 bench: all
 	MEMC2C=$(abs_builddir)/memc2c $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
 
-.PHONY: tidy bench
+.PHONY: tidy bench deb
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completion/memc2c
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completion/_memc2c
+dist_doc_DATA = README.md NEWS examples/job_queue.c
+EXTRA_DIST += HACKING debian tests/data tests/fuzz
+
+# From the tarball, so that the source tree stays as it is.
+deb: dist
+	rm -rf deb && mkdir deb && tar -C deb -xzf $(distdir).tar.gz
+	cd deb/$(distdir) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b -us -uc
+	mv deb/memc2c_*.deb . && rm -rf deb
+
+# See tests/fuzz/run, which builds with libFuzzer.
+EXTRA_PROGRAMS += fuzzer
+fuzzer_SOURCES = tests/fuzz/fuzzer.c
+fuzzer_LDFLAGS = -fsanitize=fuzzer
+CLEANFILES += fuzzer memc2c_*.deb

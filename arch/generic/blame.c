@@ -127,10 +127,9 @@ void blame_find(const struct arch *arch, const struct code_window *code, u64 ip,
 	    (!sweep.loop_head && blame_fused_compare(&sweep, sweep.before[1], out)))
 		return;
 	/* What precedes a loop runs once, and what precedes a label may have been skipped. */
-	if (sweep.loop_head)
-		blame_loop_start(&sweep, out);
-	else if (before->flow == FLOW_NEXT && blame_access(out, before, before->written))
+	if (!sweep.loop_head && before->flow == FLOW_NEXT &&
+	    blame_access(out, before, before->written))
 		out->registers_fit &= !sweep.entered_from_above;
-	else if (!arch->interrupts_after_access)
+	else if (sweep.loop_head || !arch->interrupts_after_access)
 		blame_loop_start(&sweep, out);
 }

@@ -141,10 +141,10 @@ static void open_traps(struct perf_tracer *self, const struct trap *traps, size_
 		} else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd)) {
 			continue;
 		}
-		self->traps[i] =
-			(struct stopper){ .event = { report_stop, record_layout_of(&attr) },
-					  .owner = self,
-					  .trap = (int)i };
+		self->traps[i] = (struct stopper){ .event = { .deliver = report_stop,
+							      .layout = record_layout_of(&attr) },
+						   .owner = self,
+						   .trap = (int)i };
 		stream_adopt(&self->stream, &self->traps[i].event,
 			     (struct opened_event){ .fd = take_fd(&fd) });
 	}
@@ -224,6 +224,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		struct perf_event_attr attr =
 			event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
+		ASSUME(rate < RATE_COUNT);
 		attr.sample_period = rate_periods[rate];
 		ask_for_state(self->arch, &attr, options->call_chains ? FULL_STACK : 0);
 		self->timers[rate] = (struct stopper){ .event.deliver = report_stop,

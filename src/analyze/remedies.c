@@ -56,6 +56,7 @@ static u64 lay_out_members(struct draft *draft, string_vec *moved)
 	const struct type *type = draft->collision->type;
 	u64 end = 0, old_end = 0, shift = 0;
 
+	ASSUME(type);
 	for (u32 i = 0, line_start = 0; i < type->members.count; i++) {
 		const struct member *member = &type->members.items[i];
 		/* Bit-fields stay packed as they were. */
@@ -109,6 +110,7 @@ static void part_members(struct draft *draft)
 static void pad_type(struct draft *draft, const char *what)
 {
 	const struct type *type = draft->collision->type;
+	ASSUME(type);
 	u64 old = type->row.size;
 	/* Go cannot align to a line, so the padding must span one wherever the object starts. */
 	u64 size = round_up(draft->language == LANGUAGE_GO ? old + draft->line - type->row.alignment
@@ -179,6 +181,7 @@ static void part_allocations(struct draft *draft)
 		say_heap_caveat(draft, draft->remedy.new_size);
 		return;
 	}
+	ASSUME(allocation || type);
 	draft->remedy.old_size = allocation ? allocation->size : type->row.size;
 	draft->remedy.new_size = round_up(draft->remedy.old_size, draft->line);
 	SAY(draft, "allocate each %s with aligned_alloc(%u, %" PRIu64 ")",

@@ -239,10 +239,12 @@ static void tally_guarding(struct trial *trial, const struct episode *episode)
 	u64 lockers = 0;
 
 	map_usage(trial, episode, &map);
-	vec_each (access, episode)
-		if (field_number(trial, access) >= 0 &&
-		    (trial->lock_words & BIT(field_number(trial, access))))
+	vec_each (access, episode) {
+		int field = field_number(trial, access);
+
+		if (field >= 0 && (trial->lock_words & BIT(field)))
 			lockers |= thread_bit(&map, access->sample->tid);
+	}
 	each_bit(x, lockers ? map.present : 0) trial->tallies[x].without_lock +=
 		!!(map.users[x] & ~lockers);
 	for (size_t i = 0; episode->probe && i < episode->count; i++) {

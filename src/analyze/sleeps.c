@@ -8,6 +8,10 @@
 #include "format/stacks.h"
 #include <inttypes.h>
 
+enum {
+	ENOUGH_SAMPLES = 8
+}; /* to speak for all of a thread's short sleeps */
+
 struct named_site {
 	u32 key;
 	u32 sleep; /* its number in the report */
@@ -149,7 +153,9 @@ static void share_out(struct builder *builder, struct thread_life *thread)
 		exact += site->exact;
 		sampled += site->sampled;
 	}
-	double left = MAX(total - exact, 0.0), shared = MIN(left, 4 * sampled);
+	double left = MAX(total - exact, 0.0),
+	       shared = thread->samples >= ENOUGH_SAMPLES && sampled > 0 ? left
+									 : MIN(left, 4 * sampled);
 
 	credit(&sleeps[0], thread->key, left - shared);
 	vec_each (site, &thread->sites) {

@@ -6,6 +6,10 @@ enum {
 	BUCKET_BITS = 5
 }; /* so a percentile is within 3% */
 
+enum {
+	ENOUGH_WAKEUPS = 100
+};
+
 static u32 bucket_of(u64 delay)
 {
 	int shift = MAX(63 - __builtin_clzll(delay | 1) - BUCKET_BITS, 0);
@@ -51,6 +55,7 @@ static void credit_site(struct thread_life *thread, u64 sighting, u64 length)
 		site->exact += (double)length;
 	else
 		site->sampled += (double)MAX(length, interval);
+	thread->samples += length < 2 * interval;
 }
 
 /* Gives the sleep's length. What follows the wake-up is waiting. */
@@ -68,6 +73,9 @@ static u64 end_sleep(struct thread_life *thread, u64 time)
 		waker->count++;
 		waker->time += length;
 	}
+	thread->wakeups_seen += end < time;
+	thread->wakeups_unseen += end == time;
+	thread->wakeup_delay += time - end;
 	enter(thread, STATE_WAITING, end);
 	thread->woken = thread->reported = thread->sighting = 0;
 	return length;
@@ -81,7 +89,7 @@ static void note_cpu(const struct states *states, struct thread_life *thread, u1
 		return;
 	if (thread->cpu != UNKNOWN_CPU && thread->cpu != cpu) {
 		thread->migrations++;
-		thread->node_migrations += MAX(cpu, thread->cpu) < nodes->count &&
+		thread->node_migrations += (size_t)MAX(cpu, thread->cpu) < nodes->count &&
 					   nodes->items[cpu] != nodes->items[thread->cpu];
 	}
 	thread->cpu = cpu;
@@ -113,9 +121,6 @@ static void switch_out(struct states *states, struct thread_life *thread,
 						  [SWITCH_BLOCKED] = STATE_BLOCKED,
 						  [SWITCH_EXITED] = STATE_GONE };
 
-	/* The tracepoint and the switch record tell of the same switch. */
-	if (thread->state == STATE_BLOCKED && row->change == SWITCH_ASLEEP)
-		return;
 	if (is_off(thread))
 		end_sleep(thread, time);
 	if (thread->state == STATE_RUNNING) {
@@ -232,6 +237,11 @@ void states_finish(struct states *states)
 		if (is_off(thread))
 			end_sleep(thread, end);
 		enter(thread, STATE_GONE, end);
+		/* Where only some wake-ups were traced, the others are taken to be like them. */
+		if (thread->wakeups_seen >= ENOUGH_WAKEUPS)
+			move_time(thread, STATE_ASLEEP, STATE_WAITING,
+				  thread->wakeup_delay / thread->wakeups_seen *
+					  thread->wakeups_unseen);
 		if (totals)
 			apply_totals(thread, &totals->row, polled);
 	}

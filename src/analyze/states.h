@@ -44,6 +44,7 @@ struct thread_life {
 	const char *name;
 	u64 time[STATE_COUNT];
 	u64 switches, preemptions, migrations, node_migrations;
+	u64 wakeups_seen, wakeups_unseen, wakeup_delay;
 	u64 delays, worst_delay, delay_time;
 	TABLE(struct delay_bucket) delay_buckets;
 	TABLE(struct site_time) sites;
@@ -55,6 +56,7 @@ struct thread_life {
 		reported; /* in this sleep: when it ended, and how long the kernel says it took */
 	struct stay stay;
 	u32 waker;
+	u32 samples;  /* sightings of short sleeps */
 	u64 sighting; /* the detail of this sleep's SWITCH_SEEN */
 	u16 cpu;
 	bool wake_came_early, shown;

@@ -41,6 +41,7 @@ static inline u32 *table_slot(const struct table_index *index, const void *items
 	for (size_t at = hash_bytes(key, key_size);; at++) {
 		u32 *slot = &index->slots[at & index->mask];
 
+		ASSUME(items || !*slot);
 		if (!*slot || !memcmp((const char *)items + (*slot - 1) * item_size, key, key_size))
 			return slot;
 	}
@@ -78,6 +79,7 @@ void table_free_at(void *table);
 			vec_push(table_, { .key = key_ });                                         \
 			*number_ = table_->count;                                                  \
 		}                                                                                  \
+		ASSUME(table_->items);                                                             \
 		&table_->items[*number_ - 1];                                                      \
 	})
 

@@ -25,7 +25,7 @@ void results_add(struct results *results, struct counters *counters, const tally
 		result->spec.obstacle =
 			event->spec.obstacle ? pool_add(strings, event->spec.obstacle) : NULL;
 		result->cpus = counters->by > BY_CPU
-				       ? table_find(&counters->groups, cell->key.row)->size
+				       ? table_get(&counters->groups, cell->key.row)->size
 				       : 0;
 		result->enabled += (double)(timed ? cell->count.enabled : elapsed);
 		result->running += (double)(timed ? cell->count.running : elapsed);

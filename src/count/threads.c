@@ -120,7 +120,7 @@ const char *counters_label(struct counters *counters, u32 row)
 	bool has_strays = false;
 
 	if (counters->by != BY_THREAD)
-		return counters->by == BY_NOTHING ? "" : table_find(&counters->groups, row)->label;
+		return counters->by == BY_NOTHING ? "" : table_get(&counters->groups, row)->label;
 	if (!row)
 		return "others-0";
 	/* What outlives the command cannot be told from its first thread. */

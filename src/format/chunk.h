@@ -29,6 +29,12 @@ struct chunk_header {
 	u32 header_crc; /* of the members above */
 };
 
+/* The writer pads to this, so that a reader's work is bounded by the size of the file. */
+static inline u32 least_packed_size(u32 rows, u32 plain_size)
+{
+	return MAX(rows / 4, plain_size / 256);
+}
+
 static inline u32 chunk_header_crc(const struct chunk_header *header)
 {
 	return crc32(0, (const u8 *)header, offsetof(struct chunk_header, header_crc));

@@ -254,8 +254,8 @@ static bool take_numbers(struct cursor *in, u8 coding, u64 *values, size_t count
 		return take_dictionary_values(in, values, count);
 	if ((coding & ~CODING_DELTA) || !take_planes(in, values, count))
 		return false;
-	for (size_t i = 0; coding == CODING_DELTA && i < count; i++)
-		values[i] = unfold_sign(values[i]) + (i ? values[i - 1] : 0);
+	for (u64 i = 0, sum = 0; coding == CODING_DELTA && i < count; i++)
+		values[i] = sum += unfold_sign(values[i]);
 	return true;
 }
 
@@ -278,12 +278,17 @@ static bool take_number_column(struct cursor *in, const struct schema *schema,
 				  : coding,
 			  values, count))
 		return false;
-	for (size_t i = 0; i < count; i++, rows += schema->row_size) {
-		u64 value = context ? last[context_of(context, rows)] += unfold_sign(values[i])
-				    : values[i];
+	const size_t stride = schema->row_size;
 
-		column_set(column, rows, value + (base ? column_get(base, rows) : 0));
-	}
+	for (size_t i = 0; context && i < count; i++)
+		values[i] = last[context_of(context, rows + i * stride)] += unfold_sign(values[i]);
+	for (size_t i = 0; base && i < count; i++)
+		values[i] += column_get(base, rows + i * stride);
+	/* A copy, so that the compiler knows that the stores leave it alone. */
+	const struct column target = *column;
+
+	for (size_t i = 0; i < count; i++)
+		column_set(&target, rows + i * stride, values[i]);
 	return true;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/reader.h"
-#include <sys/stat.h>
 
 #include "format/chunk.h"
 #include "format/columns.h"
@@ -8,6 +7,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <sys/stat.h>
 
 struct reader {
 	struct input *input;
@@ -57,7 +57,22 @@ static bool parse_chunk_header(const u8 *bytes, struct chunk_header *header)
 	header->packed_size = le32toh(header->packed_size);
 	header->payload_crc = le32toh(header->payload_crc);
 	return header->rows <= MAX_CHUNK_ROWS && header->plain_size <= MAX_CHUNK_BYTES &&
-	       header->packed_size <= MAX_CHUNK_BYTES;
+	       header->packed_size <= MAX_CHUNK_BYTES &&
+	       header->packed_size >= least_packed_size(header->rows, header->plain_size);
+}
+
+static bool unpack(u8 *plain, size_t size, const u8 *packed, size_t packed_size)
+{
+	z_stream stream = { .next_in = (u8 *)packed,
+			    .avail_in = packed_size,
+			    .next_out = plain,
+			    .avail_out = size };
+	/* The chunk's own checksum has been checked. */
+	bool whole = inflateInit(&stream) == Z_OK && inflateValidate(&stream, 0) == Z_OK &&
+		     inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
+
+	inflateEnd(&stream);
+	return whole;
 }
 
 static bool deliver(struct reader *reader, const struct chunk_header *header, const u8 *packed)
@@ -68,14 +83,14 @@ static bool deliver(struct reader *reader, const struct chunk_header *header, co
 		return true;
 
 	const struct schema *schema = &schemas[header->table];
-	uLongf size = header->plain_size;
+	size_t size = header->plain_size;
 
 	reader->plain.count = reader->rows.count = 0;
 	u8 *plain = vec_extend(&reader->plain, size);
 	void *rows = vec_extend(&reader->rows, header->rows * schema->row_size);
 
-	if (uncompress(plain, &size, packed, header->packed_size) != Z_OK ||
-	    size != header->plain_size || !columns_decode(schema, rows, header->rows, plain, size))
+	if (!unpack(plain, size, packed, header->packed_size) ||
+	    !columns_decode(schema, rows, header->rows, plain, size))
 		return false;
 	reader->sink->take(reader->sink, header->table, rows, header->rows);
 	return true;

@@ -224,7 +224,7 @@ enum switch_change {
 	SWITCH_IN,
 	SWITCH_PREEMPTED,
 	SWITCH_ASLEEP,
-	SWITCH_BLOCKED, /* the sleep that it starts now, or has just started, is uninterruptible */
+	SWITCH_BLOCKED, /* asleep, and uninterruptible */
 	SWITCH_WOKEN,	/* by thread `detail`, or by 0 for an interrupt */
 	SWITCH_BORN,
 	SWITCH_EXITED,

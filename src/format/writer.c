@@ -66,6 +66,9 @@ static void write_chunk(struct writer *writer, u32 table, u32 rows,
 
 	if (rows)
 		pack(plain, table == TABLE_SAMPLES, &packed);
+	while (packed.count < least_packed_size(rows, plain->bytes.count))
+		vec_push(&packed, 0);
+
 	struct chunk_header header = {
 		.magic = CHUNK_MAGIC,
 		.table = htole32(table),

@@ -198,7 +198,8 @@ static bool handle(struct browser *browser, int key)
 		browser->view = VIEW_LIST;
 		browser->typing = key == '/';
 		browser->order = (browser->order + (key == 's')) % ORDER_COUNT;
-		memset(browser->search, 0, key == '/');
+		if (browser->typing)
+			*browser->search = '\0';
 		select_causes(browser);
 	} else if ((key == KEY_LEFT || key == KEY_RIGHT) && count) {
 		int lines = (int)browser->shown.items[browser->chosen]->finding->lines.count;

@@ -194,8 +194,10 @@ void print_folded(FILE *out, const struct sleep_report *report)
 {
 	vec_each (sleep, &report->sleeps)
 		vec_each (sleeper, &sleep->threads) {
-			print_folded_frame(out,
-					   table_find(&report->states.threads, sleeper->key)->name);
+			const struct thread_life *thread =
+				table_find(&report->states.threads, sleeper->key);
+
+			print_folded_frame(out, thread ? thread->name : "thread");
 			fputs(sleep->frames.count ? "" : ";[not seen]", out);
 			for (size_t i = sleep->frames.count; i--;) {
 				fputc(';', out);

@@ -9,7 +9,8 @@
 enum {
 	STACK_COPY = 32 << 10,
 	MAX_SITES = 1 << 16,
-	SYSCALL_WORDS = 9
+	SYSCALL_WORDS = 9,
+	MAX_TRIES = 16
 };
 
 /* The call's number, its six arguments, sp and ip. Outside a call, only -1, sp and ip. */
@@ -69,6 +70,10 @@ void sched_look_at(struct sched_recorder *recorder, struct watched_thread *threa
 	size_t count = read_system_call(thread, words);
 	struct thread_stat stat;
 
+	/* The kernel answers only if the thread stays asleep while it is being asked. */
+	for (int tries = 1; !count && !errno && thread->stirred > MAX_TRIES && tries < MAX_TRIES;
+	     tries++)
+		count = read_system_call(thread, words);
 	if (errno == EACCES || errno == EPERM)
 		recorder->denied = thread->seen = true;
 	if (count < 3 || !words[count - 1]) { /* it is running again, or belongs to the kernel */
@@ -142,6 +147,7 @@ static struct watched_thread *adopt(struct sched_recorder *recorder, u32 tid,
 					 : SWITCH_ASLEEP;
 
 	thread->pid = process_of_thread(tid);
+	table_get(&recorder->processes, thread->pid);
 	thread->asleep = stat->state != 'R';
 	if (first && !recorder->from_exec)
 		read_totals(tid, &thread->before);

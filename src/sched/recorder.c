@@ -4,11 +4,13 @@
 #include "core/event.h"
 #include "core/event_names.h"
 #include "core/sysfs.h"
-#include <sys/ioctl.h>
 
 enum {
 	RING_SIZE = 2 << 20,
-	LOOKING_SHARE = 40
+	LOOKING_SHARE = 40,
+	/* Past this many rows in a period, wake-ups are traced only in one period of so many. */
+	BUSY_PERIOD_ROWS = 2000,
+	WAKEUP_SHARE = 16
 };
 #define LOOK_INTERVAL (2 * MILLISECOND)
 #define TOTALS_INTERVAL (20 * MILLISECOND)
@@ -32,6 +34,8 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
 		thread->asleep = row->change == SWITCH_ASLEEP || row->change == SWITCH_BLOCKED;
 		thread->seen = false;
 		thread->fresh = true;
+		thread->stirred++;
+		recorder->period_rows++;
 	}
 	sched_put(recorder, *row);
 }
@@ -53,11 +57,34 @@ static void take_task(struct sched_recorder *recorder, const struct task_row *ta
 	}
 }
 
+/* Events on whole CPUs tell of everyone, and other people's programs do not belong in the file. */
+static bool is_ours(struct sched_recorder *recorder, enum table_id table, const void *row)
+{
+	const struct scope *scope = recorder->session->scope;
+	const struct task_row *task = row;
+
+	if (!recorder->everywhere.whole_cpus || scope->whole_cpus ||
+	    (table != TABLE_TASKS && table != TABLE_MAPPINGS))
+		return true;
+	if (table == TABLE_MAPPINGS)
+		return table_find(&recorder->processes, ((const struct mapping *)row)->pid);
+	if (task->change == TASK_START && table_find(&recorder->processes, task->parent_pid))
+		return table_get(&recorder->processes, task->pid);
+
+	__auto_type process = table_find(&recorder->processes, task->pid);
+
+	if (process && task->change == TASK_START) /* a stranger has been given the same id */
+		table_remove(&recorder->processes, process);
+	return process && task->change != TASK_START;
+}
+
 static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
 	struct sched_recorder *recorder = CONTAINER_OF(sink, struct sched_recorder, sink);
 
 	(void)count;
+	if (!is_ours(recorder, table, row))
+		return;
 	if (table == TABLE_SWITCHES)
 		take_switch(recorder, row);
 	else
@@ -71,9 +98,13 @@ static void take_point(struct stream_event *event, const struct perf_sample *sam
 	const struct traced_point *traced = (struct traced_point *)event;
 	struct switch_row rows[2];
 
-	/* The switch records, which cost less, tell who runs next. */
-	sched_point_rows(&traced->point, sample, rows);
-	take_switch(traced->recorder, rows);
+	for (size_t i = 0, count = sched_point_rows(&traced->point, sample, rows); i < count; i++) {
+		/* That source will say whether it was for I/O. */
+		if (rows[i].change == SWITCH_BLOCKED &&
+		    traced->recorder->options.source == SOURCE_STAT)
+			rows[i].change = SWITCH_ASLEEP;
+		take_switch(traced->recorder, &rows[i]);
+	}
 }
 
 static bool trace(struct sched_recorder *recorder, const char *directory,
@@ -96,64 +127,64 @@ static bool trace(struct sched_recorder *recorder, const char *directory,
 	request.attr.exclude_kernel = 0;
 	request.attr.sample_period = 1;
 	/* Without the period, each nanosecond of a delay would be a sample. */
-	request.attr.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD;
-	if (!stream_add(&recorder->stream, &traced->event, &request, error))
-		return false;
-	vec_each (opened, &traced->event.fds)
-		if (kind == POINT_SWITCH)
-			ioctl(opened->fd, PERF_EVENT_IOC_SET_FILTER, "prev_state & 2");
-	return true;
+	request.attr.sample_type =
+		PERF_SAMPLE_RAW | (kind >= POINT_STAT_SLEEP ? PERF_SAMPLE_PERIOD : 0);
+	return stream_add(&recorder->stream, &traced->event, &request, error);
 }
 
 static bool open_tracepoints(struct sched_recorder *recorder, enum sched_source source,
 			     struct error *error)
 {
-	if (source == SOURCE_STAT && sysfs_number(0, "/proc/sys/kernel/sched_schedstats") != 1)
-		return fail(
-			error,
-			"the sched_stat tracepoints need CONFIG_SCHEDSTATS and `sudo sysctl kernel.sched_schedstats=1`");
 	AUTO_FREE char *directory = tracepoint_directory("");
 
 	if (!directory)
 		return fail(error, "tracepoints need root");
 	bool opened = trace(recorder, directory, POINT_WAKING, error) &&
-		      (source == SOURCE_SWITCH
-			       ? trace(recorder, directory, POINT_SWITCH, error)
-			       : trace(recorder, directory, POINT_STAT_SLEEP, error) &&
-					 trace(recorder, directory, POINT_STAT_BLOCKED, error) &&
-					 trace(recorder, directory, POINT_STAT_IOWAIT, error));
+		      trace(recorder, directory, POINT_SWITCH, error);
 
-	for (int i = 0; i < POINT_COUNT; i++)
-		if (!opened)
-			stream_remove(&recorder->stream, &recorder->points[i].event);
-		else if (recorder->from_exec)
-			stream_enable(&recorder->points[i].event, true);
+	for (int kind = POINT_STAT_SLEEP; source == SOURCE_STAT && kind < POINT_COUNT; kind++)
+		opened = opened && trace(recorder, directory, kind, error);
+
+	for (int i = 0; opened && recorder->from_exec && i < POINT_COUNT; i++)
+		stream_enable(&recorder->points[i].event, true);
 	return opened;
 }
 
-static bool open_source(struct sched_recorder *recorder, struct error *error)
+static void close_stream(struct sched_recorder *recorder)
+{
+	stream_close_event(&recorder->switches);
+	for (int i = 0; i < POINT_COUNT; i++)
+		stream_close_event(&recorder->points[i].event);
+	if (recorder->backend.wake_fd >= 0)
+		stream_close(&recorder->stream);
+	recorder->backend.wake_fd = -1;
+}
+
+static bool open_source(struct sched_recorder *recorder, enum sched_source source,
+			struct error *error)
 {
 	const struct scope *scope = recorder->session->scope;
-	enum sched_source *source = &recorder->options.source;
-	bool any = *source == SOURCE_BEST;
+	bool traces = source < SOURCE_RECORDS;
 
-	if (*source == SOURCE_PROC)
+	recorder->options.source = source;
+	recorder->everywhere =
+		(struct scope){ .root = scope->root, .cpus = scope->cpus, .whole_cpus = traces };
+	if (source == SOURCE_PROC)
 		return true;
-	if (!stream_open(&recorder->stream, scope, RING_SIZE, error) ||
-	    !stream_add_switches(&recorder->stream, &recorder->switches, recorder->from_exec,
-				 error)) {
-		stream_close_event(&recorder->switches);
-		stream_close(&recorder->stream);
-		*source = SOURCE_PROC;
-		return any;
-	}
+	if (source == SOURCE_STAT && sysfs_number(0, "/proc/sys/kernel/sched_schedstats") != 1)
+		return fail(
+			error,
+			"the sched_stat tracepoints need CONFIG_SCHEDSTATS and `sudo sysctl kernel.sched_schedstats=1`");
+	bool opened = stream_open(&recorder->stream, traces ? &recorder->everywhere : scope,
+				  RING_SIZE, error) &&
+		      (traces ? open_tracepoints(recorder, source, error)
+			      : stream_add_switches(&recorder->stream, &recorder->switches,
+						    recorder->from_exec, error));
+
 	recorder->backend.wake_fd = recorder->stream.wake_fd;
-	for (*source = any ? SOURCE_STAT : *source; *source < SOURCE_RECORDS; ++*source)
-		if (open_tracepoints(recorder, *source, error))
-			return true;
-		else if (!any)
-			return false;
-	return true;
+	if (!opened)
+		close_stream(recorder);
+	return opened;
 }
 
 static void start(struct backend *backend)
@@ -171,14 +202,46 @@ static void start(struct backend *backend)
 	recorder->started = true;
 }
 
+static bool misses_wakeups(const struct sched_recorder *recorder)
+{
+	return recorder->wakeups_sampled || recorder->options.source >= SOURCE_RECORDS;
+}
+
+/* Each tracepoint costs a switch-heavy program about the same, so leaving these out halves the
+ * cost. */
+static void pace_wakeups(struct sched_recorder *recorder, u64 time)
+{
+	static const enum sched_point_kind paced[] = { POINT_WAKING, POINT_STAT_SLEEP,
+						       POINT_STAT_BLOCKED };
+
+	if (time - recorder->period_start < TOTALS_INTERVAL)
+		return;
+	bool paused = recorder->period_rows * TOTALS_INTERVAL / (time - recorder->period_start) >
+			      BUSY_PERIOD_ROWS &&
+		      ++recorder->periods % WAKEUP_SHARE;
+
+	for (size_t i = 0; paused != recorder->wakeups_paused && i < ARRAY_SIZE(paced); i++)
+		stream_enable(&recorder->points[paced[i]].event, !paused);
+	if (paused && !recorder->wakeups_sampled)
+		sink_fact(
+			&recorder->session->writer.sink, "note",
+			"The threads switched so often that only some wake-ups were traced. Wakers, delays and waiting time are estimated from that sample.",
+			0);
+	recorder->wakeups_sampled |= recorder->wakeups_paused = paused;
+	recorder->period_start = time;
+	recorder->period_rows = 0;
+}
+
 static void look(struct sched_recorder *recorder, u64 time, u64 interval)
 {
 	vec_each (thread, &recorder->threads) {
-		if (thread->asleep && !thread->seen && !recorder->options.no_stacks)
+		/* One that switches often may have fallen asleep since its last record. */
+		if ((thread->asleep || thread->stirred) && !thread->seen &&
+		    !recorder->options.no_stacks)
 			sched_look_at(recorder, thread, interval);
-		/* Switch records do not show wake-ups, so the wait after one is taken from /proc.
-		 */
-		if (recorder->options.source == SOURCE_RECORDS && thread->fresh &&
+		thread->stirred = 0;
+		/* Where wake-ups are not traced, the wait after one is taken from /proc. */
+		if (misses_wakeups(recorder) && thread->fresh &&
 		    time - thread->totals_read >= TOTALS_INTERVAL)
 			sched_put_totals(recorder, thread);
 	}
@@ -195,6 +258,8 @@ static u64 turn(struct backend *backend)
 
 	if (!recorder->started)
 		return time + TOTALS_INTERVAL;
+	if (source < SOURCE_RECORDS)
+		pace_wakeups(recorder, time);
 	if (time < recorder->next_look)
 		return recorder->next_look;
 	if (source == SOURCE_PROC)
@@ -227,15 +292,12 @@ static void close_recorder(struct backend *backend)
 	struct sched_recorder *recorder = (struct sched_recorder *)backend;
 	struct sink *out = &recorder->session->writer.sink;
 
-	if (recorder->options.source != SOURCE_PROC) {
+	if (recorder->backend.wake_fd >= 0)
 		stream_drain(&recorder->stream, &recorder->sink);
-		stream_close_event(&recorder->switches);
-		for (int i = 0; i < POINT_COUNT; i++)
-			stream_close_event(&recorder->points[i].event);
-		stream_close(&recorder->stream);
-	}
+	close_stream(recorder);
+	table_free(&recorder->processes);
 	vec_each (thread, &recorder->threads)
-		if (recorder->options.source >= SOURCE_RECORDS)
+		if (misses_wakeups(recorder))
 			sched_put_totals(recorder, thread);
 	if (recorder->denied)
 		sink_fact(
@@ -258,8 +320,13 @@ struct backend *sched_recorder_open(const struct sched_options *options, struct 
 					     .sink = { take_row },
 					     .from_exec = !scope_is_attached(session->scope) &&
 							  !session->options.delay };
-	session->tracker.describes = scope_is_attached(session->scope);
-	if (!open_source(recorder, error)) {
+	session->tracker.describes = !recorder->from_exec;
+	if (recorder->from_exec)
+		table_get(&recorder->processes, session->scope->launched);
+	for (enum sched_source source = options->source % SOURCE_BEST;
+	     !open_source(recorder, source, error); source++) {
+		if (options->source == SOURCE_BEST)
+			continue;
 		close_recorder(&recorder->backend);
 		return NULL;
 	}

@@ -23,7 +23,9 @@ struct sched_options {
 
 struct watched_thread {
 	u32 key, pid;
-	bool asleep, seen, fresh; /* seen in this sleep; has switched since its totals were read */
+	bool asleep, seen; /* in this sleep */
+	bool fresh;	   /* it has switched since its totals were read */
+	u32 stirred;	   /* how often, since the last look */
 	u64 totals_read, polled, name_hash;
 	struct totals_row before; /* what it had done before we came */
 };
@@ -46,15 +48,20 @@ struct sched_recorder {
 	struct backend backend;
 	struct session *session;
 	struct sched_options options;
+	struct scope
+		everywhere; /* with tracepoints: an event on each thread would slow its switches */
 	struct stream stream;
 	struct stream_event switches;
 	struct traced_point points[POINT_COUNT];
 	struct sink sink;
 	TABLE(struct watched_thread) threads;
 	TABLE(struct known_site) sites;
+	TABLE(struct { u32 key; }) processes;
 	u32 last_site;
 	u64 latest; /* the time of the last row */
 	u64 next_look, last_poll, last_cost, trimmed;
+	u64 period_start, period_rows, periods;
+	bool wakeups_paused, wakeups_sampled;
 	unsigned seed;
 	bool from_exec, started, denied;
 };

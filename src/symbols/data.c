@@ -202,6 +202,7 @@ static bool ends_in_open_array(const struct type *type)
 /* Beyond the object there may be the next of an array, if the access fits a field there. */
 static bool wrap_to_element(struct pointer *pointer, u32 size)
 {
+	ASSUME(pointer->type);
 	i64 stride = (i64)pointer->type->row.size;
 	struct path path;
 

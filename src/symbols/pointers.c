@@ -43,7 +43,8 @@ static void keep_better(struct pointer *best, const struct pointer *other)
 
 	/* Of two pointers to one place, the enclosing object says more. */
 	if (rank > pointer_rank(best) ||
-	    (rank && rank == pointer_rank(best) && other->type->row.size > best->type->row.size))
+	    (best->type && other->type && rank && rank == pointer_rank(best) &&
+	     other->type->row.size > best->type->row.size))
 		*best = *other;
 }
 
@@ -55,7 +56,7 @@ static struct pointer load_pointer(struct tracing *tracing, const struct pointer
 	char *name;
 	size_t length;
 
-	if (!pointer_rank(holder) || holder->offset < 0 ||
+	if (!type || !pointer_rank(holder) || holder->offset < 0 ||
 	    (holder->indexed && type->has_array && !type->element))
 		return unknown.pointer;
 

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 
+import counting  # noqa: F401
 import recording  # noqa: F401
 import reporting  # noqa: F401
 from measure import SECTIONS

@@ -63,3 +63,9 @@ def collector() -> None:
                 time.sleep(pause)
                 peaks.append(int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{recorder.pid}/status").read_text())[0]))
         show(f"{scene}, after 2 and 20 s", *(f"{peak / 1024:.1f} MB" for peak in peaks))
+
+
+@section
+def ptrace() -> None:
+    """the overhead where perf events are denied"""
+    show_overhead("counters", load_lasting("counters", 2), [*RECORD, "--backend", "ptrace"])

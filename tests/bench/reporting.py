@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from measure import MEMC2C, SOURCE, build, peak_megabytes, run, section, show
+from measure import MEMC2C, SHARED, SOURCE, build, peak_megabytes, run, section, show, show_beside
 
 
 def write_filler(copies: int) -> list[Path]:
@@ -29,3 +29,26 @@ def naming() -> None:
     assert report["findings"][0]["name"] == "flow.in, flow.out"
     show(f"{os.path.getsize(program) >> 20} MB binary",
          f"{1000 * recorded.seconds - report['summary']['duration_ns'] / 1e6:.0f} ms, {peak_megabytes([MEMC2C, 'record', program]):.0f} MB")
+
+
+@section
+def outputs() -> None:
+    """every form of output, on a small recording"""
+    run([MEMC2C, "record", build(SOURCE / "examples" / "job_queue.c")])
+    for words in ("report", "report --json", "report --html -", "report --memory --numa", "report memc2c.data memc2c.data", "diff memc2c.data", "dump", "doctor"):
+        show_beside(words, [MEMC2C, *words.split()])
+
+
+@section
+def perf_data() -> None:
+    """synthetic PEBS samples, beside perf c2c report"""
+    synthesize = SHARED / "tools" / "synth-perf-data"
+    if not synthesize.exists():
+        return show("skipped: needs MEMC2C_SHARED")
+    for samples in (10_000, 1_000_000, 10_000_000):
+        run([synthesize, "--samples", samples, "perf.data"])
+        # perf takes 2.4 GB for each million samples.
+        theirs = ["perf", "c2c", "report", "--stdio"] if samples <= 1_000_000 else None
+        show_beside(f"report, {samples:,} samples", [MEMC2C, "report", "perf.data"], theirs, rounds=2)
+        for words in ("import", "report", "report --json", "report --html -", "report --memory --numa"):
+            show_beside(f"  {words}" + " (imported)" * (words != "import"), [MEMC2C, *words.split()], rounds=2)

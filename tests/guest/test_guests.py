@@ -75,7 +75,11 @@ class Amd64(Guest):
             kill $!
             step numa-record memc2c record -e page-faults numa remote
             step numa memc2c report --numa --json
-        """, ["names.c", "numa.c"], TWO_NODES)
+            echo 1 > /proc/sys/kernel/sched_schedstats
+            step sleeps memc2c sched record -q sleeper
+            step sched memc2c sched report --json
+            step delay memc2c stat -x, -e sched:sched_stat_sleep sleep 0.5
+        """, ["names.c", "numa.c", "sleeper.c"], TWO_NODES)
 
     def test_an_ordinary_user_on_stock_debian(self):
         self.assertEqual(self.output("paranoid").strip(), "3")
@@ -90,6 +94,15 @@ class Amd64(Guest):
         top = numa["remote_objects"][0]
         self.assertEqual((top["name"], top["home_node"], top["used_from"]), ("table", 1, 0))
         self.assertEqual(top["first_touch"]["function"], "prepare")
+
+    def test_the_kernels_own_delays(self):
+        report = json.loads(self.output("sched"))
+        self.assertEqual(report["source"], "sched_stat")
+        threads = {thread["comm"]: thread for thread in report["threads"]}
+        for name, measured in map(str.split, self.output("sleeps").splitlines()):
+            self.assertAlmostEqual(threads[name]["sleep_ns"] / int(measured), 1, delta=0.15)
+        self.assertIn("account.lock", [sleep["object"] for sleep in report["sleeps"]])
+        self.assertAlmostEqual(int(self.output("delay").split(",")[0]) / 0.5e9, 1, delta=0.1)
 
     def test_yama_is_named(self):
         self.assertIn("kernel.yama.ptrace_scope=0", self.output("attach", 125))

@@ -68,8 +68,8 @@ TEST(mappings_agree_with_a_page_table)
 
 TEST(unprintable_bytes_are_escaped)
 {
-	AUTO_FREE char *text =
-		text_printable("gr\xc3\xbc\xc3\x9f \033[31m\xff\n\xc2\x9b\xe2\x80\xae");
+	AUTO_FREE char *text = text_printable(
+		"gr\xc3\xbc\xc3\x9f \033[31m\xff\n\xc2\x9b\xe2\x80\xae"); // NOLINT: on purpose
 
 	assert_string_equal(text,
 			    "gr\xc3\xbc\xc3\x9f \\x1b[31m\\xff\\x0a\\xc2\\x9b\\xe2\\x80\\xae");

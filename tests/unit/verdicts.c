@@ -255,7 +255,7 @@ static void map_shared_page(struct stage *stage, u32 pid, u64 address, u8 flags)
 
 TEST(a_line_is_known_by_its_backing)
 {
-	for (u8 flags = 0; flags <= MAPPING_SHARED; flags += MAPPING_SHARED) {
+	for (int flags = 0; flags <= MAPPING_SHARED; flags += MAPPING_SHARED) {
 		STAGE(stage);
 		u64 elsewhere = flags ? 8 * DATA : DATA;
 

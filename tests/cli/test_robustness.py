@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+import json
+import random
+import resource
+import signal
+import struct
+import zlib
+
+from support import SOURCE, Case, build, needs_two_cpus, restricted
+
+DATA = SOURCE / "tests" / "data"
+WHOLE = (DATA / "version-1.data").read_bytes()
+
+
+class Files(Case):
+    def read(self, contents, *command, status=0):
+        (self.folder / "memc2c.data").write_bytes(contents)
+        return self.memc2c(*command or ("report", "--json"), status=status)
+
+    def test_format_version_1_opens_whole(self):
+        report = json.loads(self.read(WHOLE).stdout)
+        self.assertFinds(report, "false-sharing", "stats.parsed", "stats.stored")
+        self.assertEqual(report["summary"]["notes"], [])
+        sleeps = json.loads(self.memc2c("sched", "report", "--json", DATA / "version-1-sched.data").stdout)
+        self.assertEqual(len(sleeps["threads"]), 6)
+        self.assertIn("account.lock", [sleep["object"] for sleep in sleeps["sleeps"]])
+
+    def test_a_cut_recording_says_so(self):
+        samples = 0
+        for size in [*range(16, len(WHOLE), 97), len(WHOLE) - 1]:
+            summary = json.loads(self.read(WHOLE[:size]).stdout)["summary"]
+            self.assertIn("partial", summary["notes"][0])
+            self.assertGreaterEqual(summary["samples"], samples)
+            samples = summary["samples"]
+        self.assertEqual(samples, json.loads(self.read(WHOLE).stdout)["summary"]["samples"])
+
+    def test_damage_is_never_missed(self):
+        chance = random.Random(1)
+        for _ in range(100):
+            damaged = bytearray(WHOLE)
+            damaged[chance.randrange(16, len(WHOLE))] ^= 1 << chance.randrange(8)
+            self.assertRegex(json.loads(self.read(damaged).stdout)["summary"]["notes"][0], "damaged|partial")
+
+    def test_a_newer_version_is_refused_by_name(self):
+        self.assertRefused(self.read(WHOLE[:8] + struct.pack("<I", 2) + WHOLE[12:], status=1), "version 2")
+
+    def test_a_small_file_cannot_fill_memory(self):
+        """Chunks of 65536 equal rows would take a few dozen bytes each."""
+        for table in range(21):
+            packed = zlib.compress(b"")
+            header = b"\xc2CHK" + struct.pack("<5I", table, 65536, 0, len(packed), zlib.crc32(packed))
+            summary = json.loads(self.read(WHOLE[:16] + (header + struct.pack("<I", zlib.crc32(header)) + packed) * 2000).stdout)["summary"]
+            self.assertEqual(summary["samples"], 0)
+            self.assertIn("damaged", summary["notes"][1])
+
+
+@needs_two_cpus
+class Programs(Case):
+    def test_unruly_programs(self):
+        for deed in "crash", "exec", "daemon", "forks", "threads":
+            status = -signal.SIGSEGV if deed == "crash" else 0
+            for prefix in (), restricted("perf"):
+                with self.subTest(deed=deed, prefix=prefix):
+                    self.assertFinds(self.profile(build("unruly.c"), deed, status=status, prefix=prefix), "false-sharing", "counts[0]", "counts[1]")
+                    self.memc2c("sched", "record", build("unruly.c"), deed, status=status, prefix=prefix)
+                    self.assertIn("unruly-", self.memc2c("sched", "report").stdout)
+                    for file in self.folder.iterdir():
+                        file.unlink()
+
+    def test_a_full_disk_harms_nothing(self):
+        (self.folder / "memc2c.data").write_bytes(WHOLE)
+        done = self.memc2c("record", build(str(SOURCE / "examples" / "job_queue.c")), status=125,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500)))
+        self.assertIn("stored 40000000", done.stdout)
+        self.assertEqual((self.folder / "memc2c.data.old").read_bytes(), WHOLE)
+        self.assertIn("partial", self.report()["summary"]["notes"][0])

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+import html.parser
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+from support import MEMC2C, SOURCE, Case, build, needs, needs_two_cpus, wait_until
+
+EXAMPLE = str(SOURCE / "examples" / "job_queue.c")
+NAME = "stats.parsed, stats.stored"
+KEPT = SOURCE / "tests" / "data" / "version-1.data"
+COMMANDS = ["record", "report", "check", "diff", "stat", "compare", "list", "sched record", "sched report", "import", "doctor", "dump"]
+
+
+def tags_of(page):
+    tags = set()
+    parser = html.parser.HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.update([tag, *(name for name, _ in attributes)])
+    parser.feed(page)
+    return tags
+
+
+@needs_two_cpus
+class Check(Case):
+    def check(self, *arguments, status):
+        for _ in range(3):
+            done = self.memc2c("check", *arguments, status=None)
+            if done.returncode != 3:
+                break
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done
+
+    def changes(self, *files):
+        return [(each["name"], each["change"]) for each in json.loads(self.memc2c("diff", "--json", *files).stdout)["findings"]]
+
+    def test_from_a_failed_check_to_a_verified_fix(self):
+        self.check("--sarif", "out.sarif", "-o", "before.data", build(EXAMPLE), status=1)
+        result, = json.loads((self.folder / "out.sarif").read_text())["runs"][0]["results"]
+        line = result["locations"][0]["physicalLocation"]["region"]["startLine"]
+        self.assertRegex(open(EXAMPLE).read().splitlines()[line - 1], r"stats\.\w+\+\+")
+        self.check(build(EXAMPLE, "-DFIXED"), status=0)
+        self.assertEqual(self.changes("before.data"), [(NAME, "fixed")])
+        self.assertEqual(self.changes("memc2c.data", "before.data"), [(NAME, "new")])
+        self.memc2c("check", "true", status=3)
+        self.assertEqual(self.changes("before.data"), [(NAME, "unknown")])
+
+    def test_accepted_findings_and_failures(self):
+        (self.folder / ".memc2c-accept").write_bytes(f"\ufeff  {NAME}  # known\r\n\r\n# more\r\n".encode())
+        self.assertIn("accepted", self.check(build(EXAMPLE), status=0).stdout)
+        for command in ("false",), ("./missing",), ("--accept", "missing", "true"), ("--threshold", "x", "true"):
+            self.memc2c("check", *command, status=2)
+
+    def test_recordings_of_different_builds_merge(self):
+        for level in "-O1", "-O2":
+            self.check("-o", "%h.%p.data", build(EXAMPLE, level), status=1)
+        merged = self.report(*self.folder.glob(f"{os.uname().nodename}.[0-9]*.data"))
+        self.assertEqual([(each["name"], each["recordings"]) for each in merged["findings"]], [(NAME, 2)])
+
+    def test_odd_names_stay_text(self):
+        program = shutil.copy(build("odd_names.c"), self.folder / "<b id=x>\033[5m'")
+        outputs = [self.check("--sarif", "out.sarif", program, status=1).stdout]
+        self.memc2c("sched", "record", "-o", "sleep.data", program)
+        for command in (["report"], ["report", "--json"], ["report", "--html", "-"], ["diff", "memc2c.data"], ["dump"], ["report", "memc2c.data", "memc2c.data"],
+                        *(["sched", "report", "sleep.data", *form] for form in ([], ["--json"], ["--folded"], ["--timeline"], ["--html", "-"]))):
+            outputs.append(self.memc2c(*command).stdout)
+            if "--html" in command:
+                self.assertFalse(tags_of(outputs[-1]) & {"script", "img", "onerror", "src"})
+                self.assertIn("&#60;script&#62;", outputs[-1])
+        counts = self.memc2c("stat", "--per-thread", "-x,", "-e", "faults", program).stderr
+        self.assertEqual({line.count(",") for line in counts.splitlines()}, {7})
+        for output in *outputs, counts, json.dumps(json.loads((self.folder / "out.sarif").read_text()), ensure_ascii=False):
+            self.assertNotIn("\033", output)
+
+
+class Interfaces(Case):
+    @needs("chromium")
+    def test_the_page_in_a_browser(self):
+        self.memc2c("report", "--html", "page.html", KEPT)
+        shown = subprocess.run(["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.folder}",
+                                "--dump-dom", (self.folder / "page.html").as_uri()], capture_output=True, text=True, timeout=120).stdout
+        for part in "<b>A</b>parsed", "alignas(64)", "Transfers seen", "NUMA":
+            self.assertIn(part, shown)
+        self.assertNotRegex(shown, r"https?:|url\(")
+
+    def test_a_page_never_replaces_a_recording(self):
+        shutil.copy(KEPT, self.folder / "memc2c.data")
+        self.assertRefused(self.memc2c("report", "--html", "memc2c.data", status=1), "is a recording")
+
+    @needs("tmux")
+    def test_the_browser(self):
+        def tmux(*words):
+            return subprocess.run(["tmux", "-S", self.folder / "socket", *words], capture_output=True, text=True).stdout
+
+        tmux("new", "-d", "-x80", "-y24", shlex.join([MEMC2C, "report", "--tui", str(KEPT)]))
+        self.addCleanup(tmux, "kill-server")
+        for keys, expected in (([], NAME), (["/", "zzz", "Enter"], "Nothing matches"), (["/", "stored", "Enter"], "A" * 8 + "B" * 8),
+                               (["s"], "sort: name"), (["?"], "Keys"), (["q", "Enter"], "q back")):
+            tmux("send-keys", *keys)
+            wait_until(lambda: expected in tmux("capture-pane", "-p"))
+        tmux("resize-window", "-x40", "-y30")
+        wait_until(lambda: "32      40" in tmux("capture-pane", "-p") and "24      32" not in tmux("capture-pane", "-p"))
+        tmux("send-keys", "q", "q")
+        wait_until(lambda: not tmux("list-sessions"))
+
+    def test_every_option_is_in_the_manual_and_completes(self):
+        for command in COMMANDS:
+            options = re.findall(r"(?m)^  .{4}(--[a-z-]+)", self.memc2c(*command.split(), "--help").stdout)
+            page = (SOURCE / "man" / f"memc2c-{command.split()[0]}.1").read_text().replace("\\-", "-")
+            self.assertEqual([option for option in options if option not in page and option != "--help"], [], command)
+            script = f'. "$0"; COMP_WORDS=("$1" {command} --); COMP_CWORD={len(command.split()) + 1}; _memc2c; echo "${{COMPREPLY[@]}}"'
+            self.assertEqual(subprocess.check_output(["bash", "-c", script, SOURCE / "completion" / "memc2c", MEMC2C], text=True).split(), options)
+
+    def test_a_closed_pipe_is_quiet(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        self.assertEqual(subprocess.run([MEMC2C, "dump", KEPT], stdout=writing, stderr=subprocess.PIPE).stderr, b"")
+        os.close(writing)
