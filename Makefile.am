@@ -99,6 +99,7 @@ libmemc2c_a_SOURCES = \
 	src/core/target.c src/core/target.h \
 	src/core/text.c src/core/text.h \
 	src/core/topology.c src/core/topology.h \
+	src/core/tracing.c src/core/tracing.h \
 	src/core/vec.c src/core/vec.h \
 	src/core/witness.c src/core/witness.h \
 	src/count/accounting.c src/count/accounting.h \

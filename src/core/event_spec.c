@@ -114,8 +114,7 @@ static bool add_tracepoints(struct parser *parser, const char *name)
 		struct event_spec *spec = add(parser, name, NULL);
 
 		spec->attr.type = PERF_TYPE_TRACEPOINT;
-		spec->obstacle =
-			"tracepoints need root, and tracefs mounted on /sys/kernel/tracing";
+		spec->obstacle = "tracepoints need root";
 		return true;
 	}
 	glob(pattern, 0, NULL, &found);
@@ -175,7 +174,7 @@ static bool add_named(struct parser *parser, const char *name)
 		return true;
 	each_event(parser->pmus, offer, &suggestion);
 	if (starts_with(name, "sched:sched_stat_") && !strchr(name, '*') &&
-	    suggestion.distance > 1) {
+	    (!*suggestion.best || suggestion.distance > 1)) {
 		add(parser, name, NULL)->obstacle =
 			"this kernel was built without CONFIG_SCHEDSTATS";
 		return true;

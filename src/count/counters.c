@@ -196,6 +196,33 @@ static enum count_source source_without_privilege(struct counters *counters, u32
 	return accounted ? COUNT_BY_ACCOUNTING : COUNT_UNSUPPORTED;
 }
 
+/* The kernel charges a delay to whoever runs when it ends, so these are sampled and sorted out by
+ * us. */
+static bool follow_delays(struct counters *counters, struct counted_event *event,
+			  struct error *error)
+{
+	for (event->delay = POINT_STAT_SLEEP; event->delay < POINT_COUNT; event->delay++) {
+		struct traced_point *traced = &counters->delays[event->delay];
+
+		if (!starts_with(event->spec.name, "sched:") ||
+		    !equal(event->spec.name + strlen("sched:"), sched_point_names[event->delay]))
+			continue;
+		traced->event.deliver = counters_take_delay;
+		traced->owner = counters;
+		if (sysfs_number(0, "/proc/sys/kernel/sched_schedstats") != 1)
+			event->spec.obstacle =
+				"delays need `sudo sysctl kernel.sched_schedstats=1`";
+		else if (traced->point.id ||
+			 (follow_threads(counters, error) &&
+			  trace_point(&counters->stream, traced, event->delay, true, error)))
+			event->source = COUNT_BY_DELAYS;
+		else
+			event->spec.obstacle = pool_add(&counters->strings, error->message);
+		return true;
+	}
+	return false;
+}
+
 static bool open_event(struct counters *counters, u32 index, const u32_vec *tids,
 		       struct error *error)
 {
@@ -203,7 +230,7 @@ static bool open_event(struct counters *counters, u32 index, const u32_vec *tids
 	struct event_spec *spec = &event->spec;
 	bool whole_cpus = counters->scope->whole_cpus;
 
-	if (spec->obstacle)
+	if (spec->obstacle || (!whole_cpus && follow_delays(counters, event, error)))
 		return true;
 	if (spec->attr.type == EVENT_TYPE_TOOL) {
 		if (whole_cpus && spec->attr.config != TOOL_DURATION)
@@ -268,6 +295,9 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 		counters->accounts |= counters->events.items[i].source >= COUNT_BY_ACCOUNTING &&
 				      !scope->whole_cpus;
 	}
+	vec_each (tid, &tids)
+		if (scope_is_attached(scope))
+			table_get(&counters->threads, *tid);
 	if (counters->by != BY_THREAD)
 		return true;
 	follow_threads(counters, &ignored);
@@ -310,6 +340,8 @@ void counters_close(struct counters *counters)
 		close_counter(counter);
 	if (counters->anchor > 0)
 		close(counters->anchor);
+	for (int i = 0; i < POINT_COUNT; i++)
+		stream_close_event(&counters->delays[i].event);
 	stream_close_event(&counters->switches);
 	if (counters->follows)
 		stream_close(&counters->stream);

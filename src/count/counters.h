@@ -2,14 +2,15 @@
 /* Counts events over a scope, each from the best source that the kernel allows. */
 #pragma once
 
-#include "core/stream.h"
 #include "core/target.h"
+#include "core/tracing.h"
 #include "count/accounting.h"
 
 enum count_source {
 	COUNT_UNSUPPORTED,
 	COUNT_BY_PERF,
 	COUNT_BY_SWITCH_RECORDS,
+	COUNT_BY_DELAYS,
 	COUNT_BY_ACCOUNTING,
 	COUNT_BY_US
 };
@@ -17,6 +18,7 @@ enum count_source {
 struct counted_event {
 	struct event_spec spec;
 	enum count_source source;
+	enum sched_point_kind delay; /* for COUNT_BY_DELAYS */
 	u32 family; /* the first of the events that are this one on each kind of core */
 };
 
@@ -58,6 +60,7 @@ struct counters {
 	bool accounts, follows, lost;
 	struct stream stream;
 	struct stream_event switches;
+	struct traced_point delays[POINT_COUNT];
 	struct sink sink;
 	tally settled; /* of threads that are gone, and from switch records */
 };
@@ -77,6 +80,7 @@ u32 counters_row(const struct counters *counters, u32 tid, int cpu);
 bool counters_add_thread(struct counters *counters, u32 tid, bool enabled);
 void counters_take_thread_row(struct sink *sink, enum table_id table, const void *row,
 			      size_t count);
+void counters_take_delay(struct stream_event *event, const struct perf_sample *sample);
 void counters_collect_exits(struct counters *counters);
 struct count counter_read(const struct counter *counter);
 /* "worker-4121", "CPU3", "S0-D0-C1". It lives as long as the counters. */

@@ -21,6 +21,24 @@ static void take_switch(struct counters *counters, const struct switch_row *row)
 	}
 }
 
+void counters_take_delay(struct stream_event *event, const struct perf_sample *sample)
+{
+	const struct traced_point *traced = (struct traced_point *)event;
+	struct counters *counters = traced->owner;
+	struct switch_row rows[2];
+
+	sched_point_rows(&traced->point, sample, rows);
+	if (!counters->started || sample->time < counters->started ||
+	    !table_find(&counters->threads, rows->tid))
+		return;
+	for (u32 i = 0; i < counters->events.count; i++)
+		if (counters->events.items[i].source == COUNT_BY_DELAYS &&
+		    counters->events.items[i].delay == traced->point.kind)
+			tally_add(&counters->settled,
+				  counters_row(counters, rows->tid, sample->cpu), i,
+				  (struct count){ .value = rows->detail });
+}
+
 /* Closes a thread's own counters. They are kept as its result unless its exit record will do
  * better. */
 static void retire(struct counters *counters, u32 tid)

@@ -14,7 +14,8 @@ enum {
 const char *const sched_point_names[POINT_COUNT] = { "sched_switch",	   "sched_waking",
 						     "sched_wakeup",	   "sched_wakeup_new",
 						     "sched_process_exit", "sched_stat_sleep",
-						     "sched_stat_blocked", "sched_stat_iowait" };
+						     "sched_stat_blocked", "sched_stat_iowait",
+						     "sched_stat_wait" };
 
 static u32 number_after(const char *description, const char *label)
 {
@@ -78,5 +79,5 @@ size_t sched_point_rows(const struct sched_point *point, const struct perf_sampl
 	} else {
 		rows[0].change = point->kind == POINT_EXIT ? SWITCH_EXITED : SWITCH_BORN;
 	}
-	return 1;
+	return point->kind != POINT_STAT_WAIT; /* the switches imply it */
 }

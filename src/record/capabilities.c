@@ -91,7 +91,7 @@ static void probe_scheduler(struct capabilities *self)
 	     enabled = sysfs_number(0, "/proc/sys/kernel/sched_schedstats") == 1;
 
 	ADD(self, "sched_tracepoints", "Scheduler tracepoints", fd >= 0, "%s",
-	    fd < 0 ? "need root and tracefs; without them `sched record` cannot tell who woke a thread"
+	    fd < 0	  ? "need root; without them `sched record` cannot tell who woke a thread"
 	    : !has_delays ? "sched_switch and wake-ups; this kernel has no sched_stat_*"
 	    : enabled
 		    ? "sched_switch, wake-ups and sched_stat_*"

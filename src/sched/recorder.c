@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/recorder.h"
 #include "core/clock.h"
-#include "core/event.h"
-#include "core/event_names.h"
 #include "core/sysfs.h"
 
 enum {
@@ -96,58 +94,32 @@ static void take_row(struct sink *sink, enum table_id table, const void *row, si
 static void take_point(struct stream_event *event, const struct perf_sample *sample)
 {
 	const struct traced_point *traced = (struct traced_point *)event;
+	struct sched_recorder *recorder = traced->owner;
 	struct switch_row rows[2];
 
 	for (size_t i = 0, count = sched_point_rows(&traced->point, sample, rows); i < count; i++) {
 		/* That source will say whether it was for I/O. */
-		if (rows[i].change == SWITCH_BLOCKED &&
-		    traced->recorder->options.source == SOURCE_STAT)
+		if (rows[i].change == SWITCH_BLOCKED && recorder->options.source == SOURCE_STAT)
 			rows[i].change = SWITCH_ASLEEP;
-		take_switch(traced->recorder, &rows[i]);
+		take_switch(recorder, &rows[i]);
 	}
-}
-
-static bool trace(struct sched_recorder *recorder, const char *directory,
-		  enum sched_point_kind kind, struct error *error)
-{
-	struct traced_point *traced = &recorder->points[kind];
-	AUTO_FREE char *path = format("%s/sched/%s/format", directory, sched_point_names[kind]),
-		       *text = text_read_file(path, 1 << 16, error);
-
-	if (!text)
-		return false;
-	*traced = (struct traced_point){ .event.deliver = take_point,
-					 .point = sched_point_parse(kind, text, strlen(text)),
-					 .recorder = recorder };
-
-	/* A wake-up happens in the waker, which may be anyone, so these are taken on whole CPUs. */
-	struct stream_request request = { event_attr(PERF_TYPE_TRACEPOINT, traced->point.id),
-					  .whole_cpus = true };
-
-	request.attr.exclude_kernel = 0;
-	request.attr.sample_period = 1;
-	/* Without the period, each nanosecond of a delay would be a sample. */
-	request.attr.sample_type =
-		PERF_SAMPLE_RAW | (kind >= POINT_STAT_SLEEP ? PERF_SAMPLE_PERIOD : 0);
-	return stream_add(&recorder->stream, &traced->event, &request, error);
 }
 
 static bool open_tracepoints(struct sched_recorder *recorder, enum sched_source source,
 			     struct error *error)
 {
-	AUTO_FREE char *directory = tracepoint_directory("");
+	static const enum sched_point_kind kinds[] = { POINT_WAKING, POINT_SWITCH, POINT_STAT_SLEEP,
+						       POINT_STAT_BLOCKED, POINT_STAT_IOWAIT };
 
-	if (!directory)
-		return fail(error, "tracepoints need root");
-	bool opened = trace(recorder, directory, POINT_WAKING, error) &&
-		      trace(recorder, directory, POINT_SWITCH, error);
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(kinds) && (source == SOURCE_STAT || kinds[i] < POINT_STAT_SLEEP); i++) {
+		struct traced_point *traced = &recorder->points[kinds[i]];
 
-	for (int kind = POINT_STAT_SLEEP; source == SOURCE_STAT && kind < POINT_COUNT; kind++)
-		opened = opened && trace(recorder, directory, kind, error);
-
-	for (int i = 0; opened && recorder->from_exec && i < POINT_COUNT; i++)
-		stream_enable(&recorder->points[i].event, true);
-	return opened;
+		*traced = (struct traced_point){ .event.deliver = take_point, .owner = recorder };
+		if (!trace_point(&recorder->stream, traced, kinds[i], recorder->from_exec, error))
+			return false;
+	}
+	return true;
 }
 
 static void close_stream(struct sched_recorder *recorder)

@@ -2,8 +2,7 @@
 /* The backend of `sched record`: follows each thread's states, and looks at where it sleeps. */
 #pragma once
 
-#include "core/stream.h"
-#include "format/sched_points.h"
+#include "core/tracing.h"
 #include "record/session.h"
 
 enum sched_source {
@@ -36,12 +35,6 @@ struct known_site {
 		u32 pid, stack;
 	} key;
 	u32 id;
-};
-
-struct traced_point {
-	struct stream_event event;
-	struct sched_point point;
-	struct sched_recorder *recorder;
 };
 
 struct sched_recorder {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""QEMU has no caches and its atomics trigger no watchpoints, so these tests use plain accesses."""
+"""QEMU has no caches, so shares of time mean nothing; and its atomics trigger no watchpoints."""
 import json
 import unittest
 
@@ -12,7 +12,7 @@ export RUN_MS=3000
 profile() {
 	tag=$1; shift
 	step "$tag-record" "$@"
-	step "$tag" memc2c report --json
+	step "$tag" memc2c report --json --show-all
 	rm -f memc2c.data*
 }
 """
