@@ -200,6 +200,7 @@ dist_man_MANS = \
 	man/memc2c-diff.1 \
 	man/memc2c-doctor.1 \
 	man/memc2c-dump.1 \
+	man/memc2c-figures.7 \
 	man/memc2c-import.1 \
 	man/memc2c-json.5 \
 	man/memc2c-list.1 \

@@ -109,7 +109,7 @@ static void keep_fights(struct judged_line *judged, const episode_vec *episodes)
 		judged->fights.count ? judged->fights.items[judged->fights.count / 2].rate : 0;
 }
 
-static double counted_stake(const struct judged_line *judged, bool by_latency)
+static double counted_stake(const struct profile *profile, const struct judged_line *judged)
 {
 	const struct line *line = judged->line;
 	u64 first = UINT64_MAX, last = 0;
@@ -123,7 +123,9 @@ static double counted_stake(const struct judged_line *judged, bool by_latency)
 		first = MIN(first, access->sample->time - access->sample->period);
 		last = access->sample->time;
 	}
-	return heat > 0 && !by_latency ? bounded_stake(heat, judged->rate, last - first) : heat;
+	return heat > 0 && !profile->by_latency
+		       ? bounded_stake(profile, heat, judged->rate, last - first)
+		       : heat;
 }
 
 static bool is_undecided(const struct profile *profile, const struct line *line,
@@ -189,7 +191,7 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 			stalled_together += run->fight ? access->weight : 0;
 		}
 	}
-	judged->stake = fmax(counted_stake(judged, profile->by_latency), stalled_together);
+	judged->stake = fmax(counted_stake(profile, judged), stalled_together);
 }
 
 void judge_contention(struct contention *contention, const struct profile *profile)

@@ -62,7 +62,7 @@ static char *object_phrase(const struct report_line *line, const struct report_a
 		AUTO_FREE char *declaration =
 			declaration_phrase(type ? type->row.name : "", row->file, row->line);
 
-		return format("%s%s%s", row->name, declaration,
+		return format("%s%s%s", *row->name ? row->name : "unnamed static data", declaration,
 			      row->storage == STORAGE_LOCAL	     ? ", on the stack"
 			      : row->storage == STORAGE_THREAD_LOCAL ? ", thread-local"
 								     : "");

@@ -82,6 +82,10 @@ static void add_notes(struct report *report)
 		 summary->parallel_time < summary->duration / 2)
 		NOTE(report,
 		     "The threads were mostly not running. `memc2c sched record` and `memc2c sched report` show where they slept, and waiting for what.");
+	if (recording_number(recording, "rest_time"))
+		NOTE(report,
+		     "The threads switched so often that sampling rested for %.1f s, so as not to slow them. That time is not counted as parallel.",
+		     seconds(recording_number(recording, "rest_time")));
 	if (summary->throttles)
 		NOTE(report,
 		     "The kernel throttled sampling %" PRIu64

@@ -22,8 +22,10 @@ struct collector {
 	struct attributor attributor;
 	struct prober prober;
 	struct pacer pacer;
+	struct rests rests;
 	struct heap_observer heap; /* has a tracker if it is in use */
 	unsigned rate;
+	bool started;
 	u64 reviewed;
 	u32 own_pid;
 	bool notes_nodes;
@@ -49,8 +51,10 @@ static void take_stop(struct observer *observer, const struct thread_stop *stop)
 	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
-	if (!trap)
+	if (!trap) {
 		pacer_note_sample(&self->pacer, stop->period);
+		self->rests.tid = sample.tid;
+	}
 	prober_earn(&self->prober, stop->period);
 	prober_take(&self->prober, &sample, (double)stop->period);
 	keep(self, &sample);
@@ -99,6 +103,7 @@ static void start(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
 
+	self->started = true;
 	set_rate(self, FIRST_RATE);
 	samplers_enable(&self->samplers, true);
 }
@@ -119,8 +124,11 @@ static u64 turn(struct backend *backend)
 	gather(self, time);
 	if (time - self->reviewed >= RATE_REVIEW) {
 		self->reviewed = time;
-		if (self->rate != RATE_OFF)
-			set_rate(self, pacer_review(&self->pacer));
+		if (self->started)
+			set_rate(self, self->tracer->stream && rests_review(&self->rests,
+									    &self->pacer, time)
+					       ? RATE_OFF
+					       : pacer_review(&self->pacer));
 		tracker_tick(self->tracker);
 		heap_review(&self->heap);
 	}
@@ -138,6 +146,9 @@ static void close_collector(struct backend *backend)
 	/* The hardware may hold samples back until its events are turned off. */
 	samplers_enable(&self->samplers, false);
 	gather(self, UINT64_MAX);
+	if (self->rests.total || self->rests.since)
+		sink_fact(self->tracker->out, "rest_time", NULL,
+			  self->rests.total + (self->rests.since ? now() - self->rests.since : 0));
 	samplers_close(&self->samplers);
 	self->tracer->close(self->tracer);
 	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/pacer.h"
 
+#include "core/procfs.h"
+
 /* Each rate gives way to the next once this many samples have been taken. */
 static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };
 
@@ -9,6 +11,11 @@ enum {
 	SAMPLES_OF_BRIEF_THREADS = 1200,
 	BRIEF_THREAD_TURNS = 8
 };
+
+#define BRIEF_STAY (100 * MICROSECOND)
+#define FIRST_WATCH SECOND
+#define WATCH (3 * RATE_REVIEW)
+#define REST (12 * WATCH)
 
 void pacer_note_sample(struct pacer *pacer, u64 period)
 {
@@ -36,4 +43,26 @@ unsigned pacer_review(struct pacer *pacer)
 		rate++;
 	*pacer = (struct pacer){ .samples = pacer->samples, .reviews = pacer->reviews };
 	return rate;
+}
+
+static bool switches_often(u32 tid)
+{
+	struct thread_totals totals;
+
+	return read_thread_totals(tid, &totals) && totals.run_time &&
+	       totals.run_time < (totals.sleeps + totals.preemptions) * BRIEF_STAY;
+}
+
+bool rests_review(struct rests *rests, const struct pacer *pacer, u64 time)
+{
+	rests->due = rests->due ?: time + FIRST_WATCH;
+	if (time < rests->due)
+		return rests->since;
+	rests->total += rests->since ? time - rests->since : 0;
+	rests->since = !rests->since && pacer->samples >= samples_at_rate[FIRST_RATE] &&
+				       switches_often(rests->tid)
+			       ? time
+			       : 0;
+	rests->due = time + (rests->since ? REST : WATCH);
+	return rests->since;
 }

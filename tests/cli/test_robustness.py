@@ -67,6 +67,10 @@ class Programs(Case):
                     for file in self.folder.iterdir():
                         file.unlink()
 
+    def test_the_timer_rests_while_a_program_mostly_switches(self):
+        self.memc2c("record", build("unruly.c"), "switches", env={"RUN_MS": "2500"})
+        self.assertIn("sampling rested", " ".join(self.report()["summary"]["notes"]))
+
     def test_a_full_disk_harms_nothing(self):
         (self.folder / "memc2c.data").write_bytes(WHOLE)
         done = self.memc2c("record", build(str(SOURCE / "examples" / "job_queue.c")), status=125,

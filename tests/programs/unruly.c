@@ -3,15 +3,21 @@
 #include "team.h"
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static long counts[2] __attribute__((aligned(256)));
 
+static int naps;
+
 static void *work(void *number)
 {
-	while (RUNNING)
+	for (long i = 0; RUNNING; i++) {
 		INCREMENT(counts[(long)number]);
+		if (naps && i % 2000 == 0)
+			usleep(1);
+	}
 	return NULL;
 }
 
@@ -29,6 +35,9 @@ int main(int argc, char **argv)
 	for (int i = 0; !strcmp(deed, "threads") && i < 1000; i++)
 		if (pthread_create(&thread, NULL, idle, NULL))
 			return 1;
+	naps = !strcmp(deed, "switches");
+	if (naps)
+		prctl(PR_SET_TIMERSLACK, 1);
 	run_team(2, work);
 	if (!strcmp(deed, "crash"))
 		raise(SIGSEGV);
