@@ -58,7 +58,7 @@ static size_t count_calms(const struct profile *profile, const episode_vec *prob
 
 	vec_each (episode, probes)
 		calms += (episode->handover ||
-			  (!episode->transfers &&
+			  (!episode->transfers && episode->probe->threads > 1 &&
 			   episode->probe->threads >= episode->probe->eligible)) &&
 			 is_fully_parallel(profile, episode_time(episode));
 	return calms;

@@ -5,6 +5,8 @@
 
 enum {
 	MAX_EPISODES = 64,
+	MANY_SHARED_FIELDS = 3,
+	CROSSINGS_AMONG_MANY = 4,
 	MIN_OUTSIDE_HITS = 3
 };
 
@@ -292,7 +294,7 @@ static bool should_part(const struct trial *trial, size_t x, size_t y, u64 guard
 	const struct field *fields = trial->sharing->items;
 	const struct tally *a = &trial->tallies[x], *b = &trial->tallies[y];
 
-	if (!a->crossed[y] || a->written * 4 < a->seen || in_same_lock(trial, x, y) ||
+	if (a->written * 4 < a->seen || in_same_lock(trial, x, y) ||
 	    ((guarded & BIT(x)) && (guarded & BIT(y))))
 		return false;
 	/* What the same threads all write would move just as often on two lines. */
@@ -307,13 +309,20 @@ static void find_partings(struct trial *trial)
 {
 	struct sharing *sharing = trial->sharing;
 	u64 guarded = 0;
+	u32 shared_data = 0;
 
 	for (size_t x = 0; x < sharing->count; x++)
 		guarded |= (trial->lock_words & BIT(x)) || is_guarded(trial, x) ? BIT(x) : 0;
+	for (size_t x = 0; x < sharing->count; x++)
+		shared_data += sharing->items[x].shared && !(guarded & BIT(x));
+	/* Among many fields that all use, any two may be seen apart a few times by chance. */
+	u32 least_crossings = shared_data >= MANY_SHARED_FIELDS ? CROSSINGS_AMONG_MANY : 1;
+
 	for (size_t x = 0; x < sharing->count; x++) {
 		sharing->verdict |= sharing->items[x].shared ? VERDICT_TRUE_SHARING : 0;
 		for (size_t y = 0; y < sharing->count; y++) {
-			if (!should_part(trial, x, y, guarded))
+			if (trial->tallies[x].crossed[y] < least_crossings ||
+			    !should_part(trial, x, y, guarded))
 				continue;
 			sharing->items[x].apart |= BIT(y);
 			sharing->items[y].apart |= BIT(x);

@@ -75,8 +75,8 @@ static void add_notes(struct report *report)
 	if (recording_fact(recording, "sched_source"))
 		NOTE(report,
 		     "This is a recording of the scheduler: read it with `memc2c sched report`.");
-	else if (summary->has_exit_status && summary->duration >= MIN_PARALLEL_TIME &&
-		 report->threads.count > 1 &&
+	else if (summary->has_exit_status && !recording_number(recording, "rest_time") &&
+		 summary->duration >= MIN_PARALLEL_TIME && report->threads.count > 1 &&
 		 cpu_time < MOSTLY_ASLEEP * seconds(summary->duration) *
 				    MIN(MAX(summary->active_threads, 2), MAX(summary->cpus, 1)) &&
 		 summary->parallel_time < summary->duration / 2)

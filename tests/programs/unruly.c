@@ -15,8 +15,8 @@ static void *work(void *number)
 {
 	for (long i = 0; RUNNING; i++) {
 		INCREMENT(counts[(long)number]);
-		if (naps && i % 2000 == 0)
-			usleep(1);
+		if (naps && i % 1500 == 0)
+			usleep(20);
 	}
 	return NULL;
 }
