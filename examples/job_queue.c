@@ -3,7 +3,7 @@
  * Two workers each count their own jobs and share no data, yet they slow each other down.
  * Run `memc2c record` on it to see why, and build with -DFIXED to see the cure.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -32,9 +32,10 @@ int cli_fail(const struct cli *cli, const struct error *error)
 
 void cli_usage_error(const struct cli *cli, const char *pattern, ...)
 {
-	AUTO_FREE char *message = FORMAT_ARGUMENTS(pattern);
+	char *message = FORMAT_ARGUMENTS(pattern);
 
 	say("%s (see `memc2c %s --help`)", message, cli->command->name);
+	free(message);
 	exit(MAX(cli->command->failure_status, EXIT_USAGE));
 }
 

@@ -31,7 +31,8 @@ class WithoutPerfEvents(Case):
         self.assertIn(f"will use the {self.report()['summary']['backend']} backend", self.memc2c("doctor").stdout)
 
     def test_when_both_are_denied(self):
-        done = self.memc2c("record", "touch", "ran", prefix=restricted("both"), status=125)
+        done = self.memc2c("record", "touch", "ran", prefix=restricted("both"), status=125,
+                           env={"ASAN_OPTIONS": "detect_leaks=0"})  # in a sanitized build, that needs ptrace
         self.assertRefused(done, "--cap-add PERFMON", "--cap-add SYS_PTRACE")
         self.assertEqual(os.listdir(self.folder), [])
         self.assertRefused(self.memc2c("record", "--backend", "perf", "true", prefix=restricted("perf"), status=125), "seccomp")

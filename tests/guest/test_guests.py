@@ -23,12 +23,13 @@ class Guest(unittest.TestCase):
         self.assertEqual(self.steps[step][0], status, self.steps[step][1])
         return self.steps[step][1]
 
-    def assertFinds(self, step, backend, *names):
+    def assertFinds(self, step, backend, name):
         self.output(f"{step}-record")
         report = json.loads(self.output(step))
         self.assertEqual(report["summary"]["backend"], backend)
         self.assertEqual([finding["verdict"] for finding in report["findings"]], ["false-sharing"], report["summary"])
-        self.assertLessEqual(set(names), {access["name"] for access in report["lines"][0]["accesses"]})
+        self.assertEqual(report["findings"][0]["name"], name)
+        self.assertEqual(len({access["offset"] for access in report["lines"][0]["accesses"]}), 2)
         return report
 
 
@@ -47,7 +48,7 @@ class Arm64(Guest):
 
     def test_false_sharing_is_found_both_ways(self):
         for backend in ("perf", "ptrace"):
-            report = self.assertFinds(backend, backend, "struct scores.points[0]", "struct scores.points[1]")
+            report = self.assertFinds(backend, backend, "struct scores.points[]")
             self.assertEqual(report["summary"]["arch"], "aarch64")
 
     def test_exclusive_loops_finish_under_watchpoints(self):
@@ -83,7 +84,7 @@ class Amd64(Guest):
 
     def test_an_ordinary_user_on_stock_debian(self):
         self.assertEqual(self.output("paranoid").strip(), "3")
-        self.assertFinds("user", "ptrace", "struct scores.points[0]", "struct scores.points[1]")
+        self.assertFinds("user", "ptrace", "struct scores.points[]")
         self.assertIn("perf_event_paranoid is 3", self.output("user-record"))
         self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", self.output("doctor"))
 
@@ -108,4 +109,4 @@ class Amd64(Guest):
         self.assertIn("kernel.yama.ptrace_scope=0", self.output("attach", 125))
 
     def test_whole_cpus(self):
-        self.assertFinds("all", "perf", "struct scores.points[0]")
+        self.assertFinds("all", "perf", "struct scores.points[]")

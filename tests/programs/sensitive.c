@@ -30,11 +30,16 @@ static void *event_loop(void *number)
 {
 	int poller = epoll_create1(0);
 	struct epoll_event event;
+	static _Atomic pid_t waiter;
 
+	if (!number)
+		waiter = gettid();
 	while (RUNNING) {
 		contend(number, number ? 100000 : 1000);
-		if (number && !kill(getpid(), SIGWINCH))
+		if (number) {
+			tgkill(getpid(), waiter, SIGWINCH);
 			continue;
+		}
 
 		long start = microseconds();
 		int events = epoll_wait(poller, &event, 1, 1);
