@@ -250,7 +250,8 @@ tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_
 tidy: config.h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-I. $(AM_CPPFLAGS) $(AM_CFLAGS) 2>&1 | { ! grep -A3 -E '(error|warning): '; }
-	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c* $(srcdir)/tests/bench/*.c -- -D_GNU_SOURCE=1
+	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c* $(srcdir)/tests/bench/*.c -- \
+		-D_GNU_SOURCE=1 -I$(srcdir)/src
 
 bench: all
 	MEMC2C=$(abs_builddir)/memc2c $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)

@@ -52,3 +52,15 @@ def perf_data() -> None:
         show_beside(f"report, {samples:,} samples", [MEMC2C, "report", "perf.data"], theirs, rounds=2)
         for words in ("import", "report", "report --json", "report --html -", "report --memory --numa"):
             show_beside(f"  {words}" + " (imported)" * (words != "import"), [MEMC2C, *words.split()], rounds=2)
+
+
+@section
+def tables() -> None:
+    """ten million lookups, in our hash table and in uthash"""
+    if not Path("/usr/include/uthash.h").exists():
+        return show("skipped: needs uthash-dev")
+    core = [SOURCE / "src" / "core" / name for name in ("base.c", "table.c", "vec.c")]
+    for name in ("OURS", "UTHASH"):
+        program = build(SOURCE / "tests" / "bench" / "tables.c", "-D_GNU_SOURCE", f"-D{name}", f"-I{SOURCE}/src", *core)
+        for keys in (1000, 1_000_000):
+            show_beside(f"{name.lower()}, {keys:,} keys", [program, keys], rounds=2)
