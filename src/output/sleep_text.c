@@ -158,30 +158,65 @@ void print_sleep_report(const struct terminal *terminal, struct sleep_report *re
 	}
 }
 
+/* Right-aligned, with the last digits after a point. A timeline has millions, and printf is slow.
+ */
+static char *put_decimal(char *out, int width, int decimals, u64 value)
+{
+	char digits[32], *first = memset(digits, ' ', sizeof(digits)) + sizeof(digits);
+
+	for (int place = 0; value || place <= decimals; place++, value /= 10) {
+		if (place && place == decimals)
+			*--first = '.';
+		*--first = (char)('0' + value % 10);
+	}
+	width = MAX(width, (int)(digits + sizeof(digits) - first) + 1);
+	return mempcpy(out, digits + sizeof(digits) - width, width);
+}
+
+typedef TABLE(struct {
+	u32 key;
+	char *text;
+}) label_cache;
+
+static const char *cached_label(label_cache *labels, const struct sleep_report *report, u32 tid)
+{
+	__auto_type label = table_get(labels, tid);
+
+	return label->text = label->text ?: sleeper_label(report, tid);
+}
+
 void print_timeline(FILE *out, const struct sleep_report *report)
 {
-	static const char *const endings[] = { [SWITCH_PREEMPTED] = "preempted",
-					       [SWITCH_ASLEEP] = "sleeps",
-					       [SWITCH_BLOCKED] = "blocks",
-					       [SWITCH_EXITED] = "exits" };
+	static const char *const endings[] = { [SWITCH_PREEMPTED] = "preempted  ",
+					       [SWITCH_ASLEEP] = "sleeps     ",
+					       [SWITCH_BLOCKED] = "blocks     ",
+					       [SWITCH_EXITED] = "exits      " };
+	AUTO_TABLE label_cache labels = { 0 };
 
-	fprintf(out, "%12s %4s  %-24s %10s %10s %10s  %-9s  %s\n", "time (s)", "cpu", "thread",
-		"slept (ms)", "delay (ms)", "ran (ms)", "then", "woken by");
+	fputs("    time (s)  cpu slept (ms) delay (ms)   ran (ms)  then       thread\n", out);
 	vec_each (stay, &report->states.stays) {
 		const struct thread_life *thread = table_find(&report->states.threads, stay->tid);
+		char line[256], *at = line;
 
 		if (!thread->shown)
 			continue;
-		AUTO_FREE char *label = sleeper_label(report, stay->tid),
-			       *waker = stay->waker ? sleeper_label(report, stay->waker) : NULL;
-
-		fprintf(out, "%12.6f %4d  %-24s %10.3f %10.3f %10.3f  %-*s%s\n",
-			seconds(stay->end - report->states.first_time),
-			stay->cpu == UNKNOWN_CPU ? -1 : stay->cpu, label,
-			milliseconds(stay->asleep), milliseconds(stay->delay),
-			milliseconds(stay->ran), waker ? 11 : 0, endings[stay->change],
-			waker ?: "");
+		at = put_decimal(at, 12, 6, (stay->end - report->states.first_time) / MICROSECOND);
+		at = stay->cpu == UNKNOWN_CPU ? stpcpy(at, "    -")
+					      : put_decimal(at, 5, 0, stay->cpu);
+		at = put_decimal(at, 11, 3, stay->asleep / MICROSECOND);
+		at = put_decimal(at, 11, 3, stay->delay / MICROSECOND);
+		at = put_decimal(at, 11, 3, stay->ran / MICROSECOND);
+		fwrite_unlocked(line, stpcpy(stpcpy(at, "  "), endings[stay->change]) - line, 1,
+				out);
+		fputs_unlocked(cached_label(&labels, report, stay->tid), out);
+		if (stay->waker) {
+			fputs_unlocked(", woken by ", out);
+			fputs_unlocked(cached_label(&labels, report, stay->waker), out);
+		}
+		fputc_unlocked('\n', out);
 	}
+	vec_each (label, &labels)
+		free(label->text);
 }
 
 static void print_folded_frame(FILE *out, const char *name)

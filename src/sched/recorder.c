@@ -8,7 +8,7 @@ enum {
 	LOOKING_SHARE = 40,
 	/* Past this many rows in a period, wake-ups are traced only in one period of so many. */
 	BUSY_PERIOD_ROWS = 2000,
-	WAKEUP_SHARE = 16
+	WAKEUP_SHARE = 32
 };
 #define LOOK_INTERVAL (2 * MILLISECOND)
 #define TOTALS_INTERVAL (20 * MILLISECOND)
