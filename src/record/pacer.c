@@ -9,7 +9,8 @@ static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };
 /* Brief threads keep a fast rate until this many samples, and then get it now and then. */
 enum {
 	SAMPLES_OF_BRIEF_THREADS = 1200,
-	BRIEF_THREAD_TURNS = 8
+	BRIEF_THREAD_TURNS = 8,
+	SAMPLES_BEFORE_REST = 100
 };
 
 #define BRIEF_STAY (100 * MICROSECOND)
@@ -59,10 +60,10 @@ bool rests_review(struct rests *rests, const struct pacer *pacer, u64 time)
 	if (time < rests->due)
 		return rests->since;
 	rests->total += rests->since ? time - rests->since : 0;
-	rests->since = !rests->since && pacer->samples >= samples_at_rate[FIRST_RATE] &&
-				       switches_often(rests->tid)
-			       ? time
-			       : 0;
+	rests->since =
+		!rests->since && pacer->samples >= SAMPLES_BEFORE_REST && switches_often(rests->tid)
+			? time
+			: 0;
 	rests->due = time + (rests->since ? REST : WATCH);
 	return rests->since;
 }
