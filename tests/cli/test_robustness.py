@@ -4,9 +4,11 @@ import random
 import resource
 import signal
 import struct
+import subprocess
 import zlib
 
-from support import SOURCE, Case, build, needs_two_cpus, restricted
+import perf_data
+from support import SOURCE, Case, build, needs, needs_two_cpus, restricted
 
 DATA = SOURCE / "tests" / "data"
 WHOLE = (DATA / "version-1.data").read_bytes()
@@ -52,6 +54,15 @@ class Files(Case):
             summary = json.loads(self.read(WHOLE[:16] + (header + struct.pack("<I", zlib.crc32(header)) + packed) * 2000).stdout)["summary"]
             self.assertEqual(summary["samples"], 0)
             self.assertIn("damaged", summary["notes"][1])
+
+    @needs("zstd")
+    def test_compressed_perf_data_cannot_either(self):
+        data = perf_data.PerfData().fight(4)
+        frame = subprocess.run(["zstd", "-q", "-c"], input=b"".join(data.records) * 500, capture_output=True).stdout
+        data.records = [perf_data.record(81, frame)] * 400
+        summary = json.loads(self.read(data.as_pipe()).stdout)["summary"]
+        self.assertLess(summary["samples"], 200000)
+        self.assertIn("partial", summary["notes"][0])
 
 
 @needs_two_cpus

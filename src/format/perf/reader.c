@@ -24,7 +24,8 @@ enum {
 enum {
 	INFLATE_STEP = 1 << 18,
 	MAX_WINDOW_BITS = 26,
-	MAX_EXPANSION = 2000
+	MAX_EXPANSION = 2000,
+	MAX_RECORDS_PER_BYTE = 4
 };
 
 struct section {
@@ -37,7 +38,7 @@ struct reader {
 	/* All compressed records form one stream, and a record may straddle two of them. */
 	ZSTD_DStream *zstd;
 	byte_vec inflated;
-	u64 packed_total, inflated_total;
+	u64 packed_total, inflated_total, inflated_records;
 };
 
 bool is_perf_data(struct input *input)
@@ -125,6 +126,7 @@ static ssize_t take_plain_records(struct reader *reader, const u8 *bytes, size_t
 		      header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED_2)))
 			break;
 		perf_take_record(&reader->file, bytes + at);
+		reader->inflated_records += !outermost;
 		at += header.size;
 	}
 	return (ssize_t)at;
@@ -152,6 +154,8 @@ static bool take_compressed(struct reader *reader, const u8 *bytes, size_t size)
 		ssize_t taken = take_plain_records(reader, inflated->items, inflated->count, false);
 
 		if (taken < 0 ||
+		    reader->inflated_records >
+			    MAX_RECORDS_PER_BYTE * reader->packed_total + INFLATE_STEP / 4 ||
 		    reader->inflated_total > MAX_EXPANSION * reader->packed_total + INFLATE_STEP)
 			return false;
 		memmove(inflated->items, inflated->items + taken, inflated->count -= taken);
