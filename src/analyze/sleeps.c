@@ -4,6 +4,7 @@
 #include "analyze/objects.h"
 #include "analyze/replay.h"
 #include "analyze/summary.h"
+#include "core/clock.h"
 #include "format/relay.h"
 #include "format/stacks.h"
 #include <inttypes.h>
@@ -166,7 +167,7 @@ static void share_out(struct builder *builder, struct thread_life *thread)
 		credit(&sleeps[named ? named->sleep : 0], thread->key, time);
 		blocked += named && named->blocked ? time : 0;
 	}
-	u64 moved = MIN((u64)blocked, thread->time[STATE_ASLEEP]);
+	u64 moved = MIN(whole_time(blocked), thread->time[STATE_ASLEEP]);
 
 	thread->time[STATE_ASLEEP] -= moved;
 	thread->time[STATE_BLOCKED] += moved;

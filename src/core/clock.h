@@ -41,6 +41,12 @@ static inline double seconds(u64 nanoseconds)
 	return (double)nanoseconds / (double)SECOND;
 }
 
+/* A damaged file can make a sum of times too large for an integer. */
+static inline u64 whole_time(double nanoseconds)
+{
+	return nanoseconds < 0x1p62 ? (u64)MAX(nanoseconds, 0.0) : 1ULL << 62;
+}
+
 static inline u64 distance(u64 a, u64 b)
 {
 	return a > b ? a - b : b - a;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/clock.h"
 #include "output/sleep.h"
 
 static json_t *wakers_json(const struct thread_life *thread)
@@ -55,8 +56,9 @@ static json_t *sleep_json(const struct sleep *sleep)
 	}
 	vec_each (sleeper, &sleep->threads)
 		json_array_append_new(threads, json_integer(sleeper->key));
-	return json_pack("{sI so so so so}", "ns", (json_int_t)sleep->time, "stack", stack,
-			 "sources", frames, "object", json_text(sleep->object), "threads", threads);
+	return json_pack("{sI so so so so}", "ns", (json_int_t)whole_time(sleep->time), "stack",
+			 stack, "sources", frames, "object", json_text(sleep->object), "threads",
+			 threads);
 }
 
 json_t *sleep_report_json(struct sleep_report *report)

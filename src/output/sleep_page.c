@@ -40,7 +40,7 @@ static void print_flames(FILE *out, const struct sleep *first, const struct slee
 			time += next->time;
 		if (!name || time * NARROWEST < total || time <= 0)
 			continue;
-		AUTO_FREE char *duration = duration_phrase((u64)time);
+		AUTO_FREE char *duration = duration_phrase(whole_time(time));
 		u32 colour = level >= first->frames.count				       ? 1
 			     : first->frames.items[first->frames.count - 1 - level].in_library ? 6
 											       : 0;

@@ -103,7 +103,7 @@ static void print_sleepers(const struct terminal *terminal, const struct sleep_r
 static void print_sleep(const struct terminal *terminal, const struct sleep_report *report,
 			const struct sleep *sleep, double total, bool everything)
 {
-	AUTO_FREE char *time = duration_phrase((u64)sleep->time),
+	AUTO_FREE char *time = duration_phrase(whole_time(sleep->time)),
 		       *share = share_phrase(sleep->time / total);
 	size_t first = 0, end = sleep->frames.count;
 
