@@ -15,6 +15,14 @@ profile() {
 	step "$tag" memc2c report --json --show-all
 	rm -f memc2c.data*
 }
+# QEMU interrupts only between blocks of code, so a run's samples may all miss the access.
+seek() {
+	for try in 1 2 3 4 5; do
+		profile "$@" >/attempt
+		grep -q false-sharing /attempt && break
+	done
+	cat /attempt
+}
 """
 
 
@@ -37,8 +45,8 @@ class Arm64(Guest):
     @classmethod
     def setUpClass(cls):
         cls.steps = boot("arm64", PROFILE + """
-            profile perf memc2c record names heap-array
-            profile ptrace restricted none memc2c record names heap-array
+            seek perf memc2c record names heap-array
+            seek ptrace restricted none memc2c record names heap-array
             profile exclusive-perf memc2c record verdicts pair
             profile exclusive-ptrace restricted none memc2c record verdicts pair
             for scene in event-loop signals; do
@@ -67,7 +75,7 @@ class Amd64(Guest):
         cls.steps = boot("amd64", PROFILE + """
             step paranoid cat /proc/sys/kernel/perf_event_paranoid
             echo 1 > /proc/sys/kernel/yama/ptrace_scope
-            profile user restricted none memc2c record sh -c 'true; names heap-array; true'
+            seek user restricted none memc2c record sh -c 'true; names heap-array; true'
             step doctor restricted none memc2c doctor
             RUN_MS=9000 restricted none names heap-array &
             sleep 1
