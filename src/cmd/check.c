@@ -4,7 +4,6 @@
 #include "cmd/reporting.h"
 #include "output/phrases.h"
 #include "output/survey.h"
-#include <sys/wait.h>
 
 #define DEFAULT_ACCEPTED ".memc2c-accept"
 
@@ -121,9 +120,9 @@ static int run(struct cli *cli)
 	if (failure)
 		return CHECK_ERROR;
 	if (status) {
-		say("the program %s %d, so it was not judged",
-		    WIFSIGNALED(status) ? "was killed by signal" : "failed with status",
-		    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+		AUTO_FREE char *how = target_failure_phrase(status);
+
+		say("the program %s, so it was not judged", how);
 		return CHECK_ERROR;
 	}
 	if (!load_reports(&loaded, &observation.options.output, 1, NULL, &chosen, &error))

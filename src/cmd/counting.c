@@ -2,7 +2,6 @@
 #include "cmd/counting.h"
 #include "core/clock.h"
 #include <errno.h>
-#include <sys/wait.h>
 
 void counting_parse(struct counting *counting, const struct cli *cli, int key)
 {
@@ -154,12 +153,11 @@ int counting_run(struct counting *counting, char *const *command, struct results
 
 bool run_failed(const char *command, int status, u64 run)
 {
+	AUTO_FREE char *how = target_failure_phrase(status);
 	AUTO_FREE char *when = run ? format("run %" PRIu64, run) : format("the warm-up");
 
 	if (status)
-		say("%s %s %d in %s, so there is no result", command,
-		    WIFSIGNALED(status) ? "was killed by signal" : "failed with status",
-		    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), when);
+		say("%s %s in %s, so there is no result", command, how, when);
 	return status;
 }
 

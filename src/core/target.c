@@ -205,6 +205,12 @@ int target_failure_status(const struct error *error)
 	return error->code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+char *target_failure_phrase(int status)
+{
+	return WIFSIGNALED(status) ? format("was killed by signal %d", WTERMSIG(status))
+				   : format("failed with status %d", WEXITSTATUS(status));
+}
+
 int target_pass_on_status(int status)
 {
 	if (!WIFSIGNALED(status))

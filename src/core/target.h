@@ -50,5 +50,7 @@ void target_close(struct target *target);
 
 /* 127 or 126, for a target_release() that failed. */
 int target_failure_status(const struct error *error);
+/* "failed with status 2", from a wait status. The caller frees it. */
+char *target_failure_phrase(int status);
 /* Returns the program's exit status, or dies of the signal that killed it. */
 int target_pass_on_status(int status);
