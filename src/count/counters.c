@@ -73,25 +73,52 @@ static int group_leader(const struct counters *counters, struct counter member)
 	return -1;
 }
 
-static bool open_counter(struct counters *counters, struct counter counter, bool enabled)
+static bool open_descriptor(const struct counters *counters, struct counter *counter,
+			    struct perf_event_attr attr, int leader, bool enabled)
 {
-	struct perf_event_attr attr = counters->events.items[counter.event].spec.attr;
-
 	attr.sample_period = attr.freq = attr.precise_ip = 0;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.inherit = counter.tid != (u32)-1 && !counters->no_inherit &&
-		       (counters->by != BY_THREAD || counter.is_total);
-	attr.inherit_stat = counter.is_total;
-	attr.enable_on_exec = !enabled && counter.tid != (u32)-1 && starts_at_exec(counters);
+	attr.inherit = counter->tid != (u32)-1 && !counters->no_inherit &&
+		       (counters->by != BY_THREAD || counter->is_total);
+	attr.inherit_stat = counter->is_total;
+	attr.enable_on_exec = !enabled && counter->tid != (u32)-1 && starts_at_exec(counters);
 	attr.disabled = !enabled;
-	counter.fd =
-		event_open(&attr, (pid_t)counter.tid, counter.cpu, group_leader(counters, counter));
-	if (counter.fd < 0)
+	counter->fd = event_open(&attr, (pid_t)counter->tid, counter->cpu, leader);
+	return counter->fd >= 0;
+}
+
+static bool open_counter(struct counters *counters, struct counter counter, bool enabled)
+{
+	if (!open_descriptor(counters, &counter, counters->events.items[counter.event].spec.attr,
+			     group_leader(counters, counter), enabled))
 		return errno == ESRCH;
 	struct counter *kept = vec_push(&counters->open, counter);
 
 	/* One ring each: the kernel keeps exiting threads apart only within an event. */
 	return !kept->is_total || ring_map(&kept->exits, kept->fd, EXIT_RING_SIZE);
+}
+
+static bool open_clocks(struct counters *counters)
+{
+	bool needed = false;
+
+	vec_each (counter, &counters->open)
+		needed |= counter->is_total &&
+			  event_may_multiplex(&counters->events.items[counter->event].spec);
+	if (!needed)
+		return true;
+	vec_each (cpu, &counters->scope->cpus) {
+		struct counter *clock = vec_push(
+			&counters->clocks,
+			{ .cpu = (int)*cpu, .tid = counters->scope->launched, .is_total = true });
+
+		if (!open_descriptor(counters, clock,
+				     event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), -1,
+				     false) ||
+		    !ring_map(&clock->exits, clock->fd, EXIT_RING_SIZE))
+			return false;
+	}
+	return true;
 }
 
 bool counters_add_thread(struct counters *counters, u32 tid, bool enabled)
@@ -300,6 +327,8 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 			table_get(&counters->threads, *tid);
 	if (counters->by != BY_THREAD)
 		return true;
+	if (!open_clocks(counters))
+		return event_explain(error, errno, scope->root, false);
 	follow_threads(counters, &ignored);
 	/*
 	 * The kernel swaps the counters of threads whose events are alike, pairing them by an order
@@ -329,6 +358,8 @@ void counters_start(struct counters *counters)
 			accounting_look(&counters->accounting, counters->scope, true);
 		vec_each (counter, &counters->open)
 			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		vec_each (clock, &counters->clocks) /* last, so that no count looks multiplexed */
+			ioctl(clock->fd, PERF_EVENT_IOC_ENABLE, 0);
 		stream_enable(&counters->switches, true);
 	}
 	counters->started = now();
@@ -338,6 +369,8 @@ void counters_close(struct counters *counters)
 {
 	vec_each (counter, &counters->open)
 		close_counter(counter);
+	vec_each (clock, &counters->clocks)
+		close_counter(clock);
 	if (counters->anchor > 0)
 		close(counters->anchor);
 	for (int i = 0; i < POINT_COUNT; i++)
@@ -347,7 +380,7 @@ void counters_close(struct counters *counters)
 		stream_close(&counters->stream);
 	vec_free(&counters->events);
 	vec_free(&counters->open);
-
+	vec_free(&counters->clocks);
 	table_free(&counters->groups);
 	table_free(&counters->threads);
 	table_free(&counters->accounting.threads);

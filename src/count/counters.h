@@ -50,6 +50,7 @@ struct counters {
 
 	VEC(struct counted_event) events;
 	VEC(struct counter) open;
+	VEC(struct counter) clocks; /* how long each thread that exits had run on each CPU */
 
 	TABLE(struct cpu_group) groups;
 	TABLE(struct counted_thread) threads;

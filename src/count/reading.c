@@ -62,8 +62,7 @@ static void read_perf(const struct counters *counters, tally *counts)
 			own.enabled = all.running >= all.enabled ? own.running
 								 : (u64)((__uint128_t)own.running *
 									 all.enabled / all.running);
-		if (event->spec.attr.type == PERF_TYPE_SOFTWARE ||
-		    event->spec.attr.type == PERF_TYPE_TRACEPOINT)
+		if (!event_may_multiplex(&event->spec))
 			own.enabled = own.running;
 		tally_add(counts, counters_row(counters, counter->tid, counter->cpu),
 			  counter->event, own);

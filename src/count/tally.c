@@ -37,6 +37,11 @@ bool event_is(const struct event_spec *spec, u32 type, u64 config)
 	return spec->attr.type == type && (u32)spec->attr.config == config;
 }
 
+bool event_may_multiplex(const struct event_spec *spec)
+{
+	return spec->attr.type != PERF_TYPE_SOFTWARE && spec->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
 bool event_is_clock(const struct event_spec *spec)
 {
 	return event_is(spec, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ||

@@ -51,3 +51,5 @@ double count_estimate(struct count count, const struct event_spec *spec);
 /* Whether the event has this type and config, on whichever kind of core. */
 bool event_is(const struct event_spec *spec, u32 type, u64 config);
 bool event_is_clock(const struct event_spec *spec);
+/* Whether it may have to take turns on a counter. */
+bool event_may_multiplex(const struct event_spec *spec);

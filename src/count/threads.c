@@ -96,38 +96,59 @@ void counters_take_thread_row(struct sink *sink, enum table_id table, const void
 
 struct exit_reader {
 	struct counters *counters;
-	u32 event;
-	bool is_first; /* of the event's counters, which all report the same enabled time */
+	const struct counter *counter;
+	bool is_clock;
 };
 
+static void add_time_on_cpu(struct counters *counters, u32 tid, int cpu, u64 time)
+{
+	vec_each (counter, &counters->open)
+		if (counter->is_total && counter->cpu == cpu &&
+		    event_may_multiplex(&counters->events.items[counter->event].spec))
+			tally_add(&counters->settled, tid, counter->event,
+				  (struct count){ .enabled = time });
+}
+
+/*
+ * A record's enabled time is of no use: when the kernel swaps two threads' counters, one of them
+ * takes over the other's time on other CPUs. The clocks' running time stands in for it.
+ */
 static void take_exit(void *context, const struct perf_event_header *record)
 {
 	const struct exit_reader *reader = context;
+	struct counters *counters = reader->counters;
 	struct cursor in = cursor_over(record + 1, record->size - sizeof(*record));
-	u32 tid = cursor_u64(&in) >> 32;
+	u32 tid = cursor_u64(&in) >> 32, event = reader->counter->event;
 	struct count count;
 
-	reader->counters->lost |= record->type == PERF_RECORD_LOST;
+	counters->lost |= record->type == PERF_RECORD_LOST;
 	if (record->type != PERF_RECORD_READ)
 		return;
 	count.value = cursor_u64(&in);
-	count.enabled = cursor_u64(&in);
+	cursor_u64(&in);
 	count.running = cursor_u64(&in);
-	count.enabled = reader->is_first ? count.enabled : 0;
-	if (reader->counters->read_while_running)
-		retire(reader->counters, tid);
-	tally_add(&reader->counters->settled, tid, reader->event, count);
+	if (reader->is_clock) {
+		add_time_on_cpu(counters, tid, reader->counter->cpu, count.running);
+		return;
+	}
+	count.enabled =
+		event_may_multiplex(&counters->events.items[event].spec) ? 0 : count.running;
+	if (counters->read_while_running)
+		retire(counters, tid);
+	tally_add(&counters->settled, tid, event, count);
 }
 
 void counters_collect_exits(struct counters *counters)
 {
+	vec_each (clock, &counters->clocks)
+		ring_drain(&clock->exits, take_exit,
+			   &(struct exit_reader){ counters, clock, true });
 	/* These come first among the counters, so retiring others does not move them. */
 	for (size_t i = 0; i < counters->open.count && counters->open.items[i].is_total; i++) {
 		struct counter *counter = &counters->open.items[i];
 
 		ring_drain(&counter->exits, take_exit,
-			   &(struct exit_reader){ counters, counter->event,
-						  !i || counter[-1].event != counter->event });
+			   &(struct exit_reader){ counters, counter, false });
 	}
 }
 

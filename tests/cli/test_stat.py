@@ -52,6 +52,14 @@ class Stat(Case):
             faults = [float(row["counter-value"]) for row in lines if row["thread"].startswith("counted-") and row["event"].startswith("faults")]
             self.assertEqual([round(count, -2) for count in faults], [FAULTS / 2] * 2)
 
+    @needs_root
+    def test_threads_that_take_turns_on_a_cpu_are_not_scaled_up(self):
+        # The time stamp counter and instructions could be multiplexed, but alone they are not.
+        lines = self.stat("--per-thread", "-e", "faults,msr/tsc/,instructions", "sh", "-c", 'for i in 1 2 3 4 5 6; do "$@" & done; wait', "sh", *counted())
+        shares = [row["pcnt-running"] for row in lines if row["thread"].startswith("counted-") and row["counter-value"] != "<not supported>"]
+        self.assertGreaterEqual(len(shares), 12)
+        self.assertEqual(set(shares), {100})
+
     @needs("perf")
     @needs_root
     def test_counts_and_fields_agree_with_perf(self):
