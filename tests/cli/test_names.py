@@ -19,7 +19,8 @@ SCENES = {
     "thread-local": ("mailbox.sent", "mailbox.received"),
     "own-stack": ("local.sent", "local.received"),
 }
-JEMALLOC = glob.glob("/usr/lib/*/libjemalloc.so.2")
+# For the program only: a sanitized memc2c could not run on it.
+JEMALLOC = [("sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {path}" exec "$@"', "sh") for path in glob.glob("/usr/lib/*/libjemalloc.so.2")]
 
 
 @needs_two_cpus
@@ -166,8 +167,8 @@ class Advice(Case):
 
 @needs_two_cpus
 class Heap(Case):
-    def check_sessions(self, **options):
-        finding, = self.profile("--heap", build("names.c"), "heap", **options)["findings"]
+    def check_sessions(self, *allocator):
+        finding, = self.profile("--heap", *allocator, build("names.c"), "heap")["findings"]
         self.assertIn("two separate 16-byte objects from session_open, names.c:", finding["subject"])
 
     def test_glibc(self):
@@ -175,7 +176,11 @@ class Heap(Case):
 
     @unittest.skipUnless(JEMALLOC, "needs jemalloc")
     def test_jemalloc(self):
-        self.check_sessions(env={"LD_PRELOAD": JEMALLOC[0]})
+        self.check_sessions(*JEMALLOC[0])
+
+    def test_the_users_own_preloads_come_after_the_shim(self):
+        done = self.memc2c("record", "--heap", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})
+        self.assertRegex(done.stdout, r"^/\S+:libm.so.6$")
 
     def test_operator_new(self):
         allocation, = self.profile("--heap", build("meters.cpp"), "lanes")["findings"][0]["allocations"]
@@ -188,6 +193,6 @@ class Heap(Case):
             self.assertGreater(allocation["longest_lifetime_ns"], 0.45e9)
 
     def test_objects_keep_their_places(self):
-        for env in [{}] + [{"LD_PRELOAD": path} for path in JEMALLOC]:
-            plain = self.memc2c("record", build("heap_user.c"), env=env).stdout
-            self.assertEqual(self.memc2c("record", "--heap", build("heap_user.c"), env=env).stdout, plain)
+        for allocator in (), *JEMALLOC:
+            plain = self.memc2c("record", *allocator, build("heap_user.c")).stdout
+            self.assertEqual(self.memc2c("record", "--heap", *allocator, build("heap_user.c")).stdout, plain)
