@@ -163,6 +163,7 @@ libmemc2c_a_SOURCES = \
 	src/record/samplers.c src/record/samplers.h \
 	src/record/session.c src/record/session.h \
 	src/record/spe_buffers.c src/record/spe_buffers.h \
+	src/record/switching.c src/record/switching.h \
 	src/record/tracker.c src/record/tracker.h \
 	src/sched/looking.c \
 	src/sched/recorder.c src/sched/recorder.h \
@@ -232,6 +233,7 @@ unit_tests_SOURCES = \
 	tests/unit/hardware_verdicts.c \
 	tests/unit/machines.c \
 	tests/unit/main.c \
+	tests/unit/pacing.c \
 	tests/unit/pmus.c tests/unit/pmus.h \
 	tests/unit/stage.c tests/unit/stage.h \
 	tests/unit/states.c \

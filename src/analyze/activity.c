@@ -17,8 +17,16 @@ static void spread(struct activity *activity, u64 start, u64 end, u64 cpu_time, 
 	}
 }
 
-void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 tid, u32 cpu)
+void activity_add_sample(struct activity *activity, const struct sample *sample)
 {
+	/* A burst shows which threads ran where, and leaves it to the clocks to say for how long.
+	 */
+	u64 period = sample->origin == ORIGIN_HARDWARE ? 0
+		     : sample->flags & SAMPLE_IN_BURST ? 1
+						       : sample->period;
+	u64 time = sample->time;
+	u32 tid = sample->tid, cpu = sample->cpu;
+
 	spread(activity, time - period, time, period, false);
 
 	if (!activity->steps.count ||
@@ -48,9 +56,10 @@ void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_t
 static double parallel_share(const struct activity_step *step)
 {
 	/* Samples round each thread's time to a period, and the clocks lag by up to a tick. */
-	const double clock_slack = 0.1;
+	const double clock_slack = 0.1, beyond_doubt = 1.5 * ACTIVITY_STEP;
 
-	if (!step || !step->several_threads || !step->several_cpus)
+	if (!step ||
+	    ((!step->several_threads || !step->several_cpus) && step->clocked < beyond_doubt))
 		return 0;
 
 	/* From hardware samples alone, that is all that can be told. */

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/table.h"
+#include "format/rows.h"
 
 #define ACTIVITY_STEP (50 * MILLISECOND)
 
@@ -20,8 +21,8 @@ struct activity {
 	size_t latest; /* the step that the last sample fell in */
 };
 
-/* The thread ran for about `period` up to `time`. Hardware samples have no period. */
-void activity_add_sample(struct activity *activity, u64 time, u64 period, u32 tid, u32 cpu);
+/* Takes a sample of the timer or of the hardware. */
+void activity_add_sample(struct activity *activity, const struct sample *sample);
 void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time);
 /* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */
 double activity_parallel_share(const struct activity *activity, u64 time);

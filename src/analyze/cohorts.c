@@ -115,7 +115,7 @@ static double stake_by_probes(const struct profile *profile, const struct member
 	watched = fmax(watched, fighting);
 	if (fighting < MIN_FIGHTING_LINES || 2 * fighting < watched)
 		return 0;
-	return bounded_stake(profile, heat * fighting / watched,
+	return bounded_stake(heat * fighting / watched,
 			     profile->by_latency ? INFINITY
 						 : rate / watched * (double)cohort->lines,
 			     last - first);

@@ -123,9 +123,8 @@ static double counted_stake(const struct profile *profile, const struct judged_l
 		first = MIN(first, access->sample->time - access->sample->period);
 		last = access->sample->time;
 	}
-	return heat > 0 && !profile->by_latency
-		       ? bounded_stake(profile, heat, judged->rate, last - first)
-		       : heat;
+	return heat > 0 && !profile->by_latency ? bounded_stake(heat, judged->rate, last - first)
+						: heat;
 }
 
 static bool is_undecided(const struct profile *profile, const struct line *line,

@@ -39,10 +39,9 @@ void judge_contention(struct contention *contention, const struct profile *profi
 void contention_free(struct contention *contention);
 
 /* The stake that `rate` transfers a nanosecond can explain over `span`, given the sampled heat. */
-static inline double bounded_stake(const struct profile *profile, double heat, double rate,
-				   u64 span)
+static inline double bounded_stake(double heat, double rate, u64 span)
 {
-	return MIN(heat, rate * TRANSFER_COST * (double)MAX(span, 1) * (1 - profile->rest_share));
+	return MIN(heat, rate * TRANSFER_COST * (double)MAX(span, 1));
 }
 
 /* In cohorts.c. */

@@ -43,8 +43,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	bool hardware = sample->origin == ORIGIN_HARDWARE;
 
 	if (hardware || sample->origin == ORIGIN_TIMER)
-		activity_add_sample(&profile->activity, sample->time, hardware ? 0 : sample->period,
-				    sample->tid, sample->cpu);
+		activity_add_sample(&profile->activity, sample);
 	if (!is_selected_time(profile, sample->time))
 		return 0;
 	if (sample->origin == ORIGIN_EVENT) {

@@ -111,9 +111,6 @@ static void find_span(struct profile *profile, const struct source *source)
 		profile->end = MAX(profile->end, source->last_time);
 	}
 	profile->end = MAX(profile->end, profile->start);
-	profile->rest_share = MIN(seconds(recording_number(profile->recording, "rest_time")) /
-					  seconds(profile->end - profile->start + 1),
-				  1.0);
 }
 
 void profile_build(struct profile *profile, struct source *source,

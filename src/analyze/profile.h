@@ -95,8 +95,8 @@ struct profile {
 	u32 line_size;
 	u64 start, end;
 	u64 trap_cost, page_size;
-	double rest_share; /* of the run, in which the timer was off */
-	bool by_latency;   /* weights are hardware samples' cycles, not the timer's nanoseconds */
+
+	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
 	struct memory_counts counts;
 	TABLE(struct event_count) event_counts;
 	TABLE(struct touched_page) first_touches;

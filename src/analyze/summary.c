@@ -75,17 +75,13 @@ static void add_notes(struct report *report)
 	if (recording_fact(recording, "sched_source"))
 		NOTE(report,
 		     "This is a recording of the scheduler: read it with `memc2c sched report`.");
-	else if (summary->has_exit_status && !recording_number(recording, "rest_time") &&
-		 summary->duration >= MIN_PARALLEL_TIME && report->threads.count > 1 &&
+	else if (summary->has_exit_status && summary->duration >= MIN_PARALLEL_TIME &&
+		 report->threads.count > 1 &&
 		 cpu_time < MOSTLY_ASLEEP * seconds(summary->duration) *
 				    MIN(MAX(summary->active_threads, 2), MAX(summary->cpus, 1)) &&
 		 summary->parallel_time < summary->duration / 2)
 		NOTE(report,
 		     "The threads were mostly not running. `memc2c sched record` and `memc2c sched report` show where they slept, and waiting for what.");
-	if (recording_number(recording, "rest_time"))
-		NOTE(report,
-		     "The threads switched so often that sampling rested for %.1f s, so as not to slow them. That time is not counted as parallel.",
-		     seconds(recording_number(recording, "rest_time")));
 	if (summary->throttles)
 		NOTE(report,
 		     "The kernel throttled sampling %" PRIu64

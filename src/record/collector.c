@@ -8,6 +8,7 @@
 #include "record/choice.h"
 #include "record/pacer.h"
 #include "record/prober.h"
+#include "record/switching.h"
 #include "symbols/kernel.h"
 
 #define HARDWARE_TURN (20 * MILLISECOND)
@@ -22,7 +23,7 @@ struct collector {
 	struct attributor attributor;
 	struct prober prober;
 	struct pacer pacer;
-	struct rests rests;
+	struct switching switching;
 	struct heap_observer heap; /* has a tracker if it is in use */
 	unsigned rate;
 	bool started;
@@ -51,12 +52,10 @@ static void take_stop(struct observer *observer, const struct thread_stop *stop)
 	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
-	if (!trap) {
-		pacer_note_sample(&self->pacer, stop->period);
-		self->rests.tid = sample.tid;
-	}
-	prober_earn(&self->prober, stop->period);
-	prober_take(&self->prober, &sample, (double)stop->period);
+	if (!trap)
+		pacer_weigh(&self->pacer, &sample);
+	prober_earn(&self->prober, sample.period);
+	prober_take(&self->prober, &sample, (double)sample.period);
 	keep(self, &sample);
 }
 
@@ -77,6 +76,12 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	keep(self, sample);
 }
 
+/* Whether each thread carries a timer, rather than being stopped by ours. */
+static bool has_own_timers(const struct collector *self)
+{
+	return self->tracer->stream && !self->hardware;
+}
+
 static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
 	struct collector *self = CONTAINER_OF(sink, struct collector, observer.sink);
@@ -85,7 +90,8 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 		task ? table_find(&self->tracker->spaces.threads, task->tid) : NULL;
 
 	(void)count; /* tracers give one at a time */
-	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid)
+	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
+	    has_own_timers(self))
 		pacer_note_lifetime(&self->pacer, task->time - thread->started);
 	/* An untimed sample must fall after an exec or a mapping, and before an exit. */
 	if (table == TABLE_MAPPINGS || (task && task->change != TASK_EXIT))
@@ -93,9 +99,12 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 	tracker_take(self->tracker, table, row);
 }
 
-static void set_rate(struct collector *self, unsigned rate)
+static void pace(struct collector *self)
 {
-	if (rate != self->rate && !self->hardware)
+	unsigned rate =
+		self->started && !self->hardware ? pacer_rate(&self->pacer, now()) : RATE_OFF;
+
+	if (rate != self->rate)
 		self->tracer->set_rate(self->tracer, self->rate = rate);
 }
 
@@ -104,7 +113,7 @@ static void start(struct backend *backend)
 	struct collector *self = (struct collector *)backend;
 
 	self->started = true;
-	set_rate(self, FIRST_RATE);
+	pace(self);
 	samplers_enable(&self->samplers, true);
 }
 
@@ -116,27 +125,40 @@ static void gather(struct collector *self, u64 time)
 	prober_settle(&self->prober);
 }
 
+static void review(struct collector *self, u64 time)
+{
+	self->reviewed = time;
+	if (self->started)
+		pacer_review(&self->pacer,
+			     has_own_timers(self) &&
+				     switches_often(&self->switching, &self->tracker->spaces, time),
+			     now());
+	tracker_tick(self->tracker);
+	heap_review(&self->heap);
+}
+
 static u64 turn(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
+	const struct pacer *pacer = &self->pacer;
 	u64 time = now();
 
+	/* A burst ends before our own work, and starts after it. */
+	if (pacer->burst_start)
+		pace(self);
 	gather(self, time);
-	if (time - self->reviewed >= RATE_REVIEW) {
-		self->reviewed = time;
-		if (self->started)
-			set_rate(self, self->tracer->stream && rests_review(&self->rests,
-									    &self->pacer, time)
-					       ? RATE_OFF
-					       : pacer_review(&self->pacer));
-		tracker_tick(self->tracker);
-		heap_review(&self->heap);
-	}
+	if (time - self->reviewed >= RATE_REVIEW)
+		review(self, time);
+	pace(self);
 	prober_start(&self->prober, time);
-	return self->prober.deadline
-		       ?: time + (self->rate == RATE_OFF
-					  ? HARDWARE_TURN
-					  : 5 * rate_periods[MAX(self->rate, FIRST_RATE)]);
+
+	u64 next =
+		self->prober.deadline
+			?: time + (self->hardware ? HARDWARE_TURN
+						  : 5 * rate_periods[MAX(pacer->rate, FIRST_RATE)]);
+
+	return pacer->scale ? MIN(self->prober.deadline ?: time + RATE_REVIEW * 5 / 4, pacer->due)
+			    : next;
 }
 
 static void close_collector(struct backend *backend)
@@ -146,9 +168,6 @@ static void close_collector(struct backend *backend)
 	/* The hardware may hold samples back until its events are turned off. */
 	samplers_enable(&self->samplers, false);
 	gather(self, UINT64_MAX);
-	if (self->rests.total || self->rests.since)
-		sink_fact(self->tracker->out, "rest_time", NULL,
-			  self->rests.total + (self->rests.since ? now() - self->rests.since : 0));
 	samplers_close(&self->samplers);
 	self->tracer->close(self->tracer);
 	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)
@@ -157,6 +176,7 @@ static void close_collector(struct backend *backend)
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
 			0);
 	heap_observer_free(&self->heap);
+	table_free(&self->switching.threads);
 	prober_free(&self->prober);
 	attributor_free(&self->attributor);
 	free(self);
@@ -217,6 +237,7 @@ struct backend *collector_open(const struct collector_options *options, struct s
 			      options->hardware, options->call_chains, .last_time = now() },
 		.attributor = { .arch = arch_of_host(), .tracker = tracker },
 		.heap = { .tracker = options->heap ? tracker : NULL },
+		.pacer.rate = FIRST_RATE,
 		.rate = RATE_OFF,
 		.own_pid = getpid(),
 		.notes_nodes = scope->topology.nodes > 1,

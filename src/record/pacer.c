@@ -1,30 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/pacer.h"
 
-#include "core/procfs.h"
-
 /* Each rate gives way to the next once this many samples have been taken. */
 static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };
 
-/* Brief threads keep a fast rate until this many samples, and then get it now and then. */
+/* Brief threads have a fast timer throughout, up to this many samples. */
 enum {
-	SAMPLES_OF_BRIEF_THREADS = 1200,
-	BRIEF_THREAD_TURNS = 8,
-	SAMPLES_BEFORE_REST = 100
+	SAMPLES_OF_BRIEF_THREADS = 1200
 };
 
-#define BRIEF_STAY (100 * MICROSECOND)
-#define FIRST_WATCH SECOND
-#define WATCH (3 * RATE_REVIEW)
-#define REST (12 * WATCH)
+#define MAX_PAUSE (500 * MILLISECOND)
 
-void pacer_note_sample(struct pacer *pacer, u64 period)
+void pacer_weigh(struct pacer *pacer, struct sample *sample)
 {
+	if (pacer->scale && sample->time >= pacer->bursts_since) {
+		sample->period *= pacer->scale;
+		sample->flags |= SAMPLE_IN_BURST;
+	}
 	pacer->samples++;
-	pacer->sampled_time += period;
+	pacer->sampled_time += sample->period;
 }
 
-/* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
 void pacer_note_lifetime(struct pacer *pacer, u64 lifetime)
 {
 	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
@@ -32,38 +28,46 @@ void pacer_note_lifetime(struct pacer *pacer, u64 lifetime)
 			pacer->brief_time[rate] += lifetime;
 }
 
-unsigned pacer_review(struct pacer *pacer)
+static bool misses_brief_threads(const struct pacer *pacer, unsigned rate)
 {
-	bool minds_brief = pacer->samples < SAMPLES_OF_BRIEF_THREADS ||
-			   ++pacer->reviews % BRIEF_THREAD_TURNS == 0;
+	return pacer->brief_time[rate] > MAX(pacer->sampled_time, RATE_REVIEW) / 4;
+}
+
+void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
+{
+	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS && !switches_often;
 	unsigned rate = 0;
 
 	while (rate < RATE_COUNT - 1 && pacer->samples >= samples_at_rate[rate] &&
-	       !(minds_brief &&
-		 pacer->brief_time[rate + 1] > MAX(pacer->sampled_time, RATE_REVIEW) / 4))
+	       !(early && misses_brief_threads(pacer, rate + 1)))
 		rate++;
-	*pacer = (struct pacer){ .samples = pacer->samples, .reviews = pacer->reviews };
-	return rate;
+	if (!pacer->scale) {
+		pacer->bursts_since = pacer->due = time;
+		pacer->burst_start = 0;
+	}
+	pacer->rate = rate;
+	pacer->scale = switches_often || (!early && misses_brief_threads(pacer, rate))
+			       ? rate_periods[rate] / rate_periods[0]
+			       : 0;
+	/* Time in the kernel draws no samples, and must not keep the rate high for ever. */
+	if (switches_often && pacer->sampled_time < RATE_REVIEW)
+		pacer->samples += (RATE_REVIEW - pacer->sampled_time) / rate_periods[rate];
+	pacer->sampled_time = 0;
+	memset(pacer->brief_time, 0, sizeof(pacer->brief_time));
 }
 
-static bool switches_often(u32 tid)
+unsigned pacer_rate(struct pacer *pacer, u64 time)
 {
-	struct thread_totals totals;
-
-	return read_thread_totals(tid, &totals) && totals.run_time &&
-	       totals.run_time < (totals.sleeps + totals.preemptions) * BRIEF_STAY;
-}
-
-bool rests_review(struct rests *rests, const struct pacer *pacer, u64 time)
-{
-	rests->due = rests->due ?: time + FIRST_WATCH;
-	if (time < rests->due)
-		return rests->since;
-	rests->total += rests->since ? time - rests->since : 0;
-	rests->since =
-		!rests->since && pacer->samples >= SAMPLES_BEFORE_REST && switches_often(rests->tid)
-			? time
-			: 0;
-	rests->due = time + (rests->since ? REST : WATCH);
-	return rests->since;
+	if (!pacer->scale)
+		return pacer->rate;
+	if (time >= pacer->due && pacer->burst_start) {
+		/* By the burst's real length, since we may have woken late to end it. */
+		pacer->due =
+			time + MIN((time - pacer->burst_start) * (pacer->scale - 1), MAX_PAUSE);
+		pacer->burst_start = 0;
+	} else if (time >= pacer->due) {
+		pacer->due = time + RATE_REVIEW / pacer->scale;
+		pacer->burst_start = time;
+	}
+	return pacer->burst_start ? 0 : RATE_OFF;
 }

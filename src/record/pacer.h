@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Chooses the timer's rate: fast at first, for short programs, and slower as evidence builds up. */
+/*
+ * Chooses when the timer runs, and how fast: fast at first, for short programs, and slower as
+ * evidence builds up.
+ *
+ * A slow timer does not suit two kinds of program. It is stopped and started at every context
+ * switch, which can cost more than the switch; and it never fires in a thread that ends within a
+ * period. These get as many samples from short bursts of the fastest timer.
+ */
 #pragma once
 
 #include "generic/tracer.h"
@@ -7,26 +14,21 @@
 #define RATE_REVIEW (40 * MILLISECOND)
 
 struct pacer {
-	u64 samples, reviews;
+	u64 samples;
 	/* Since the last review: time sampled, and time lived by threads too brief for each rate.
 	 */
 	u64 sampled_time, brief_time[RATE_COUNT];
+	unsigned rate;
+	/* Bursts take one part in `scale` of the time. It is 0 while the timer runs throughout. */
+	u32 scale;
+	u64 bursts_since, burst_start; /* the latter is 0 between bursts */
+	u64 due;		       /* the start or end of a burst */
 };
 
-/*
- * A running timer is stopped and started at every context switch, which can halve the speed of a
- * program that mostly switches. For such a program the timer rests most of the time.
- */
-struct rests {
-	u64 due; /* the next change, or decision */
-	u64 since, total;
-	u32 tid; /* sampled last */
-};
-
-/* Whether the timer should be off now. */
-bool rests_review(struct rests *rests, const struct pacer *pacer, u64 time);
-
-void pacer_note_sample(struct pacer *pacer, u64 period);
+/* Gives a sample of the timer the time that it stands for. */
+void pacer_weigh(struct pacer *pacer, struct sample *sample);
 void pacer_note_lifetime(struct pacer *pacer, u64 lifetime);
-/* To be called every RATE_REVIEW. Returns the rate to use next. */
-unsigned pacer_review(struct pacer *pacer);
+/* To be called every RATE_REVIEW, with all earlier samples weighed. */
+void pacer_review(struct pacer *pacer, bool switches_often, u64 time);
+/* The rate from now on, which is RATE_OFF between bursts. */
+unsigned pacer_rate(struct pacer *pacer, u64 time);

@@ -93,8 +93,9 @@ void tracker_tick(struct tracker *tracker)
 
 		if (process->cpu_time && total > process->cpu_time)
 			usage.cpu_time += total - process->cpu_time;
+		/* One that runs mostly in the kernel draws few samples. */
+		process->active = total > process->cpu_time;
 		process->cpu_time = total;
-		process->active = false;
 	}
 	if (usage.cpu_time)
 		sink_put(tracker->out, TABLE_USAGE, &usage);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 import json
 import random
+import re
 import resource
 import signal
 import struct
@@ -12,6 +13,7 @@ from support import SOURCE, Case, build, needs, needs_two_cpus, restricted
 
 DATA = SOURCE / "tests" / "data"
 WHOLE = (DATA / "version-1.data").read_bytes()
+IN_BURST = 32
 
 
 class Files(Case):
@@ -78,9 +80,10 @@ class Programs(Case):
                     for file in self.folder.iterdir():
                         file.unlink()
 
-    def test_the_timer_rests_while_a_program_mostly_switches(self):
-        self.memc2c("record", build("unruly.c"), "switches", env={"RUN_MS": "2500"})
-        self.assertIn("sampling rested", " ".join(self.report()["summary"]["notes"]))
+    def test_a_program_that_mostly_switches_is_sampled_in_bursts(self):
+        report = self.profile(build("unruly.c"), "switches", env={"RUN_MS": "1500"})
+        self.assertFinds(report, "false-sharing", "counts[0]", "counts[1]")
+        self.assertTrue(any(int(flags) & IN_BURST for flags in re.findall(r"(?m)^samples.*\tflags=(\d+)", self.memc2c("dump").stdout)))
 
     def test_a_full_disk_harms_nothing(self):
         (self.folder / "memc2c.data").write_bytes(WHOLE)
