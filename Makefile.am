@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -Wall -Wextra
+# Loops gain from vectors; copies of fields that were just stored one by one stall on them.
+AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra
 ARFLAGS = cr
 LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 

@@ -11,7 +11,7 @@ AC_SYS_LARGEFILE
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libelf libdw zlib numa smartcols jansson libzstd ncursesw])
+PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw])
 
 dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
 AC_DEFUN([MEMC2C_LIBRARY], [

@@ -9,7 +9,6 @@
 #include "core/topology.h"
 
 #include <linux/perf_event.h>
-#include <pthread.h>
 
 const char *report_text(struct report *report, const char *bytes)
 {
@@ -38,39 +37,17 @@ static bool has_further_events(const struct recording *recording)
 	return false;
 }
 
-static struct module *typical_module(const struct source *source, struct names *names)
-{
-	vec_each (mapping, &source->recording.mappings)
-		if (mapping->pid == source->typical.pid &&
-		    source->typical.ip - mapping->start < mapping->size)
-			return modules_get(names->modules, mapping);
-	return NULL;
-}
-
-/* Inflating it can take as long as a pass over the samples, so the two are done side by side. */
-static void *load_debug_information(void *module)
-{
-	module_dwarf(module);
-	module_symbol(module, 0);
-	return NULL;
-}
-
 void report_build(struct report *report, struct source *source, struct names *names,
 		  const struct report_options *options)
 {
 	bool sums_traffic = options->wants_traffic || has_further_events(&source->recording);
 
 	*report = (struct report){ .names = names, .options = options };
-	struct module *module = source->streamed && !source->recording.code_names.count
-					? typical_module(source, names)
-					: NULL;
-	pthread_t loader;
-	bool loading = module && pthread_create(&loader, NULL, load_debug_information, module) == 0;
-
 	profile_build(&report->profile, source, &options->selection,
 		      sums_traffic ? &report->traffic : NULL);
-	if (loading)
-		pthread_join(loader, NULL);
+	if (!options->skips_findings)
+		judge_contention(&report->contention, &report->profile);
+	source_await_preload(source);
 	vec_each (thread, &report->profile.threads)
 		*table_get(&report->threads, thread->key) =
 			(struct report_thread){ thread->key, thread->pid,
@@ -84,10 +61,8 @@ void report_build(struct report *report, struct source *source, struct names *na
 				   .is_memory = event->row->origin == ORIGIN_HARDWARE });
 	report->summary =
 		(struct summary){ .weight = report->profile.weight, .samples = source->samples };
-	if (!options->skips_findings) {
-		judge_contention(&report->contention, &report->profile);
+	if (!options->skips_findings)
 		find_findings(report, options);
-	}
 	break_down_traffic(report);
 	summarize(report, options);
 }

@@ -43,6 +43,36 @@ static void note_hardware_sample(struct source *source, const struct sample *sam
 				       << slot % 64;
 }
 
+static void *load_debug_information(void *module)
+{
+	module_dwarf(module);
+	module_symbol(module, 0);
+	return NULL;
+}
+
+/* Inflating it can take as long as a pass over the samples. Our own recordings bring their names.
+ */
+static void start_preload(struct source *source, const struct sample *typical)
+{
+	struct module *module = NULL;
+
+	if (!equal(recording_text(&source->recording, "backend"), "perf.data"))
+		return;
+	vec_each (mapping, &source->recording.mappings)
+		if (!module && mapping->pid == typical->pid &&
+		    typical->ip - mapping->start < mapping->size)
+			module = modules_get(source->preload, mapping);
+	source->loading = module && pthread_create(&source->loader, NULL, load_debug_information,
+						   module) == 0;
+}
+
+void source_await_preload(struct source *source)
+{
+	if (source->loading)
+		pthread_join(source->loader, NULL);
+	source->loading = false;
+}
+
 static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
 {
 	struct source *source = (struct source *)sink;
@@ -54,13 +84,14 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 		if (samples[i].origin == ORIGIN_HARDWARE)
 			note_hardware_sample(source, &samples[i]);
 	}
-	if (table == TABLE_SAMPLES && count && !(samples[count / 2].flags & SAMPLE_KERNEL))
-		source->typical = samples[count / 2];
+
 	source->samples += table == TABLE_SAMPLES ? count : 0;
 	if (!source->streamed && source->samples > MAX_HELD_SAMPLES &&
 	    input_is_seekable(&source->input)) {
 		source->streamed = true;
 		vec_free(&source->recording.samples);
+		if (source->preload && table == TABLE_SAMPLES)
+			start_preload(source, &samples[count / 2]);
 	}
 	if (table != TABLE_SAMPLES || !source->streamed)
 		source->recording.sink.take(&source->recording.sink, table, rows, count);
@@ -110,6 +141,7 @@ void source_each_sample(struct source *source, sample_visitor *visit, void *cont
 
 void source_free(struct source *source)
 {
+	source_await_preload(source);
 	recording_free(&source->recording);
 	input_close(&source->input);
 	free(source->suspicion);

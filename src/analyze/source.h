@@ -7,6 +7,9 @@
 
 #include "format/input.h"
 #include "format/recording.h"
+#include "symbols/module.h"
+
+#include <pthread.h>
 
 struct source {
 	struct sink sink;
@@ -15,10 +18,14 @@ struct source {
 	bool streamed; /* `recording` lacks the samples */
 	u64 samples, first_time, last_time;
 	bool has_hardware;
-	struct sample typical; /* one from the middle of some batch, so probably of busy code */
+
 	u8 *suspicion; /* for each hash of a block of memory, how much suggests that it is fought
 			  over */
 	u64 *suspects; /* one bit for each, which fits a cache */
+	/* If set, the debug information of busy code is loaded while a large file is being read. */
+	struct modules *preload;
+	pthread_t loader;
+	bool loading;
 };
 
 typedef void sample_visitor(void *context, const struct sample *samples, size_t count);
@@ -28,6 +35,8 @@ void source_init(struct source *source);
 bool source_read(struct source *source, const char *path, struct error *error);
 /* In order of time, or nearly so if the file is streamed. */
 void source_each_sample(struct source *source, sample_visitor *visit, void *context);
+/* The preloaded modules must not be used before this. */
+void source_await_preload(struct source *source);
 /* False if hardware samples show that nothing near the address can be contended. */
 bool source_suspects(const struct source *source, u64 address);
 void source_free(struct source *source);

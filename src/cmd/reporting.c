@@ -14,6 +14,7 @@ static bool load_report(struct loaded_report *loaded, const char *path,
 			const struct report_options *options, struct error *error)
 {
 	source_init(&loaded->source);
+	loaded->source.preload = options->skips_findings ? NULL : &loaded->modules;
 	if (!source_read(&loaded->source, path, error))
 		return false;
 	names_init(&loaded->names, &loaded->source.recording, &loaded->modules, NULL);
@@ -56,8 +57,8 @@ void loaded_free(struct loaded *loaded)
 			report_free(&(*one)->report);
 			names_free(&(*one)->names);
 		}
-		modules_free(&(*one)->modules);
 		source_free(&(*one)->source);
+		modules_free(&(*one)->modules);
 		free(*one);
 	}
 	vec_free(&loaded->all);

@@ -4,7 +4,7 @@
 
 #include "core/base.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #define FILE_MAGIC "\x89MEMC2C\n"
 #define CHUNK_MAGIC "\xc2\x43HK"
@@ -37,5 +37,5 @@ static inline u32 least_packed_size(u32 rows, u32 plain_size)
 
 static inline u32 chunk_header_crc(const struct chunk_header *header)
 {
-	return crc32(0, (const u8 *)header, offsetof(struct chunk_header, header_crc));
+	return libdeflate_crc32(0, header, offsetof(struct chunk_header, header_crc));
 }

@@ -13,6 +13,7 @@ struct reader {
 	struct input *input;
 	struct sink *sink;
 	byte_vec plain, rows;
+	struct libdeflate_decompressor *inflater; /* three times as fast as zlib's */
 };
 
 static bool check_header(struct input *input, struct error *error)
@@ -61,23 +62,19 @@ static bool parse_chunk_header(const u8 *bytes, struct chunk_header *header)
 	       header->packed_size >= least_packed_size(header->rows, header->plain_size);
 }
 
-static bool unpack(u8 *plain, size_t size, const u8 *packed, size_t packed_size)
+static bool unpack(struct reader *reader, u8 *plain, size_t size, const u8 *packed,
+		   size_t packed_size)
 {
-	z_stream stream = { .next_in = (u8 *)packed,
-			    .avail_in = packed_size,
-			    .next_out = plain,
-			    .avail_out = size };
-	/* The chunk's own checksum has been checked. */
-	bool whole = inflateInit(&stream) == Z_OK && inflateValidate(&stream, 0) == Z_OK &&
-		     inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
+	size_t used; /* asking for it lets padding follow the stream */
 
-	inflateEnd(&stream);
-	return whole;
+	reader->inflater = reader->inflater ?: checked(libdeflate_alloc_decompressor());
+	return libdeflate_zlib_decompress_ex(reader->inflater, packed, packed_size, plain, size,
+					     &used, NULL) == LIBDEFLATE_SUCCESS;
 }
 
 static bool deliver(struct reader *reader, const struct chunk_header *header, const u8 *packed)
 {
-	if (crc32(0, packed, header->packed_size) != header->payload_crc)
+	if (libdeflate_crc32(0, packed, header->packed_size) != header->payload_crc)
 		return false;
 	if (header->table >= TABLE_COUNT)
 		return true;
@@ -89,7 +86,7 @@ static bool deliver(struct reader *reader, const struct chunk_header *header, co
 	u8 *plain = vec_extend(&reader->plain, size);
 	void *rows = vec_extend(&reader->rows, header->rows * schema->row_size);
 
-	if (!unpack(plain, size, packed, header->packed_size) ||
+	if (!unpack(reader, plain, size, packed, header->packed_size) ||
 	    !columns_decode(schema, rows, header->rows, plain, size))
 		return false;
 	reader->sink->take(reader->sink, header->table, rows, header->rows);
@@ -124,6 +121,7 @@ bool read_recording(struct input *input, struct sink *sink, struct error *error)
 	}
 	vec_free(&reader.plain);
 	vec_free(&reader.rows);
+	libdeflate_free_decompressor(reader.inflater);
 	if (!complete)
 		sink_fact(sink, "partial", NULL, 1);
 	if (damaged)

@@ -6,6 +6,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <zlib.h>
 
 enum {
 	MAX_PENDING_STRING_BYTES = 1 << 20,
@@ -75,7 +76,7 @@ static void write_chunk(struct writer *writer, u32 table, u32 rows,
 		.rows = htole32(rows),
 		.plain_size = htole32(plain->bytes.count),
 		.packed_size = htole32(packed.count),
-		.payload_crc = htole32(crc32(0, packed.items, packed.count)),
+		.payload_crc = htole32(libdeflate_crc32(0, packed.items, packed.count)),
 	};
 
 	header.header_crc = htole32(chunk_header_crc(&header));

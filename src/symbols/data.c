@@ -93,6 +93,9 @@ static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address c
 		return -1;
 
 	u64 address = code.ip - module_bias(tracing->module, code.mapping);
+	if (must_access && !module_accesses_memory_at(tracing->module, address))
+		return -1;
+
 	ptrdiff_t index =
 		listings_get(&cache->listings, tracing->module, address, &tracing->listing)
 			? listing_find(&tracing->listing, address)

@@ -10,6 +10,18 @@ static int by_target(const void *a, const void *b)
 	return COMPARE(((const struct jump *)a)->target, ((const struct jump *)b)->target);
 }
 
+bool module_accesses_memory_at(const struct module *module, u64 address)
+{
+	const struct arch *arch = arch_by_elf_machine(module->header.e_machine);
+	struct instruction instruction;
+	u8 bytes[16];
+
+	return arch &&
+	       arch->decode(bytes, module_read(module, address, bytes, sizeof(bytes)), address,
+			    true, &instruction) &&
+	       instruction.operand.kind;
+}
+
 bool listing_load(struct listing *listing, struct module *module, u64 address)
 {
 	const struct symbol *function = module_symbol(module, address);

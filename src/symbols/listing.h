@@ -17,6 +17,9 @@ struct listing {
 	bool starts_at_entry;	/* not so for the cold part of a function */
 };
 
+/* Decodes one instruction, where a listing decodes a whole function. */
+bool module_accesses_memory_at(const struct module *module, u64 address);
+
 /* False if no symbol covers the address. */
 bool listing_load(struct listing *listing, struct module *module, u64 address);
 /* The index of the instruction that covers the address, or -1. */
