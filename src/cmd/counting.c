@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/counting.h"
 #include "core/clock.h"
+#include "format/reader.h"
 #include <errno.h>
 
 void counting_parse(struct counting *counting, const struct cli *cli, int key)
@@ -38,6 +39,8 @@ bool counting_prepare(struct counting *counting, FILE *usual_output, struct erro
 	counting->wanted.scope = &observation->scope;
 	counting->wanted.delayed = observation->options.delay;
 	counting->wanted.read_while_running = counting->interval || observation->options.duration;
+	if (path && !spares_recordings(path, error))
+		return false;
 	counting->style.out = path ? fopen(path, counting->append ? "ae" : "we") : usual_output;
 	if (!counting->style.out)
 		return fail_errno(error, "cannot write %s", path);
@@ -47,7 +50,7 @@ bool counting_prepare(struct counting *counting, FILE *usual_output, struct erro
 
 struct run {
 	struct counting *counting;
-	struct target target;
+	struct target *target;
 	struct counters counters;
 	tally printed;
 	u64 printed_at;
@@ -77,7 +80,7 @@ static void watch(struct run *run, u64 start)
 	struct counters *counters = &run->counters;
 	u64 interval = run->counting->interval, duration = observation->options.duration;
 
-	for (u64 time, due = 0; !run->target.ended && scope_is_alive(&observation->scope);) {
+	for (u64 time, due = 0; !run->target->ended && scope_is_alive(&observation->scope);) {
 		if (!counters->started && now() >= start)
 			counters_start(counters);
 		u64 origin = counters->started, end = !origin	 ? start
@@ -95,7 +98,7 @@ static void watch(struct run *run, u64 start)
 		due = origin && interval ? origin + ((time - origin) / interval + 1) * interval : 0;
 		u64 tend = counters_tend(counters);
 
-		target_wait(&run->target, counters->follows ? counters->stream.wake_fd : -1,
+		target_wait(run->target, counters->follows ? counters->stream.wake_fd : -1,
 			    MIN(tend, due ? MIN(due, end) : end));
 	}
 }
@@ -103,38 +106,42 @@ static void watch(struct run *run, u64 start)
 static void run_free(struct run *run)
 {
 	counters_close(&run->counters);
-	target_close(&run->target);
-	run->counting->interrupted |= run->target.interrupted;
+
 	table_free(&run->printed);
 }
 
 int counting_run(struct counting *counting, char *const *command, struct results *results,
 		 int *status)
 {
-	CLEANUP(run_free) struct run run = { .counting = counting, .counters = counting->wanted };
+	CLEANUP(run_free)
+	struct run run = { .counting = counting,
+			   .target = &counting->target,
+			   .counters = counting->wanted };
 	struct scope *scope = &counting->observation.scope;
 	struct error error;
-	bool ready =
-		target_init(&run.target, command, &error) && target_fork(&run.target, NULL, &error);
+	bool ready = (run.target->initialised || target_init(run.target, command, &error));
 
-	scope->launched = scope_is_attached(scope) ? 0 : run.target.pid;
+	run.target->argv = command && *command ? command : NULL;
+	ready = ready && target_fork(run.target, NULL, &error);
+
+	scope->launched = scope_is_attached(scope) ? 0 : run.target->pid;
 	ready = ready && counters_open(&run.counters, &counting->specs, &error);
 	if (ready && !run.counters.delayed)
 		counters_start(&run.counters);
-	if (!ready || !target_release(&run.target, &error)) {
+	if (!ready || !target_release(run.target, &error)) {
 		say("%s", error.message);
 		return ready ? target_failure_status(&error) : EXIT_OWN_FAILURE;
 	}
 	watch(&run, now() + counting->observation.options.delay);
 
 	u64 time = now();
-	bool ended = run.target.ended && scope->launched;
+	bool ended = run.target->ended && scope->launched;
 
 	if (!run.counters.started)
 		say("the command ended within the delay, so nothing was counted");
 	else {
 		AUTO_TABLE tally counts = counters_read(&run.counters,
-							ended ? &run.target.end : NULL),
+							ended ? &run.target->end : NULL),
 				 none = { 0 }, ordered = tally_advance(&none, &counts);
 
 		if (counting->interval)
@@ -142,12 +149,12 @@ int counting_run(struct counting *counting, char *const *command, struct results
 		results_add(results, &run.counters, &ordered, time - run.counters.started);
 	}
 	if (ended && !run.counters.delayed)
-		results_add_usage(results, &run.target.end.usage);
+		results_add_usage(results, &run.target->end.usage);
 	if (run.counters.lost)
 		say("the threads changed too fast to follow, so some counts are too low");
-	while (run.target.argv && !run.target.ended)
-		target_wait(&run.target, -1, UINT64_MAX);
-	*status = run.target.end.status;
+	while (run.target->argv && !run.target->ended)
+		target_wait(run.target, -1, UINT64_MAX);
+	*status = run.target->end.status;
 	return 0;
 }
 
@@ -175,6 +182,7 @@ void counting_free(struct counting *counting)
 {
 	if (counting->observation.options.output && counting->style.out)
 		fclose(counting->style.out);
+	target_close(&counting->target);
 	observation_free(&counting->observation);
 	pmus_free(&counting->pmus);
 	vec_free(&counting->specs);

@@ -28,7 +28,8 @@ struct counting {
 	struct counters wanted; /* only the caller's members */
 	u32 detail;
 	u64 interval;
-	bool append, interrupted;
+	bool append;
+	struct target target; /* for all the runs */
 };
 
 /* Takes one of the options above, or of SCOPE_OPTIONS. */

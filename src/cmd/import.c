@@ -24,7 +24,12 @@ static bool convert(struct input *input, const char *path, struct error *error)
 	if (!output_file_create(&file, path, error))
 		return false;
 	writer_init(&writer, file.fd, IMPORT_CHUNK_ROWS);
-	if (!read_in_parallel(input, &writer.sink, error))
+	progress("converting");
+
+	bool read = read_in_parallel(input, &writer.sink, error);
+
+	progress_end();
+	if (!read)
 		return false;
 	writer_finish(&writer);
 	if (!writer_check(&writer, path, error) || !output_file_install(&file, error))

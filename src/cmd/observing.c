@@ -118,7 +118,14 @@ int observation_record(struct observation *observation, const struct recorder *r
 	if (recorder->next_command)
 		let_go_of_standard_streams();
 	session_run(&session);
-	if (!session_finish(&session, recorder->fetch_names, &error))
+	/* A program that is still running has the terminal. */
+	if (chatty && (session.target.ended || !session.target.argv))
+		progress("looking up names");
+
+	bool finished = session_finish(&session, recorder->fetch_names, &error);
+
+	progress_end();
+	if (!finished)
 		return failed(&error, EXIT_OWN_FAILURE);
 	if (chatty && recorder->next_command)
 		suggest_next(recorder->next_command, session.file.path);

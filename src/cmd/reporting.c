@@ -69,10 +69,8 @@ FILE *document_open(const char *path, struct error *error)
 {
 	if (equal(path, "-"))
 		return stdout;
-	if (file_is_recording(path)) {
-		error_set(error, 0, "%s is a recording; name another file to write to", path);
+	if (!spares_recordings(path, error))
 		return NULL;
-	}
 	FILE *file = fopen(path, "we");
 
 	if (!file)

@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/counting.h"
 #include "core/clock.h"
+#include "format/reader.h"
 
 enum {
 	OPTION_PER_THREAD = FIRST_OWN_OPTION,
@@ -129,11 +130,12 @@ static int run(struct cli *cli)
 	AUTO_FREE char *words = text_command_line(command);
 
 	if ((request.baseline && !baseline_load(&before, request.baseline, &error)) ||
+	    (request.save && !spares_recordings(request.save, &error)) ||
 	    !counting_prepare(&counting, stderr, &error))
 		return cli_fail(cli, &error);
 	request.counting = counting;
-	for (u64 i = !request.save && !request.baseline; i <= request.runs && !counting.interrupted;
-	     i++) {
+	for (u64 i = !request.save && !request.baseline;
+	     i <= request.runs && !counting.target.interrupted; i++) {
 		if (request.runs > 1)
 			progress("run %" PRIu64 " of %" PRIu64, i, request.runs);
 		int failure = counting_run(&counting, command, i ? &results : &warm_up, &status);

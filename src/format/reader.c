@@ -137,14 +137,16 @@ bool read_recording_file(const char *path, struct sink *sink, struct error *erro
 	return input_open(&input, path, error) && read_recording(&input, sink, error);
 }
 
-bool file_is_recording(const char *path)
+bool spares_recordings(const char *path, struct error *error)
 {
 	struct stat status;
 	char start[8];
 	AUTO_FCLOSE FILE *file =
 		stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
 
-	return file && fread(start, sizeof(start), 1, file) &&
-	       (!memcmp(start, FILE_MAGIC, sizeof(start)) ||
-		!memcmp(start, "PERFILE2", sizeof(start)));
+	if (file && fread(start, sizeof(start), 1, file) &&
+	    (!memcmp(start, FILE_MAGIC, sizeof(start)) ||
+	     !memcmp(start, "PERFILE2", sizeof(start))))
+		return fail(error, "%s is a recording; name another file to write to", path);
+	return true;
 }

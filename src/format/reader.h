@@ -10,6 +10,6 @@
  * and one with damage the fact "damaged_chunks".
  */
 bool read_recording(struct input *input, struct sink *sink, struct error *error);
-/* Whether a regular file starts as one of ours or of perf's. */
-bool file_is_recording(const char *path);
+/* False if writing to the path would destroy a recording, ours or perf's. */
+bool spares_recordings(const char *path, struct error *error);
 bool read_recording_file(const char *path, struct sink *sink, struct error *error);

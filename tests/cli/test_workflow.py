@@ -85,9 +85,12 @@ class Interfaces(Case):
             self.assertIn(part, shown)
         self.assertNotRegex(shown, r"https?:|url\(")
 
-    def test_a_page_never_replaces_a_recording(self):
+    def test_no_other_output_replaces_a_recording(self):
         shutil.copy(KEPT, self.folder / "memc2c.data")
         self.assertRefused(self.memc2c("report", "--html", "memc2c.data", status=1), "is a recording")
+        for option in "-o", "--save":
+            self.assertRefused(self.memc2c("stat", option, "memc2c.data", "true", status=125), "is a recording")
+        self.assertEqual((self.folder / "memc2c.data").read_bytes(), KEPT.read_bytes())
 
     @needs("tmux")
     def test_the_browser(self):
