@@ -144,7 +144,8 @@ static void find_collisions(struct report *report, const struct finding *finding
 			take_side(&a, line, first);
 			for (const struct report_access *second = first + 1;
 			     second <= vec_last(&line->accesses); second++) {
-				if (!(first->apart & second->fields))
+				if (!(first->apart & second->fields) ||
+				    objects_took_turns(&first->object, &second->object))
 					continue;
 				take_side(&b, line, second);
 				collide(report, collisions, &a, &b);
@@ -154,6 +155,14 @@ static void find_collisions(struct report *report, const struct finding *finding
 	if (finding->stride && finding->lines.items->accesses.count &&
 	    (!collisions->count || collisions->items->kind == COLLISION_BYTES))
 		collide_by_stride(collisions, finding->lines.items);
+}
+
+static void add_remedy(struct finding *finding, struct remedy remedy)
+{
+	vec_each (known, &finding->remedies)
+		if (equal(known->text, remedy.text))
+			return;
+	vec_push(&finding->remedies, remedy);
 }
 
 static void advise_parting(struct report *report, struct finding *finding)
@@ -167,7 +176,7 @@ static void advise_parting(struct report *report, struct finding *finding)
 	vec_each (collision, &collisions) {
 		if (finding->remedies.count < MAX_REMEDIES &&
 		    (collision->kind != COLLISION_BYTES || !any_named))
-			vec_push(&finding->remedies, remedy_for(report, finding, collision));
+			add_remedy(finding, remedy_for(report, finding, collision));
 		vec_free(&collision->pairs);
 		vec_free(&collision->names);
 		vec_free(&collision->offsets);

@@ -27,7 +27,7 @@ struct use {
 
 struct known_stack {
 	struct {
-		u64 ip;
+		u64 ip, mapping;
 		u32 offset, tid;
 	} key;
 	const struct access *access;
@@ -41,10 +41,11 @@ static const struct access *with_stack(const stack_table *stacks, const struct a
 				       u32 offset)
 {
 	const struct sample *sample = access->sample;
-	const struct known_stack *known = table_find(stacks, { sample->ip, offset, sample->tid });
+	const struct known_stack *known =
+		table_find(stacks, { sample->ip, access->code_mapping, offset, sample->tid });
 
 	if (!known)
-		known = table_find(stacks, { sample->ip, offset, 0 });
+		known = table_find(stacks, { sample->ip, access->code_mapping, offset, 0 });
 	return known && !sample->stack ? known->access : access;
 }
 
@@ -66,10 +67,11 @@ static void gather_uses(const struct report *report, const struct line *line, bo
 	vec_each (access, line) {
 		if (!access->sample->stack)
 			continue;
-		table_get(&stacks, { access->sample->ip, access_offset(profile, access),
-				     access->sample->tid })
+		table_get(&stacks, { access->sample->ip, access->code_mapping,
+				     access_offset(profile, access), access->sample->tid })
 			->access = access;
-		table_get(&stacks, { access->sample->ip, access_offset(profile, access), 0 })
+		table_get(&stacks, { access->sample->ip, access->code_mapping,
+				     access_offset(profile, access), 0 })
 			->access = access;
 	}
 	vec_each (access, line) {

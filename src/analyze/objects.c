@@ -59,11 +59,28 @@ static int object_rank(const struct object *object)
 	return !type ? 0 : type->has_user_record ? 2 : 1;
 }
 
+static bool overlap(u64 start, u64 size, u64 other_start, u64 other_size)
+{
+	return start - other_start < other_size || other_start - start < size;
+}
+
+bool objects_took_turns(const struct object *a, const struct object *b)
+{
+	const struct allocation *x = a->allocation, *y = b->allocation;
+
+	if (x && y)
+		return x != y && overlap(x->address, x->size, y->address, y->size);
+	return object_is_variable(a) && object_is_variable(b) && a->datum.type && b->datum.type &&
+	       !equal(a->datum.row.name, b->datum.row.name) &&
+	       overlap(a->start, a->datum.row.size, b->start, b->datum.row.size);
+}
+
 void object_improve(struct object *object, const struct object *other, u64 position)
 {
 	int gain = object_rank(other) - object_rank(object);
 
-	if (position - other->start >= other->datum.row.size)
+	if (position - other->start >= other->datum.row.size ||
+	    (object_rank(object) && objects_took_turns(object, other)))
 		return;
 	if (gain > 0 || (!gain && other->datum.row.size > object->datum.row.size)) {
 		object->datum = other->datum;

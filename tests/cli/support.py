@@ -24,6 +24,8 @@ BUILD_FOLDER = Path(MEMC2C).parent
 shutil.copy(BUILD_FOLDER / "memc2c-heap.so", BUILT)
 MEMC2C = shutil.copy(MEMC2C, BUILT)
 
+COMMANDS = ["record", "report", "check", "diff", "stat", "compare", "list", "sched record", "sched report", "import", "doctor", "dump"]
+
 needs_two_cpus = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
 needs_root = unittest.skipIf(os.geteuid() != 0, "needs root")
 

@@ -1,19 +1,54 @@
-# SPDX-License-Identifier: GPL-2.0-or-later
 import os
 import re
 import shutil
 import subprocess
 
-from support import BUILT, SOURCE, Case, needs_two_cpus
+import perf_data
+from support import BUILT, COMMANDS, SOURCE, Case, build, needs_two_cpus
+
+KEPT = SOURCE / "tests" / "data" / "version-1.data"
+
+
+def examples_of(page):
+    blocks = re.findall(r"(?s)\.EX\n(.*?)\.EE", page.read_text())
+    return [block.replace("\\-", "-").replace("\\(aq", "'").replace("\\e", "\\") for block in blocks]
 
 
 @needs_two_cpus
 class Docs(Case):
-    def test_the_tutorial_does_what_it_says(self):
-        page = (SOURCE / "man" / "memc2c-tutorial.7").read_text().replace("\\-", "-")
-        shutil.copy(SOURCE / "examples" / "job_queue.c", self.folder)
-        script = "".join(re.findall(r"(?s)\.EX\n(.*?)\.EE", page))
+    def shell(self, script):
         done = subprocess.run(["sh", "-ec", script], cwd=self.folder, capture_output=True, text=True,
-                              env={**os.environ, "PATH": f"{BUILT}:{os.environ['PATH']}"})
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertRegex(done.stdout, r"(?s)alignas\(64\) on `stored`.*fixed +false sharing.*95% interval")
+                              env={**os.environ, "PATH": f"{BUILT}:{self.folder}:{os.environ['PATH']}"})
+        self.assertEqual(done.returncode, 0, script + done.stdout + done.stderr)
+        return done.stdout
+
+    def test_the_tutorial_does_what_it_says(self):
+        shutil.copy(SOURCE / "examples" / "job_queue.c", self.folder)
+        printed = self.shell("".join(examples_of(SOURCE / "man" / "memc2c-tutorial.7")))
+        self.assertRegex(printed, r"(?s)alignas\(64\) on `stored`.*fixed +false sharing.*95% interval")
+
+    def set_the_scene(self):
+        """The files and programs that the examples speak of."""
+        for name in "memc2c", "build", "main", "branch", "rank-0", "rank-1":
+            shutil.copy(KEPT, self.folder / f"{name}.data")
+        (self.folder / "perf.data").write_bytes(perf_data.PerfData().fight().as_pipe())
+        scripts = dict.fromkeys(("app", "before", "after", "make"), "exit 0")
+        scripts["benchmark"] = f"RUN_MS=400 exec {build('verdicts.c')} blocked"
+        scripts["pidof"] = "sleep 1 >/dev/null 2>&1 & echo $!"
+        scripts["perf"] = "cat perf.data"
+        for name, script in scripts.items():
+            (self.folder / name).write_text(f"#!/bin/sh\n{script}\n")
+            (self.folder / name).chmod(0o755)
+
+    def test_every_example_runs(self):
+        scripts = [block for page in sorted((SOURCE / "man").glob("*.1")) for block in examples_of(page) if re.search(r"(?m)^memc2c ", block)]
+        scripts += [re.search(r"(?s)Examples:\n(.*?)\n\n", self.memc2c(*command.split(), "--help").stdout)[1] for command in COMMANDS]
+        self.assertGreater(len(scripts), 20)
+        for script in dict.fromkeys(re.sub(r"(?m)^ +", "", script).strip() for script in scripts):
+            with self.subTest(script):
+                self.set_the_scene()
+                if script.startswith("memc2c sched report"):
+                    shutil.copy(KEPT.with_name("version-1-sched.data"), self.folder / "memc2c.data")
+                # An inconclusive check, and a kernel without tracepoints for this user, are no fault of the example.
+                script = re.sub(r"(?m)^(memc2c check .*[^\\\n])$", r"\1 || [ $? = 3 ]", script)
+                self.shell(script.replace("'sched:*'", "'sched:*' 2>&1 | grep -E 'sched:|no event here matches'"))

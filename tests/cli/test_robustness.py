@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 import json
+import os
 import random
 import re
 import resource
 import signal
 import struct
 import subprocess
+import unittest
 import zlib
 
 import perf_data
-from support import SOURCE, Case, build, needs, needs_two_cpus, restricted
+from support import SOURCE, Case, accesses, build, needs, needs_two_cpus, restricted
 
 DATA = SOURCE / "tests" / "data"
 WHOLE = (DATA / "version-1.data").read_bytes()
@@ -67,6 +69,21 @@ class Files(Case):
         self.assertIn("partial", summary["notes"][0])
 
 
+class Locale(Case):
+    @unittest.skipUnless(os.path.exists("/usr/share/i18n/locales/de_DE"), "needs the locales package")
+    def test_decimal_commas_change_nothing(self):
+        subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8"], check=True)
+        german = {"LOCPATH": str(self.folder), "LC_ALL": "de_DE.UTF-8"}
+        self.assertEqual(self.memc2c("record", "--delay", "0.001", "printf", "%.1f", "1", env=german).stdout, "1,0")
+        kept, sleeps = DATA / "version-1.data", DATA / "version-1-sched.data"
+        for command in (("report", kept, "--time", "0.1,0.4"), ("report", kept, "--json"), ("report", kept, "--html", "-"), ("diff", kept, kept),
+                        ("sched", "report", sleeps), ("sched", "report", sleeps, "--timeline"), ("sched", "report", sleeps, "--html", "-")):
+            self.assertEqual(self.memc2c(*command, env=german).stdout, self.memc2c(*command).stdout)
+        self.assertRegex(self.memc2c("stat", "-x,", "-e", "task-clock", "true", env=german).stderr, r"^\d+\.\d+,msec,")
+        self.assertRefused(self.memc2c("record", "--duration", "0,5", "true", env=german, status=125), "such as 1.5s")
+        self.assertRefused(self.memc2c("check", "--threshold", "0,5", "true", env=german, status=2), "0.5%")
+
+
 @needs_two_cpus
 class Programs(Case):
     def test_unruly_programs(self):
@@ -79,6 +96,17 @@ class Programs(Case):
                     self.assertIn("unruly-", self.memc2c("sched", "report").stdout)
                     for file in self.folder.iterdir():
                         file.unlink()
+
+    def test_a_library_that_takes_an_unloaded_ones_place(self):
+        libraries = [build("verdicts.c", "-shared", "-fPIC", f"-Dtallies={name}") for name in ("apples", "onions")]
+        for prefix in (), restricted("perf"):
+            with self.subTest(prefix):
+                # Without cached stacks in the way, the second is loaded where the first was.
+                report = self.profile(build("loader.c"), "pair", *libraries, prefix=prefix, env={"GLIBC_TUNABLES": "glibc.pthread.stack_cache_size=0"})
+                self.assertEqual({access["name"] for access in accesses(report)}, {"apples[0]", "apples[1]", "onions[0]", "onions[1]"})
+                for finding in report["findings"]:
+                    self.assertEqual((finding["verdict"], [fix["action"] for fix in finding["fixes"]]), ("false-sharing", ["pad-element"]))
+                (self.folder / "memc2c.data").unlink()
 
     def test_a_program_that_mostly_switches_is_sampled_in_bursts(self):
         report = self.profile(build("unruly.c"), "switches", env={"RUN_MS": "1500"})

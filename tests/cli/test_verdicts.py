@@ -46,7 +46,7 @@ class Verdicts(Case):
 
     def test_code_loaded_with_dlopen(self):
         library = build("verdicts.c", "-shared", "-fPIC")
-        self.assertFinds(self.profile(build("loader.c"), library, "pair"), "false-sharing", "tallies[1]")
+        self.assertFinds(self.profile(build("loader.c"), "pair", library), "false-sharing", "tallies[1]")
 
     def test_through_a_shell_and_make(self):
         (self.folder / "Makefile").write_text(f"all:\n\t@true; {build('verdicts.c')} pair\n")

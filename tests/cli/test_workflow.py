@@ -7,12 +7,11 @@ import shlex
 import shutil
 import subprocess
 
-from support import MEMC2C, SOURCE, Case, build, needs, needs_two_cpus, wait_until
+from support import BUILT, COMMANDS, MEMC2C, SOURCE, Case, build, needs, needs_two_cpus, wait_until
 
 EXAMPLE = str(SOURCE / "examples" / "job_queue.c")
 NAME = "stats.parsed, stats.stored"
 KEPT = SOURCE / "tests" / "data" / "version-1.data"
-COMMANDS = ["record", "report", "check", "diff", "stat", "compare", "list", "sched record", "sched report", "import", "doctor", "dump"]
 
 
 def tags_of(page):
@@ -92,13 +91,18 @@ class Interfaces(Case):
             self.assertRefused(self.memc2c("stat", option, "memc2c.data", "true", status=125), "is a recording")
         self.assertEqual((self.folder / "memc2c.data").read_bytes(), KEPT.read_bytes())
 
+    def terminal(self, *command):
+        """Starts the command on an 80x24 screen, and gives a way to call tmux about it."""
+        def tmux(*words):
+            return subprocess.run(["tmux", "-S", self.folder / "socket", *words], capture_output=True, text=True, cwd=self.folder).stdout
+
+        tmux("new", "-d", "-x80", "-y24", shlex.join(map(str, command)))
+        self.addCleanup(tmux, "kill-server")
+        return tmux
+
     @needs("tmux")
     def test_the_browser(self):
-        def tmux(*words):
-            return subprocess.run(["tmux", "-S", self.folder / "socket", *words], capture_output=True, text=True).stdout
-
-        tmux("new", "-d", "-x80", "-y24", shlex.join([MEMC2C, "report", "--tui", str(KEPT)]))
-        self.addCleanup(tmux, "kill-server")
+        tmux = self.terminal(MEMC2C, "report", "--tui", KEPT)
         for keys, expected in (([], NAME), (["/", "zzz", "Enter"], "Nothing matches"), (["/", "stored", "Enter"], "A" * 8 + "B" * 8),
                                (["s"], "sort: name"), (["?"], "Keys"), (["q", "Enter"], "q back")):
             tmux("send-keys", *keys)
@@ -107,6 +111,15 @@ class Interfaces(Case):
         wait_until(lambda: "32      40" in tmux("capture-pane", "-p") and "24      32" not in tmux("capture-pane", "-p"))
         tmux("send-keys", "q", "q")
         wait_until(lambda: not tmux("list-sessions"))
+
+    @needs("tmux", "zsh")
+    def test_zsh_completes(self):
+        (self.folder / "yesterday.data").touch()
+        (self.folder / ".zshrc").write_text(f"path=({BUILT} $path); fpath=('{SOURCE}/completion' $fpath); autoload compinit; compinit -u; PS1='ready '")
+        tmux = self.terminal("env", f"ZDOTDIR={self.folder}", "zsh", "-d")
+        wait_until(lambda: "ready" in tmux("capture-pane", "-p"))
+        tmux("send-keys", "memc2c sch", "Tab", "rep", "Tab", "--timel", "Tab", "yes", "Tab")
+        wait_until(lambda: "memc2c sched report --timeline yesterday.data" in tmux("capture-pane", "-p"))
 
     def test_every_option_is_in_the_manual_and_completes(self):
         for command in COMMANDS:

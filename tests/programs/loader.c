@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs the main function of a shared library. */
+/* Runs the main function of each shared library in turn: `loader SCENE LIBRARY...`. */
 #include <dlfcn.h>
 
 int main(int argc, char **argv)
 {
-	int (*library_main)(int, char **) = dlsym(dlopen(argv[1], RTLD_NOW), "main");
+	int status = 0;
 
-	return library_main(argc - 1, argv + 1);
+	for (int i = 2; i < argc && !status; i++) {
+		void *library = dlopen(argv[i], RTLD_NOW);
+		int (*library_main)(int, char **) = dlsym(library, "main");
+
+		status = library_main(2, argv);
+		dlclose(library);
+	}
+	return status;
 }
