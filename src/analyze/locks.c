@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/locks.h"
+#include "core/text.h"
 
 #include <ctype.h>
-
-static bool is_one_of(const char *word, const char *const *list)
-{
-	while (*list && !equal(word, *list))
-		list++;
-	return *list;
-}
 
 /* Copies the next word of a name such as "spin_lock" or "RWMutex.RLock", in lower case. */
 static const char *next_word(const char *at, char *word, size_t size)

@@ -12,8 +12,9 @@ enum {
 
 #define BIT(number) (1ULL << (number))
 #define each_bit(number, set)                                                                      \
-	for (u64 left_ = (set), number; left_ && (number = __builtin_ctzll(left_), true);          \
-	     left_ &= left_ - 1)
+	for (u64 left_##number = (set), number;                                                    \
+	     left_##number && (number = __builtin_ctzll(left_##number), true);                     \
+	     left_##number &= left_##number - 1)
 
 /* Counts are of episodes, unless they say otherwise. */
 struct tally {
@@ -156,13 +157,11 @@ static void map_usage(const struct trial *trial, const struct episode *episode,
 static bool threads_clash(const struct trial *trial, const struct usage_map *map, u64 writers,
 			  u64 users)
 {
-	each_bit(writer,
-		 writers) for (u64 others = users & ~BIT(writer); others;
-			       others &=
-			       others -
-			       1) if (profile_threads_coexist(trial->profile, map->tids[writer],
-							      map->tids[__builtin_ctzll(
-								      others)])) return true;
+	each_bit (writer, writers)
+		each_bit (user, users & ~BIT(writer))
+			if (profile_threads_coexist(trial->profile, map->tids[writer],
+						    map->tids[user]))
+				return true;
 	return false;
 }
 
@@ -171,8 +170,7 @@ static void tally_field(struct trial *trial, const struct usage_map *map, size_t
 	struct tally *tally = &trial->tallies[x];
 	bool shared = false;
 
-	each_bit(y, map->present)
-	{
+	each_bit (y, map->present) {
 		bool crossed = threads_clash(trial, map, map->writers[x], map->users[y]);
 
 		if (tally->overlapping & BIT(y)) {
@@ -247,8 +245,8 @@ static void tally_guarding(struct trial *trial, const struct episode *episode)
 		if (field >= 0 && (trial->lock_words & BIT(field)))
 			lockers |= thread_bit(&map, access->sample->tid);
 	}
-	each_bit(x, lockers ? map.present : 0) trial->tallies[x].without_lock +=
-		!!(map.users[x] & ~lockers);
+	each_bit (x, lockers ? map.present : 0)
+		trial->tallies[x].without_lock += !!(map.users[x] & ~lockers);
 	for (size_t i = 0; episode->probe && i < episode->count; i++) {
 		int field = field_number(trial, &episode->items[i]);
 		const struct access *before = nearest_lock_access(trial, episode, i, -1);
@@ -281,7 +279,9 @@ static bool is_guarded(const struct trial *trial, size_t x)
 {
 	const struct tally *tally = &trial->tallies[x];
 
-	each_bit(lock, trial->lock_words) if (in_same_lock(trial, x, lock)) return true;
+	each_bit (lock, trial->lock_words)
+		if (in_same_lock(trial, x, lock))
+			return true;
 	if (!trial->lock_words || tally->without_lock * 2 > tally->seen)
 		return false;
 	if (tally->in_lock_code)
@@ -351,7 +351,8 @@ void judge_sharing(struct sharing *sharing, const struct profile *profile, struc
 	find_overlaps(trial);
 	vec_each (episode, &episodes) {
 		map_usage(trial, episode, &map);
-		each_bit(x, map.present) tally_field(trial, &map, x);
+		each_bit (x, map.present)
+			tally_field(trial, &map, x);
 	}
 	settle_fields(trial);
 	for (size_t i = 0; trial->lock_words && i < episodes.count; i++)

@@ -13,6 +13,13 @@ void string_vec_add(string_vec *strings, const char *text)
 	vec_push(strings, text);
 }
 
+bool is_one_of(const char *word, const char *const *list)
+{
+	while (word && *list && !equal(word, *list))
+		list++;
+	return word && *list;
+}
+
 int compare_strings(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -9,6 +9,8 @@ typedef VEC(const char *) string_vec;
 
 /* Appends the string unless an equal one is there. For short lists. */
 void string_vec_add(string_vec *strings, const char *text);
+/* The list ends with NULL. The word may be NULL too. */
+bool is_one_of(const char *word, const char *const *list);
 int compare_strings(const void *a, const void *b);
 /* "a, b and c", or beyond `limit` "a, b and 3 more". The caller frees it. */
 char *text_join(const string_vec *strings, const char *separator, const char *last_separator,

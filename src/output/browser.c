@@ -70,10 +70,9 @@ static void select_causes(struct browser *browser)
 
 static void draw_text(int row, int column, attr_t attributes, const char *text)
 {
-	u32 used = 0;
 
 	attrset(attributes);
-	mvaddnstr(row, column, text, (int)fitting_bytes(text, MAX(COLS - column, 0), &used));
+	mvaddnstr(row, column, text, (int)fitting_length(text, COLS - column));
 }
 
 static void draw_bar(int row, const char *text)

@@ -99,8 +99,9 @@ static void print_rows(const struct terminal *terminal, const char *what, const 
 					       ">L1", ">L2", ">LLC", ">core", ">DRAM")
 					: GRID(terminal, what, ">share", ">samples");
 
-	for (const struct traffic_row *row = rows->items;
-	     row < rows->items + MIN(rows->count, limit); row++) {
+	for (size_t i = 0; i < MIN(rows->count, limit); i++) {
+		const struct traffic_row *row = &rows->items[i];
+
 		name_cell(grid, row->key);
 		share_cell(grid, row->sums.weight, total);
 		if (with_levels)

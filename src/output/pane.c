@@ -4,7 +4,6 @@
 #include "output/excerpt.h"
 #include "output/phrases.h"
 #include <inttypes.h>
-#include <wchar.h>
 
 #define TEXT(...) pool_format(&pane->strings, __VA_ARGS__)
 #define PHRASE(made) pool_take(&pane->strings, made)
@@ -13,24 +12,10 @@ enum {
 	MAX_PAIRS = 6
 };
 
-size_t fitting_bytes(const char *text, u32 columns, u32 *used)
-{
-	size_t length = 0;
-	u32 width = 0;
-	wchar_t character;
-
-	for (int size; (size = mbtowc(&character, text + length, MB_CUR_MAX)) > 0 &&
-		       width + MAX(wcwidth(character), 0) <= columns;
-	     length += size)
-		width += MAX(wcwidth(character), 0);
-	*used += width;
-	return length;
-}
-
 static void put(struct pane *pane, enum style style, const char *text)
 {
 	vec_push(&pane->pieces, { pane->rows, pane->column, style, text });
-	fitting_bytes(text, UINT16_MAX, &pane->column);
+	pane->column += text_width(text);
 }
 
 static void end_row(struct pane *pane)
@@ -42,16 +27,10 @@ static void end_row(struct pane *pane)
 void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text)
 {
 	do {
-		u32 used = 0;
 
 		pane->column = MAX(pane->column, indent);
 		size_t length =
-			fitting_bytes(text, MAX(pane->width, pane->column + 8) - pane->column,
-				      &used)
-				?: strlen(text);
-		const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
-
-		length = space && space > text ? (size_t)(space - text) : length;
+			line_length(text, (int)(MAX(pane->width, pane->column + 8) - pane->column));
 		put(pane, style, TEXT("%.*s", (int)length, text));
 		end_row(pane);
 		text += length + strspn(text + length, " ");

@@ -21,6 +21,5 @@ struct pane {
 void pane_describe(struct pane *pane, const struct cause *cause, size_t line);
 void pane_help(struct pane *pane);
 void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text);
-/* How many bytes of the text fit in so many columns. Adds their width to `used`. */
-size_t fitting_bytes(const char *text, u32 columns, u32 *used);
+
 void pane_free(struct pane *pane);

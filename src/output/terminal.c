@@ -55,7 +55,7 @@ static int step(const char **text)
 	return MAX(wcwidth(character), 0);
 }
 
-static int width_of(const char *text)
+int text_width(const char *text)
 {
 	int width = 0;
 
@@ -68,8 +68,7 @@ static int width_of(const char *text)
 	return width;
 }
 
-/* The bytes of as many characters as fit. */
-static size_t fitting_length(const char *text, int width)
+size_t fitting_length(const char *text, int width)
 {
 	const char *end = text;
 
@@ -80,7 +79,7 @@ static size_t fitting_length(const char *text, int width)
 
 char *elide(char *text, int width)
 {
-	int total = width_of(text), head = width / 3;
+	int total = text_width(text), head = width / 3;
 
 	if (total > width + 1) {
 		const char *tail = text + fitting_length(text, total - (width - head) + 3);
@@ -91,8 +90,7 @@ char *elide(char *text, int width)
 	return text;
 }
 
-/* The bytes of the first line: up to the last space that fits, or as many as fit. */
-static size_t line_length(const char *text, int width)
+size_t line_length(const char *text, int width)
 {
 	size_t length = fitting_length(text, width);
 	const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
@@ -184,11 +182,11 @@ static void finish_row(const struct grid *grid, size_t row, int used, int column
 
 	if (!*cell)
 		fputc('\n', out);
-	else if (column + width_of(cell) <= TEXT_WIDTH)
+	else if (column + text_width(cell) <= TEXT_WIDTH)
 		fprintf(out, "%*s%s\n", column - used, "", cell);
 	else if (fputc('\n', out) && row)
 		terminal_paragraph(grid->terminal,
-				   MIN(MAX(TEXT_WIDTH - width_of(cell), SPILL_INDENT), column),
+				   MIN(MAX(TEXT_WIDTH - text_width(cell), SPILL_INDENT), column),
 				   STYLE_PLAIN, "%s", cell);
 }
 
@@ -204,12 +202,13 @@ void grid_print(struct grid *grid, int indent)
 	for (char *rest = is_set(text) ? text : NULL, *line; (line = strsep(&rest, "\n"));) {
 		for (size_t length = strlen(line); length && line[length - 1] == ' ';)
 			line[--length] = '\0';
-		widest = MAX(widest, width_of(line));
+		widest = MAX(widest, text_width(line));
 		vec_push(&lines, line);
 	}
 	vec_each (line, &lines) {
 		fprintf(grid->terminal->out, "%*s%s", indent, "", *line);
-		finish_row(grid, line - lines.items, indent + width_of(*line), indent + widest + 2);
+		finish_row(grid, line - lines.items, indent + text_width(*line),
+			   indent + widest + 2);
 	}
 	vec_each (cell, &grid->spilling)
 		free(*cell);

@@ -35,6 +35,13 @@ struct terminal {
 
 /* Uses colour only on a terminal, and never if NO_COLOR is set. */
 struct terminal terminal_on(FILE *out);
+
+/* In columns, leaving out escape codes. */
+int text_width(const char *text);
+/* The bytes of as many characters as fit. */
+size_t fitting_length(const char *text, int width);
+/* The bytes of the first line: up to the last space that fits, or as many as fit. */
+size_t line_length(const char *text, int width);
 void terminal_styled(const struct terminal *terminal, enum style style, const char *pattern, ...)
 	PRINTF_LIKE(3, 4);
 /* Prints a paragraph, with each line indented and at most TEXT_WIDTH wide. */

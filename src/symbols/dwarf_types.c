@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/dwarf_types.h"
+#include "core/text.h"
 
 #include "symbols/source.h"
 
@@ -36,13 +37,6 @@ enum language die_language(Dwarf_Die *die)
 	}
 }
 
-static bool is_listed(const char *name, const char *const *list)
-{
-	while (name && *list && !equal(name, *list))
-		list++;
-	return name && *list;
-}
-
 /* Rust's types have no source file, so their crate has to tell. */
 static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 {
@@ -55,10 +49,11 @@ static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 	Dwarf_Die unit;
 
 	if (self->namespaces.count > known && dwarf_diecu(die, &unit, NULL, NULL))
-		die_each_child(child, &unit) vec_push(
-			&namespaces->list, { dwarf_dieoffset(&child),
-					     dwarf_tag(&child) == DW_TAG_namespace &&
-						     is_listed(dwarf_diename(&child), crates) });
+		die_each_child (child, &unit)
+			vec_push(&namespaces->list,
+				 { dwarf_dieoffset(&child),
+				   dwarf_tag(&child) == DW_TAG_namespace &&
+					   is_one_of(dwarf_diename(&child), crates) });
 
 	size_t below =
 		vec_partition_point(&namespaces->list, top, top->offset <= dwarf_dieoffset(die));
@@ -96,7 +91,7 @@ static bool is_lock_name(const char *name)
 		NULL,
 	};
 
-	return is_listed(name, names);
+	return is_one_of(name, names);
 }
 
 static bool is_library_lock_name(const char *name)
@@ -116,7 +111,7 @@ static bool is_library_lock_name(const char *name)
 		NULL,
 	};
 
-	return is_listed(name, names);
+	return is_one_of(name, names);
 }
 
 static u32 natural_alignment(u64 size)
@@ -131,8 +126,7 @@ static const struct type *convert_array(struct type_converter *self, Dwarf_Die *
 	u64 counts[MAX_DIMENSIONS];
 	size_t dimensions = 0;
 
-	die_each_child(range, die)
-	{
+	die_each_child (range, die) {
 		u64 lower = die_number(&range, DW_AT_lower_bound, 0);
 
 		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
@@ -217,8 +211,7 @@ static const struct type *convert_record(struct type_converter *self, Dwarf_Die 
 	row.alignment = die_number(die, DW_AT_alignment, 1);
 	if (row.in_library && is_library_lock_name(dwarf_diename(die)))
 		row.kind = TYPE_LOCK;
-	die_each_child(child, die)
-	{
+	die_each_child (child, die) {
 		int tag = dwarf_tag(&child);
 		struct member member;
 

@@ -31,8 +31,7 @@ static bool locate(Dwarf_Die *die, struct global *global)
 
 static void index_variables(Dwarf_Die *parent, struct unit_globals *unit, int depth)
 {
-	die_each_child(child, parent)
-	{
+	die_each_child (child, parent) {
 		struct global global;
 
 		if (dwarf_tag(&child) == DW_TAG_variable && locate(&child, &global))

@@ -125,7 +125,8 @@ void find_locals(struct source_cache *cache, struct module *module, u64 address,
 	if ((site.has_frame_base = bases.count))
 		site.frame_base = bases.items[0];
 	vec_each (scope, &scopes)
-		die_each_child(child, scope) if (dwarf_tag(&child) == DW_TAG_variable ||
-						 dwarf_tag(&child) == DW_TAG_formal_parameter)
-			add_pieces(&site, &child, DW_AT_location, locals);
+		die_each_child (child, scope)
+			if (dwarf_tag(&child) == DW_TAG_variable ||
+			    dwarf_tag(&child) == DW_TAG_formal_parameter)
+				add_pieces(&site, &child, DW_AT_location, locals);
 }

@@ -123,8 +123,7 @@ bool units_find(struct units *units, struct module *module, u64 address, Dwarf_D
 
 static void index_functions(Dwarf_Die *parent, struct unit_functions *functions, int depth)
 {
-	die_each_child(child, parent)
-	{
+	die_each_child (child, parent) {
 		int tag = dwarf_tag(&child);
 		Dwarf_Addr base, start, end;
 
@@ -145,8 +144,7 @@ static int by_function_start(const void *a, const void *b)
 
 static bool find_inner_scope(Dwarf_Die *scope, u64 address, Dwarf_Die *inner)
 {
-	die_each_child(child, scope)
-	{
+	die_each_child (child, scope) {
 		int tag = dwarf_tag(&child);
 
 		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&

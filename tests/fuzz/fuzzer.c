@@ -7,22 +7,41 @@
 #include "format/columns.h"
 #include "format/writer.h"
 #include "output/html.h"
+#include "output/memory_text.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
 #include "output/sleep.h"
+#include "output/survey.h"
 #include <sys/mman.h>
+
+static void print_other_forms(struct terminal *terminal, const struct report *report)
+{
+	CLEANUP(survey_free) struct survey survey = { 0 };
+
+	vec_push(&survey.reports, report);
+	survey_gather(&survey);
+	print_run_summary(terminal, report);
+	print_memory(terminal, report, false);
+	print_numa(terminal, report, false);
+	print_report_page(terminal->out, &survey);
+	print_difference(terminal, &survey, &survey);
+	json_decref(survey_sarif(&survey, 0));
+}
 
 static void report_on(int fd)
 {
 	static FILE *nowhere;
+	static struct modules modules; /* kept, since loading the C library's names takes long */
 	AUTO_FREE char *path = format("/proc/self/fd/%d", fd);
-	CLEANUP(modules_free) struct modules modules = { 0 };
+
 	CLEANUP(source_free) struct source source;
 	CLEANUP(sleep_report_free) struct sleep_report sleeps;
 	struct terminal terminal = { nowhere = nowhere ?: fopen("/dev/null", "we"), false };
 	const struct report_options options = { .wants_traffic = true };
 	struct error error;
 
+	if (modules.entries.count > 1000)
+		modules_free(&modules);
 	source_init(&source);
 	if (source_read(&source, path, &error)) {
 		CLEANUP(names_free) struct names names;
@@ -32,6 +51,7 @@ static void report_on(int fd)
 		report_build(&report, &source, &names, &options);
 		print_hot_lines(&terminal, &report, &(struct text_options){ 0 });
 		json_decref(report_json(&report));
+		print_other_forms(&terminal, &report);
 	}
 	if (sleep_report_build(&sleeps, path, &(struct sleep_options){ .timeline = true }, &modules,
 			       NULL, &error)) {
