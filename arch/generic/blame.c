@@ -13,7 +13,9 @@ struct sweep {
 	u64 before[MAX_LOOK_BACK]; /* addresses of the instructions that precede ip, nearest first
 				    */
 	u64 before_jump;	   /* of the instruction that precedes a branch to ip */
-	bool entered_from_above, loop_head;
+	u64 last_entry;		   /* of the nearest branch from above to ip, or 0 */
+	u64 loop_start;		   /* of the innermost loop that has ip in it, or 0 */
+	bool loop_head;
 };
 
 static bool decode_at(const struct sweep *sweep, u64 address, bool detailed,
@@ -48,9 +50,13 @@ static bool sweep_from(struct sweep *sweep, u64 start)
 			sweep->before[0] = valid ? at : 0;
 		}
 		if (instruction.target == sweep->ip && instruction.flow != FLOW_CALL) {
-			*(at < sweep->ip ? &sweep->entered_from_above : &sweep->loop_head) = true;
+			sweep->last_entry = at < sweep->ip ? at : sweep->last_entry;
+			sweep->loop_head |= at >= sweep->ip;
 			sweep->before_jump = last;
 		}
+		if (at >= sweep->ip && instruction.target < sweep->ip &&
+		    instruction.flow != FLOW_CALL)
+			sweep->loop_start = MAX(sweep->loop_start, instruction.target);
 		last = valid ? at : 0;
 		at = next;
 	}
@@ -126,10 +132,13 @@ void blame_find(const struct arch *arch, const struct code_window *code, u64 ip,
 	if (blame_fused_compare(&sweep, sweep.before_jump, out) ||
 	    (!sweep.loop_head && blame_fused_compare(&sweep, sweep.before[1], out)))
 		return;
-	/* What precedes a loop runs once, and what precedes a label may have been skipped. */
+	/*
+	 * What precedes a loop runs once. What precedes a label may have been skipped, unless the
+	 * jump there is only the way into a loop.
+	 */
 	if (!sweep.loop_head && before->flow == FLOW_NEXT &&
 	    blame_access(out, before, before->written))
-		out->registers_fit &= !sweep.entered_from_above;
+		out->registers_fit &= !sweep.last_entry || sweep.last_entry < sweep.loop_start;
 	else if (sweep.loop_head || !arch->interrupts_after_access)
 		blame_loop_start(&sweep, out);
 }

@@ -12,6 +12,7 @@ enum {
 	CHAIN_RING_SIZE = 1 << 20,
 	HIT_RECORD_SIZE = SHORT_STACK + 232,
 	CALIBRATION_HITS = 9,
+	RECOVERY_MICROSECONDS = 300,
 	MANY_CPUS = 64
 };
 
@@ -159,6 +160,12 @@ static void arm(struct tracer *tracer, struct trap *traps, size_t count)
 			end++;
 		open_traps(self, traps, first, end);
 	}
+	/*
+	 * Opening them kept a thread off its CPU, and the others may be waiting for it by now, as
+	 * at a barrier. Once they are back in step, arming alone is quick enough to find them as
+	 * they are.
+	 */
+	usleep(RECOVERY_MICROSECONDS);
 	/* With REFRESH the kernel itself stops each trap, even if we lose the CPU. */
 	for (size_t i = 0; i < count; i++) {
 		u64 time = now();

@@ -11,6 +11,9 @@ enum {
 	CONVINCING_MISSES = 4,
 	CONVINCING_SAMPLE_FIGHTS = 2,
 	SUSPICIOUS_HANDOVERS = 4,
+	/* Threads that work in step are caught together in at least one probe of this many. */
+	PROBES_PER_CATCH = 8,
+	CONVINCING_TURNS = 2 * PROBES_PER_CATCH,
 };
 
 #define ROUND_GAP (25 * MILLISECOND)
@@ -27,7 +30,7 @@ struct probe_round {
 typedef VEC(struct probe_round) round_vec;
 
 /* Traps stretch a thread's turn on a line, so threads that take turns overlap in a few probes. */
-static bool fights_are_convincing(const round_vec *rounds)
+static bool fights_are_convincing(const round_vec *rounds, size_t probes)
 {
 	u32 fights = 0, handovers = 0;
 
@@ -37,7 +40,10 @@ static bool fights_are_convincing(const round_vec *rounds)
 		fights += round->fights;
 		handovers += round->handovers;
 	}
-	return fights >= 2 * CONVINCING_FIGHTS && fights > handovers;
+	/* With more threads than CPUs, many probes watch the words of threads that are not running.
+	 */
+	return fights > handovers && (fights >= 2 * CONVINCING_FIGHTS ||
+				      (fights >= CONVINCING_FIGHTS && 4 * fights >= probes));
 }
 
 /* The step in which threads start is only partly parallel, so the next may speak for it. */
@@ -48,20 +54,21 @@ static bool is_fully_parallel(const struct profile *profile, u64 time)
 	       FULLY_PARALLEL;
 }
 
-/* Probes that would have seen a fight, had there been one. */
-static size_t count_calms(const struct profile *profile, const episode_vec *probes)
+/* Whether enough probes would have seen a fight, had there been one. */
+static bool is_calm(const struct profile *profile, const struct judged_line *judged,
+		    const episode_vec *probes)
 {
 	size_t calms = 0;
 
 	if (recording_number(profile->recording, "probe_span") < profile->line_size)
-		return 0;
+		return false;
 
 	vec_each (episode, probes)
 		calms += (episode->handover ||
 			  (!episode->transfers && episode->probe->threads > 1 &&
 			   episode->probe->threads >= episode->probe->eligible)) &&
 			 is_fully_parallel(profile, episode_time(episode));
-	return calms;
+	return calms >= CONVINCING_CALMS + judged->fights.count / 2;
 }
 
 static void find_rounds(const episode_vec *probes, round_vec *rounds)
@@ -127,14 +134,19 @@ static double counted_stake(const struct profile *profile, const struct judged_l
 						: heat;
 }
 
-static bool is_undecided(const struct profile *profile, const struct line *line,
+static bool is_undecided(const struct profile *profile, const struct judged_line *judged,
 			 const episode_vec *probes)
 {
+	const struct line *line = judged->line;
 	size_t handovers = 0;
 	double serial_heat = 0;
 	bool written = false;
 
 	if (line->heat < SUSPICIOUS_SHARE * profile->weight)
+		return false;
+	if (judged->fights.count > 1 && judged->fights.count * PROBES_PER_CATCH >= probes->count)
+		return true;
+	if (is_calm(profile, judged, probes))
 		return false;
 	vec_each (access, line) {
 		written |= access->sample->kind & ACCESS_WRITE;
@@ -147,6 +159,41 @@ static bool is_undecided(const struct profile *profile, const struct line *line,
 	}
 	return written && handovers >= SUSPICIOUS_HANDOVERS &&
 	       (serial_heat > line->heat / 2 || (!probes->count && handovers >= line->samples / 4));
+}
+
+enum reading {
+	READS_CALM,
+	READS_UNCLEAR,
+	READS_CONTENDED
+};
+
+/*
+ * For a line on which samples of several threads alternate, though probes saw too few fights.
+ * Either the threads take turns, or they work side by side between barriers: a probe takes one of
+ * them off its CPU, and the others are at the barrier before it is back.
+ */
+static enum reading read_alternation(const struct profile *profile,
+				     const struct judged_line *judged, const episode_vec *probes,
+				     const episode_vec *runs)
+{
+	size_t fights = judged->fights.count, turns = 0, parallel_turns = 0, handovers = 0;
+	bool calm = is_calm(profile, judged, probes);
+
+	vec_each (episode, probes) {
+		turns += episode->in_turn;
+		handovers += episode->handover;
+		parallel_turns +=
+			episode->in_turn && is_fully_parallel(profile, episode_time(episode));
+	}
+	/* Long turns can beat with the timer, and then samples say nothing. */
+	if (calm && 2 * handovers > turns + fights)
+		return READS_CALM;
+	if (samples_overlap(judged->line, runs) ||
+	    (fights > 1 && fights * PROBES_PER_CATCH >= turns))
+		return READS_CONTENDED;
+	if (turns >= PROBES_PER_CATCH)
+		return !fights && parallel_turns >= CONVINCING_TURNS ? READS_CALM : READS_UNCLEAR;
+	return calm ? READS_CALM : READS_CONTENDED;
 }
 
 static void judge_line(const struct profile *profile, struct judged_line *judged)
@@ -164,7 +211,7 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 	keep_fights(judged, &probes);
 
 	find_rounds(&probes, &rounds);
-	if (fights_are_convincing(&rounds)) {
+	if (fights_are_convincing(&rounds, probes.count)) {
 		judged->evidence = EVIDENCE_WATCHPOINTS;
 		count_samples_near_sharing(line, &rounds);
 	} else if (profile->by_latency) {
@@ -172,13 +219,17 @@ static void judge_line(const struct profile *profile, struct judged_line *judged
 			return;
 		judged->evidence = EVIDENCE_HARDWARE;
 		keep_fights(judged, &runs);
-	} else if (count_calms(profile, &probes) >= CONVINCING_CALMS + judged->fights.count / 2) {
-		return;
 	} else if (sample_fights >= CONVINCING_SAMPLE_FIGHTS) {
+		enum reading reading = read_alternation(profile, judged, &probes, &runs);
+
+		judged->undecided = reading == READS_UNCLEAR &&
+				    line->heat >= SUSPICIOUS_SHARE * profile->weight;
+		if (reading != READS_CONTENDED)
+			return;
 		judged->evidence = EVIDENCE_SAMPLES;
 		keep_fights(judged, &runs);
 	} else {
-		judged->undecided = is_undecided(profile, line, &probes);
+		judged->undecided = is_undecided(profile, judged, &probes);
 		return;
 	}
 	/* Where both sides stall, the samples need no rate to vouch for them. */

@@ -58,7 +58,7 @@ static int by_importance(const void *a, const void *b)
 }
 
 static void gather_uses(const struct report *report, const struct line *line, bool all,
-			use_table *uses)
+			bool with_updates, use_table *uses)
 {
 	const struct profile *profile = &report->profile;
 	const u32 keys = report->options->row_keys;
@@ -89,7 +89,8 @@ static void gather_uses(const struct report *report, const struct line *line, bo
 
 		use->example = use->example ?: example;
 		use->heat += access->weight;
-		use->kind |= access->sample->kind;
+		/* Where probes saw the fight, their hits show the store itself. */
+		use->kind |= with_updates ? access_kind(access) : access->sample->kind;
 		*(access->sample->probe ? &use->hits : &use->samples) += 1;
 		if (!access->borrowed)
 			u32_vec_add(&use->tids, access->sample->tid);
@@ -267,7 +268,8 @@ void describe_line(struct report *report, const struct judged_line *judged,
 		.judged = judged,
 	};
 	count_line(profile, judged->line, out);
-	gather_uses(report, judged->line, judged->evidence == EVIDENCE_HARDWARE, &uses);
+	gather_uses(report, judged->line, judged->evidence == EVIDENCE_HARDWARE,
+		    judged->evidence == EVIDENCE_SAMPLES, &uses);
 	find_objects(report, &uses);
 	vec_each (use, &uses)
 		add_use(report, use, sharing, out);
@@ -289,7 +291,7 @@ void fetch_line_names(struct report *report, const struct line *line)
 {
 	CLEANUP(free_uses) use_table uses = { 0 };
 
-	gather_uses(report, line, true, &uses);
+	gather_uses(report, line, true, false, &uses);
 	find_first_touch(report, line->items);
 	vec_each (use, &uses) {
 		AUTO_VEC location_vec chain = { 0 };

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/episodes.h"
 
-#include "analyze/transfers.h"
-
 #include <math.h>
 
 enum {
@@ -18,6 +16,10 @@ enum {
 /* At this rate, misses on a word would cost its thread 1% of its time. */
 #define BUSY_RATE (0.01 / TRANSFER_COST)
 #define MIN_PARALLEL_SHARE 0.25
+/* In standard errors of a count of samples. */
+#define OVERLAP_MARGIN 2.5
+/* A thread that the collector displaced has its CPU back by then. */
+#define LONG_RESUMPTION (100 * MICROSECOND)
 #define MAX_HARDWARE_GAP (250 * MILLISECOND)
 
 /* One thread's hits on one word. */
@@ -40,6 +42,16 @@ struct thread_rates {
 };
 
 /* A thread that takes over from one that has exited moves the line once, which is no fight. */
+bool takes_line_from_rival(const struct profile *profile, struct transfer_counter *counter,
+			   const struct access *access)
+{
+	struct sample sample = *access->sample;
+
+	sample.kind = access_kind(access);
+	return count_transfer(counter, &sample) &&
+	       profile_threads_coexist(profile, counter->last_tid, counter->other_tid);
+}
+
 static u32 count_transfers(const struct profile *profile, const struct episode *episode)
 {
 	struct transfer_counter counter = { 0 };
@@ -47,9 +59,7 @@ static u32 count_transfers(const struct profile *profile, const struct episode *
 
 	vec_each (access, episode)
 		if (episode->probe || !access->borrowed)
-			transfers += count_transfer(&counter, access->sample) &&
-				     profile_threads_coexist(profile, counter.last_tid,
-							     counter.other_tid);
+			transfers += takes_line_from_rival(profile, &counter, access);
 	return transfers;
 }
 
@@ -125,7 +135,8 @@ static void measure_rate(const struct profile *profile, struct episode *episode)
 	}
 }
 
-/* A shorter pause may only mean that the second thread was waiting for the collector's CPU. */
+/* A shorter pause may only mean that the second thread was waiting: for the collector's CPU, or at
+ * a barrier. */
 static bool is_handover(const struct profile *profile, const struct episode *episode)
 {
 	for (const struct access *access = episode->items + 1;
@@ -133,9 +144,26 @@ static bool is_handover(const struct profile *profile, const struct episode *epi
 	     access++)
 		if (access->sample->tid != access[-1].sample->tid &&
 		    access->sample->time - access[-1].sample->time >
-			    episode->probe->hit_limit * profile->trap_cost)
+			    MAX(episode->probe->hit_limit * profile->trap_cost,
+				2 * LONG_RESUMPTION))
 			return true;
 	return false;
+}
+
+/* The first thread must have begun late or gone on long, or the second may never have had a chance.
+ */
+static bool is_in_turn(const struct profile *profile, const struct episode *episode)
+{
+	u64 armed = episode->probe->all_armed, first_ended = 0;
+	size_t changes = 0;
+
+	for (const struct access *access = episode->items + 1;
+	     access < episode->items + episode->count; access++)
+		if (access->sample->tid != access[-1].sample->tid && !changes++)
+			first_ended = access[-1].sample->time;
+	return changes == 1 && episode->transfers &&
+	       (episode->items->sample->time > armed + 2 * profile->trap_cost ||
+		first_ended > armed + LONG_RESUMPTION);
 }
 
 void find_probe_episodes(const struct profile *profile, const struct line *line,
@@ -159,6 +187,7 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 		episode->transfers = count_transfers(profile, episode);
 		episode->fight = episode->transfers >= PING_PONG_TRANSFERS;
 		episode->handover = is_handover(profile, episode);
+		episode->in_turn = is_in_turn(profile, episode);
 		measure_rate(profile, episode);
 	}
 }
@@ -168,6 +197,21 @@ static bool continues_episode(const struct access *access)
 	return access->sample->time - access[-1].sample->time <=
 	       (access->sample->period ? MAX_GAP_PERIODS * access->sample->period
 				       : MAX_HARDWARE_GAP);
+}
+
+bool samples_overlap(const struct line *line, const episode_vec *runs)
+{
+	double used = 0, passed = 0, samples = 0;
+
+	vec_each (run, runs)
+		vec_each (access, run) {
+			if (!run->fight || access == line->items || !continues_episode(access))
+				continue;
+			used += (double)access->sample->period;
+			passed += (double)(access->sample->time - access[-1].sample->time);
+			samples++;
+		}
+	return samples > 0 && used > passed * (1 + OVERLAP_MARGIN / sqrt(samples));
 }
 
 /* The hardware tells misses from hits, and a line taken from another core needs no second witness.
@@ -182,9 +226,35 @@ static void judge_by_misses(const struct profile *profile, struct episode *episo
 		episode->fight || (episode->misses && count_transfers(profile, episode) >= 2);
 }
 
+/* In `count += n` it is the load that stalls, so samples alone would show only readers. */
+static void find_updates(const struct profile *profile, const struct line *line)
+{
+	AUTO_TABLE stream_table streams = { 0 };
+
+	for (const struct access *hit = line->items + line->samples;
+	     hit < line->items + line->count; hit++) {
+		struct hit_stream *stream = table_get(
+			&streams, { hit->sample->tid, access_offset(profile, hit) / WATCH_WORD });
+
+		stream->hits++;
+		stream->writes += !!(hit->sample->kind & ACCESS_WRITE);
+	}
+	for (size_t i = 0; streams.count && i < line->samples; i++) {
+		struct access *access = &line->items[i];
+		const struct hit_stream *stream =
+			table_find(&streams, { access->sample->tid,
+					       access_offset(profile, access) / WATCH_WORD });
+
+		access->updates = stream && stream->writes >= PING_PONG_TRANSFERS &&
+				  3 * stream->writes >= stream->hits;
+	}
+}
+
 void find_sample_episodes(const struct profile *profile, const struct line *line,
 			  episode_vec *episodes)
 {
+	if (!profile->by_latency)
+		find_updates(profile, line);
 	for (size_t first = 0, end; first < line->samples; first = end) {
 		for (end = first + 1; end < line->samples && end - first < SAMPLES_PER_EPISODE &&
 				      continues_episode(&line->items[end]);)

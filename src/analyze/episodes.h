@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/profile.h"
+#include "analyze/transfers.h"
 
 /* A generous figure for moving a line between two cores, since stakes are upper bounds. */
 #define TRANSFER_COST 150.0
@@ -15,6 +16,7 @@ struct episode {
 	u32 misses;    /* that the hardware saw */
 	double rate;   /* transfers per nanosecond, were the threads not slowed by traps */
 	bool handover; /* one thread was well finished before the other began */
+	bool in_turn;  /* one after the other, however closely */
 	bool fight;    /* the threads took the line from each other again and again */
 };
 
@@ -26,6 +28,13 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 			 episode_vec *episodes);
 void find_sample_episodes(const struct profile *profile, const struct line *line,
 			  episode_vec *episodes);
+
+/* Gives the counter the access. The rival is then its `other_tid`. */
+bool takes_line_from_rival(const struct profile *profile, struct transfer_counter *counter,
+			   const struct access *access);
+/* Whether the fighting samples stand for more time than passed, which taking turns cannot explain.
+ */
+bool samples_overlap(const struct line *line, const episode_vec *runs);
 
 static inline u64 episode_time(const struct episode *episode)
 {

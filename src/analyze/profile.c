@@ -34,6 +34,7 @@ static void index_probes(struct profile *profile)
 			probe->hit_limit = row->hit_limit;
 			probe->watches = row->origin == ORIGIN_WATCHPOINT;
 		}
+		probe->all_armed = MAX(probe->all_armed, row->armed);
 		probe->threads += row->tid != probe->last_tid;
 		probe->last_tid = row->tid;
 	}

@@ -20,13 +20,14 @@ struct access {
 	u8 skipped;    /* bytes of the access that lie on the line before */
 	bool missed;   /* sample_is_miss() */
 	bool borrowed; /* the address is one that another thread used at this instruction */
-	bool counts;   /* set by judging: it is part of the contention */
+	bool updates; /* a sampled load of a word that probes show its thread to store to as well */
+	bool counts;  /* set by judging: it is part of the contention */
 };
 
 struct probe {
 	u32 key;
 	struct place line;
-	u64 armed, disarmed;
+	u64 armed, all_armed, disarmed;
 	u32 threads, eligible, last_tid;
 	u8 hit_limit;
 	bool watches;
@@ -142,6 +143,11 @@ const struct access *profile_first_touch(const struct profile *profile,
 					 const struct access *access);
 const struct line *profile_line(const struct profile *profile, struct place place);
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
+
+static inline u8 access_kind(const struct access *access)
+{
+	return access->sample->kind | (access->updates ? ACCESS_WRITE : 0);
+}
 
 static inline u32 access_offset(const struct profile *profile, const struct access *access)
 {

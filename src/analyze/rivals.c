@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/rivals.h"
 
-#include "analyze/transfers.h"
-
 /* Beyond this, each episode that is looked at stands for several. */
 enum {
 	MAX_EPISODES = 256
@@ -14,8 +12,7 @@ static void add_pairs(const struct profile *profile, const struct episode *episo
 	struct transfer_counter counter = { 0 };
 
 	vec_each (access, episode)
-		if (!access->borrowed && count_transfer(&counter, access->sample) &&
-		    profile_threads_coexist(profile, counter.last_tid, counter.other_tid))
+		if (!access->borrowed && takes_line_from_rival(profile, &counter, access))
 			table_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
 						     MAX(counter.last_tid, counter.other_tid) })
 				->transfers += multiplicity;

@@ -148,7 +148,7 @@ static void map_usage(const struct trial *trial, const struct episode *episode,
 			continue;
 		map->present |= BIT(field);
 		map->users[field] |= thread_bit(map, access->sample->tid);
-		if (access->sample->kind & ACCESS_WRITE)
+		if (access_kind(access) & ACCESS_WRITE)
 			map->writers[field] |= thread_bit(map, access->sample->tid);
 	}
 }

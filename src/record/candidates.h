@@ -30,7 +30,7 @@ struct candidate_line {
 	u64 due;
 	u32 rounds, turn;
 	u32 active_words, written_words; /* a bit for each word seen in use */
-	bool contended;
+	bool contended, had_patience;
 	bool sparse; /* one of many lines that share an instruction's samples */
 };
 

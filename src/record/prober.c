@@ -11,6 +11,7 @@ enum {
 	MAX_ROUND_PROBES = 12,
 	SETTLING_PING_PONGS = 5,
 	SHARED_PROBES_TO_GIVE_UP = 6,
+	PATIENT_ROUND_PROBES = 22,
 };
 
 /* With traps of the usual cost, probing starts with this reserve and earns this share of CPU time.
@@ -22,6 +23,7 @@ enum {
 #define WINDOW (2 * MILLISECOND)
 #define SPARSE_WINDOW (8 * MILLISECOND)
 #define ROUND_SPACING (50 * MILLISECOND)
+#define PATIENCE_SHARE 0.1
 
 struct watched_thread {
 	const struct live_thread *thread;
@@ -234,7 +236,10 @@ static void open_round(struct prober *prober, struct candidate_line *line)
 	line->credit = 0;
 	prober->round = (struct round){ .open = true,
 					.line = line->key,
-					.unwatched_words = (1ULL << words) - 1 };
+					.unwatched_words = (1ULL << words) - 1,
+					.patient = !line->had_patience && !line->sparse &&
+						   line->heat >= PATIENCE_SHARE *
+									 prober->candidates.total };
 }
 
 static void close_round(struct prober *prober, struct candidate_line *line, u64 time)
@@ -242,6 +247,11 @@ static void close_round(struct prober *prober, struct candidate_line *line, u64 
 	prober->round.open = false;
 	if (!line)
 		return;
+	/* A long round must leave something for the lines that have had none. */
+	if (prober->round.probes > MAX_ROUND_PROBES) {
+		line->had_patience = true;
+		prober->budget = MAX(prober->budget, prober->reserve / 4);
+	}
 	line->contended = prober->round.ping_pongs >= (line->contended ? 1 : 3);
 	line->rounds++;
 	line->due = time + ROUND_SPACING * (line->contended ? MIN(2 * line->rounds, 20) : 1);
@@ -255,6 +265,10 @@ static bool round_is_settled(const struct round *round, const struct candidate_l
 
 	if (round->unwatched_words)
 		return false;
+	/* Threads that run in step for microseconds at a time are seldom caught together. */
+	if (round->patient && round->ping_pongs < wanted &&
+	    (round->ping_pongs || 2 * round->shared_probes > round->probes))
+		return round->probes >= PATIENT_ROUND_PROBES;
 	if (round->ping_pongs >= wanted || round->probes >= (line->sparse ? 3 : MAX_ROUND_PROBES))
 		return true;
 	if (round->ping_pongs)

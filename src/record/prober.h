@@ -13,6 +13,7 @@
  */
 struct round {
 	bool open;
+	bool patient; /* the line is hot enough to be worth many probes */
 	struct place line;
 	u32 unwatched_words;
 	u32 probes, shared_probes, ping_pongs;

@@ -47,6 +47,7 @@ static bool take_base(const struct site *site, Dwarf_Attribute *location, const 
 		return true;
 	}
 	if (op->atom == DW_OP_fbreg || op->atom == DW_OP_call_frame_cfa) {
+		out->in_frame = true;
 		out->base = site->frame_base.base;
 		out->offset = site->frame_base.offset + (i64)op->number;
 		return op->atom == DW_OP_fbreg ? site->has_frame_base

@@ -16,6 +16,7 @@ struct local {
 	u64 piece;
 	i64 offset;
 	u8 place, base;
+	bool in_frame; /* it is addressed from the frame, not through any register that is handy */
 };
 
 typedef VEC(struct local) local_vec;

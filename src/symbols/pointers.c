@@ -91,6 +91,14 @@ static struct pointer variable_pointer(struct tracing *tracing, Dwarf_Die *die, 
 	};
 }
 
+/* Once a scalar has been stored somewhere, the compiler may give that place as its location. */
+static bool is_mere_copy(const struct tracing *tracing, const struct local *local,
+			 const struct type *type)
+{
+	return !local->in_frame && local->base != tracing->listing.arch->stack_pointer && type &&
+	       type->row.kind == TYPE_SCALAR;
+}
+
 /* What DWARF says of a register plus `offset`, now or at the function's entry. */
 static struct pointer ask_dwarf(struct tracing *tracing, u32 index, u8 number, i64 offset,
 				bool at_entry)
@@ -108,6 +116,10 @@ static struct pointer ask_dwarf(struct tracing *tracing, u32 index, u8 number, i
 
 		if (local->place != LOCAL_MEMORY)
 			found = load_pointer(tracing, &found);
+		else if (is_mere_copy(tracing, local, found.type))
+			found = (struct pointer){ .type = found.type,
+						  .offset = found.offset,
+						  .name = "" };
 		found.offset += offset - local->offset;
 		if (!found.is_variable || (found.type && (u64)found.offset < found.type->row.size))
 			keep_better(&best, &found);

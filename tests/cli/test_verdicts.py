@@ -24,9 +24,14 @@ class Verdicts(Case):
                 self.assertFinds(self.profile(build("verdicts.c"), scene), *expected)
 
     def test_harmless_scenes(self):
-        for scene in ("slow-neighbour", "bursty-neighbour", "blocked", "neighbouring-lines"):
+        for scene in ("slow-neighbour", "bursty-neighbour", "shifts", "blocked", "neighbouring-lines"):
             with self.subTest(scene):
                 self.assertClean(self.profile(build("verdicts.c"), scene))
+
+    def test_work_between_barriers(self):
+        for scene, expected in ("in-step", ["false-sharing"]), ("brief-turns", []):
+            findings = self.profile(build("verdicts.c"), scene)["findings"]
+            self.assertEqual([each["verdict"] for each in findings if each["name"] == "partial_sums[]"], expected, scene)
 
     def test_serial_scenes_are_inconclusive(self):
         for scene, reason in (("alone", "only one thread"), ("one-cpu", "hardly ran")):

@@ -251,6 +251,40 @@ static void *late(void *number)
 	return crowd(number);
 }
 
+/* Returns false for both threads or for neither. */
+static int meet(long number, long round)
+{
+	static struct {
+		volatile long round, stop;
+	} arrived[2][16] OWN_LINES;
+
+	if (!number && !RUNNING)
+		arrived[0]->stop = round;
+	arrived[number]->round = round;
+	while (arrived[!number]->round < round)
+		;
+	return arrived[0]->stop != round;
+}
+
+static long partial_sums[2] OWN_LINES;
+
+/* As in a parallel loop of OpenMP: some microseconds of work between barriers. */
+static void *in_step(void *number)
+{
+	for (long round = 1; meet((long)number, round); round++)
+		for (int i = 0; i < 3000; i++)
+			INCREMENT(partial_sums[(long)number]);
+	return NULL;
+}
+
+static void *brief_turns(void *number)
+{
+	for (long round = 1; meet((long)number, round); round++)
+		for (int i = 0; i < 3000 && round % 2 == (long)number; i++)
+			INCREMENT(partial_sums[(long)number]);
+	return NULL;
+}
+
 static void confine_to_one_cpu(void)
 {
 	cpu_set_t one;
@@ -285,6 +319,8 @@ int main(int argc, char **argv)
 		{ "neighbouring-lines", neighbouring_lines, 2, NULL },
 		{ "brief-threads", brief_threads, 2, NULL },
 		{ "late", late, 2, NULL },
+		{ "in-step", in_step, 2, NULL },
+		{ "brief-turns", brief_turns, 2, NULL },
 		{ 0 },
 	};
 

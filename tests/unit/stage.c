@@ -45,7 +45,9 @@ void stage_run(struct stage *stage, u64 from, u64 to, const struct part *parts)
 	for (u64 tick = from; tick < to; tick++)
 		for (const struct part *part = parts; part->tid; part++)
 			vec_push(&stage->source.recording.samples,
-				 stage_sample(part,
+				 stage_sample(part->halftime && (tick + part->tid) % 2
+						      ? &(struct part){ .tid = part->tid }
+						      : part,
 					      tick * MILLISECOND +
 						      (part - parts) * 300 * MICROSECOND,
 					      ORIGIN_TIMER));

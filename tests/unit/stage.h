@@ -43,6 +43,7 @@ struct part {
 	u64 pause;	/* between its hits in a probe, besides the trap */
 	u64 delay;	/* before its first hit */
 	u32 pid;	/* PID if left out */
+	bool halftime;	/* every other sample finds it doing something else */
 	bool first_cpu; /* else each thread has its own */
 };
 

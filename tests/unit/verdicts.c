@@ -145,13 +145,49 @@ TEST(one_lucky_probe_proves_nothing)
 	assert_status(&stage, STATUS_CLEAN);
 }
 
+static const struct part alternating[] = { { ALICE, ADD, DATA, .halftime = true },
+					   { BOB, ADD, DATA + 8, .halftime = true },
+					   { 0 } };
+static const struct part back_to_back[] = { { ALICE, ADD, DATA, .delay = 40 * MICROSECOND },
+					    { BOB, ADD, DATA + 8, .delay = 130 * MICROSECOND },
+					    { 0 } };
+
 TEST(probes_overrule_samples_of_threads_that_take_turns)
 {
 	STAGE(stage);
-	play(&stage, neighbours,
+	play(&stage, alternating,
 	     PARTS({ ALICE, ADD, .address = DATA },
 		   { BOB, ADD, DATA + 8, .delay = 500 * MICROSECOND }));
 	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(brief_turns_take_many_probes_to_prove)
+{
+	for (int probes = 10; probes <= 20; probes += 10) {
+		STAGE(stage);
+		stage_run(&stage, 0, 1000, alternating);
+		stage_probes(&stage, 100, probes, back_to_back);
+		assert_status(&stage, probes == 20 ? STATUS_CLEAN : STATUS_INCONCLUSIVE);
+	}
+}
+
+TEST(a_few_catches_show_that_the_threads_work_in_step)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, alternating);
+	stage_probes(&stage, 100, 15, back_to_back);
+	stage_probes(&stage, 130, 2, neighbours);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
+TEST(threads_that_are_always_on_the_line_cannot_be_taking_turns)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000,
+		  PARTS({ ALICE, READ, .address = DATA }, { BOB, READ, .address = DATA + 8 }));
+	stage_probes(&stage, 100, 20, back_to_back);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_true(top_share(&stage) > 0.9);
 }
 
 TEST(samples_suffice_without_watchpoints)
