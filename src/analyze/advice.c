@@ -83,6 +83,8 @@ static void collide(struct report *report, collision_vec *collisions, const stru
 	const struct object *x = &a->access->object, *y = &b->access->object;
 	size_t steps;
 	const struct type *type = object_user_type(x, &a->path, &steps) ?: x->datum.type;
+	bool indexed =
+		x->datum.row.storage == STORAGE_ELEMENT || y->datum.row.storage == STORAGE_ELEMENT;
 	struct collision *collision;
 
 	if (same_object(x, y) && collide_within(collisions, a, b))
@@ -94,12 +96,11 @@ static void collide(struct report *report, collision_vec *collisions, const stru
 		note_variable(report, collision, x);
 		note_variable(report, collision, y);
 	} else if (!same_object(x, y) && type && y->datum.type &&
-		   (x->datum.type->has_user_record || x->datum.row.storage == STORAGE_ELEMENT) &&
+		   (x->datum.type->has_user_record || indexed) &&
 		   (!x->allocation || x->datum.type == y->datum.type)) {
 		u64 size = MAX(x->datum.type->row.size, 1), gap = distance(x->start, y->start);
 		bool adjacent = x->datum.type == y->datum.type && gap % size == 0;
-		bool known_array = x->allocation || x->datum.row.storage == STORAGE_ELEMENT ||
-				   !line_is_on_heap(a->line, a->access);
+		bool known_array = x->allocation || indexed || !line_is_on_heap(a->line, a->access);
 
 		/* malloc leaves gaps between objects, so without any it must be an array. */
 		collision_for(collisions,
@@ -157,6 +158,16 @@ static void find_collisions(struct report *report, const struct finding *finding
 		collide_by_stride(collisions, finding->lines.items);
 }
 
+/* Aligning an array's element type also parts separate objects of that type. */
+static bool is_covered(const collision_vec *collisions, const struct collision *collision)
+{
+	vec_each (other, collisions)
+		if (collision->kind == COLLISION_ALLOCATIONS && other->kind == COLLISION_ELEMENTS &&
+		    other->type && other->type == collision->type && other->on_heap)
+			return true;
+	return false;
+}
+
 static void add_remedy(struct finding *finding, struct remedy remedy)
 {
 	vec_each (known, &finding->remedies)
@@ -175,7 +186,8 @@ static void advise_parting(struct report *report, struct finding *finding)
 		any_named |= collision->kind != COLLISION_BYTES;
 	vec_each (collision, &collisions) {
 		if (finding->remedies.count < MAX_REMEDIES &&
-		    (collision->kind != COLLISION_BYTES || !any_named))
+		    (collision->kind != COLLISION_BYTES || !any_named) &&
+		    !is_covered(&collisions, collision))
 			add_remedy(finding, remedy_for(report, finding, collision));
 		vec_free(&collision->pairs);
 		vec_free(&collision->names);

@@ -79,6 +79,12 @@ void object_improve(struct object *object, const struct object *other, u64 posit
 {
 	int gain = object_rank(other) - object_rank(object);
 
+	/* The code for an array's first element may need no index. */
+	if (object->datum.row.storage == STORAGE_POINTEE &&
+	    other->datum.row.storage == STORAGE_ELEMENT &&
+	    object->datum.type == other->datum.type &&
+	    equal(object->datum.row.name, other->datum.row.name))
+		object->datum.row.storage = STORAGE_ELEMENT;
 	if (position - other->start >= other->datum.row.size ||
 	    (object_rank(object) && objects_took_turns(object, other)))
 		return;

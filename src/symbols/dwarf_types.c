@@ -196,9 +196,43 @@ static const char *member_name(struct type_converter *self, Dwarf_Die *die,
 
 	if (owner->in_library && (!c_like || name[0] == '_'))
 		return "";
-	return pool_add(
-		self->strings,
-		name + (owner->language == LANGUAGE_RUST && starts_with(name, "__") ? 2 : 0));
+	/* rustc's tuple fields, and g++'s captures in a lambda. */
+	bool prefixed = owner->language == LANGUAGE_RUST ||
+			(owner->language == LANGUAGE_CXX && !*owner->name);
+
+	return pool_add(self->strings, name + (prefixed && starts_with(name, "__") ? 2 : 0));
+}
+
+/* Narrows the member to the first pointer inside it. */
+static bool find_pointer(const struct type_converter *self, struct member *member)
+{
+	vec_each (inner, &member->type->members) {
+		struct member found = *inner;
+
+		found.offset += member->offset;
+		if (find_pointer(self, &found)) {
+			*member = found;
+			return true;
+		}
+	}
+	return table_find(&self->pointers, member->type->row.id);
+}
+
+/* Rust's RawVec<T> holds a pointer to bytes. What the user knows is the T. */
+static void restore_element_type(struct type_converter *self, Dwarf_Die *die, struct member *member)
+{
+	die_each_child (child, die) {
+		if (dwarf_tag(&child) != DW_TAG_template_type_parameter ||
+		    !find_pointer(self, member))
+			continue;
+
+		struct type_row row = member->type->row;
+
+		row.id = 0;
+		member->type = types_add(self->types, &row, NULL);
+		table_get(&self->pointers, member->type->row.id)->pointee = child;
+		return;
+	}
 }
 
 static const struct type *convert_record(struct type_converter *self, Dwarf_Die *die,
@@ -223,6 +257,9 @@ static const struct type *convert_record(struct type_converter *self, Dwarf_Die 
 		member.name = member_name(self, &child, &row);
 		member.size = member.type->row.size;
 		place_bits(&child, &member);
+		if (row.language == LANGUAGE_RUST && row.in_library &&
+		    starts_with(row.name, "RawVec<"))
+			restore_element_type(self, die, &member);
 		row.alignment = MAX(row.alignment, member.type->row.alignment);
 		/* Empty bases and markers take no room, whatever size they claim. */
 		if (row.kind != TYPE_LOCK &&

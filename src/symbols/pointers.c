@@ -48,12 +48,25 @@ static void keep_better(struct pointer *best, const struct pointer *other)
 		*best = *other;
 }
 
+/* What a lambda or an OpenMP region captures is known by its own name. */
+static bool is_capture(const struct path_step *step, const struct pointer *holder)
+{
+	const struct type_row *record = &step->container->row;
+
+	if (!step->member || !*step->member->name)
+		return false;
+	return (!*holder->name && !*record->name) || strstr(record->name, ".omp_data_s") ||
+	       starts_with(record->name, "{closure_env") ||
+	       (record->language == LANGUAGE_CXX && !*record->name &&
+		(equal(holder->name, "this") || equal(holder->name, "__closure")));
+}
+
 /* The pointer stored `offset` bytes into an object. */
 static struct pointer load_pointer(struct tracing *tracing, const struct pointer *holder)
 {
 	const struct type *type = holder->type;
 	struct path path;
-	char *name;
+	AUTO_FREE char *name = NULL;
 	size_t length;
 
 	if (!type || !pointer_rank(holder) || holder->offset < 0 ||
@@ -74,9 +87,13 @@ static struct pointer load_pointer(struct tracing *tracing, const struct pointer
 	      out);
 	path_print(out, &path, 0, false);
 	fclose(out);
+
 	return (struct pointer){
 		.type = convert_pointee(&tracing->cache->converter, path_leaf(&path, type)),
-		.name = pool_take(tracing->cache->strings, name),
+		.name = pool_add(tracing->cache->strings,
+				 path.count && is_capture(vec_last(&path), holder)
+					 ? vec_last(&path)->member->name
+					 : name),
 	};
 }
 

@@ -58,9 +58,9 @@ const struct type *source_find_global(struct source_cache *cache, struct module 
 bool is_library_source(const char *file)
 {
 	static const char *const markers[] = {
-		"/usr/include/", "/include/c++/", "/lib/gcc/",	    "/libgcc/",
-		"/lib/clang/",	 "/rustc/",	  "/rustlib/",	    "/.cargo/registry/",
-		"/src/runtime/", "/src/sync/",	  "/src/internal/",
+		"/usr/include/",     "/include/c++/", "/lib/gcc/",  "/libgcc/",
+		"/lib/clang/",	     "/rustc/",	      "/rustlib/",  "/usr/src/rustc-",
+		"/.cargo/registry/", "/src/runtime/", "/src/sync/", "/src/internal/",
 	};
 
 	for (size_t i = 0; file && i < ARRAY_SIZE(markers); i++) {

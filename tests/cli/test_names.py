@@ -72,6 +72,10 @@ class Names(Case):
             self.assertEqual(accesses(report)[0]["function"], "metering::measure")
         self.assertFinds(self.profile(build("meters.cpp"), "lanes"), "false-sharing", "Lane.guard")
 
+    def test_a_vector_that_a_lambda_captured(self):
+        finding, = self.profile(build("engines.cpp"))["findings"]
+        self.assertEqual((finding["name"], [fix["action"] for fix in finding["fixes"]]), ("engines[]", ["pad-element"]))
+
     @needs("rustc")
     def test_rust(self):
         for flags in ([], ["-O"]):
@@ -80,6 +84,12 @@ class Names(Case):
             self.assertEqual(accesses(report)[0]["function"], "ledger::post")
         self.assertIn("wrap `debits` in a #[repr(align(64))]", report["findings"][0]["fixes"][0]["text"])
         self.assertClean(self.profile(build("ledger.rs", "-O", "--cfg=fixed")))
+
+    @needs("rustc")
+    def test_a_rust_vector(self):
+        finding, = self.profile(build("counts.rs", "-O"))["findings"]
+        self.assertEqual(finding["name"], "counts[]")
+        self.assertRegex(finding["fixes"][0]["text"], r"wrap each Atomic\S+ in .* grows from 8 to 64")
 
     @needs("go")
     def test_go(self):

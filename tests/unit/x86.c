@@ -90,6 +90,12 @@ TEST(registers_mislead_at_a_label)
 		      false); /* je past the access */
 }
 
+TEST(registers_fit_at_the_way_into_a_loop)
+{
+	/* jmp to the test; lock inc; the test; jne to the access */
+	assert_blamed(blame_in(CODE("\xeb\x03\xf0\xff\x07\x85\xc9\x75\xf9"), 5), 2, true);
+}
+
 TEST(a_fused_compare_is_blamed_on_both_sides_of_its_branch)
 {
 	assert_blamed(blame_in(CODE("\x90\x83\x3f\x00\x74\xfa\x90"), 0), 1, true);
