@@ -10,6 +10,8 @@ enum {
 };
 
 #define MAX_TRAP_GROWTH 3.0
+/* Between the threads of one probe. */
+#define MAX_TRAP_SPREAD 1.4
 /* Gaps within this factor of a trap's cost cannot be told from it. */
 #define TRAP_SLACK 1.25
 #define MIN_ACCESS_GAP 10.0
@@ -58,7 +60,7 @@ static u32 count_transfers(const struct profile *profile, const struct episode *
 	u32 transfers = 0;
 
 	vec_each (access, episode)
-		if (episode->probe || !access->borrowed)
+		if (episode->probe || !(access->borrowed || access->amid_traps))
 			transfers += takes_line_from_rival(profile, &counter, access);
 	return transfers;
 }
@@ -72,7 +74,7 @@ static double trap_cost_in(const struct profile *profile, const stream_table *st
 		if (stream->hits >= PING_PONG_TRANSFERS)
 			fastest = fmin(fastest, (double)(stream->last_time - stream->first_time) /
 							(stream->last_trap - stream->first_trap));
-	return fmax(measured, fastest) * TRAP_SLACK;
+	return fmax(fmin(measured, MAX_TRAP_SPREAD * fastest), fastest) * TRAP_SLACK;
 }
 
 static double stream_rate(double trap_cost, const struct probe *probe,
@@ -166,6 +168,19 @@ static bool is_in_turn(const struct profile *profile, const struct episode *epis
 		first_ended > armed + LONG_RESUMPTION);
 }
 
+/* A thread that traps on the line is found there, however rarely it would be otherwise. */
+static void mark_samples_amid_traps(const struct profile *profile, const struct line *line,
+				    const struct episode *episode)
+{
+	const struct episode samples = { .items = line->items, .count = line->samples };
+	u64 end = vec_last(episode)->sample->time + profile->trap_cost;
+
+	for (size_t i = vec_partition_point(&samples, other,
+					    other->sample->time < episode->probe->armed);
+	     i < samples.count && samples.items[i].sample->time <= end; i++)
+		samples.items[i].amid_traps = true;
+}
+
 void find_probe_episodes(const struct profile *profile, const struct line *line,
 			 episode_vec *episodes)
 {
@@ -189,6 +204,7 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 		episode->handover = is_handover(profile, episode);
 		episode->in_turn = is_in_turn(profile, episode);
 		measure_rate(profile, episode);
+		mark_samples_amid_traps(profile, line, episode);
 	}
 }
 

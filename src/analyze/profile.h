@@ -21,7 +21,8 @@ struct access {
 	bool missed;   /* sample_is_miss() */
 	bool borrowed; /* the address is one that another thread used at this instruction */
 	bool updates; /* a sampled load of a word that probes show its thread to store to as well */
-	bool counts;  /* set by judging: it is part of the contention */
+	bool amid_traps; /* a sample taken while a probe of its line was being hit */
+	bool counts;	 /* set by judging: it is part of the contention */
 };
 
 struct probe {
