@@ -133,7 +133,7 @@ static void review(struct collector *self, u64 time)
 			     has_own_timers(self) &&
 				     switches_often(&self->switching, &self->tracker->spaces, time),
 			     now());
-	tracker_tick(self->tracker);
+	modules_trim(&self->tracker->modules);
 	heap_review(&self->heap);
 }
 
@@ -147,6 +147,7 @@ static u64 turn(struct backend *backend)
 	if (pacer->burst_start)
 		pace(self);
 	gather(self, time);
+	tracker_tick(self->tracker);
 	if (time - self->reviewed >= RATE_REVIEW)
 		review(self, time);
 	pace(self);

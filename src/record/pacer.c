@@ -35,18 +35,18 @@ static bool misses_brief_threads(const struct pacer *pacer, unsigned rate)
 
 void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
 {
-	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS && !switches_often;
+	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS, held_back = false;
 	unsigned rate = 0;
 
 	while (rate < RATE_COUNT - 1 && pacer->samples >= samples_at_rate[rate] &&
-	       !(early && misses_brief_threads(pacer, rate + 1)))
+	       !(held_back = early && misses_brief_threads(pacer, rate + 1)))
 		rate++;
 	if (!pacer->scale) {
 		pacer->bursts_since = pacer->due = time;
 		pacer->burst_start = 0;
 	}
 	pacer->rate = rate;
-	pacer->scale = switches_often || (!early && misses_brief_threads(pacer, rate))
+	pacer->scale = !held_back && (switches_often || misses_brief_threads(pacer, rate))
 			       ? rate_periods[rate] / rate_periods[0]
 			       : 0;
 	/* Time in the kernel draws no samples, and must not keep the rate high for ever. */

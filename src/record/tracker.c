@@ -8,8 +8,13 @@
 
 enum {
 	MAX_CLOCKS = 64,
+	MAX_IDLE_TICKS = 2,
 	MAX_PAGES = 1 << 16
 };
+
+/* What a process uses after the last reading is lost when it exits, which matters in a short run.
+ */
+#define CLOCK_INTERVAL (8 * MILLISECOND)
 
 static void take_description(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
@@ -69,8 +74,13 @@ struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sa
 
 	thread->sampled = sample->time;
 	thread->cpu = sample->cpu;
-	if (tracker->clocks.count < MAX_CLOCKS || table_find(&tracker->clocks, sample->pid))
-		table_get(&tracker->clocks, sample->pid)->active = true;
+	struct process_clock *clock = table_find(&tracker->clocks, sample->pid);
+
+	if (clock)
+		clock->idle_ticks = 0;
+	else if (tracker->clocks.count < MAX_CLOCKS)
+		*table_get(&tracker->clocks, sample->pid) =
+			(struct process_clock){ sample->pid, process_cpu_time(sample->pid), 0 };
 	return thread;
 }
 
@@ -87,20 +97,22 @@ void tracker_tick(struct tracker *tracker)
 {
 	struct usage usage = { .start = tracker->clocks_read, .time = now() };
 
-	table_remove_if(&tracker->clocks, process, !process->active);
+	if (usage.time - usage.start < CLOCK_INTERVAL)
+		return;
+
+	table_remove_if(&tracker->clocks, process, process->idle_ticks > MAX_IDLE_TICKS);
 	vec_each (process, &tracker->clocks) {
 		u64 total = process_cpu_time(process->key);
 
 		if (process->cpu_time && total > process->cpu_time)
 			usage.cpu_time += total - process->cpu_time;
 		/* One that runs mostly in the kernel draws few samples. */
-		process->active = total > process->cpu_time;
+		process->idle_ticks = total > process->cpu_time ? 0 : process->idle_ticks + 1;
 		process->cpu_time = total;
 	}
 	if (usage.cpu_time)
 		sink_put(tracker->out, TABLE_USAGE, &usage);
 	tracker->clocks_read = usage.time;
-	modules_trim(&tracker->modules);
 }
 
 void tracker_note_node(struct tracker *tracker, const struct sample *sample)

@@ -8,7 +8,7 @@
 struct process_clock {
 	u32 key; /* pid */
 	u64 cpu_time;
-	bool active;
+	u32 idle_ticks;
 };
 
 struct located_page {
@@ -40,7 +40,7 @@ void tracker_take(struct tracker *tracker, enum table_id table, const void *row)
 struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample);
 /* The id of the stack's callers, or 0. */
 u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *stack);
-/* Records the CPU time used since the last call, and lets go of idle files. */
+/* Records the CPU time used since the last time, unless that was a moment ago. */
 void tracker_tick(struct tracker *tracker);
 /* Records which node holds the sample's page, unless that was done lately. */
 void tracker_note_node(struct tracker *tracker, const struct sample *sample);
