@@ -65,6 +65,8 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 		return;
 	}
 
+	prober->first_cpu = prober->first_cpu ?: sample->cpu + 1U;
+	prober->several_cpus |= prober->first_cpu != sample->cpu + 1U;
 	candidates_count(&prober->candidates, weight);
 	candidates_add(&prober->candidates, &prober->tracker->spaces, sample, weight);
 }
@@ -281,7 +283,9 @@ static bool round_is_settled(const struct round *round, const struct candidate_l
 
 void prober_start(struct prober *prober, u64 time)
 {
-	if (prober->deadline || !prober->tracer->trap_cost)
+	/* On one CPU there is nothing to find, and a thread that has been probed switches more
+	 * slowly. */
+	if (prober->deadline || !prober->tracer->trap_cost || !prober->several_cpus)
 		return;
 
 	struct candidate_line *line =

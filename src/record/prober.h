@@ -28,6 +28,8 @@ struct prober {
 	double reserve, budget_share; /* the most that it can be, and its growth with CPU time */
 	struct round round;
 	u32 rotation;
+	u32 first_cpu; /* of any sample, plus one */
+	bool several_cpus;
 	/* The probe in flight. */
 	u32 id;
 	u64 deadline; /* 0 if there is none */
