@@ -47,10 +47,7 @@ struct thread_rates {
 bool takes_line_from_rival(const struct profile *profile, struct transfer_counter *counter,
 			   const struct access *access)
 {
-	struct sample sample = *access->sample;
-
-	sample.kind = access_kind(access);
-	return count_transfer(counter, &sample) &&
+	return count_transfer(counter, access->sample, access_kind(access)) &&
 	       profile_threads_coexist(profile, counter->last_tid, counter->other_tid);
 }
 

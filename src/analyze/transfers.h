@@ -18,10 +18,11 @@ struct transfer_counter {
 };
 
 /* True if the access took the line from `other_tid`. */
-static inline bool count_transfer(struct transfer_counter *counter, const struct sample *access)
+static inline bool count_transfer(struct transfer_counter *counter, const struct sample *access,
+				  u8 kind)
 {
 	u64 self = 1ULL << access->tid % 61;
-	bool writes = access->kind & ACCESS_WRITE;
+	bool writes = kind & ACCESS_WRITE;
 	bool misses =
 		writes ? counter->holders & ~self : counter->written && !(counter->holders & self);
 

@@ -349,7 +349,7 @@ static void settle_watch(struct prober *prober)
 	struct round *round = &prober->round;
 
 	vec_each (hit, &prober->hits)
-		count_transfer(&transfers, hit);
+		count_transfer(&transfers, hit, hit->kind);
 	round->probes++;
 	round->shared_probes += transfers.count > 0;
 	round->ping_pongs += transfers.count >= PING_PONG_TRANSFERS;

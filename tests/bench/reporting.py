@@ -47,11 +47,12 @@ def perf_data() -> None:
         return show("skipped: needs MEMC2C_SHARED")
     for samples in (10_000, 1_000_000, 10_000_000):
         run([synthesize, "--samples", samples, "perf.data"])
+        os.sync()  # or writing it back would take one of the CPUs
         # perf takes 2.4 GB for each million samples.
         theirs = ["perf", "c2c", "report", "--stdio"] if samples <= 1_000_000 else None
-        show_beside(f"report, {samples:,} samples", [MEMC2C, "report", "perf.data"], theirs, rounds=2)
+        show_beside(f"report, {samples:,} samples", [MEMC2C, "report", "perf.data"], theirs, rounds=5)
         for words in ("import", "report", "report --json", "report --html -", "report --memory --numa"):
-            show_beside(f"  {words}" + " (imported)" * (words != "import"), [MEMC2C, *words.split()], rounds=2)
+            show_beside(f"  {words}" + " (imported)" * (words != "import"), [MEMC2C, *words.split()], rounds=3)
 
 
 @section
