@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Two uncontended threads with a fixed amount of work: `loads NAME UNITS`, at about 1 ms a unit. */
+/* Uncontended threads on two CPUs, with a fixed amount of work: `loads NAME UNITS`, at about 1 ms a
+ * unit. */
 #include "../programs/team.h"
 
 static long units;
-static int pipes[2][2];
+static int pipes[4][2];
 
 static void *arithmetic(void *number)
 {
@@ -22,14 +23,21 @@ static void *counters(void *number)
 	return NULL;
 }
 
+/* A pair on each CPU. Left to itself, the scheduler varies more between runs than recording costs.
+ */
 static void *ping_pong(void *number)
 {
+	long own = (long)number, serves = own % 2 == 0;
 	char ball = 0;
+	cpu_set_t cpu;
 
-	for (long i = 0; i < units * 100; i++)
-		if ((!number && write(pipes[1][1], &ball, 1) != 1) ||
-		    read(pipes[(long)number][0], &ball, 1) != 1 ||
-		    (number && write(pipes[0][1], &ball, 1) != 1))
+	CPU_ZERO(&cpu);
+	CPU_SET(own / 2, &cpu);
+	sched_setaffinity(0, sizeof(cpu), &cpu);
+	for (long i = 0; i < units * 250; i++)
+		if ((serves && write(pipes[own ^ 1][1], &ball, 1) != 1) ||
+		    read(pipes[own][0], &ball, 1) != 1 ||
+		    (!serves && write(pipes[own ^ 1][1], &ball, 1) != 1))
 			abort();
 	return NULL;
 }
@@ -53,12 +61,12 @@ int main(int argc, char **argv)
 	static const struct scene scenes[] = {
 		{ "arithmetic", arithmetic, 2, NULL },
 		{ "counters", counters, 2, NULL },
-		{ "ping-pong", ping_pong, 2, NULL },
+		{ "ping-pong", ping_pong, 4, NULL },
 		{ "spawn", spawn, 2, NULL },
 		{ 0 },
 	};
 
-	if (argc != 3 || pipe(pipes[0]) || pipe(pipes[1]))
+	if (argc != 3 || pipe(pipes[0]) || pipe(pipes[1]) || pipe(pipes[2]) || pipe(pipes[3]))
 		return 2;
 	units = strtol(argv[2], NULL, 10);
 	setenv("RUN_MS", "0", 1);

@@ -5,7 +5,6 @@ import re
 import subprocess
 import time
 from pathlib import Path
-from typing import Union
 
 from measure import (MEMC2C, SOURCE, Command, alternate, build, median_seconds, run, section, show, show_beside,
                      slowdown)
@@ -14,9 +13,9 @@ LOADS = SOURCE / "tests" / "bench" / "loads.c"
 RECORD = [MEMC2C, "record", "-q"]
 
 
-def load_lasting(name: str, seconds: float, *prefix: Union[str, int]) -> Command:
-    load: Command = [*prefix, build(LOADS), name]
-    return [*load, int(100 * seconds / run([*load, 100]).seconds)]
+def load_lasting(name: str, seconds: float) -> Command:
+    program = build(LOADS)
+    return [program, name, int(100 * seconds / run([program, name, 100]).seconds)]
 
 
 def show_overhead(label: str, command: Command, recorder: Command) -> None:
@@ -36,9 +35,8 @@ def overhead() -> None:
 @section
 def switching() -> None:
     """the same, on programs that mostly switch or start threads"""
-    # Left to itself, the scheduler varies more between runs than recording costs.
-    show_overhead("ping-pong on one CPU", load_lasting("ping-pong", 2, "taskset", "-c", min(os.sched_getaffinity(0))), RECORD)
-    show_overhead("spawn", load_lasting("spawn", 2), RECORD)
+    for name in ("ping-pong", "spawn"):
+        show_overhead(name, load_lasting(name, 2), RECORD)
 
 
 @section
