@@ -20,6 +20,8 @@ enum {
 	LENGTH_SHIFT = 5,
 	CALL_NUMBER = 8,
 	INSTRUCTION_SIZE = 4,
+	LOOKS_FOR_A_HABIT = 32,
+	EARLY_DESCRIPTORS = 256,
 	MAX_HABITS = 4096
 };
 
@@ -94,6 +96,7 @@ static int slot_hit(pid_t tid, const siginfo_t *info, const struct trap_slot *sl
 struct epoll_habit {
 	u32 key; /* tid */
 	u64 descriptor, buffer, stack_pointer;
+	u32 looks; /* at which it had none yet */
 };
 
 static TABLE(struct epoll_habit) habits;
@@ -109,16 +112,18 @@ static void note_sleeper(pid_t pid, pid_t tid)
 	if (habits.count >= MAX_HABITS)
 		table_free(&habits);
 	if (fields[0] == SYS_epoll_pwait)
-		*table_get(&habits, tid) =
-			(struct epoll_habit){ tid, fields[1], fields[2], fields[7] };
+		*table_get(&habits, tid) = (struct epoll_habit){ tid, fields[1], fields[2],
+								 fields[7], LOOKS_FOR_A_HABIT };
 }
 
-static bool find_only_poller(pid_t pid, u64 *descriptor)
+/* Among the lowest `limit` descriptors. Gives the first. */
+static size_t count_pollers(pid_t pid, size_t limit, u64 *descriptor)
 {
 	AUTO_VEC u32_vec fds = { 0 };
 	size_t found = 0;
 
 	list_descriptors(pid, &fds);
+	fds.count = MIN(fds.count, limit);
 	vec_each (fd, &fds) {
 		AUTO_FREE char *path = format("/proc/%d/fd/%u", pid, *fd);
 		char target[32] = "";
@@ -127,7 +132,24 @@ static bool find_only_poller(pid_t pid, u64 *descriptor)
 		    equal(target, "anon_inode:[eventpoll]") && !found++)
 			*descriptor = *fd;
 	}
-	return found == 1;
+	return found;
+}
+
+/* Where there are several to choose from, a thread first gets the time to show which it waits on.
+ */
+static bool may_stop(pid_t pid, pid_t tid)
+{
+	u64 descriptor;
+
+	if (habits.count >= MAX_HABITS)
+		table_free(&habits);
+
+	struct epoll_habit *habit = table_get(&habits, tid);
+
+	if (habit->looks >= LOOKS_FOR_A_HABIT)
+		return true;
+	habit->looks++;
+	return count_pollers(pid, EARLY_DESCRIPTORS, &descriptor) < 2;
 }
 
 static bool recover_first_argument(pid_t pid, pid_t tid, u64 stack_pointer,
@@ -138,7 +160,7 @@ static bool recover_first_argument(pid_t pid, pid_t tid, u64 stack_pointer,
 	if (call->number != SYS_epoll_pwait || call->result != -EINTR)
 		return false;
 	if (!habit || habit->buffer != call->arguments[1] || habit->stack_pointer != stack_pointer)
-		return find_only_poller(pid, &call->arguments[0]);
+		return count_pollers(pid, SIZE_MAX, &call->arguments[0]) == 1;
 	call->arguments[0] = habit->descriptor;
 	return true;
 }
@@ -193,9 +215,9 @@ static void redo_call(pid_t tid, const struct system_call *call)
 	replace_call(tid, -1);
 }
 
-const struct ptrace_host ptrace_host_arm64 = { set_traps,   slot_hit,	 read_call,
-					       repeat_call, finish_call, replace_call,
-					       redo_call,   false,	 note_sleeper };
+const struct ptrace_host ptrace_host_arm64 = { set_traps,    slot_hit,	   read_call, repeat_call,
+					       finish_call,  replace_call, redo_call, false,
+					       note_sleeper, may_stop };
 
 #else
 const struct ptrace_host ptrace_host_arm64;

@@ -117,9 +117,9 @@ static void redo_call(pid_t tid, const struct system_call *call)
 	ptrace(PTRACE_SETREGS, tid, NULL, &state);
 }
 
-const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	  read_call,
-						repeat_call, finish_call, replace_call,
-						redo_call,   true,	  NULL };
+const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	   read_call, repeat_call,
+						finish_call, replace_call, redo_call, true,
+						NULL,	     NULL };
 
 #else
 const struct ptrace_host ptrace_host_x86_64;

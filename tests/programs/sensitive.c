@@ -25,10 +25,17 @@ static long microseconds(void)
 	return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
+/* Two, because on arm64 the tracer has to work out which one an interrupted call was for. */
+static void open_pollers(void)
+{
+	channel[0] = epoll_create1(0);
+	channel[1] = epoll_create1(0);
+}
+
 /* SIGWINCH is ignored, so it must not end a wait either. */
 static void *event_loop(void *number)
 {
-	int poller = epoll_create1(0);
+
 	struct epoll_event event;
 	static _Atomic pid_t waiter;
 
@@ -42,7 +49,7 @@ static void *event_loop(void *number)
 		}
 
 		long start = microseconds();
-		int events = epoll_wait(poller, &event, 1, 1);
+		int events = epoll_wait(channel[1], &event, 1, 1);
 
 		assert(events == 0 && microseconds() - start >= 1000);
 	}
@@ -131,7 +138,7 @@ static void *idle_crowd(void *number)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "event-loop", event_loop, 2, NULL },
+		{ "event-loop", event_loop, 2, open_pollers },
 		{ "long-writes", long_writes, 2, open_channel },
 		{ "signals", signals, 2, handle_signals },
 		{ "children", children, 2, NULL },

@@ -14,14 +14,16 @@ enum {
 	MEMORY_DEVICES = 1
 }; /* /dev/zero, /dev/urandom */
 
-static bool has_signal_waiting(pid_t pid, pid_t tid)
+/* One with a handler. `arriving` has already left the queue, unless it is 0. */
+static bool has_signal_waiting(pid_t pid, pid_t tid, int arriving)
 {
 	char status[4096];
 
 	read_thread_file(pid, tid, "status", status, sizeof(status));
 
 	u64 pending = strtoull(status_field(status, "SigPnd"), NULL, 16) |
-		      strtoull(status_field(status, "ShdPnd"), NULL, 16);
+		      strtoull(status_field(status, "ShdPnd"), NULL, 16) |
+		      (arriving ? 1ULL << (arriving - 1) : 0);
 
 	return pending & strtoull(status_field(status, "SigCgt"), NULL, 16) &
 	       ~strtoull(status_field(status, "SigBlk"), NULL, 16);
@@ -29,11 +31,11 @@ static bool has_signal_waiting(pid_t pid, pid_t tid)
 
 /* Only running threads are stopped, so the call has just begun and its timeout is still right. */
 void restart_interrupted_call(const struct ptrace_host *host, pid_t pid, pid_t tid,
-			      const struct system_call *call)
+			      const struct system_call *call, int signal)
 {
 	if (call->result == -EINTR && !call->first_argument_lost && call->number != SYS_close &&
 	    call->number != SYS_rt_sigreturn &&
-	    (host->repeat_yields_to_handlers || !has_signal_waiting(pid, tid)))
+	    (host->repeat_yields_to_handlers || !has_signal_waiting(pid, tid, signal)))
 		host->repeat_call(tid, call);
 }
 
@@ -68,7 +70,7 @@ bool find_rest_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,
 		return false;
 	if (call->result <= 0 || call->first_argument_lost ||
 	    (u64)call->result >= call->arguments[count] || !stops_at_signals(pid, tid, call) ||
-	    has_signal_waiting(pid, tid))
+	    has_signal_waiting(pid, tid, 0))
 		return false;
 	*rest = *call;
 	rest->arguments[buffer] += call->result;

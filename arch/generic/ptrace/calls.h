@@ -4,9 +4,10 @@
 
 #include "generic/ptrace/host.h"
 
-/* Has the thread repeat a call that failed with EINTR because of us. */
+/* Has the thread repeat a call that failed with EINTR because of us. `signal` is on its way in, or
+ * 0. */
 void restart_interrupted_call(const struct ptrace_host *host, pid_t pid, pid_t tid,
-			      const struct system_call *call);
+			      const struct system_call *call, int signal);
 /*
  * A long transfer that would have blocked returns early, with part of its work done. If this is
  * one, gives the call that would do the rest.

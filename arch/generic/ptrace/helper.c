@@ -103,6 +103,11 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 	return refusal;
 }
 
+static bool may_stop(const struct helper *self, u32 pid, u32 tid)
+{
+	return !self->holds.host->may_stop || self->holds.host->may_stop((pid_t)pid, (pid_t)tid);
+}
+
 static void sample_process(struct helper *self, struct counted_process *process, u64 time,
 			   size_t *allowance)
 {
@@ -125,9 +130,10 @@ static void sample_process(struct helper *self, struct counted_process *process,
 		const struct running_thread *thread = &running.items[i];
 		u64 period = MIN(time - self->last_sample, MAX_PERIODS_PER_SAMPLE * self->period) *
 			     running.count / count;
-		int refusal = stops ? hold_for_sample(&self->holds, process->key, thread->tid,
-						      thread->cpu, period)
-				    : 0;
+		int refusal = stops && may_stop(self, process->key, thread->tid)
+				      ? hold_for_sample(&self->holds, process->key, thread->tid,
+							thread->cpu, period)
+				      : 0;
 		struct notice notice = { .type = NOTICE_STOP,
 					 .stop = { .time = time,
 						   .period = period,
@@ -168,7 +174,7 @@ static bool may_arm(struct helper *self, const struct trap *trap, struct thread_
 
 	if (!process || process->refused || process->policy == POLICY_NEVER ||
 	    process->policy == POLICY_UNDECIDED || !read_thread_stat(trap->pid, trap->tid, stat) ||
-	    (stat->ignored_signals >> (SIGTRAP - 1) & 1))
+	    (stat->ignored_signals >> (SIGTRAP - 1) & 1) || !may_stop(self, trap->pid, trap->tid))
 		return false;
 	return stat->state == 'R' ||
 	       (stat->state == 'S' && trap->thread_is_user &&

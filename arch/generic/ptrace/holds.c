@@ -140,7 +140,7 @@ static bool repair_call(struct holds *holds, struct hold *hold, const struct sys
 {
 	struct system_call rest;
 
-	restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, call);
+	restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, call, 0);
 	if (holds->closing || hold->traps_set ||
 	    !find_rest_of_transfer((pid_t)hold->pid, (pid_t)hold->key, call, &rest))
 		return false;
@@ -282,9 +282,9 @@ static void take_signal(struct holds *holds, struct hold *hold, int signal)
 		return;
 	}
 	/* A traced thread is woken even by a signal that it ignores. */
-	if (holds->host->repeat_yields_to_handlers &&
-	    holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
-		restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, &call);
+	if (holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
+		restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, &call,
+					 signal);
 	let_go(holds, hold, signal);
 }
 

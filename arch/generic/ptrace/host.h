@@ -44,6 +44,9 @@ struct ptrace_host {
 	bool repeat_yields_to_handlers;
 	/* Told of threads found asleep, which are not stopped. May be NULL. */
 	void (*note_sleeper)(pid_t pid, pid_t tid);
+	/* False while stopping the thread could interrupt a call that cannot be repeated. May be
+	 * NULL. */
+	bool (*may_stop)(pid_t pid, pid_t tid);
 };
 
 /* Each has no functions unless it is the host's. */
