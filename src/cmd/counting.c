@@ -106,7 +106,6 @@ static void watch(struct run *run, u64 start)
 static void run_free(struct run *run)
 {
 	counters_close(&run->counters);
-
 	table_free(&run->printed);
 }
 
@@ -119,7 +118,7 @@ int counting_run(struct counting *counting, char *const *command, struct results
 			   .counters = counting->wanted };
 	struct scope *scope = &counting->observation.scope;
 	struct error error;
-	bool ready = (run.target->initialised || target_init(run.target, command, &error));
+	bool ready = run.target->initialised || target_init(run.target, command, &error);
 
 	run.target->argv = command && *command ? command : NULL;
 	ready = ready && target_fork(run.target, NULL, &error);

@@ -11,7 +11,7 @@
 #include "record/switching.h"
 #include "symbols/kernel.h"
 
-#define HARDWARE_TURN (20 * MILLISECOND)
+#define TURN_WITHOUT_TIMER (20 * MILLISECOND)
 
 struct collector {
 	struct backend backend;
@@ -137,14 +137,25 @@ static void review(struct collector *self, u64 time)
 	heap_review(&self->heap);
 }
 
+static u64 next_turn(const struct collector *self, u64 time)
+{
+	const struct pacer *pacer = &self->pacer;
+
+	if (pacer->scale)
+		return MIN(self->prober.deadline ?: time + RATE_REVIEW * 5 / 4, pacer->due);
+	if (self->prober.deadline)
+		return self->prober.deadline;
+	return time + (self->rate == RATE_OFF ? TURN_WITHOUT_TIMER
+					      : 5 * rate_periods[MAX(self->rate, FIRST_RATE)]);
+}
+
 static u64 turn(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
-	const struct pacer *pacer = &self->pacer;
 	u64 time = now();
 
 	/* A burst ends before our own work, and starts after it. */
-	if (pacer->burst_start)
+	if (self->pacer.burst_start)
 		pace(self);
 	gather(self, time);
 	tracker_tick(self->tracker);
@@ -152,14 +163,7 @@ static u64 turn(struct backend *backend)
 		review(self, time);
 	pace(self);
 	prober_start(&self->prober, time);
-
-	u64 next =
-		self->prober.deadline
-			?: time + (self->hardware ? HARDWARE_TURN
-						  : 5 * rate_periods[MAX(pacer->rate, FIRST_RATE)]);
-
-	return pacer->scale ? MIN(self->prober.deadline ?: time + RATE_REVIEW * 5 / 4, pacer->due)
-			    : next;
+	return next_turn(self, time);
 }
 
 static void close_collector(struct backend *backend)
