@@ -2,11 +2,9 @@
 #include "heap/observer.h"
 
 #include "core/clock.h"
+#include "core/preload.h"
 #include "core/text.h"
 #include "heap/shadow.h"
-
-#include <fcntl.h>
-#include <libgen.h>
 
 enum {
 	MAX_REMEMBERED = 1 << 14,
@@ -18,42 +16,9 @@ enum {
 
 #define RECHECK_AFTER (50 * MILLISECOND)
 
-/* In the build tree, where it was installed relative to us, or where it was meant to be. */
-static char *find_shim(void)
-{
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	const char *directory = self ? dirname(self) : ".";
-	AUTO_FREE char *installed = format("%s/../libexec/" PACKAGE, directory);
-	const char *places[] = { directory, installed, PKGLIBEXECDIR };
-	char *found = NULL;
-
-	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++) {
-		AUTO_FREE char *path = format("%s/" HEAP_SHIM_FILE, places[i]);
-
-		found = realpath(path, NULL);
-	}
-	return found;
-}
-
 bool heap_preload(struct error *error)
 {
-	AUTO_FREE char *shim = find_shim();
-	const char *others = getenv("LD_PRELOAD");
-
-	if (!shim)
-		return fail(error, "--heap needs %s/" HEAP_SHIM_FILE "; reinstall memc2c",
-			    PKGLIBEXECDIR);
-	/* LD_PRELOAD has no way to quote its separators. */
-	if (strpbrk(shim, " :")) {
-		int fd = open(shim, O_RDONLY | O_CLOEXEC);
-
-		free(shim);
-		shim = format("/proc/%d/fd/%d", getpid(), fd);
-	}
-
-	AUTO_FREE char *list = format("%s%s%s", shim, is_set(others) ? ":" : "", others ?: "");
-
-	return setenv("LD_PRELOAD", list, true) == 0 || fail_errno(error, "cannot set LD_PRELOAD");
+	return preload_library(HEAP_SHIM_FILE, error);
 }
 
 struct search {

@@ -4,6 +4,7 @@
  * the result elsewhere. It has no thread-local data, since glibc would keep track of that in the
  * program's heap.
  */
+#include "../core/preloaded.h"
 #include "shadow.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,14 @@
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
 uint64_t memc2c_heap_directory[SHADOW_SLOTS];
+
+/*
+ * A sanitizer that has its own allocator defines this. It allocates before it is ready for the
+ * calls that we make, and judges each allocation by its caller. So we only jump to it, in a tail
+ * call, which leaves no frame of ours on the stack.
+ */
+extern int sanitizer_allocator(const void *) __asm__("__sanitizer_get_ownership")
+	__attribute__((weak));
 
 static __attribute__((noinline)) uint64_t add_leaf(uint64_t *slot, uint64_t tag)
 {
@@ -66,8 +75,9 @@ static inline uint32_t milliseconds(void)
 static inline void *note_birth(void *object, size_t size, uint64_t site)
 {
 	uint64_t start = (uintptr_t)object;
-	union shadow_entry *entry =
-		object ? find_entry(shadow_start_array(start), start, true) : NULL;
+	union shadow_entry *entry = object && !sanitizer_allocator
+					    ? find_entry(shadow_start_array(start), start, true)
+					    : NULL;
 
 	if (!entry)
 		return object;
@@ -93,12 +103,25 @@ static inline union shadow_entry *note_death(void *object)
 	return entry;
 }
 
+static void (*next_free)(void *);
+
+/*
+ * dlsym() frees the message that an earlier failure left. So free() is looked up along with the
+ * first allocator, when there can be no such message: later, it would call itself without end.
+ */
+static __attribute__((noinline)) void *find_next(const char *name)
+{
+	if (!__atomic_load_n(&next_free, __ATOMIC_RELAXED))
+		__atomic_store_n(&next_free, dlsym(RTLD_NEXT, "free"), __ATOMIC_RELAXED);
+	return dlsym(RTLD_NEXT, name);
+}
+
 /* The definition that we hide, found at the first call. */
 #define NEXT(name)                                                                                 \
 	({                                                                                         \
 		static typeof(&(name)) next_;                                                      \
 		if (__builtin_expect(!__atomic_load_n(&next_, __ATOMIC_RELAXED), 0))               \
-			__atomic_store_n(&next_, (typeof(next_))dlsym(RTLD_NEXT, #name),           \
+			__atomic_store_n(&next_, (typeof(next_))find_next(#name),                  \
 					 __ATOMIC_RELAXED);                                        \
 		next_;                                                                             \
 	})
@@ -106,6 +129,8 @@ static inline union shadow_entry *note_death(void *object)
 #define ALLOCATOR(name, size, parameters, ...)                                                     \
 	void *name parameters                                                                      \
 	{                                                                                          \
+		if (sanitizer_allocator)                                                           \
+			return NEXT(name)(__VA_ARGS__);                                            \
 		return note_birth(NEXT(name)(__VA_ARGS__), size, CALLER);                          \
 	}
 
@@ -117,6 +142,9 @@ ALLOCATOR(valloc, size, (size_t size), size)
 
 int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
+	if (sanitizer_allocator)
+		return NEXT(posix_memalign)(memptr, alignment, size);
+
 	int failure = NEXT(posix_memalign)(memptr, alignment, size);
 
 	if (!failure)
@@ -126,6 +154,9 @@ int posix_memalign(void **memptr, size_t alignment, size_t size)
 
 void *realloc(void *ptr, size_t size)
 {
+	if (sanitizer_allocator)
+		return NEXT(realloc)(ptr, size);
+
 	/* First, because afterwards another thread may own the old place. */
 	union shadow_entry *old = note_death(ptr);
 	void *moved = NEXT(realloc)(ptr, size);
@@ -138,7 +169,9 @@ void *realloc(void *ptr, size_t size)
 void free(void *ptr)
 {
 	note_death(ptr);
-	NEXT(free)(ptr);
+	if (!__atomic_load_n(&next_free, __ATOMIC_RELAXED))
+		find_next("free");
+	next_free(ptr);
 }
 
 /*
@@ -174,6 +207,8 @@ static void *hidden_new(const char *name, size_t size, size_t alignment)
 	void *name parameters                                                                      \
 	{                                                                                          \
 		typeof(&(name)) next = NEXT_OPERATOR(name);                                        \
+		if (sanitizer_allocator && next)                                                   \
+			return next(__VA_ARGS__);                                                  \
 		return note_birth(next ? next(__VA_ARGS__) : hidden_new(#name, size, alignment),   \
 				  size, CALLER);                                                   \
 	}
@@ -183,7 +218,7 @@ static void *hidden_new(const char *name, size_t size, size_t alignment)
 	{                                                                                          \
 		typeof(&(name)) next = NEXT_OPERATOR(name);                                        \
 		note_death(object);                                                                \
-		next ? next(__VA_ARGS__) : NEXT(free)(object);                                     \
+		next ? next(__VA_ARGS__) : free(object);                                           \
 	}
 
 #if SIZE_MAX == UINT64_MAX
