@@ -4,6 +4,7 @@
 #include "analyze/callers.h"
 #include "analyze/findings.h"
 #include "analyze/objects.h"
+#include "analyze/subject.h"
 
 /* A verdict counts towards a finding's if its lines have this much of the stake. */
 #define VERDICT_SHARE 0.2
@@ -23,8 +24,7 @@ static struct cause_key cause_of(struct report *report, const struct report_acce
 	struct location where =
 		object->allocation ? locate_allocation(report, object->allocation) : access->where;
 
-	if (object->datum.type &&
-	    (object_is_variable(object) || object->datum.type->has_user_record))
+	if (access_names_its_field(access))
 		return (struct cause_key){ access->generic_name, NULL, 0 };
 	if (object_is_variable(object))
 		return (struct cause_key){ access->generic_name, where.function, 0 };

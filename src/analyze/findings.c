@@ -4,6 +4,7 @@
 #include "analyze/advice.h"
 #include "analyze/causes.h"
 #include "analyze/describe.h"
+#include "analyze/keys.h"
 #include "analyze/rivals.h"
 #include "analyze/subject.h"
 
@@ -25,6 +26,7 @@ void finding_free(struct finding *finding)
 		report_line_free(line);
 	vec_each (group, &finding->allocations)
 		vec_free(&group->objects);
+	vec_free(&finding->aliases);
 	vec_free(&finding->lines);
 	vec_free(&finding->allocations);
 	vec_free(&finding->remedies);
@@ -257,14 +259,16 @@ static bool matches_filters(const struct report *report, const struct finding *f
 
 void find_findings(struct report *report, const struct report_options *options)
 {
+	double min_share = options->min_share * (options->keeps_small_findings ? SMALL_FINDING : 1);
 	size_t kept = 0;
 
 	for (u32 number = 1; number <= report->contention.cohorts.count; number++)
 		add_cohort(report, number);
-	add_single_lines(report, options->min_share);
+	add_single_lines(report, min_share);
 	merge_findings_by_cause(report);
+	assign_keys(report);
 	vec_each (finding, &report->findings) {
-		bool matters = report_share(report, finding->stake) >= options->min_share;
+		bool matters = report_share(report, finding->stake) >= min_share;
 
 		if (matters)
 			complete(report, finding);

@@ -103,7 +103,11 @@ struct report_allocation {
 
 /* The lines that have one cause. */
 struct finding {
-	const char *name; /* its fields, or else its functions: the same from build to build */
+	const char *key;       /* by which other runs and builds know it: see keys.h */
+	string_vec aliases;    /* the key, then the keys that it could have in another run */
+	const char *key_build; /* if the key is an offset into a module, that module's identity */
+	const char *name;      /* all its sampled fields, or else its functions */
+	const char *key_name;  /* the part of the name that the key is from */
 	const char *subject, *hint;
 	VEC(struct remedy) remedies;
 	VEC(struct report_allocation) allocations;
@@ -156,7 +160,8 @@ enum status {
 
 struct summary {
 	enum status status;
-	const char *conclusion; /* what an empty report proves, or why it cannot */
+	bool conclusive;	/* what the report lacks was not there to be found */
+	const char *conclusion; /* what an empty report proves, or why findings may be missing */
 	const char *command, *backend, *host, *arch;
 	u64 duration, parallel_time;
 	u64 user_time, system_time;
@@ -194,6 +199,7 @@ struct report_options {
 	bool wants_traffic, skips_findings;
 	struct selection selection;
 	double min_share;
+	bool keeps_small_findings; /* those down to SMALL_FINDING times `min_share` */
 	/* A finding must involve one of each list that is not empty. */
 	u32_vec tids, pids;
 	string_vec thread_names, objects;
@@ -214,6 +220,7 @@ struct report {
 };
 
 #define DEFAULT_MIN_SHARE 0.01
+#define SMALL_FINDING 0.5
 
 void report_build(struct report *report, struct source *source, struct names *names,
 		  const struct report_options *options);
@@ -229,6 +236,11 @@ const char *report_unit(const struct report *report);
 static inline double report_share(const struct report *report, double stake)
 {
 	return report->summary.weight > 0 ? stake / report->summary.weight : 0;
+}
+
+static inline bool finding_is_small(const struct report *report, const struct finding *finding)
+{
+	return report_share(report, finding->stake) < report->options->min_share;
 }
 
 /* A printable copy, which lives as long as the report. */

@@ -32,6 +32,35 @@ bool line_is_on_heap(const struct report_line *line, const struct report_access 
 		(equal(line->region, "[heap]") || equal(line->region, "//anon")));
 }
 
+bool access_names_its_field(const struct report_access *access)
+{
+	const struct type *type = access->object.datum.type;
+
+	return type && (object_is_variable(&access->object) || type->has_user_record);
+}
+
+const char *access_plain_name(struct report *report, const struct report_access *access)
+{
+	if (*access->generic_name)
+		return access->generic_name;
+	if (*access->where.function)
+		return access->where.function;
+	return pool_add(&report->strings, path_basename(access->where.module));
+}
+
+size_t list_item_length(const char *list)
+{
+	size_t length = 0, depth = 0;
+
+	for (; list[length] && (list[length] != ',' || depth); length++) {
+		if (strchr("<([{", list[length]))
+			depth++;
+		else if (strchr(">)]}", list[length]) && depth)
+			depth--;
+	}
+	return length;
+}
+
 static const char *region_phrase(const struct report_line *line)
 {
 	if (place_is_shared(line->judged->line->place))
@@ -157,12 +186,7 @@ void describe_subject(struct report *report, struct finding *finding)
 
 			string_vec_add(access->object.datum.row.storage ? &phrases : &unknown,
 				       report_text(report, phrase));
-			string_vec_add(&fields,
-				       *access->generic_name ? access->generic_name
-				       : *access->where.function
-					       ? access->where.function
-					       : pool_add(&report->strings,
-							  path_basename(access->where.module)));
+			string_vec_add(&fields, access_plain_name(report, access));
 			if (access->object.allocation)
 				add_allocation(report, finding, access->object.allocation);
 		}

@@ -129,7 +129,23 @@ static char *name_other_events(const struct report *report)
 		*list ? list : "no events");
 }
 
-/* NULL if the run supports a clean verdict. */
+/* What the recording is missing, whatever was found in the rest of it. NULL if it is whole. */
+static char *find_gap(const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+
+	if (recording_fact(profile->recording, "blind_spot"))
+		return format("part of the program could not be profiled.");
+	if (recording_number(profile->recording, "partial"))
+		return format("the recording was cut short.");
+	if (recording_number(profile->recording, "damaged_chunks"))
+		return format("part of the recording is damaged.");
+	if (report->summary.lost > profile->samples)
+		return format("most samples were lost.");
+	return NULL;
+}
+
+/* NULL if a run without findings supports a clean verdict. */
 static char *find_doubt(const struct report *report)
 {
 	const struct profile *profile = &report->profile;
@@ -140,8 +156,11 @@ static char *find_doubt(const struct report *report)
 	if (summary->filtered_out)
 		return format("nothing matches the filters, which leave out %u finding%s.",
 			      summary->filtered_out, summary->filtered_out == 1 ? "" : "s");
-	if (recording_fact(profile->recording, "blind_spot"))
-		return format("part of the program could not be profiled.");
+
+	char *gap = find_gap(report);
+
+	if (gap)
+		return gap;
 	if (profile->samples < MIN_SAMPLES)
 		return format("too few samples (%" PRIu64
 			      "). Record a run that keeps its threads busy for 0.3 s or more.",
@@ -161,22 +180,31 @@ static char *find_doubt(const struct report *report)
 					      access_offset(profile, judged->line->items));
 	if (profile->blind_weight > MAX_BLIND_SHARE * profile->weight)
 		return format("the address of most sampled accesses could not be determined.");
-	if (summary->lost > profile->samples)
-		return format("most samples were lost.");
 	if (!profile->trap_cost && !profile->by_latency && hot_line_went_unprobed(report))
 		return format(
 			"a hot line could not be checked for other users without watchpoints.");
 	return NULL;
 }
 
+static bool has_findings(const struct report *report)
+{
+	vec_each (finding, &report->findings)
+		if (!finding_is_small(report, finding))
+			return true;
+	return false;
+}
+
 static void conclude(struct report *report)
 {
 	struct summary *summary = &report->summary;
-	AUTO_FREE char *doubt = report->findings.count ? NULL : find_doubt(report);
+	bool contended = has_findings(report);
+	AUTO_FREE char *doubt = contended ? find_gap(report) : find_doubt(report);
 
-	summary->status = report->findings.count ? STATUS_CONTENDED
-			  : doubt		 ? STATUS_INCONCLUSIVE
-						 : STATUS_CLEAN;
+	summary->conclusive = !doubt;
+	if (contended)
+		summary->status = STATUS_CONTENDED;
+	else
+		summary->status = doubt ? STATUS_INCONCLUSIVE : STATUS_CLEAN;
 	if (summary->status == STATUS_INCONCLUSIVE)
 		summary->conclusion = pool_format(&report->strings, "Inconclusive: %s", doubt);
 	else if (summary->status == STATUS_CLEAN)
@@ -186,6 +214,9 @@ static void conclude(struct report *report)
 				    "and a line costing %.1f%% of %s or more would have shown.",
 				    seconds(summary->parallel_time), 100 * summary->detection_limit,
 				    report_unit(report));
+	else if (doubt)
+		summary->conclusion = pool_format(
+			&report->strings, "Incomplete: %s There may be more findings.", doubt);
 	else
 		summary->conclusion = "";
 }

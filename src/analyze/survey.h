@@ -16,11 +16,11 @@ struct survey {
 	VEC(const struct report *) reports;
 	VEC(struct cause) causes; /* worst first */
 	enum status status;
+	bool conclusive; /* every report is */
 };
 
 /* Call it once the reports are in. */
 void survey_gather(struct survey *survey);
-/* Matches by the names of types, fields and functions, which outlast a rebuild. NULL if none does.
- */
+/* The cause that a finding of another report belongs to, by its key. NULL if there is none. */
 const struct cause *survey_find(const struct survey *survey, const struct finding *finding);
 void survey_free(struct survey *survey);

@@ -8,8 +8,10 @@ static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL,
 
 static int run(struct cli *cli)
 {
-	const struct report_options chosen = { .min_share = DEFAULT_MIN_SHARE };
+	const struct report_options chosen = { .min_share = DEFAULT_MIN_SHARE,
+					       .keeps_small_findings = true };
 	CLEANUP(loaded_free) struct loaded old = { 0 }, new = { 0 };
+	CLEANUP(difference_free) struct difference difference = { 0 };
 	struct terminal terminal = terminal_on(stdout);
 	struct error error;
 	bool json = false;
@@ -30,10 +32,11 @@ static int run(struct cli *cli)
 	if (!load_reports(&old, &paths[0], 1, NULL, &chosen, &error) ||
 	    !load_reports(&new, &paths[1], 1, NULL, &chosen, &error))
 		return cli_fail(cli, &error);
+	difference_find(&difference, &old.survey, &new.survey);
 	if (json)
-		json_print(stdout, difference_json(&old.survey, &new.survey));
+		json_print(stdout, difference_json(&difference));
 	else
-		print_difference(&terminal, &old.survey, &new.survey);
+		print_difference(&terminal, &difference);
 	return EXIT_SUCCESS;
 }
 

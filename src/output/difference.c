@@ -3,56 +3,33 @@
 #include "output/phrases.h"
 #include "output/survey.h"
 
-enum outcome {
-	OUTCOME_NEW,
-	OUTCOME_CHANGED,
-	OUTCOME_UNCHANGED,
-	OUTCOME_UNKNOWN,
-	OUTCOME_FIXED,
-	OUTCOME_COUNT
+static const struct {
+	const char *keyword;
+	enum style style;
+} outcomes[OUTCOME_COUNT] = {
+	[OUTCOME_NEW] = { "new", STYLE_BAD },
+	[OUTCOME_CHANGED] = { "changed", STYLE_WARNING },
+	[OUTCOME_UNCHANGED] = { "unchanged", STYLE_PLAIN },
+	[OUTCOME_REMAINS] = { "remains", STYLE_PLAIN },
+	[OUTCOME_UNKNOWN] = { "unknown", STYLE_WARNING },
+	[OUTCOME_FIXED] = { "fixed", STYLE_GOOD },
 };
 
-static const char *const keywords[OUTCOME_COUNT] = { "new", "changed", "unchanged", "unknown",
-						     "fixed" };
-
-/* Shares vary by about this much between runs of one program. */
-#define USUAL_VARIATION 1.3
-
-struct pairing {
-	const struct cause *old, *new;
-	enum outcome outcome;
+static const struct {
+	const char *keyword, *text;
+} uncertainties[UNCERTAINTY_COUNT] = {
+	[UNCERTAINTY_NONE] = { "", "" },
+	[UNCERTAINTY_INCONCLUSIVE] = { "inconclusive",
+				       "the recording that lacks it may have missed it." },
+	[UNCERTAINTY_NEAR_LIMIT] = { "near-limit",
+				     "it is too small to be sure to show in the other recording." },
+	[UNCERTAINTY_NO_SYMBOLS] = { "no-symbols",
+				     "without symbols it cannot be recognised in another build. Build with -g." },
 };
 
-typedef VEC(struct pairing) pairings;
-
-static enum outcome outcome_of(const struct cause *old, const struct cause *new)
+static const struct finding *latest_finding(const struct change *change)
 {
-	return old->finding->verdict != new->finding->verdict ||
-			       MAX(old->share, new->share) >
-				       USUAL_VARIATION *MIN(old->share, new->share)
-		       ? OUTCOME_CHANGED
-		       : OUTCOME_UNCHANGED;
-}
-
-/* A run that proves nothing does not show that a finding is gone, or that it was not there. */
-static pairings pair_up(const struct survey *old, const struct survey *new)
-{
-	pairings all = { 0 };
-
-	vec_each (cause, &new->causes) {
-		const struct cause *before = survey_find(old, cause->finding);
-
-		vec_push(&all, { before, cause,
-				 before				      ? outcome_of(before, cause)
-				 : old->status == STATUS_INCONCLUSIVE ? OUTCOME_UNKNOWN
-								      : OUTCOME_NEW });
-	}
-	vec_each (cause, &old->causes)
-		if (!survey_find(new, cause->finding))
-			vec_push(&all, { cause, NULL,
-					 new->status == STATUS_INCONCLUSIVE ? OUTCOME_UNKNOWN
-									    : OUTCOME_FIXED });
-	return all;
+	return (change->new ?: change->old)->finding;
 }
 
 static void share_cell(struct grid *grid, const struct cause *cause)
@@ -62,42 +39,67 @@ static void share_cell(struct grid *grid, const struct cause *cause)
 	grid_cell(grid, "%s", share);
 }
 
-void print_difference(const struct terminal *terminal, const struct survey *old,
-		      const struct survey *new)
+static void print_side(const struct terminal *terminal, const char *label,
+		       const struct summary *summary)
 {
-	static const enum style styles[OUTCOME_COUNT] = { STYLE_BAD, STYLE_WARNING, STYLE_PLAIN,
-							  STYLE_WARNING, STYLE_GOOD };
-	const struct summary *before = &old->reports.items[0]->summary,
-			     *after = &new->reports.items[0]->summary;
-	AUTO_VEC pairings all = pair_up(old, new);
+	const int indent = 5;
 
-	terminal_labelled(terminal, 0, "Old:", "%s", before->command);
-	if (old->status == STATUS_INCONCLUSIVE)
-		terminal_paragraph(terminal, 5, STYLE_WARNING, "%s", before->conclusion);
-	terminal_labelled(terminal, 0, "New:", "%s", after->command);
-	if (new->status == STATUS_INCONCLUSIVE)
-		terminal_paragraph(terminal, 5, STYLE_WARNING, "%s", after->conclusion);
+	terminal_labelled(terminal, 0, label, "%s", summary->command);
+	if (summary->conclusive)
+		return;
+	terminal_paragraph(terminal, indent, STYLE_WARNING, "%s", summary->conclusion);
+	vec_each (note, &summary->notes)
+		terminal_paragraph(terminal, indent, STYLE_PLAIN, "%s", *note);
+}
+
+static void print_changes(const struct terminal *terminal, const struct difference *difference)
+{
+	struct grid *grid = GRID(terminal, "", "verdict", ">old", ">new", "~finding");
+
+	vec_each (change, &difference->changes) {
+		const struct finding *finding = latest_finding(change);
+		AUTO_FREE char *title = finding_title(finding);
+
+		grid_cell(grid, "%s", outcomes[change->outcome].keyword);
+		grid_style_last_cell(grid, outcomes[change->outcome].style);
+		if (change->old && change->old->finding->verdict != finding->verdict)
+			grid_cell(grid, "%s to %s", verdict_phrase(change->old->finding->verdict),
+				  verdict_phrase(finding->verdict));
+		else
+			grid_cell(grid, "%s", verdict_phrase(finding->verdict));
+		share_cell(grid, change->old);
+		share_cell(grid, change->new);
+		grid_cell(grid, "%s", title);
+	}
+	grid_print(grid, 2);
+	vec_each (change, &difference->changes)
+		if (change->uncertainty)
+			terminal_paragraph(terminal, 0, STYLE_DIM, "%s is unknown: %s",
+					   latest_finding(change)->key,
+					   uncertainties[change->uncertainty].text);
+}
+
+void print_difference(const struct terminal *terminal, const struct difference *difference)
+{
+	const struct summary *before = &difference->old->summary,
+			     *after = &difference->new->summary;
+
+	print_side(terminal, "Old:", before);
+	print_side(terminal, "New:", after);
 	terminal_labelled(terminal, 0, "Run time:", "%.2f s to %.2f s (%+.0f%%; one run each)",
 			  seconds(before->duration), seconds(after->duration),
 			  100 * (seconds(after->duration) / seconds(MAX(before->duration, 1)) - 1));
-	fputs(all.count ? "\n" : "\nNeither recording has findings.\n", terminal->out);
-	if (!all.count)
-		return;
-	struct grid *grid = GRID(terminal, "", "verdict", ">old", ">new", "~finding");
-
-	vec_each (pair, &all) {
-		const struct finding *finding = (pair->new ?: pair->old)->finding;
-		bool turned = pair->old && pair->old->finding->verdict != finding->verdict;
-
-		grid_cell(grid, "%s", keywords[pair->outcome]);
-		grid_style_last_cell(grid, styles[pair->outcome]);
-		grid_cell(grid, "%s%s%s", turned ? verdict_phrase(pair->old->finding->verdict) : "",
-			  turned ? " to " : "", verdict_phrase(finding->verdict));
-		share_cell(grid, pair->old);
-		share_cell(grid, pair->new);
-		grid_cell(grid, "%s", finding->name);
-	}
-	grid_print(grid, 2);
+	if (!difference->same_unit)
+		terminal_paragraph(
+			terminal, 0, STYLE_WARNING,
+			"The old shares are of %s and the new ones of %s, so they are not compared. "
+			"To compare them, record both with the same --backend.",
+			report_unit(difference->old), report_unit(difference->new));
+	fputc('\n', terminal->out);
+	if (difference->changes.count)
+		print_changes(terminal, difference);
+	else
+		fputs("Neither recording has findings.\n", terminal->out);
 }
 
 static json_t *side_json(const struct cause *cause)
@@ -107,18 +109,29 @@ static json_t *side_json(const struct cause *cause)
 		     : json_null();
 }
 
-json_t *difference_json(const struct survey *old, const struct survey *new)
+static json_t *change_json(const struct change *change)
 {
-	AUTO_VEC pairings all = pair_up(old, new);
-	json_t *findings = json_array();
+	json_t *object = json_object();
 
-	vec_each (pair, &all)
-		json_array_append_new(findings,
-				      json_pack("{ss ss so so}", "name",
-						(pair->new ?: pair->old)->finding->name, "change",
-						keywords[pair->outcome], "old",
-						side_json(pair->old), "new", side_json(pair->new)));
-	return json_pack("{si so so so}", "schema", JSON_SCHEMA, "old",
-			 summary_json(&old->reports.items[0]->summary), "new",
-			 summary_json(&new->reports.items[0]->summary), "findings", findings);
+	SET(object, "key", json_string(latest_finding(change)->key));
+	SET(object, "name", json_string(latest_finding(change)->name));
+	SET(object, "change", json_string(outcomes[change->outcome].keyword));
+	SET(object, "reason", json_text(uncertainties[change->uncertainty].keyword));
+	SET(object, "old", side_json(change->old));
+	SET(object, "new", side_json(change->new));
+	return object;
+}
+
+json_t *difference_json(const struct difference *difference)
+{
+	json_t *object = json_object(), *findings = json_array();
+
+	vec_each (change, &difference->changes)
+		json_array_append_new(findings, change_json(change));
+	SET_NUMBER(object, "schema", JSON_SCHEMA);
+	SET(object, "old", summary_json(&difference->old->summary));
+	SET(object, "new", summary_json(&difference->new->summary));
+	SET(object, "shares_comparable", json_boolean(difference->same_unit));
+	SET(object, "findings", findings);
+	return object;
 }

@@ -176,6 +176,13 @@ char *headline_phrase(const struct report *report)
 		      summary->probes ? " + watchpoints" : "");
 }
 
+char *finding_title(const struct finding *finding)
+{
+	if (strstr(finding->key, finding->name))
+		return format("%s", finding->key);
+	return format("%s  # %s", finding->key, finding->name);
+}
+
 char *rivals_phrase(const struct report *report, const struct finding *finding)
 {
 	AUTO_VEC string_vec pairs = { 0 };

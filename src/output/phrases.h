@@ -32,6 +32,8 @@ char *location_phrase(const struct location *where);
 
 /* "./app: 2 threads ran in parallel for 0.84 s; 835 samples (timer + watchpoints)". */
 char *headline_phrase(const struct report *report);
+/* The key, and the name as a comment if it says more: "stats.in  # stats.in, stats.out". */
+char *finding_title(const struct finding *finding);
 /* "producer-4121 and consumer-4122". */
 char *rivals_phrase(const struct report *report, const struct finding *finding);
 /* How much of the CPU time in one part of the run the finding took, from 0 to 1. */

@@ -16,6 +16,7 @@ json_t *summary_json(const struct summary *summary)
 	vec_each (note, &summary->notes)
 		json_array_append_new(notes, json_string(*note));
 	SET(object, "status", json_string(status_keyword(summary->status)));
+	SET(object, "conclusive", json_boolean(summary->conclusive));
 	SET(object, "conclusion", json_text(summary->conclusion));
 	SET(object, "notes", notes);
 	SET(object, "command", json_text(summary->command));
@@ -122,6 +123,7 @@ json_t *finding_json(const struct report *report, const struct finding *finding)
 						       (json_int_t)pair->transfers));
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
 		json_array_append_new(timeline, json_real(timeline_level(report, finding, slot)));
+	SET(object, "key", json_string(finding->key));
 	SET(object, "name", json_string(finding->name));
 	SET(object, "subject", json_string(finding->subject));
 	SET(object, "verdict", json_string(verdict_keyword(finding->verdict)));

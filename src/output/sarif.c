@@ -56,12 +56,14 @@ static json_t *result_json(const struct cause *cause, double threshold)
 			json_array_append_new(related,
 					      place_json(access, json_array_size(related) + 1));
 	}
-	return json_pack(
-		"{ss ss s{ss} so so s{ss} so*}", "ruleId", verdict_keyword(finding->verdict),
-		"level", cause_fails(cause, threshold) ? "error" : "note", "message", "text", text,
-		"locations", worst ? json_pack("[o]", place_json(worst, 0)) : json_array(),
-		"relatedLocations", related, "partialFingerprints", "finding/v1", finding->name,
-		"suppressions", cause->accepted ? json_pack("[{ss}]", "kind", "external") : NULL);
+	return json_pack("{ss ss s{ss} so so s{ss ss} so*}", "ruleId",
+			 verdict_keyword(finding->verdict), "level",
+			 gate_rule_on(cause, threshold) == RULING_FAILS ? "error" : "note",
+			 "message", "text", text, "locations",
+			 worst ? json_pack("[o]", place_json(worst, 0)) : json_array(),
+			 "relatedLocations", related, "partialFingerprints", "finding/v1",
+			 finding->name, "finding/v2", finding->key, "suppressions",
+			 cause->accepted ? json_pack("[{ss}]", "kind", "external") : NULL);
 }
 
 json_t *survey_sarif(const struct survey *survey, double threshold)
@@ -77,6 +79,6 @@ json_t *survey_sarif(const struct survey *survey, double threshold)
 		json_array_append_new(results, result_json(cause, threshold));
 	return json_pack("{ss s[{s{s{ss ss so}} s[{sb}] so}]}", "version", "2.1.0", "runs", "tool",
 			 "driver", "name", PACKAGE_NAME, "version", PACKAGE_VERSION, "rules", rules,
-			 "invocations", "executionSuccessful",
-			 survey->status != STATUS_INCONCLUSIVE, "results", results);
+			 "invocations", "executionSuccessful", survey->conclusive, "results",
+			 results);
 }

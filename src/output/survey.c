@@ -43,7 +43,8 @@ static void add_summary(json_t *sum, json_t *summary)
 
 json_t *survey_json(const struct survey *survey)
 {
-	json_t *summary = json_pack("{ss}", "status", status_keyword(survey->status)),
+	json_t *summary = json_pack("{ss sb}", "status", status_keyword(survey->status),
+				    "conclusive", survey->conclusive),
 	       *recordings = json_array(), *findings = json_array(), *lines = json_array();
 
 	vec_each (report, &survey->reports) {

@@ -2,21 +2,20 @@
 /* Several recordings as one report, the difference between two, and findings for code review. */
 #pragma once
 
-#include "analyze/survey.h"
+#include "analyze/difference.h"
+#include "analyze/gate.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
 
 void print_survey(const struct terminal *terminal, const struct survey *survey,
 		  const struct text_options *options);
 json_t *survey_json(const struct survey *survey);
-void print_difference(const struct terminal *terminal, const struct survey *old,
-		      const struct survey *new);
-json_t *difference_json(const struct survey *old, const struct survey *new);
+void print_difference(const struct terminal *terminal, const struct difference *difference);
+json_t *difference_json(const struct difference *difference);
 /* False sharing of at least `threshold` is an error, and anything else a note. */
 json_t *survey_sarif(const struct survey *survey, double threshold);
 
 static inline bool cause_fails(const struct cause *cause, double threshold)
 {
-	return cause->finding->verdict != VERDICT_TRUE_SHARING && cause->share >= threshold &&
-	       !cause->accepted;
+	return gate_rule_on(cause, threshold) == RULING_FAILS;
 }
