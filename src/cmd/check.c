@@ -46,16 +46,20 @@ static void accept_named(struct survey *survey, char *names)
 	}
 }
 
-static int judge(const struct survey *survey, double threshold, FILE *out)
+static int verdict_of(const struct survey *survey, double threshold)
 {
-	const struct report *report = survey->reports.items[0];
-	struct terminal terminal = terminal_on(out);
 	int result = survey->status == STATUS_INCONCLUSIVE ? CHECK_INCONCLUSIVE : CHECK_CLEAN;
 
 	vec_each (cause, &survey->causes)
 		result = cause_fails(cause, threshold) ? CHECK_FOUND : result;
-	if (!out)
-		return result;
+	return result;
+}
+
+static void print_verdict(const struct survey *survey, double threshold, FILE *out)
+{
+	const struct report *report = survey->reports.items[0];
+	struct terminal terminal = terminal_on(out);
+
 	print_headline(&terminal, report);
 	print_hot_lines(&terminal, report, &(struct text_options){ 0 });
 	print_notes(&terminal, report);
@@ -70,26 +74,16 @@ static int judge(const struct survey *survey, double threshold, FILE *out)
 							   : "not false sharing");
 		fprintf(out, ": %s\n", cause->finding->name);
 	}
-	if (result == CHECK_FOUND)
+	if (verdict_of(survey, threshold) == CHECK_FOUND)
 		fputs("To accept a finding, put its name on a line of " DEFAULT_ACCEPTED ".\n",
 		      out);
-	return result;
-}
-
-static bool write_sarif(const char *path, const struct survey *survey, double threshold,
-			struct error *error)
-{
-	FILE *out = document_open(path, error);
-
-	if (out)
-		json_print(out, survey_sarif(survey, threshold));
-	return out && document_close(out, path, error);
 }
 
 static int run(struct cli *cli)
 {
 	CLEANUP(observation_free) struct observation observation = { 0 };
 	CLEANUP(loaded_free) struct loaded loaded = { 0 };
+	CLEANUP(document_free) struct document findings = { 0 };
 	struct collector_options collecting = { 0 };
 	const char *sarif = NULL,
 		   *accepted = access(DEFAULT_ACCEPTED, F_OK) ? NULL : DEFAULT_ACCEPTED;
@@ -104,8 +98,13 @@ static int run(struct cli *cli)
 		accepted = key == OPTION_ACCEPT ? cli->value : accepted;
 		sarif = key == OPTION_SARIF ? cli->value : sarif;
 	}
-	if (sarif && *cli_operands(cli) == NULL && access(sarif, X_OK) == 0)
-		cli_usage_error(cli, "--sarif needs a file to write, before the command");
+	/* Before the command is missed, since `check --sarif ./app` has taken it for the file. */
+	if (sarif && !document_open(&findings, sarif, OUTPUT_SARIF, &error))
+		return cli_fail(cli, &error);
+	if (sarif && output_names_collide(sarif, observation.output ?: DEFAULT_RECORDING))
+		cli_usage_error(cli, "the recording and --sarif need a file each");
+	if (sarif)
+		output_file_reserve(&findings.file);
 	observation_take_command(&observation, cli);
 
 	AUTO_FREE char *names =
@@ -125,15 +124,24 @@ static int run(struct cli *cli)
 		say("the program %s, so it was not judged", how);
 		return CHECK_ERROR;
 	}
-	if (!load_reports(&loaded, &observation.options.output, 1, NULL, &chosen, &error))
+	if (!observation.recording) {
+		say("cannot keep a copy of the recording to judge; give -o an ordinary file");
+		return CHECK_ERROR;
+	}
+
+	AUTO_FREE char *path = format("/proc/self/fd/%d", fileno(observation.recording));
+
+	if (!load_reports(&loaded, (const char *[]){ path }, 1, NULL, &chosen, &error))
 		return cli_fail(cli, &error);
 	accept_named(&loaded.survey, names);
-	if (sarif && !write_sarif(sarif, &loaded.survey, threshold, &error))
-		return cli_fail(cli, &error);
-	return judge(&loaded.survey, threshold,
-		     observation.quiet		  ? NULL
-		     : sarif && equal(sarif, "-") ? stderr
-						  : stdout);
+	if (sarif) {
+		json_print(findings.out, survey_sarif(&loaded.survey, threshold));
+		if (!document_save(&findings, &error))
+			return cli_fail(cli, &error);
+	}
+	if (!observation.quiet)
+		print_verdict(&loaded.survey, threshold, stdout);
+	return verdict_of(&loaded.survey, threshold);
 }
 
 const struct command check_command = {

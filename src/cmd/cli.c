@@ -69,26 +69,81 @@ static const struct option_spec *find_option(const struct command *command, int 
 	return NULL;
 }
 
+static _Noreturn void reject_long_option(const struct cli *cli, const char *word)
+{
+	int length = (int)strcspn(word, "="), dashes = starts_with(word, "--") ? 2 : 1;
+	AUTO_FREE char *name = format("%.*s", length - dashes, word + dashes);
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct option_spec *option = cli->command->options; option->key; option++)
+		suggestion_offer(&suggestion, option->name);
+	suggestion_offer(&suggestion, "help");
+	if (*suggestion.best)
+		cli_usage_error(cli, "unknown option %.*s; did you mean --%s?", length, word,
+				suggestion.best);
+	cli_usage_error(cli, "unknown option %.*s", length, word);
+}
+
 static _Noreturn void reject_option(const struct cli *cli, int key)
 {
 	const struct option_spec *known = find_option(cli->command, optopt);
-	const char *word = cli->argv[optind - 1];
 
 	if (known)
 		cli_usage_error(cli, "--%s %s", known->name,
 				key == ':' ? "needs a value" : "takes no value");
 	if (optopt)
 		cli_usage_error(cli, "unknown option -%c", optopt);
+	reject_long_option(cli, cli->argv[optind - 1]);
+}
 
-	AUTO_FREE char *name = checked(strndup(word + 2, strcspn(word + 2, "=")));
-	struct suggestion suggestion = { .typed = name };
+static bool looks_like_option(const char *word)
+{
+	return word[0] == '-' && word[1];
+}
 
-	for (const struct option_spec *option = cli->command->options; option->key; option++)
-		suggestion_offer(&suggestion, option->name);
-	if (*suggestion.best)
-		cli_usage_error(cli, "unknown option --%s; did you mean --%s?", name,
-				suggestion.best);
-	cli_usage_error(cli, "unknown option --%s", name);
+/* Whether the letters after a single dash are a long option, rather than several short ones. */
+static bool is_meant_as_long(const struct command *command, const char *letters)
+{
+	const size_t shortest_abbreviation = 3;
+	size_t length = strcspn(letters, "=");
+
+	for (const struct option_spec *option = command->options; option->key; option++)
+		if (length >= shortest_abbreviation && !strncmp(option->name, letters, length))
+			return true;
+	for (const char *letter = letters; *letter; letter++) {
+		const struct option_spec *option = find_option(command, (u8)*letter);
+
+		if (!option)
+			return true;
+		if (option->argument)
+			break;
+	}
+	return false;
+}
+
+/* getopt would read -heap as -h, and -output as -o utput. */
+static void reject_missing_dash(const struct cli *cli)
+{
+	char **next = cli->argv + optind;
+
+	while (*next && !looks_like_option(*next) && !cli->command->runs_program)
+		next++;
+	const char *word = *next;
+
+	if (word && looks_like_option(word) && word[1] != '-' && word[2] &&
+	    is_meant_as_long(cli->command, word + 1))
+		reject_long_option(cli, word);
+}
+
+static void reject_option_as_file(const struct cli *cli)
+{
+	const struct option_spec *option = cli->option;
+
+	if (option && option->argument && equal(option->argument, "FILE") &&
+	    looks_like_option(cli->value))
+		cli_usage_error(cli,
+				"--%s needs a file, not '%s'; for a file of that name, write ./%s",
+				option->name, cli->value, cli->value);
 }
 
 int cli_next(struct cli *cli)
@@ -106,6 +161,7 @@ int cli_next(struct cli *cli)
 			letter += sprintf(letter, "%c%s", option->key, option->argument ? ":" : "");
 	}
 
+	reject_missing_dash(cli);
 	int key = getopt_long(cli->argc, cli->argv, letters, names, NULL);
 
 	if (key == 'h')
@@ -114,6 +170,7 @@ int cli_next(struct cli *cli)
 		reject_option(cli, key);
 	cli->option = find_option(cli->command, key);
 	cli->value = optarg;
+	reject_option_as_file(cli);
 	return MAX(key, 0);
 }
 

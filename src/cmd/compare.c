@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
 #include "cmd/counting.h"
+#include "format/command_line.h"
 #include <fcntl.h>
 
 enum {
@@ -16,6 +17,7 @@ static const struct option_spec options[] = {
 
 struct contender {
 	char *text, *buffer;
+	char *label; /* the text, or only its program */
 	VEC(char *) words;
 	struct results results;
 };
@@ -23,6 +25,7 @@ struct contender {
 static void contender_free(struct contender *contender)
 {
 	free(contender->buffer);
+	free(contender->label);
 	vec_free(&contender->words);
 	results_free(&contender->results);
 }
@@ -31,6 +34,12 @@ static bool needs_shell(const char *text)
 {
 	return strpbrk(text, "|&;<>()$`\\\"'*?[]{}#~!\n") ||
 	       strcspn(text, "=") < strcspn(text, " \t");
+}
+
+static char *label_of(const char *text, const struct counting *counting)
+{
+	return counting->observation.options.with_arguments ? format("%s", text)
+							    : command_program(text);
 }
 
 static void split(struct contender *contender, bool through_shell)
@@ -65,7 +74,7 @@ static int run_rounds(struct counting *counting, struct contender *pair[2], u64 
 		failure = counting_run(counting, next->words.items,
 				       round ? &next->results : &discarded, &status);
 		progress_end();
-		failure = failure ?: run_failed(next->text, status, round);
+		failure = failure ?: run_failed(next->label, status, round);
 	}
 	dup2(output, STDOUT_FILENO);
 	return failure;
@@ -88,6 +97,8 @@ static int run(struct cli *cli)
 	if (!commands[0] || !commands[1] || commands[2] || !*(old.text = text_trim(commands[0])) ||
 	    !*(new.text = text_trim(commands[1])))
 		cli_usage_error(cli, "give two commands, each in quotes: './before 8' './after 8'");
+	old.label = label_of(old.text, &counting);
+	new.label = label_of(new.text, &counting);
 	/* Both or neither, or the shell's cost would look like a change. */
 	split(&old, needs_shell(old.text) || needs_shell(new.text));
 	split(&new, needs_shell(old.text) || needs_shell(new.text));
@@ -99,7 +110,7 @@ static int run(struct cli *cli)
 		return failure;
 	CLEANUP(baseline_free)
 	struct baseline before = baseline_of(&old.results), after = baseline_of(&new.results);
-	AUTO_FREE char *first = text_printable(old.text), *second = text_printable(new.text);
+	AUTO_FREE char *first = text_printable(old.label), *second = text_printable(new.label);
 
 	if (!counting.style.json)
 		fprintf(counting.style.out,

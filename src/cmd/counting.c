@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/counting.h"
 #include "core/clock.h"
-#include "format/reader.h"
 #include <errno.h>
 
 void counting_parse(struct counting *counting, const struct cli *cli, int key)
@@ -39,13 +38,18 @@ bool counting_prepare(struct counting *counting, FILE *usual_output, struct erro
 	counting->wanted.scope = &observation->scope;
 	counting->wanted.delayed = observation->options.delay;
 	counting->wanted.read_while_running = counting->interval || observation->options.duration;
-	if (path && !spares_recordings(path, error))
-		return false;
-	counting->style.out = path ? fopen(path, counting->append ? "ae" : "we") : usual_output;
-	if (!counting->style.out)
-		return fail_errno(error, "cannot write %s", path);
-	setvbuf(counting->style.out, NULL, _IOLBF, 0);
-	return true;
+	if (!path) {
+		counting->style.out = usual_output;
+		setvbuf(usual_output, NULL, _IOLBF, 0);
+		return true;
+	}
+	bool opened = counting->append
+			      ? document_open_log(&counting->document, path, error)
+			      : document_open(&counting->document, path, OUTPUT_COUNTS, error);
+
+	counting->document.stopping = &counting->target.interrupted;
+	counting->style.out = counting->document.out;
+	return opened;
 }
 
 struct run {
@@ -93,6 +97,8 @@ static void watch(struct run *run, u64 start)
 			AUTO_TABLE tally counts = counters_read(counters, NULL);
 
 			print_interval(run, &counts, time);
+			if (!counting_flush(run->counting))
+				return;
 		}
 		/* Counted from the origin, so that lateness does not add up. */
 		due = origin && interval ? origin + ((time - origin) / interval + 1) * interval : 0;
@@ -167,20 +173,30 @@ bool run_failed(const char *command, int status, u64 run)
 	return status;
 }
 
-bool counting_flush(const struct counting *counting)
+bool counting_flush(struct counting *counting)
 {
-	bool written = (fflush(counting->style.out) == 0 && !ferror(counting->style.out)) ||
-		       errno == EPIPE;
+	FILE *out = counting->style.out;
+	struct error error;
+	bool written;
 
-	if (!written)
-		say("cannot write the counts: %s", strerror(errno));
-	return written;
+	if (counting->has_failed_to_write)
+		return false;
+	if (out == counting->document.out)
+		written = document_save(&counting->document, &error);
+	else
+		written = (fflush(out) == 0 && !ferror(out)) ||
+			  fail_errno(&error, "cannot write the counts");
+	/* A reader such as head(1) may leave when it has seen enough. */
+	if (written || error.code == EPIPE)
+		return true;
+	say("%s", error.message);
+	counting->has_failed_to_write = true;
+	return false;
 }
 
 void counting_free(struct counting *counting)
 {
-	if (counting->observation.options.output && counting->style.out)
-		fclose(counting->style.out);
+	document_free(&counting->document);
 	target_close(&counting->target);
 	observation_free(&counting->observation);
 	pmus_free(&counting->pmus);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/observing.h"
+#include "format/document.h"
 #include "output/counts.h"
 #include <inttypes.h>
 
@@ -15,7 +16,8 @@ enum {
 #define COUNTING_OPTIONS \
 	{ 'e', "event", "EVENTS", "count these, such as cycles:u,page-faults (see `memc2c list`)" }, \
 	{ 'd', "detailed", NULL, "also count cache misses; twice, TLB misses too" }, \
-	{ 'o', "output", "FILE", "print to FILE" }, \
+	{ 'o', "output", "FILE", "print to FILE, or to standard output for -" }, \
+	ARGUMENTS_OPTION, \
 	{ 'j', "json-output", NULL, "print a JSON object on each line" }, \
 	{ 'j', "json", NULL, "the same" }
 /* clang-format on */
@@ -29,6 +31,8 @@ struct counting {
 	u32 detail;
 	u64 interval;
 	bool append;
+	struct document document; /* of -o */
+	bool has_failed_to_write;
 	struct target target; /* for all the runs */
 };
 
@@ -42,6 +46,6 @@ int counting_run(struct counting *counting, char *const *command, struct results
 		 int *status);
 /* Says how the run ended, if it failed. */
 bool run_failed(const char *command, int status, u64 run);
-/* False, after saying so, if the output could not be written. */
-bool counting_flush(const struct counting *counting);
+/* Writes what was printed. False, after saying so once, if that is impossible. */
+bool counting_flush(struct counting *counting);
 void counting_free(struct counting *counting);

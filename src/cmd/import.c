@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
+#include "format/command_line.h"
 #include "format/output_file.h"
 #include "format/relay.h"
 #include "format/writer.h"
@@ -7,26 +8,80 @@
 #include <inttypes.h>
 
 enum {
+	OPTION_ARGUMENTS = FIRST_LONG_OPTION,
 	IMPORT_CHUNK_ROWS = 1 << 16
 };
 
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE", "read FILE, or standard input for - (default: perf.data)" },
-	{ 'o', "output", "FILE", "write FILE (default: " DEFAULT_RECORDING ")" },
+	{ 'o', "output", "FILE",
+	  "write FILE, or standard output for - (default: " DEFAULT_RECORDING ")" },
+	{ OPTION_ARGUMENTS, "arguments", NULL,
+	  "keep the command's arguments, which may hold secrets" },
 	{ 0 },
 };
 
-static bool convert(struct input *input, const char *path, struct error *error)
+/* Holds the command back, so that it can lose its arguments before it is written. */
+struct filter {
+	struct sink sink;
+	struct sink *out;
+	struct recording facts;
+};
+
+static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+{
+	struct filter *filter = (struct filter *)sink;
+	const struct fact *facts = rows;
+
+	if (table != TABLE_FACTS) {
+		filter->out->take(filter->out, table, rows, count);
+		return;
+	}
+	filter->facts.sink.take(&filter->facts.sink, table, rows, count);
+	for (size_t i = 0; i < count; i++)
+		if (!is_one_of(facts[i].name, (const char *[]){ "command", "arguments", NULL }))
+			sink_put(filter->out, table, &facts[i]);
+}
+
+static bool copy_rows(struct input *input, struct sink *out, bool with_arguments,
+		      struct error *error)
+{
+	struct filter filter = { .sink = { take_rows }, .out = out };
+
+	recording_init(&filter.facts);
+	bool read = read_in_parallel(input, &filter.sink, error);
+	AUTO_FREE char *shown = command_to_show(&filter.facts);
+
+	command_store(out, with_arguments ? recording_text(&filter.facts, "command") : shown,
+		      with_arguments || recording_number(&filter.facts, "arguments"));
+	recording_free(&filter.facts);
+	return read;
+}
+
+static bool spares_input(const struct input *input, const struct output_file *file,
+			 struct error *error)
+{
+	AUTO_FREE char *old = format("%s.old", file->wanted);
+
+	if (is_open_as(input->fd, file->wanted) ||
+	    (is_open_as(input->fd, old) && output_file_would_displace(file)))
+		return fail(error, "writing %s would displace the input; name another file with -o",
+			    file->wanted);
+	return true;
+}
+
+static bool convert(struct input *input, const char *path, bool with_arguments, struct error *error)
 {
 	CLEANUP(output_file_close) struct output_file file;
 	CLEANUP(writer_free) struct writer writer = { 0 };
 
-	if (!output_file_create(&file, path, error))
+	if (!output_file_create(&file, path, OUTPUT_RECORDING, error) ||
+	    !spares_input(input, &file, error))
 		return false;
 	writer_init(&writer, file.fd, IMPORT_CHUNK_ROWS);
 	progress("converting");
 
-	bool read = read_in_parallel(input, &writer.sink, error);
+	bool read = copy_rows(input, &writer.sink, with_arguments, error);
 
 	progress_end();
 	if (!read)
@@ -34,22 +89,26 @@ static bool convert(struct input *input, const char *path, struct error *error)
 	writer_finish(&writer);
 	if (!writer_check(&writer, path, error) || !output_file_install(&file, error))
 		return false;
-	say("wrote %s (%" PRIu64 " bytes)", path, writer.written);
+	say("wrote %s (%" PRIu64 " bytes)", file.path, writer.written);
 	return true;
 }
 
 static int run(struct cli *cli)
 {
 	const char *source = NULL, *output = DEFAULT_RECORDING;
+	bool with_arguments = false;
 	struct error error;
 
-	for (int key; (key = cli_next(cli));)
-		*(key == 'i' ? &source : &output) = cli->value;
+	for (int key; (key = cli_next(cli));) {
+		source = key == 'i' ? cli->value : source;
+		output = key == 'o' ? cli->value : output;
+		with_arguments |= key == OPTION_ARGUMENTS;
+	}
 	source = cli_input(cli, source, "perf.data");
 
 	CLEANUP(input_close) struct input input;
 
-	return input_open(&input, source, &error) && convert(&input, output, &error)
+	return input_open(&input, source, &error) && convert(&input, output, with_arguments, &error)
 		       ? EXIT_SUCCESS
 		       : cli_fail(cli, &error);
 }

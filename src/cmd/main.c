@@ -28,6 +28,8 @@ static int reject_command(const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		suggestion_offer(&suggestion, commands[i]->name);
 	suggestion_offer(&suggestion, "sched");
+	suggestion_offer(&suggestion, "--help");
+	suggestion_offer(&suggestion, "--version");
 	if (starts_with(word, "sched ") && !*suggestion.best)
 		say("unknown command '%s'; use 'sched record' or 'sched report'", word);
 	else if (*suggestion.best)

@@ -52,6 +52,9 @@ void observation_parse(struct observation *observation, const struct cli *cli, i
 	case OPTION_DELAY:
 		observation->options.delay = cli_duration(cli, cli->value, SECOND);
 		break;
+	case OPTION_ARGUMENTS:
+		observation->options.with_arguments = true;
+		break;
 	case 'q':
 		observation->quiet = true;
 		break;
@@ -71,6 +74,7 @@ void observation_free(struct observation *observation)
 {
 	scope_free(&observation->scope);
 	free(observation->output);
+	fclose_at(&observation->recording);
 }
 
 /* So that whoever reads the program's output sees its end when the program closes it. */
@@ -89,8 +93,14 @@ static int failed(const struct error *error, int status)
 	return status;
 }
 
-static void suggest_next(const char *command, const char *path)
+static void suggest_next(const char *command, const struct output_file *file)
 {
+	const char *path = file->path;
+
+	if (file->is_stream) {
+		say("recorded to %s", path);
+		return;
+	}
 	AUTO_FREE char *quoted = text_command_line((char *[]){ (char *)path, NULL });
 	bool usual = equal(path, DEFAULT_RECORDING);
 
@@ -102,7 +112,7 @@ int observation_record(struct observation *observation, const struct recorder *r
 		       int *program_status)
 {
 	CLEANUP(session_free) struct session session;
-	struct error error, fallback = { 0 };
+	struct error error, fallback = { 0 }, remark = { 0 };
 	bool chatty = !observation->quiet;
 
 	observation->options.output = observation->options.output ?: DEFAULT_RECORDING;
@@ -125,10 +135,22 @@ int observation_record(struct observation *observation, const struct recorder *r
 	bool finished = session_finish(&session, recorder->fetch_names, &error);
 
 	progress_end();
+	/* Said at once: the program may run on for hours. */
 	if (!finished)
+		say("%s; the recording ends here%s", error.message,
+		    session.target.argv && !session.target.ended ? ", and the program runs on"
+								 : "");
+	if (!session_keep(&session, &remark, &error))
 		return failed(&error, EXIT_OWN_FAILURE);
+	/* Under -q, a failing program's status already tells that there is nothing new. */
+	if (*remark.message && (chatty || !session.target.end.status))
+		say("%s; this recording is %s", remark.message, session.file.path);
+	if (!finished)
+		return EXIT_OWN_FAILURE;
 	if (chatty && recorder->next_command)
-		suggest_next(recorder->next_command, session.file.path);
+		suggest_next(recorder->next_command, &session.file);
+	observation->recording =
+		fdopen(fcntl(session_readable_fd(&session), F_DUPFD_CLOEXEC, 0), "r");
 	*program_status = session.target.end.status;
 	return 0;
 }

@@ -8,6 +8,7 @@
 enum {
 	OPTION_DURATION = FIRST_LONG_OPTION,
 	OPTION_DELAY,
+	OPTION_ARGUMENTS,
 	FIRST_OWN_OPTION
 };
 
@@ -18,9 +19,12 @@ enum {
 	{ 'C', "cpu", "LIST", "the same, on these CPUs only, such as 0-3,8" }, \
 	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10 or 500ms" }, \
 	{ OPTION_DELAY, "delay", "TIME", "start observing after TIME" }
+#define ARGUMENTS_OPTION \
+	{ OPTION_ARGUMENTS, "arguments", NULL, "keep the command's arguments, which may hold secrets" }
 #define SESSION_OPTIONS \
 	{ 'o', "output", "FILE", "write the recording to FILE, in which %h is the host and %p a process id (default: " DEFAULT_RECORDING ")" }, \
 	SCOPE_OPTIONS, \
+	ARGUMENTS_OPTION, \
 	{ 'q', "quiet", NULL, "print nothing but errors" }
 /* clang-format on */
 
@@ -29,6 +33,7 @@ struct observation {
 	struct session_options options;
 	char *output; /* with %h and %p filled in */
 	bool quiet;
+	FILE *recording; /* this run's, whatever becomes of its name */
 };
 
 /* Takes one of the options above, and ignores any other. */

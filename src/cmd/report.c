@@ -19,6 +19,7 @@ enum {
 	OPTION_DOUBLE_LINE,
 	OPTION_TIME,
 	OPTION_OBJECT,
+	OPTION_ARGUMENTS,
 	OPTION_IGNORED,
 };
 
@@ -53,6 +54,8 @@ static const struct option_spec options[] = {
 	  "what gets a row of its own: some of pid, tid, iaddr, dso (default: iaddr)" },
 	{ 'N', "node-info", NULL, "show the nodes and CPUs that use each line" },
 	{ 'k', "vmlinux", "FILE", "take the kernel's names from FILE" },
+	{ OPTION_ARGUMENTS, "arguments", NULL,
+	  "show the command's arguments, if the file holds them" },
 	{ OPTION_IGNORED, "stdio", NULL, "accepted for perf's sake; text is the default" },
 	{ OPTION_IGNORED, "no-source", NULL, "likewise" },
 	{ OPTION_IGNORED, "full-symbols", NULL, "likewise" },
@@ -65,7 +68,8 @@ struct request {
 	const char *vmlinux, *page;
 	struct report_options options;
 	struct text_options text;
-	bool hot_lines, memory, numa, stats, json, tui;
+	bool hot_lines, memory, numa, stats, json, tui, with_arguments;
+	struct document document; /* of the page */
 };
 
 static u32 parse_row_keys(const struct cli *cli)
@@ -108,6 +112,7 @@ static void parse(struct cli *cli, struct request *request)
 		request->page = key == OPTION_HTML ? cli->value : request->page;
 		request->tui |= key == OPTION_TUI;
 		request->vmlinux = key == 'k' ? cli->value : request->vmlinux;
+		request->with_arguments |= key == OPTION_ARGUMENTS;
 		request->hot_lines |= key == OPTION_HOT_LINES;
 		request->memory |= key == OPTION_MEMORY;
 		request->numa |= key == OPTION_NUMA;
@@ -157,6 +162,7 @@ static void print_text(const struct request *request, const struct report *repor
 
 static void request_free(struct request *request)
 {
+	document_free(&request->document);
 	vec_free(&request->inputs);
 	vec_free(&request->options.tids);
 	vec_free(&request->options.pids);
@@ -164,7 +170,7 @@ static void request_free(struct request *request)
 	vec_free(&request->options.objects);
 }
 
-static bool present(const struct request *request, const struct survey *survey, struct error *error)
+static bool present(struct request *request, const struct survey *survey, struct error *error)
 {
 	struct terminal terminal = terminal_on(stdout);
 	const struct report *only = survey->reports.count == 1 ? survey->reports.items[0] : NULL;
@@ -172,11 +178,8 @@ static bool present(const struct request *request, const struct survey *survey, 
 	if (request->tui)
 		return browse(survey, error);
 	if (request->page) {
-		FILE *out = document_open(request->page, error);
-
-		if (out)
-			print_report_page(out, survey);
-		return out && document_close(out, request->page, error);
+		print_report_page(request->document.out, survey);
+		return document_save(&request->document, error);
 	}
 	if (request->json)
 		json_print(stdout, only ? report_json(only) : survey_json(survey));
@@ -194,6 +197,9 @@ static int run(struct cli *cli)
 	struct error error;
 
 	parse(cli, &request);
+	loaded.with_arguments = request.with_arguments;
+	if (request.page && !document_open(&request.document, request.page, OUTPUT_PAGE, &error))
+		return cli_fail(cli, &error);
 	if (!load_reports(&loaded, request.inputs.items, request.inputs.count, request.vmlinux,
 			  &request.options, &error) ||
 	    !present(&request, &loaded.survey, &error))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/reporting.h"
 #include "cmd/cli.h"
-#include "format/reader.h"
+#include "format/command_line.h"
 
 const char *default_input(void)
 {
@@ -10,13 +10,18 @@ const char *default_input(void)
 		       : DEFAULT_RECORDING;
 }
 
-static bool load_report(struct loaded_report *loaded, const char *path,
+static bool load_report(struct loaded_report *loaded, const char *path, bool with_arguments,
 			const struct report_options *options, struct error *error)
 {
 	source_init(&loaded->source);
 	loaded->source.preload = options->skips_findings ? NULL : &loaded->modules;
 	if (!source_read(&loaded->source, path, error))
 		return false;
+	if (!with_arguments) {
+		AUTO_FREE char *command = command_to_show(&loaded->source.recording);
+
+		sink_fact(&loaded->source.recording.sink, "command", command, 0);
+	}
 	names_init(&loaded->names, &loaded->source.recording, &loaded->modules, NULL);
 	report_build(&loaded->report, &loaded->source, &loaded->names, options);
 	input_close(&loaded->source.input);
@@ -33,7 +38,7 @@ bool load_reports(struct loaded *loaded, const char *const *paths, size_t count,
 
 		one->modules.vmlinux = vmlinux;
 		progress("reading recording %zu of %zu", i + 1, count);
-		bool read = load_report(one, paths[i], options, error);
+		bool read = load_report(one, paths[i], loaded->with_arguments, options, error);
 
 		progress_end();
 		if (!read)
@@ -63,25 +68,4 @@ void loaded_free(struct loaded *loaded)
 	}
 	vec_free(&loaded->all);
 	survey_free(&loaded->survey);
-}
-
-FILE *document_open(const char *path, struct error *error)
-{
-	if (equal(path, "-"))
-		return stdout;
-	if (!spares_recordings(path, error))
-		return NULL;
-	FILE *file = fopen(path, "we");
-
-	if (!file)
-		error_set_errno(error, "cannot write %s", path);
-	return file;
-}
-
-bool document_close(FILE *file, const char *path, struct error *error)
-{
-	bool failed = ferror(file);
-
-	return file == stdout || (fclose(file) == 0 && !failed) ||
-	       fail_errno(error, "cannot write %s", path);
 }

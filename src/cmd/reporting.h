@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/survey.h"
+#include "format/document.h"
 
 struct loaded_report {
 	struct source source;
@@ -15,6 +16,7 @@ struct loaded_report {
 struct loaded {
 	struct survey survey;
 	VEC(struct loaded_report *) all;
+	bool with_arguments; /* the caller may set it, to show all that a recording holds */
 };
 
 /* Our usual recording, or perf's if there is only that. */
@@ -23,6 +25,3 @@ const char *default_input(void);
 bool load_reports(struct loaded *loaded, const char *const *paths, size_t count,
 		  const char *vmlinux, const struct report_options *options, struct error *error);
 void loaded_free(struct loaded *loaded);
-/* "-" is standard output. It refuses to overwrite a recording. */
-FILE *document_open(const char *path, struct error *error);
-bool document_close(FILE *file, const char *path, struct error *error);

@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/observing.h"
 #include "cmd/reporting.h"
+#include "format/command_line.h"
 #include "output/html.h"
 #include "output/sleep.h"
 #include "sched/recorder.h"
@@ -35,6 +36,8 @@ static const struct option_spec report_options[] = {
 	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, stack and frame" },
 	{ 't', "thread", "THREAD", "show only these thread ids, or this thread name" },
 	{ 'p', "pid", "PID,...", "show only these processes" },
+	{ OPTION_ARGUMENTS, "arguments", NULL,
+	  "show the command's arguments, if the file holds them" },
 	{ 0 },
 };
 
@@ -74,13 +77,12 @@ static void options_free(struct sleep_options *options)
 	vec_free(&options->thread_names);
 }
 
-static bool write_page(const char *path, struct sleep_report *report, struct error *error)
+static void hide_arguments(struct sleep_report *report)
 {
-	FILE *out = document_open(path, error);
+	AUTO_FREE char *command = command_to_show(&report->states.recording);
+	AUTO_FREE char *printable = text_printable(command);
 
-	if (out)
-		print_sleep_page(out, report);
-	return out && document_close(out, path, error);
+	report->command = pool_add(&report->strings, printable);
 }
 
 static int report(struct cli *cli)
@@ -88,7 +90,8 @@ static int report(struct cli *cli)
 	CLEANUP(options_free) struct sleep_options options = { 0 };
 	CLEANUP(modules_free) struct modules modules = { 0 };
 	const char *input = NULL, *page = NULL;
-	bool everything = false;
+	CLEANUP(document_free) struct document document = { 0 };
+	bool everything = false, with_arguments = false;
 	struct error error;
 	int form = 0;
 
@@ -96,6 +99,7 @@ static int report(struct cli *cli)
 		input = key == 'i' ? cli->value : input;
 		page = key == OPTION_HTML ? cli->value : page;
 		everything |= key == OPTION_SHOW_ALL;
+		with_arguments |= key == OPTION_ARGUMENTS;
 		if (key == 't')
 			cli_threads(cli, &options.tids, &options.thread_names);
 		else if (key == 'p')
@@ -108,6 +112,8 @@ static int report(struct cli *cli)
 	}
 	input = cli_input(cli, input, default_input());
 	options.timeline = form == OPTION_TIMELINE;
+	if (page && !document_open(&document, page, OUTPUT_PAGE, &error))
+		return cli_fail(cli, &error);
 
 	CLEANUP(sleep_report_free) struct sleep_report built;
 	struct terminal terminal = terminal_on(stdout);
@@ -116,15 +122,21 @@ static int report(struct cli *cli)
 	bool read = sleep_report_build(&built, input, &options, &modules, NULL, &error);
 
 	progress_end();
-	if (!read || (page && !write_page(page, &built, &error)))
+	if (!read)
 		return cli_fail(cli, &error);
+	if (!with_arguments)
+		hide_arguments(&built);
+	if (page) {
+		print_sleep_page(document.out, &built);
+		return document_save(&document, &error) ? EXIT_SUCCESS : cli_fail(cli, &error);
+	}
 	if (form == OPTION_JSON)
 		json_print(stdout, sleep_report_json(&built));
 	else if (form == OPTION_TIMELINE)
 		print_timeline(stdout, &built);
 	else if (form == OPTION_FOLDED)
 		print_folded(stdout, &built);
-	else if (!page)
+	else
 		print_sleep_report(&terminal, &built, everything);
 	return EXIT_SUCCESS;
 }

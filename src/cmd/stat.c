@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/counting.h"
 #include "core/clock.h"
-#include "format/reader.h"
+#include "format/command_line.h"
 
 enum {
 	OPTION_PER_THREAD = FIRST_OWN_OPTION,
@@ -83,6 +83,9 @@ static void parse(struct cli *cli, struct request *request)
 			cli_usage_error(cli, "-I must be at least 1 ms");
 	}
 	observation_take_command(&counting->observation, cli);
+	if (request->save && counting->observation.output &&
+	    output_names_collide(request->save, counting->observation.output))
+		cli_usage_error(cli, "-o and --save need a file each");
 	request->runs = request->runs ?: request->save || request->baseline ? DEFAULT_RUNS : 1;
 	if (counting->style.separator &&
 	    (!*counting->style.separator || counting->style.json || request->baseline))
@@ -95,10 +98,9 @@ static void parse(struct cli *cli, struct request *request)
 			"repeated runs need a command, and go with neither -I nor --per-thread");
 }
 
-static void print_results(const struct request *request, const struct results *results,
+static void print_results(const struct counting *counting, const struct results *results,
 			  const char *command)
 {
-	const struct counting *counting = &request->counting;
 	const struct scope *scope = &counting->observation.scope;
 	AUTO_FREE char *subject = text_printable(scope->whole_cpus	    ? "whole CPUs"
 						 : scope_is_attached(scope) ? "the threads observed"
@@ -121,19 +123,22 @@ static int run(struct cli *cli)
 	struct request request = { 0 };
 	CLEANUP(results_free) struct results results = { 0 }, warm_up = { 0 };
 	CLEANUP(baseline_free) struct baseline before = { 0 };
+	CLEANUP(document_free) struct document saved = { 0 };
 	struct error error;
 	int status = 0;
 
 	parse(cli, &request);
 	CLEANUP(counting_free) struct counting counting = request.counting;
 	char *const *command = counting.observation.options.command;
-	AUTO_FREE char *words = text_command_line(command);
+	AUTO_FREE char *words = command_text(command, counting.observation.options.with_arguments);
 
 	if ((request.baseline && !baseline_load(&before, request.baseline, &error)) ||
-	    (request.save && !spares_recordings(request.save, &error)) ||
+	    (request.save && !document_open(&saved, request.save, OUTPUT_BASELINE, &error)) ||
 	    !counting_prepare(&counting, stderr, &error))
 		return cli_fail(cli, &error);
-	request.counting = counting;
+	if (request.save)
+		output_file_reserve(&saved.file);
+	saved.stopping = &counting.target.interrupted;
 	for (u64 i = !request.save && !request.baseline;
 	     i <= request.runs && !counting.target.interrupted; i++) {
 		if (request.runs > 1)
@@ -152,9 +157,15 @@ static int run(struct cli *cli)
 	if (request.baseline)
 		print_comparison(&counting.style, &before, &after);
 	else
-		print_results(&request, &results, words);
-	if (request.save && !baseline_save(&after, request.save, &error))
-		return cli_fail(cli, &error);
+		print_results(&counting, &results, words);
+	/* An interrupted series must not take the place of a whole one. */
+	if (request.save && results.elapsed.count < request.runs) {
+		say("not every run was counted, so %s is not written", request.save);
+	} else if (request.save) {
+		baseline_print(&after, saved.out);
+		if (!document_save(&saved, &error))
+			return cli_fail(cli, &error);
+	}
 	return counting_flush(&counting) ? target_pass_on_status(status) : EXIT_OWN_FAILURE;
 }
 

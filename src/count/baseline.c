@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "count/baseline.h"
-#include "format/output_file.h"
 #include <jansson.h>
 
 enum {
@@ -35,11 +34,10 @@ struct baseline baseline_of(const struct results *results)
 	return baseline;
 }
 
-bool baseline_save(const struct baseline *baseline, const char *path, struct error *error)
+void baseline_print(const struct baseline *baseline, FILE *out)
 {
 	json_t *measures = json_array();
 	json_auto_t *root = json_pack("{s:i,s:o}", "schema", BASELINE_SCHEMA, "measures", measures);
-	CLEANUP(output_file_close) struct output_file file = { .fd = -1 };
 
 	vec_each (measure, &baseline->measures)
 		json_array_append_new(
@@ -47,10 +45,7 @@ bool baseline_save(const struct baseline *baseline, const char *path, struct err
 			json_pack("{s:s,s:s,s:I,s:f,s:f}", "name", measure->name, "unit",
 				  measure->unit, "runs", (json_int_t)measure->moments.count, "mean",
 				  measure->moments.mean, "squares", measure->moments.squares));
-	return output_file_create(&file, path, error) &&
-	       (json_dumpfd(root, file.fd, JSON_INDENT(1)) == 0 ||
-		fail_errno(error, "cannot write %s", path)) &&
-	       output_file_install(&file, error);
+	json_dumpf(root, out, JSON_INDENT(1));
 }
 
 bool baseline_load(struct baseline *baseline, const char *path, struct error *error)

@@ -3,6 +3,7 @@
 
 #include "format/chunk.h"
 #include "format/columns.h"
+#include "format/output_file.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -15,17 +16,13 @@ enum {
 
 static void write_all(struct writer *writer, const void *bytes, size_t size)
 {
-	while (size && !writer->failure) {
-		ssize_t done = write(writer->fd, bytes, size);
-
-		if (done < 0) {
-			writer->failure = errno == EINTR ? 0 : errno;
-			continue;
-		}
-		bytes = (const char *)bytes + done;
-		size -= done;
-		writer->written += done;
-	}
+	if (writer->failure)
+		return;
+	writer->failure = write_whole(writer->fd, bytes, size, writer->stopping);
+	writer->written += size;
+	/* A copy that ends early reads as a partial recording. */
+	if (writer->copy_fd >= 0 && write_whole(writer->copy_fd, bytes, size, NULL))
+		writer->copy_fd = -1;
 }
 
 static void deflate_part(z_stream *stream, const u8 *bytes, size_t size, int flush, byte_vec *out)
@@ -116,12 +113,24 @@ static size_t string_bytes(const struct schema *schema, const void *row)
 	return bytes;
 }
 
+static void count_activity(struct writer *writer, enum table_id id, const void *row)
+{
+	if (id == TABLE_SAMPLES) {
+		const struct sample *sample = row;
+
+		writer->thread_changes += sample->tid != writer->last_tid;
+		writer->last_tid = sample->tid;
+	}
+	writer->thread_changes += id == TABLE_SWITCHES;
+}
+
 static void take_rows(struct sink *sink, enum table_id id, const void *rows, size_t count)
 {
 	struct writer *writer = (struct writer *)sink;
 
 	for (const char *row = rows; count--; row += schemas[id].row_size) {
 		sink_put(&writer->pending.sink, id, row);
+		count_activity(writer, id, row);
 		writer->pending_bytes += string_bytes(&schemas[id], row);
 		if (writer->pending.tables[id].count >= writer->chunk_rows ||
 		    writer->pending_bytes >= MAX_PENDING_STRING_BYTES)
@@ -129,12 +138,26 @@ static void take_rows(struct sink *sink, enum table_id id, const void *rows, siz
 	}
 }
 
+static struct file_header file_header(void)
+{
+	return (struct file_header){ FILE_MAGIC, htole32(FORMAT_VERSION), 0 };
+}
+
+void writer_copy_to(struct writer *writer, int fd)
+{
+	const struct file_header header = file_header();
+
+	if (write_whole(fd, &header, sizeof(header), NULL) == 0)
+		writer->copy_fd = fd;
+}
+
 void writer_init(struct writer *writer, int fd, size_t chunk_rows)
 {
-	const struct file_header header = { FILE_MAGIC, htole32(FORMAT_VERSION), 0 };
+	const struct file_header header = file_header();
 
 	*writer = (struct writer){ .sink = { take_rows },
 				   .fd = fd,
+				   .copy_fd = -1,
 				   .chunk_rows = MIN(chunk_rows, MAX_CHUNK_ROWS) };
 	recording_init(&writer->pending);
 	write_all(writer, &header, sizeof(header));

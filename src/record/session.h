@@ -11,6 +11,7 @@ struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */
 	const char *output;
 	u64 delay, duration; /* 0 for none */
+	bool with_arguments;
 };
 
 struct session {
@@ -23,7 +24,9 @@ struct session {
 	struct tracker tracker;
 	struct backend
 		*backend; /* set by the caller between session_prepare() and session_start() */
-	struct error install_failure; /* has a code if the file had to keep its temporary name */
+	FILE *copy;	  /* of a recording that goes to a stream */
+	bool has_tried_to_install;
+	bool has_substance; /* by the end of the sampling */
 };
 
 /* Reads the recording at `path`, and gives the sink the names that its reports will need. */
@@ -31,10 +34,17 @@ typedef void name_fetcher(const char *path, struct modules *modules, struct sink
 
 bool session_prepare(struct session *session, struct scope *scope,
 		     const struct session_options *options, struct error *error);
-/* Starts the program, and only then displaces the previous recording. See target_release(). */
+/* Starts the program. See target_release(). */
 bool session_start(struct session *session, struct error *error);
-/* Returns when the time is up, or there is nothing left to observe. */
+/* Returns when the time is up, a write fails, or there is nothing left to observe. */
 void session_run(struct session *session);
-/* Stores the names that `fetch` looks up, completes the file, and waits for the command to end. */
+/* Stores the names that `fetch` looks up, and completes the file. False if any write failed. */
 bool session_finish(struct session *session, name_fetcher *fetch, struct error *error);
+/*
+ * Waits for the command to end, and leaves the recording at session->file.path. If that is not the
+ * name asked for, `remark` says why.
+ */
+bool session_keep(struct session *session, struct error *remark, struct error *error);
+/* A descriptor from which the recording can be read again, or -1. It stays the session's. */
+int session_readable_fd(const struct session *session);
 void session_free(struct session *session);

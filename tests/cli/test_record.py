@@ -80,11 +80,12 @@ class Program(Case):
 class Files(Case):
     def test_the_previous_recording_is_kept(self):
         data = self.folder / "memc2c.data"
-        data.write_text("first")
-        self.memc2c("record", "no-such-command", status=127)
-        self.assertEqual(data.read_text(), "first")
         self.memc2c("record", "true")
-        self.assertEqual((self.folder / "memc2c.data.old").read_text(), "first")
+        first = data.read_bytes()
+        self.memc2c("record", "no-such-command", status=127)
+        self.assertEqual(data.read_bytes(), first)
+        self.memc2c("record", "true")
+        self.assertEqual((self.folder / "memc2c.data.old").read_bytes(), first)
         self.assertEqual(data.stat().st_mode & 0o777, 0o600)
 
     def test_a_bad_place_is_refused_before_the_program_starts(self):

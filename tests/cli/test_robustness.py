@@ -118,5 +118,7 @@ class Programs(Case):
         done = self.memc2c("record", build(str(SOURCE / "examples" / "job_queue.c")), status=125,
                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500)))
         self.assertIn("stored 40000000", done.stdout)
-        self.assertEqual((self.folder / "memc2c.data.old").read_bytes(), WHOLE)
-        self.assertIn("partial", self.report()["summary"]["notes"][0])
+        # The write may fail before or after the run has earned the name.
+        kept = {file.read_bytes() == WHOLE: file for file in self.folder.iterdir()}
+        self.assertIn(kept[True].name, ("memc2c.data", "memc2c.data.old"))
+        self.assertIn("partial", self.report(kept[False])["summary"]["notes"][0])

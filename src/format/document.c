@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/document.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static bool prepare(struct document *document, const char *path, enum output_kind kind,
+		    struct error *error)
+{
+	struct output_file *file = &document->file;
+
+	*document = (struct document){ 0 };
+	document->out = checked(open_memstream(&document->text, &document->size));
+	return output_file_create(file, path, kind, error);
+}
+
+/* The temporary file proved that the place can be written. It must not outlast a kill. */
+static void drop_temporary(struct output_file *file)
+{
+	if (!file->is_temporary)
+		return;
+	unlink(file->path);
+	close_at(&file->fd);
+	file->is_temporary = false;
+}
+
+bool document_open(struct document *document, const char *path, enum output_kind kind,
+		   struct error *error)
+{
+	if (!prepare(document, path, kind, error))
+		return false;
+	drop_temporary(&document->file);
+	/* Renaming would get past the protection of a read-only file. */
+	return document->file.is_stream || access(path, W_OK) == 0 || errno == ENOENT ||
+	       fail_errno(error, "cannot write %s", path);
+}
+
+bool document_open_log(struct document *document, const char *path, struct error *error)
+{
+	struct output_file *file = &document->file;
+	bool prepared = prepare(document, path, OUTPUT_COUNTS, error);
+
+	if (file->is_stream)
+		return prepared;
+	/* A log is not replaced, so what would prevent that does not matter. */
+	drop_temporary(file);
+	if (!output_may_append_counts(path, error))
+		return false;
+	file->fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+	return file->fd >= 0 || fail_errno(error, "cannot write %s", path);
+}
+
+bool document_save(struct document *document, struct error *error)
+{
+	struct output_file *file = &document->file;
+
+	if (file->fd < 0) {
+		AUTO_FREE char *path = format("%s", file->wanted);
+		enum output_kind kind = file->kind;
+
+		output_file_close(file);
+		if (!output_file_create(file, path, kind, error))
+			return false;
+	}
+	fflush(document->out);
+	errno = write_whole(file->fd, document->text, document->size, document->stopping);
+	if (errno)
+		return fail_errno(error, "cannot write %s",
+				  file->is_stream ? file->path : file->wanted);
+	rewind(document->out);
+	return output_file_install(file, error);
+}
+
+void document_free(struct document *document)
+{
+	fclose_at(&document->out);
+	free(document->text);
+	output_file_close(&document->file);
+	*document = (struct document){ 0 };
+}
