@@ -2,6 +2,7 @@
 #include "core/target.h"
 
 #include "core/clock.h"
+#include "core/stops.h"
 #include "core/vec.h"
 
 #include <errno.h>
@@ -12,7 +13,33 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-static const int forwarded[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM };
+static const int forwarded[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+				 SIGUSR1, SIGUSR2, SIGALRM, SIGCONT };
+static const int terminal_stops[] = { SIGTSTP, SIGTTIN, SIGTTOU };
+
+/* Only a parent is told of a stop, so behind a guardian we have to look. */
+#define STOP_CHECK_INTERVAL (100 * MILLISECOND)
+
+static sigset_t terminal_stop_set(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(terminal_stops); i++)
+		sigaddset(&set, terminal_stops[i]);
+	return set;
+}
+
+/* While the program runs, it decides whether and when Ctrl-Z stops the job. */
+static void leave_stops_to_program(const struct target *target, bool leave)
+{
+	sigset_t set = terminal_stop_set();
+
+	for (size_t i = 0; i < ARRAY_SIZE(terminal_stops); i++)
+		if (sigismember(&target->old_mask, terminal_stops[i]))
+			sigdelset(&set, terminal_stops[i]);
+	sigprocmask(leave ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
+}
 
 bool target_init(struct target *target, char *const *argv, struct error *error)
 {
@@ -36,6 +63,8 @@ bool target_init(struct target *target, char *const *argv, struct error *error)
 	sigprocmask(SIG_BLOCK, &set, &target->old_mask);
 	/* Were SIGCHLD ignored, the kernel would discard the exit status. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &target->old_child_action);
+	for (size_t i = 0; target->argv && i < ARRAY_SIZE(terminal_stops); i++)
+		sigaddset(&set, terminal_stops[i]);
 	target->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (target->signals < 0)
 		return fail_errno(error, "cannot watch signals");
@@ -62,18 +91,34 @@ static _Noreturn void exec_when_released(const struct target *target, int gate)
 	_exit(EXIT_OWN_FAILURE);
 }
 
+static void close_all_but(const int kept[2])
+{
+	int highest = MAX(kept[0], kept[1]);
+
+	for (int fd = 0; fd < highest; fd++)
+		if (fd != kept[0] && fd != kept[1])
+			close(fd);
+	closefrom(highest + 1);
+}
+
 static _Noreturn void guard(const struct target *target, const struct guardian *guardian, int gate)
 {
 	pid_t child = target->argv ? fork() : 0;
-	u32 kept[] = { guardian->fds[0], guardian->fds[1], UINT32_MAX }, first = 0;
 
-	if (target->argv && child == 0)
+	/* The child gives its own id, or our death just now would leave both ends waiting. */
+	if (target->argv && child == 0) {
+		child = getpid();
+		send(gate, &child, sizeof(child), MSG_NOSIGNAL);
 		exec_when_released(target, gate);
-	send(gate, &child, sizeof(child), MSG_NOSIGNAL);
-	qsort(kept, ARRAY_SIZE(kept), sizeof(*kept), compare_u32);
-	for (size_t i = 0; i < ARRAY_SIZE(kept); first = kept[i++] + 1)
-		if (first < kept[i])
-			close_range(first, kept[i] - 1, 0);
+	}
+	if (child <= 0)
+		send(gate, &child, sizeof(child), MSG_NOSIGNAL);
+	/*
+	 * The kernel drops terminal stops in a job that no shell could resume. It would take a
+	 * parent in another group of the same session for such a shell.
+	 */
+	setsid();
+	close_all_but(guardian->fds);
 	if (child >= 0)
 		guardian->run(guardian->context, child, target->guarded_end);
 	_exit(0);
@@ -108,6 +153,9 @@ bool target_fork(struct target *target, const struct guardian *guardian, struct 
 
 		target->guarded_end = checked(shared == MAP_FAILED ? NULL : shared);
 		target->guarded_end->status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
+		/* If the guardian is killed, the program becomes our child. */
+		if (target->argv)
+			target->adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 	}
 	target->gate = ends[0];
 	target->pid = fork();
@@ -134,6 +182,7 @@ bool target_release(struct target *target, struct error *error)
 	const char *command = target->argv[0];
 	int code = 0;
 
+	leave_stops_to_program(target, true);
 	send(target->gate, "", 1, MSG_NOSIGNAL);
 	bool started = read(target->gate, &code, sizeof(code)) != sizeof(code);
 
@@ -151,12 +200,62 @@ bool target_release(struct target *target, struct error *error)
 	return started;
 }
 
+static void end_with(struct target *target, struct program_end end)
+{
+	target->end = end;
+	target->ended = true;
+	leave_stops_to_program(target, false);
+}
+
+static void take_exit(struct target *target, pid_t pid, struct program_end end)
+{
+	siginfo_t info;
+
+	if (pid == target->pid) {
+		end_with(target, end);
+	} else if (pid == target->guardian) {
+		bool orphaned = waitid(P_PID, target->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+
+		target->guardian = 0;
+		if (!orphaned)
+			end_with(target, *target->guarded_end);
+	} else if (pid == target->witness.pid) {
+		witness_forget(&target->witness);
+	}
+}
+
+/* Whoever adopts the program adopts all the orphans below it, and must reap them too. */
 static void reap(struct target *target)
 {
-	target->ended = wait4(target->guardian ?: target->pid, &target->end.status, WNOHANG,
-			      &target->end.usage) > 0;
-	if (target->ended && target->guardian)
-		target->end = *target->guarded_end;
+	pid_t wanted = target->adopts ? -1 : target->guardian ?: target->pid;
+	struct program_end end;
+
+	for (pid_t pid; (pid = wait4(wanted, &end.status, WNOHANG, &end.usage)) > 0;)
+		take_exit(target, pid, end);
+}
+
+/* A stop signal and SIGCONT cancel each other, so the witness may have lost the earlier one. */
+static bool is_cancelled(int signal)
+{
+	sigset_t pending, stops = terminal_stop_set();
+
+	sigpending(&pending);
+	if (sigismember(&stops, signal))
+		return sigismember(&pending, SIGCONT);
+	sigandset(&pending, &pending, &stops);
+	return signal == SIGCONT && !sigisemptyset(&pending);
+}
+
+static void pass_on(const struct target *target, int signal, pid_t sender)
+{
+	bool sent_to_group = witness_saw(&target->witness, signal);
+
+	if (sent_to_group && getpgid(target->pid) == getpgrp())
+		return;
+	if (signal == SIGCONT && target->stop_watcher && sender == target->stop_watcher)
+		return;
+	if (!is_cancelled(signal))
+		kill(target->pid, signal);
 }
 
 static void take_signals(struct target *target)
@@ -174,18 +273,44 @@ static void take_signals(struct target *target)
 			continue;
 		if (signal == SIGCHLD)
 			reap(target);
-		else if (!witness_saw(&target->witness, signal))
-			kill(target->pid, signal);
+		else
+			pass_on(target, signal, (pid_t)info.ssi_pid);
 	}
+}
+
+static bool is_running_program(const struct target *target)
+{
+	return target->argv && target->pid > 0 && !target->ended;
+}
+
+static void follow_stop(struct target *target)
+{
+	int signal = is_running_program(target) ? stop_signal_of(target->pid) : 0;
+
+	target->next_stop_check = now() + STOP_CHECK_INTERVAL;
+	if (signal)
+		target->stop_watcher = stop_along_with(target->pid, signal);
 }
 
 void target_wait(struct target *target, int fd, u64 deadline)
 {
 	struct pollfd waits[] = { { target->signals, POLLIN, 0 }, { fd, POLLIN, 0 } };
-	struct timespec timeout = time_until(deadline);
+	int ready;
 
-	if (ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL) > 0 && waits[0].revents)
-		take_signals(target);
+	do {
+		bool looks = target->guardian && is_running_program(target);
+		struct timespec timeout =
+			time_until(looks ? MIN(deadline, target->next_stop_check) : deadline);
+
+		ready = ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL);
+
+		bool signalled = ready > 0 && waits[0].revents;
+
+		if (signalled)
+			take_signals(target);
+		if (signalled || (looks && now() >= target->next_stop_check))
+			follow_stop(target);
+	} while (ready == 0 && now() < deadline);
 }
 
 void target_close(struct target *target)

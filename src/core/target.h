@@ -12,7 +12,9 @@ struct program_end {
 	struct rusage usage;
 };
 
-/* A process between us and the program. It keeps only the descriptors named, and must reap `child`.
+/*
+ * A process between us and the program, in a session of its own. It keeps only the descriptors
+ * named, and must reap `child`.
  */
 struct guardian {
 	void (*run)(void *context, pid_t child, struct program_end *end);
@@ -24,6 +26,9 @@ struct target {
 	char *const *argv; /* NULL if there is no command: then only a signal ends the target */
 	pid_t pid;
 	pid_t guardian;
+	bool adopts;	    /* orphans among our descendants become our children */
+	pid_t stop_watcher; /* its SIGCONT is for us alone */
+	u64 next_stop_check;
 	struct program_end *guarded_end; /* shared with the guardian */
 	int gate;    /* a socket: our byte lets the child exec, and its errno comes back */
 	int signals; /* readable when target_update() has work */
@@ -43,7 +48,10 @@ bool target_init(struct target *target, char *const *argv, struct error *error);
 bool target_fork(struct target *target, const struct guardian *guardian, struct error *error);
 /* Lets the child exec. On failure error->code is the errno of the exec. */
 bool target_release(struct target *target, struct error *error);
-/* Waits until the deadline, the program's end, a signal or input on `fd`. Passes signals on. */
+/*
+ * Waits until the deadline, the program's end, a signal or input on `fd`. Passes signals on, and
+ * stops us for as long as the program is stopped.
+ */
 void target_wait(struct target *target, int fd, u64 deadline);
 /* Also discards a child that was never released. */
 void target_close(struct target *target);

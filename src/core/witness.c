@@ -11,8 +11,11 @@
 static _Noreturn void answer_questions(int socket)
 {
 	const struct timespec patience = { .tv_nsec = 10 * MILLISECOND };
+	sigset_t all;
 	u8 signal;
 
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
 	/* Under another name, `pkill memc2c` does not look like a signal to the group. */
 	prctl(PR_SET_NAME, "signal-witness");
 	dup2(socket, STDIN_FILENO);
@@ -45,12 +48,32 @@ bool witness_start(struct witness *witness, struct error *error)
 	return true;
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+static bool ask(const struct witness *witness, int signal)
 {
 	u8 byte = signal;
 
 	return send(witness->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
 	       read(witness->socket, &byte, 1) == 1 && byte;
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+	siginfo_t stop = { 0 };
+
+	if (!witness->pid)
+		return false;
+	/* SIGSTOP may have been sent to the group, and SIGCONT to us alone. */
+	if (waitid(P_PID, witness->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid) {
+		kill(witness->pid, SIGCONT);
+		ask(witness, SIGCONT);
+	}
+	return ask(witness, signal);
+}
+
+void witness_forget(struct witness *witness)
+{
+	close(witness->socket);
+	witness->pid = 0;
 }
 
 void witness_stop(struct witness *witness)
@@ -59,6 +82,5 @@ void witness_stop(struct witness *witness)
 		return;
 	kill(witness->pid, SIGKILL);
 	waitpid(witness->pid, NULL, 0);
-	close(witness->socket);
-	witness->pid = 0;
+	witness_forget(witness);
 }

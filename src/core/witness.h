@@ -12,7 +12,8 @@ struct witness {
 	int socket;
 };
 
-/* The witness inherits the caller's blocked signals, and can tell of those only. */
 bool witness_start(struct witness *witness, struct error *error);
 bool witness_saw(const struct witness *witness, int signal);
+/* For a witness that has died and been reaped. */
+void witness_forget(struct witness *witness);
 void witness_stop(struct witness *witness);
