@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/record.h"
 #include "cmd/reporting.h"
-#include "output/phrases.h"
+#include "output/rulings.h"
 #include "output/survey.h"
 
 #define DEFAULT_ACCEPTED ".memc2c-accept"
@@ -33,50 +33,29 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void accept_named(struct survey *survey, char *names)
-{
-	for (char *line; (line = strsep(&names, "\r\n"));) {
-		char *comment = strstr(line, " #") ?: strstr(line, "\t#");
+static const int exit_statuses[] = {
+	[GATE_PASSED] = CHECK_CLEAN,
+	[GATE_FAILED] = CHECK_FOUND,
+	[GATE_INCONCLUSIVE] = CHECK_INCONCLUSIVE,
+};
 
-		if (comment)
-			*comment = '\0';
-		line = text_trim(line);
-		vec_each (cause, &survey->causes)
-			cause->accepted |= equal(cause->finding->name, line);
-	}
-}
-
-static int verdict_of(const struct survey *survey, double threshold)
-{
-	int result = survey->status == STATUS_INCONCLUSIVE ? CHECK_INCONCLUSIVE : CHECK_CLEAN;
-
-	vec_each (cause, &survey->causes)
-		result = cause_fails(cause, threshold) ? CHECK_FOUND : result;
-	return result;
-}
-
-static void print_verdict(const struct survey *survey, double threshold, FILE *out)
+static void print_verdict(const struct survey *survey, double threshold, const char *accepted,
+			  const struct unmatched_lines *unmatched)
 {
 	const struct report *report = survey->reports.items[0];
-	struct terminal terminal = terminal_on(out);
+	struct terminal terminal = terminal_on(stdout);
 
 	print_headline(&terminal, report);
 	print_hot_lines(&terminal, report, &(struct text_options){ 0 });
 	print_notes(&terminal, report);
-	fputs(survey->causes.count ? "\n" : "", out);
-	vec_each (cause, &survey->causes) {
-		bool fails = cause_fails(cause, threshold);
+	if (accepted)
+		print_unmatched_lines(&terminal, accepted, unmatched);
+	print_rulings(&terminal, survey, threshold);
+	if (gate_judge(survey, threshold) == GATE_FAILED) {
+		AUTO_FREE char *file = text_printable(accepted ?: DEFAULT_ACCEPTED);
 
-		terminal_styled(&terminal, fails ? STYLE_BAD : STYLE_GOOD, "%s",
-				fails			   ? "FAILED"
-				: cause->accepted	   ? "accepted"
-				: cause->share < threshold ? "under the threshold"
-							   : "not false sharing");
-		fprintf(out, ": %s\n", cause->finding->name);
+		printf("To accept a finding, copy what follows FAILED to a line of %s.\n", file);
 	}
-	if (verdict_of(survey, threshold) == CHECK_FOUND)
-		fputs("To accept a finding, put its name on a line of " DEFAULT_ACCEPTED ".\n",
-		      out);
 }
 
 static int run(struct cli *cli)
@@ -84,6 +63,7 @@ static int run(struct cli *cli)
 	CLEANUP(observation_free) struct observation observation = { 0 };
 	CLEANUP(loaded_free) struct loaded loaded = { 0 };
 	CLEANUP(document_free) struct document findings = { 0 };
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
 	struct collector_options collecting = { 0 };
 	const char *sarif = NULL,
 		   *accepted = access(DEFAULT_ACCEPTED, F_OK) ? NULL : DEFAULT_ACCEPTED;
@@ -133,15 +113,16 @@ static int run(struct cli *cli)
 
 	if (!load_reports(&loaded, (const char *[]){ path }, 1, NULL, &chosen, &error))
 		return cli_fail(cli, &error);
-	accept_named(&loaded.survey, names);
+	if (names)
+		accept_findings(&loaded.survey, names, &unmatched);
 	if (sarif) {
 		json_print(findings.out, survey_sarif(&loaded.survey, threshold));
 		if (!document_save(&findings, &error))
 			return cli_fail(cli, &error);
 	}
 	if (!observation.quiet)
-		print_verdict(&loaded.survey, threshold, stdout);
-	return verdict_of(&loaded.survey, threshold);
+		print_verdict(&loaded.survey, threshold, accepted, &unmatched);
+	return exit_statuses[gate_judge(&loaded.survey, threshold)];
 }
 
 const struct command check_command = {

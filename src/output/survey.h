@@ -14,8 +14,3 @@ void print_difference(const struct terminal *terminal, const struct difference *
 json_t *difference_json(const struct difference *difference);
 /* False sharing of at least `threshold` is an error, and anything else a note. */
 json_t *survey_sarif(const struct survey *survey, double threshold);
-
-static inline bool cause_fails(const struct cause *cause, double threshold)
-{
-	return gate_rule_on(cause, threshold) == RULING_FAILS;
-}

@@ -11,6 +11,7 @@ from support import BUILT, COMMANDS, MEMC2C, SOURCE, Case, build, needs, needs_t
 
 EXAMPLE = str(SOURCE / "examples" / "job_queue.c")
 NAME = "stats.parsed, stats.stored"
+KEY = "stats.parsed"
 KEPT = SOURCE / "tests" / "data" / "version-1.data"
 
 
@@ -40,6 +41,7 @@ class Check(Case):
         result, = json.loads((self.folder / "out.sarif").read_text())["runs"][0]["results"]
         line = result["locations"][0]["physicalLocation"]["region"]["startLine"]
         self.assertRegex(open(EXAMPLE).read().splitlines()[line - 1], r"stats\.\w+\+\+")
+        self.assertEqual(result["partialFingerprints"], {"finding/v1": NAME, "finding/v2": KEY})
         self.check(build(EXAMPLE, "-DFIXED"), status=0)
         self.assertEqual(self.changes("before.data"), [(NAME, "fixed")])
         self.assertEqual(self.changes("memc2c.data", "before.data"), [(NAME, "new")])
@@ -52,11 +54,19 @@ class Check(Case):
         for command in ("false",), ("./missing",), ("--accept", "missing", "true"), ("--threshold", "x", "true"):
             self.memc2c("check", *command, status=2)
 
+    def test_the_printed_key_is_accepted_and_stale_lines_are_pointed_out(self):
+        accepted = self.folder / ".memc2c-accept"
+        accepted.write_text("# ours\nstats.prased\n")
+        output = self.check(build(EXAMPLE), status=1).stdout
+        self.assertIn(f'.memc2c-accept:2: "stats.prased" matches no finding of this run; the nearest key is "{KEY}"', output)
+        accepted.write_text(re.search("FAILED: (.*)", output)[1])
+        self.assertNotIn("matches no", self.check(build(EXAMPLE, "-O1"), status=0).stdout)
+
     def test_recordings_of_different_builds_merge(self):
         for level in "-O1", "-O2":
             self.check("-o", "%h.%p.data", build(EXAMPLE, level), status=1)
         merged = self.report(*self.folder.glob(f"{os.uname().nodename}.[0-9]*.data"))
-        self.assertEqual([(each["name"], each["recordings"]) for each in merged["findings"]], [(NAME, 2)])
+        self.assertEqual([(each["key"], each["name"], each["recordings"]) for each in merged["findings"]], [(KEY, NAME, 2)])
 
     def test_odd_names_stay_text(self):
         program = shutil.copy(build("odd_names.c"), self.folder / "<b id=x>\033[5m'")
@@ -75,6 +85,13 @@ class Check(Case):
 
 
 class Interfaces(Case):
+    def test_a_recording_with_findings_that_was_cut_short_says_so(self):
+        (self.folder / "cut.data").write_bytes(KEPT.read_bytes()[:-1])
+        summary = self.report("cut.data")["summary"]
+        self.assertEqual((summary["status"], summary["conclusive"]), ("contended", False))
+        self.assertIn("Incomplete: the recording was cut short", self.memc2c("report", "cut.data").stdout)
+        self.assertTrue(self.report(KEPT)["summary"]["conclusive"])
+
     @needs("chromium")
     def test_the_page_in_a_browser(self):
         self.memc2c("report", "--html", "page.html", KEPT)
