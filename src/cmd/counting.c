@@ -15,6 +15,29 @@ void counting_parse(struct counting *counting, const struct cli *cli, int key)
 		exit(cli_fail(cli, &error));
 }
 
+static bool open_output(struct counting *counting, FILE *usual, struct error *error)
+{
+	const char *path = counting->observation.options.output;
+	struct document *document = &counting->document;
+	bool opened = true;
+
+	/* Printed to directly, so that tables get its width and colours. */
+	if (!path && isatty(fileno(usual))) {
+		counting->style.out = usual;
+		setvbuf(usual, NULL, _IOLBF, 0);
+		return true;
+	}
+	if (!path)
+		document_open_stream(document, fileno(usual), "the counts");
+	else if (counting->append)
+		opened = document_open_log(document, path, error);
+	else
+		opened = document_open(document, path, OUTPUT_COUNTS, error);
+	document->stopping = &counting->target.interrupted;
+	counting->style.out = document->out;
+	return opened;
+}
+
 bool counting_prepare(struct counting *counting, FILE *usual_output, struct error *error)
 {
 	static const char *const details[] = {
@@ -22,7 +45,6 @@ bool counting_prepare(struct counting *counting, FILE *usual_output, struct erro
 		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses"
 	};
 	struct observation *observation = &counting->observation;
-	const char *path = observation->options.output;
 	AUTO_FREE char *usual = format(
 		"%s,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses",
 		observation->scope.whole_cpus ? "cpu-clock" : "task-clock");
@@ -38,18 +60,7 @@ bool counting_prepare(struct counting *counting, FILE *usual_output, struct erro
 	counting->wanted.scope = &observation->scope;
 	counting->wanted.delayed = observation->options.delay;
 	counting->wanted.read_while_running = counting->interval || observation->options.duration;
-	if (!path) {
-		counting->style.out = usual_output;
-		setvbuf(usual_output, NULL, _IOLBF, 0);
-		return true;
-	}
-	bool opened = counting->append
-			      ? document_open_log(&counting->document, path, error)
-			      : document_open(&counting->document, path, OUTPUT_COUNTS, error);
-
-	counting->document.stopping = &counting->target.interrupted;
-	counting->style.out = counting->document.out;
-	return opened;
+	return open_output(counting, usual_output, error);
 }
 
 struct run {
@@ -75,6 +86,7 @@ static void print_interval(struct run *run, const tally *counts, u64 time)
 	results_add(&results, &run->counters, &shown,
 		    time - (run->printed_at ?: run->counters.started));
 	print_counts(&run->counting->style, &results, seconds(time - run->counters.started));
+	counting_flush(run->counting);
 	run->printed_at = time;
 }
 
@@ -97,7 +109,7 @@ static void watch(struct run *run, u64 start)
 			AUTO_TABLE tally counts = counters_read(counters, NULL);
 
 			print_interval(run, &counts, time);
-			if (!counting_flush(run->counting))
+			if (*run->counting->write_failure.message)
 				return;
 		}
 		/* Counted from the origin, so that lateness does not add up. */
@@ -157,6 +169,9 @@ int counting_run(struct counting *counting, char *const *command, struct results
 		results_add_usage(results, &run.target->end.usage);
 	if (run.counters.lost)
 		say("the threads changed too fast to follow, so some counts are too low");
+	/* The program may run on for long, and need not be slowed by counting. */
+	counters_close(&run.counters);
+	run.counters = (struct counters){ 0 };
 	while (run.target->argv && !run.target->ended)
 		target_wait(run.target, -1, UINT64_MAX);
 	*status = run.target->end.status;
@@ -173,25 +188,25 @@ bool run_failed(const char *command, int status, u64 run)
 	return status;
 }
 
-bool counting_flush(struct counting *counting)
+static bool write_counts(struct counting *counting, struct error *error)
 {
 	FILE *out = counting->style.out;
-	struct error error;
-	bool written;
 
-	if (counting->has_failed_to_write)
-		return false;
 	if (out == counting->document.out)
-		written = document_save(&counting->document, &error);
-	else
-		written = (fflush(out) == 0 && !ferror(out)) ||
-			  fail_errno(&error, "cannot write the counts");
-	/* A reader such as head(1) may leave when it has seen enough. */
-	if (written || error.code == EPIPE)
-		return true;
-	say("%s", error.message);
-	counting->has_failed_to_write = true;
-	return false;
+		return document_save(&counting->document, error);
+	return (fflush(out) == 0 && !ferror(out)) || fail_errno(error, "cannot write the counts");
+}
+
+bool counting_flush(struct counting *counting)
+{
+	struct error *failure = &counting->write_failure;
+
+	/* A reader such as head(1) may leave, and one that we gave up on may hold standard error.
+	 */
+	if (!*failure->message && !write_counts(counting, failure) && failure->code != EPIPE &&
+	    failure->code != EINTR)
+		say("%s", failure->message);
+	return !*failure->message || failure->code == EPIPE;
 }
 
 void counting_free(struct counting *counting)

@@ -31,9 +31,9 @@ struct counting {
 	u32 detail;
 	u64 interval;
 	bool append;
-	struct document document; /* of -o */
-	bool has_failed_to_write;
-	struct target target; /* for all the runs */
+	struct document document;   /* unless we print to a terminal */
+	struct error write_failure; /* has a message once nothing more can be printed */
+	struct target target;	    /* for all the runs */
 };
 
 /* Takes one of the options above, or of SCOPE_OPTIONS. */

@@ -158,6 +158,8 @@ static int run(struct cli *cli)
 		print_comparison(&counting.style, &before, &after);
 	else
 		print_results(&counting, &results, words);
+	bool printed = counting_flush(&counting);
+
 	/* An interrupted series must not take the place of a whole one. */
 	if (request.save && results.elapsed.count < request.runs) {
 		say("not every run was counted, so %s is not written", request.save);
@@ -166,7 +168,7 @@ static int run(struct cli *cli)
 		if (!document_save(&saved, &error))
 			return cli_fail(cli, &error);
 	}
-	return counting_flush(&counting) ? target_pass_on_status(status) : EXIT_OWN_FAILURE;
+	return printed ? target_pass_on_status(status) : EXIT_OWN_FAILURE;
 }
 
 const struct command stat_command = {

@@ -4,14 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-static bool prepare(struct document *document, const char *path, enum output_kind kind,
-		    struct error *error)
+static void start_text(struct document *document)
 {
-	struct output_file *file = &document->file;
-
 	*document = (struct document){ 0 };
 	document->out = checked(open_memstream(&document->text, &document->size));
-	return output_file_create(file, path, kind, error);
 }
 
 /* The temporary file proved that the place can be written. It must not outlast a kill. */
@@ -27,7 +23,8 @@ static void drop_temporary(struct output_file *file)
 bool document_open(struct document *document, const char *path, enum output_kind kind,
 		   struct error *error)
 {
-	if (!prepare(document, path, kind, error))
+	start_text(document);
+	if (!output_file_create(&document->file, path, kind, error))
 		return false;
 	drop_temporary(&document->file);
 	/* Renaming would get past the protection of a read-only file. */
@@ -38,23 +35,37 @@ bool document_open(struct document *document, const char *path, enum output_kind
 bool document_open_log(struct document *document, const char *path, struct error *error)
 {
 	struct output_file *file = &document->file;
-	bool prepared = prepare(document, path, OUTPUT_COUNTS, error);
+
+	start_text(document);
+	bool created = output_file_create(file, path, OUTPUT_COUNTS, error);
 
 	if (file->is_stream)
-		return prepared;
+		return created;
 	/* A log is not replaced, so what would prevent that does not matter. */
 	drop_temporary(file);
 	if (!output_may_append_counts(path, error))
 		return false;
+	free(file->path);
+	file->path = format("%s", path);
+	file->is_stream = true;
 	file->fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
 	return file->fd >= 0 || fail_errno(error, "cannot write %s", path);
+}
+
+void document_open_stream(struct document *document, int fd, const char *name)
+{
+	start_text(document);
+	document->file = (struct output_file){ .wanted = format("%s", name),
+					       .path = format("%s", name),
+					       .fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+					       .is_stream = true };
 }
 
 bool document_save(struct document *document, struct error *error)
 {
 	struct output_file *file = &document->file;
 
-	if (file->fd < 0) {
+	if (file->fd < 0 && !file->is_stream) {
 		AUTO_FREE char *path = format("%s", file->wanted);
 		enum output_kind kind = file->kind;
 
@@ -68,7 +79,7 @@ bool document_save(struct document *document, struct error *error)
 		return fail_errno(error, "cannot write %s",
 				  file->is_stream ? file->path : file->wanted);
 	rewind(document->out);
-	return output_file_install(file, error);
+	return output_file_recover(file, error) && output_file_install(file, error);
 }
 
 void document_free(struct document *document)

@@ -17,6 +17,8 @@ bool document_open(struct document *document, const char *path, enum output_kind
 		   struct error *error);
 /* The same, for counts that are to follow what the file holds. */
 bool document_open_log(struct document *document, const char *path, struct error *error);
+/* The same, for standard output or standard error. `name` is for messages. */
+void document_open_stream(struct document *document, int fd, const char *name);
 /* Writes what was printed. Later calls add to that. */
 bool document_save(struct document *document, struct error *error);
 /* Drops what was not saved. A zeroed document may be freed too. */

@@ -219,7 +219,7 @@ bool output_file_install(struct output_file *file, struct error *error)
 	if (!file->is_temporary)
 		return true;
 
-	CLEANUP(close_at) int lock = lock_folder_of(file->wanted);
+	AUTO_CLOSE int lock = lock_folder_of(file->wanted);
 	AUTO_FREE char *old = format("%s.old", file->wanted);
 
 	(void)lock;
@@ -298,6 +298,8 @@ int write_whole(int fd, const void *bytes, size_t size, const bool *stopping)
 	/* A pipe that has any room takes PIPE_BUF bytes without blocking. */
 	size_t most = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? size : PIPE_BUF;
 
+	if (fd < 0)
+		return EBADF;
 	for (const char *rest = bytes; size;) {
 		if (poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, PATIENCE_MS) == 0) {
 			if (is_stop_pending() || (stopping && *stopping))

@@ -9,6 +9,7 @@ import signal
 import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import perf_data
@@ -31,6 +32,15 @@ WRITERS = {
               + [("compare", "-r2", "-o", "out", *form, "touch ran", "true") for form in ((), ("-j",))],
 }
 EVERY_WRITER = [command for commands in WRITERS.values() for command in commands]
+
+
+def with_command(recording, command):
+    """Adds a fact that overrides the command, in a chunk before the last."""
+    plain = b"\x08command\0\x08" + command.encode() + b"\0"
+    packed = zlib.compress(plain)
+    header = b"\xc2CHK" + struct.pack("<5I", 0, 1, len(plain), len(packed), zlib.crc32(packed))
+    end = recording.rindex(b"\xc2CHK")
+    return recording[:end] + header + struct.pack("<I", zlib.crc32(header)) + packed + recording[end:]
 
 
 class Outputs(Case):
@@ -171,6 +181,10 @@ class Runs(Outputs):
             self.assertEqual(list(self.contents()), ["memc2c.data"])
             self.assertNotRegex(self.memc2c("dump").stdout, "partial|damaged")
 
+    def test_so_are_counts(self):
+        self.succeeds("stat", "-I", "10", "-o", "out", "sh", "-c", "until rm out; do sleep 0.01; done")
+        self.assertIn(b"task-clock", self.contents()["out"])
+
     def test_a_file_that_the_program_puts_in_its_place_stays(self):
         done = self.succeeds("record", "-o", "out", "sh", "-c", "sleep 0.1; echo mine >new; mv new out")
         self.assertEqual(self.contents()["out"], b"mine\n")
@@ -212,7 +226,7 @@ class Streams(Outputs):
             self.assertEqual(process.wait(20), -signal.SIGTERM)
 
     def test_a_blocked_write_ends_on_a_signal(self):
-        for command in ("record", "-q"), ("stat", "-I", "10"):
+        for command in ("record", "-q"), ("stat", "-I", "10"), ("stat",):
             reader, writer = os.pipe()
             self.addCleanup(lambda fds=(reader, writer): [os.close(fd) for fd in fds])
             process = self.start(MEMC2C, *command, "-o", "-", "sh", "-c", "echo >&2; exec sleep 60", stdout=writer, stderr=subprocess.PIPE)
@@ -272,3 +286,9 @@ class Secrets(Outputs):
         for form in (), ("--json",), ("--html", "-"):
             self.assertTellsOnlyIfAsked(("report", ..., *form, "perf.data"))
         self.assertTellsOnlyIfAsked(("import", ...), then=("dump",))
+
+    def test_recordings_of_the_first_release(self):
+        for kept, report in (KEPT, ("report",)), (KEPT_SCHED, ("sched", "report")):
+            (self.folder / "old.data").write_bytes(with_command(kept.read_bytes(), f"./app {SECRET}"))
+            for form in (), ("--json",), ("--html", "-"):
+                self.assertTellsOnlyIfAsked((*report, ..., *form, "old.data"))
