@@ -63,6 +63,7 @@ include src/count/Makemodule.am
 include src/format/Makemodule.am
 include src/heap/Makemodule.am
 include src/output/Makemodule.am
+include src/preload/Makemodule.am
 include src/record/Makemodule.am
 include src/sched/Makemodule.am
 include src/symbols/Makemodule.am
@@ -72,7 +73,8 @@ TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
 EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench tests/guest
 
-tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c $(fuzzer_SOURCES)
+tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c \
+	$(sampler_sources) $(fuzzer_SOURCES)
 tidy: config.h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-I. $(AM_CPPFLAGS) $(AM_CFLAGS) 2>&1 | { ! grep -A3 -E '(error|warning): '; }

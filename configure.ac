@@ -10,6 +10,8 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AC_CANONICAL_HOST
+AM_CONDITIONAL([HAVE_SAMPLER], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
 
 PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw])
 

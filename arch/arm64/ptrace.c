@@ -209,16 +209,40 @@ static void replace_call(pid_t tid, long number)
 	transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(int){ (int)number }, sizeof(int));
 }
 
-static void redo_call(pid_t tid, const struct system_call *call)
+static void redo_call(pid_t tid, const struct system_call *call, u64 return_address)
 {
-	repeat_call(tid, call);
+	struct user_regs_struct state;
+
+	if (!transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &state, sizeof(state)))
+		return;
+	state.regs[0] = call->arguments[0];
+	state.pc = return_address - INSTRUCTION_SIZE;
+	transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &state, sizeof(state));
 	replace_call(tid, -1);
 }
 
-const struct ptrace_host ptrace_host_arm64 = { set_traps,    slot_hit,	   read_call, repeat_call,
-					       finish_call,  replace_call, redo_call, false,
-					       note_sleeper, may_stop };
+static void set_ip(pid_t tid, u64 ip)
+{
+	struct user_regs_struct state;
 
+	if (!transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &state, sizeof(state)))
+		return;
+	state.pc = ip;
+	transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &state, sizeof(state));
+}
+
+const struct ptrace_host ptrace_host_arm64 = {
+	.set_traps = set_traps,
+	.slot_hit = slot_hit,
+	.read_call = read_call,
+	.repeat_call = repeat_call,
+	.finish_call = finish_call,
+	.replace_call = replace_call,
+	.redo_call = redo_call,
+	.set_ip = set_ip,
+	.note_sleeper = note_sleeper,
+	.may_stop = may_stop,
+};
 #else
 const struct ptrace_host ptrace_host_arm64;
 #endif

@@ -151,9 +151,10 @@ static void open_traps(struct perf_tracer *self, const struct trap *traps, size_
 	}
 }
 
-static void arm(struct tracer *tracer, struct trap *traps, size_t count)
+static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
+	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && traps[end].tid == traps[first].tid)
@@ -176,6 +177,7 @@ static void arm(struct tracer *tracer, struct trap *traps, size_t count)
 	}
 	self->trap_count = count;
 	self->armed = true;
+	return (struct armed_probe){ now() + window, clock_read(CLOCK_THREAD_CPUTIME_ID) - busy };
 }
 
 static void disarm(struct tracer *tracer)

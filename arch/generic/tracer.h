@@ -62,17 +62,25 @@ struct observer {
 	void (*stopped)(struct observer *observer, const struct thread_stop *stop);
 };
 
+struct armed_probe {
+	u64 deadline; /* when to disarm it */
+	u64 cost;     /* how long arming it delayed the program's threads, in all */
+};
+
 struct tracer {
 	const char *name;
 	int wake_fd;   /* readable when drain() should not wait for its turn */
 	u64 trap_cost; /* how long one hit delays a thread; 0 if traps do not work */
 	/* Sampling is off until the first call. */
 	void (*set_rate)(struct tracer *tracer, unsigned rate);
-	/* A thread's traps are adjacent. They are armed in order. */
-	void (*arm)(struct tracer *tracer, struct trap *traps, size_t count);
+	/* A thread's traps are adjacent. They are armed in order, and for `window`. */
+	struct armed_probe (*arm)(struct tracer *tracer, struct trap *traps, size_t count,
+				  u64 window);
 	/* The next drain() reports the last hits. */
 	void (*disarm)(struct tracer *tracer);
 	void (*drain)(struct tracer *tracer, struct observer *observer);
+	/* Tells of what only shows at the end, after the last drain(). May be NULL. */
+	void (*conclude)(struct tracer *tracer, struct observer *observer);
 	void (*close)(struct tracer *tracer);
 	struct stream *stream; /* that further perf events can join, or NULL */
 };
@@ -84,6 +92,11 @@ struct tracer_options {
 };
 
 struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error);
+/* Whether the sampling library can observe the scope and the command, which may be NULL. */
+bool preload_fits(const struct scope *scope, const char *command, struct error *error);
+/* Forks the target anew, with the sampling library. Fails if the command cannot load that. */
+struct tracer *preload_tracer_open(const struct tracer_options *options, struct target *target,
+				   struct error *error);
 /* Forks the target anew, as a child of the tracing helper. */
 struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct target *target,
 				  struct error *error);

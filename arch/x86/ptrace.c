@@ -105,7 +105,7 @@ static void replace_call(pid_t tid, long number)
 	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.orig_rax), number);
 }
 
-static void redo_call(pid_t tid, const struct system_call *call)
+static void redo_call(pid_t tid, const struct system_call *call, u64 return_address)
 {
 	struct user_regs_struct state;
 
@@ -113,14 +113,26 @@ static void redo_call(pid_t tid, const struct system_call *call)
 		return;
 	state.rax = call->number;
 	state.orig_rax = -1;
-	state.rip -= CALL_INSTRUCTION_SIZE;
+	state.rip = return_address - CALL_INSTRUCTION_SIZE;
 	ptrace(PTRACE_SETREGS, tid, NULL, &state);
 }
 
-const struct ptrace_host ptrace_host_x86_64 = { set_traps,   slot_hit,	   read_call, repeat_call,
-						finish_call, replace_call, redo_call, true,
-						NULL,	     NULL };
+static void set_ip(pid_t tid, u64 ip)
+{
+	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rip), ip);
+}
 
+const struct ptrace_host ptrace_host_x86_64 = {
+	.set_traps = set_traps,
+	.slot_hit = slot_hit,
+	.read_call = read_call,
+	.repeat_call = repeat_call,
+	.finish_call = finish_call,
+	.replace_call = replace_call,
+	.redo_call = redo_call,
+	.set_ip = set_ip,
+	.repeat_yields_to_handlers = true,
+};
 #else
 const struct ptrace_host ptrace_host_x86_64;
 #endif

@@ -93,7 +93,7 @@ static int run(struct cli *cli)
 
 	if (accepted && !names)
 		return cli_fail(cli, &error);
-	int failure = record_contention(&observation, &collecting, NULL, &status);
+	int failure = record_contention(cli, &observation, &collecting, NULL, &status);
 
 	vec_free(&collecting.events);
 	if (failure)

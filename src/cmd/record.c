@@ -5,12 +5,15 @@
 #include "cmd/commands.h"
 #include "heap/observer.h"
 
+#include <errno.h>
+
 static const struct option_spec options[] = { SESSION_OPTIONS, COLLECTOR_OPTIONS, { 0 } };
 
 void collector_parse(struct collector_options *collecting, const struct cli *cli, int key)
 {
-	static const char *const backends[] = { "auto",	 "hardware", "pebs", "ibs",    "spe",
-						"power", "generic",  "perf", "ptrace", NULL };
+	static const char *const backends[] = { "auto",	   "hardware", "pebs",	  "ibs",
+						"spe",	   "power",    "generic", "perf",
+						"preload", "ptrace",   NULL };
 
 	switch (key) {
 	case OPTION_HEAP:
@@ -43,14 +46,51 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 	}
 }
 
-static struct backend *open_collector(const void *collecting, struct session *session,
+struct collector_request {
+	const struct collector_options *options;
+	int *perf_failure; /* gets an errno value if perf events failed and nothing safe stood in */
+};
+
+static struct backend *open_collector(const void *context, struct session *session,
 				      struct error *fallback, struct error *error)
 {
-	return collector_open(collecting, session, fallback, error);
+	const struct collector_request *request = context;
+	struct backend *backend = collector_open(request->options, session, fallback, error);
+
+	if (!backend)
+		*request->perf_failure = fallback->code;
+	return backend;
 }
 
-int record_contention(struct observation *observation, const struct collector_options *collecting,
-		      const char *next_command, int *program_status)
+static void print_command(const char *prefix, const struct cli *cli, const char *option)
+{
+	AUTO_FREE char *program = text_command_line((char *[]){ program_invocation_name, NULL });
+	AUTO_FREE char *arguments = text_command_line(cli->argv + 1);
+	AUTO_FREE char *line =
+		format("%s%s %s%s %s", prefix, program, cli->command->name, option, arguments);
+	AUTO_FREE char *printable = text_printable(line);
+
+	fprintf(stderr, "  %s\n", printable);
+}
+
+static void print_ways_out(const struct cli *cli, int perf_failure)
+{
+	if (perf_failure == EACCES) {
+		fputs("To use perf events, run one of these:\n", stderr);
+		print_command("sudo ", cli, "");
+		print_command("sudo sysctl kernel.perf_event_paranoid=2 && ", cli, "");
+	} else if (perf_failure == EPERM) {
+		fputs("To use perf events, start the container like this:\n  docker run --cap-add PERFMON ...\n",
+		      stderr);
+	}
+	fputs("To use ptrace, which can cut the program's system calls short (see memc2c-record(1)), run:\n",
+	      stderr);
+	print_command("", cli, " --backend ptrace");
+}
+
+int record_contention(const struct cli *cli, struct observation *observation,
+		      const struct collector_options *collecting, const char *next_command,
+		      int *program_status)
 {
 	struct error error;
 
@@ -62,10 +102,16 @@ int record_contention(struct observation *observation, const struct collector_op
 		say("%s", error.message);
 		return EXIT_OWN_FAILURE;
 	}
-	return observation_record(
-		observation,
-		&(struct recorder){ open_collector, collecting, report_fetch_names, next_command },
-		program_status);
+
+	int perf_failure = 0;
+	const struct collector_request request = { collecting, &perf_failure };
+	const struct recorder recorder = { open_collector, &request, report_fetch_names,
+					   next_command };
+	int failure = observation_record(observation, &recorder, program_status);
+
+	if (perf_failure)
+		print_ways_out(cli, perf_failure);
+	return failure;
 }
 
 static int run(struct cli *cli)
@@ -79,7 +125,8 @@ static int run(struct cli *cli)
 		collector_parse(&collecting, cli, key);
 	}
 	observation_take_command(&observation, cli);
-	int failure = record_contention(&observation, &collecting, "report --hot-lines", &status);
+	int failure =
+		record_contention(cli, &observation, &collecting, "report --hot-lines", &status);
 
 	vec_free(&collecting.events);
 	return failure ?: target_pass_on_status(status);

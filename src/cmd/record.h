@@ -18,7 +18,7 @@ enum {
 	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" }, \
 	{ 'g', "call-graph", NULL, "record call chains" }, \
 	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "probe this many bytes at a time (default: one cache line)" }, \
-	{ OPTION_BACKEND, "backend", "NAME", "auto, hardware, pebs, ibs, spe, power, generic, perf or ptrace (see `memc2c doctor`)" }, \
+	{ OPTION_BACKEND, "backend", "NAME", "auto, hardware, pebs, ibs, spe, power, generic, perf, preload or ptrace (see `memc2c doctor`)" }, \
 	{ 'e', "event", "EVENTS", "also sample these, such as page-faults or page-faults/time=0/" }, \
 	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "with a PMU, sample only loads that take this long (Intel's default: 30)" }, \
 	{ 'u', "all-user", NULL, "with a PMU, sample only user code" }, \
@@ -28,5 +28,6 @@ enum {
 /* Takes one of the options above, and ignores any other. */
 void collector_parse(struct collector_options *options, const struct cli *cli, int key);
 /* As observation_record(). */
-int record_contention(struct observation *observation, const struct collector_options *options,
-		      const char *next_command, int *program_status);
+int record_contention(const struct cli *cli, struct observation *observation,
+		      const struct collector_options *options, const char *next_command,
+		      int *program_status);

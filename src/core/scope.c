@@ -115,28 +115,41 @@ void scope_free(struct scope *scope)
 	vec_free(&scope->cpus);
 }
 
-void scope_descendants(const struct scope *scope, u32_vec *tids)
+static void list_family(const struct scope *scope, u32_vec *pids, u32_vec *tids)
 {
-	AUTO_VEC u32_vec pids = { 0 };
 	bool launched = !scope_is_attached(scope);
 
 	if (scope->whole_cpus)
-		list_processes(&pids);
+		list_processes(pids);
 	else if (launched)
-		vec_push(&pids, scope->launched);
-	vec_append(&pids, scope->pids.items, scope->pids.count);
-	for (size_t next = 0; next < pids.count; next++) {
+		vec_push(pids, scope->launched);
+	vec_append(pids, scope->pids.items, scope->pids.count);
+	for (size_t next = 0; next < pids->count; next++) {
 		size_t first = tids->count;
 
-		list_threads(pids.items[next], tids);
+		list_threads(pids->items[next], tids);
 		for (size_t i = first; launched && i < tids->count; i++) {
 			AUTO_FREE char *children = sysfs_read("/proc/%u/task/%u/children",
-							      pids.items[next], tids->items[i]);
+							      pids->items[next], tids->items[i]);
 
 			for (char *rest = children; is_set(rest);)
-				vec_push(&pids, strtoul(rest, &rest, 10));
+				vec_push(pids, strtoul(rest, &rest, 10));
 		}
 	}
+}
+
+void scope_descendants(const struct scope *scope, u32_vec *tids)
+{
+	AUTO_VEC u32_vec pids = { 0 };
+
+	list_family(scope, &pids, tids);
 	vec_each (tid, &scope->tids)
 		u32_vec_add(tids, *tid);
+}
+
+void scope_processes(const struct scope *scope, u32_vec *pids)
+{
+	AUTO_VEC u32_vec tids = { 0 };
+
+	list_family(scope, pids, &tids);
 }

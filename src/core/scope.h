@@ -24,6 +24,8 @@ bool scope_resolve(struct scope *scope, struct error *error);
 void scope_threads(const struct scope *scope, u32_vec *tids);
 /* Appends the id of every thread that is in the scope now, with a command's descendants. */
 void scope_descendants(const struct scope *scope, u32_vec *tids);
+/* The same for processes. The list must start empty. */
+void scope_processes(const struct scope *scope, u32_vec *pids);
 /* Whether any of the processes or threads that were named is still there. */
 bool scope_is_alive(const struct scope *scope);
 void scope_free(struct scope *scope);

@@ -56,7 +56,18 @@ static void add_watchpoints(struct capabilities *self, u64 perf_cost, u64 ptrace
 		    "they do not fire here, so reports rest on samples alone");
 }
 
-static bool probe_ptrace(struct capabilities *self, u64 *trap_cost)
+static bool probe_preload(struct capabilities *self)
+{
+	CLEANUP(scope_free) struct scope scope = { 0 };
+	struct error error;
+	bool fits = scope_resolve(&scope, &error) && preload_fits(&scope, NULL, &error);
+
+	ADD(self, "preload", "Sampling library", fits, "%s",
+	    fits ? "works on programs that memc2c starts, if they load glibc" : error.message);
+	return fits;
+}
+
+static void probe_ptrace(struct capabilities *self, u64 *trap_cost)
 {
 	int refusal = arch_of_host() ? ptrace_try(arch_of_host(), trap_cost) : ENOSYS;
 	long yama = sysfs_number(-1, "/proc/sys/kernel/yama/ptrace_scope");
@@ -74,7 +85,6 @@ static bool probe_ptrace(struct capabilities *self, u64 *trap_cost)
 
 	ADD(self, "yama", "Attaching (Yama)", may_attach, "%s",
 	    may_attach ? "nothing forbids ptrace of running processes" : error.message);
-	return !refusal;
 }
 
 static void probe_scheduler(struct capabilities *self)
@@ -118,7 +128,7 @@ static void add_limits(struct capabilities *self, const struct topology *topolog
 static void suggest_unlock(struct capabilities *self, int denial, bool has_hardware)
 {
 	bool uses_hardware =
-		self->backend && !equal(self->backend, "perf") && !equal(self->backend, "ptrace");
+		self->backend && !equal(self->backend, "perf") && !equal(self->backend, "preload");
 
 	if (denial == EPERM)
 		self->unlock = "docker run --cap-add PERFMON ...";
@@ -128,7 +138,7 @@ static void suggest_unlock(struct capabilities *self, int denial, bool has_hardw
 		self->unlock = "sudo sysctl kernel.perf_event_paranoid=0";
 	self->unlocks = !self->unlock  ? NULL
 			: has_hardware ? "hardware sampling"
-				       : "perf events, which cost the program less";
+				       : "perf events, which work on any program and with -p";
 }
 
 void capabilities_probe(struct capabilities *capabilities)
@@ -157,8 +167,9 @@ void capabilities_probe(struct capabilities *capabilities)
 	capabilities->backend = capabilities->backend ?: tracer && arch_of_host() ? "perf" : NULL;
 	if (tracer)
 		tracer->close(tracer);
-	if (probe_ptrace(capabilities, &ptrace_cost))
-		capabilities->backend = capabilities->backend ?: "ptrace";
+	if (probe_preload(capabilities))
+		capabilities->backend = capabilities->backend ?: "preload";
+	probe_ptrace(capabilities, &ptrace_cost);
 	add_watchpoints(capabilities, perf_cost, ptrace_cost);
 	probe_scheduler(capabilities);
 	add_limits(capabilities, &scope.topology);

@@ -1,10 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/choice.h"
 
+#include <errno.h>
+
 static bool is_generic(const char *backend)
 {
-	return backend &&
-	       (equal(backend, "generic") || equal(backend, "perf") || equal(backend, "ptrace"));
+	static const char *const names[] = { "generic", "perf", "preload", "ptrace", NULL };
+
+	return is_one_of(backend, names);
+}
+
+/* ptrace is never chosen unasked: nothing in a program's file shows that it cannot be harmed. */
+static struct tracer *fall_back(const struct tracer_options *tracing, struct target *target,
+				struct error *fallback, struct error *error)
+{
+	const struct error denial = *error;
+	AUTO_FREE char *cause = checked(strndup(denial.message, strcspn(denial.message, ";")));
+	struct tracer *tracer = preload_tracer_open(tracing, target, error);
+	bool lacks_permission = denial.code == EACCES || denial.code == EPERM;
+
+	error_set(fallback, denial.code ?: EINVAL, "using the preload backend: %s", cause);
+	if (!tracer)
+		error_set(error, 0, "nothing was run: %s, and %s",
+			  lacks_permission ? cause : denial.message, error->message);
+	return tracer;
 }
 
 struct tracer *choose_tracer(const struct collector_options *options, const struct scope *scope,
@@ -14,26 +33,23 @@ struct tracer *choose_tracer(const struct collector_options *options, const stru
 	const char *wanted = options->backend ?: "generic";
 	bool needs_perf = scope->whole_cpus || options->events.count ||
 			  options->hardware.kernel_only || !tracing.arch;
-	struct tracer *tracer;
 
-	if (equal(wanted, "ptrace") && needs_perf) {
+	if ((equal(wanted, "ptrace") || equal(wanted, "preload")) && needs_perf) {
 		error_set(error, 0,
-			  "ptrace works on x86-64 and arm64 only, and not with -a, -C, -e or -k");
+			  "%s works on x86-64 and arm64 only, and not with -a, -C, -e or -k",
+			  wanted);
 		return NULL;
 	}
 	if (equal(wanted, "ptrace"))
 		return ptrace_tracer_open(&tracing, target, error);
-	if ((tracer = perf_tracer_open(&tracing, error)) || needs_perf || !equal(wanted, "generic"))
+	if (equal(wanted, "preload"))
+		return preload_tracer_open(&tracing, target, error);
+
+	struct tracer *tracer = perf_tracer_open(&tracing, error);
+
+	if (tracer || needs_perf || !equal(wanted, "generic"))
 		return tracer;
-
-	const struct error denial = *error;
-
-	if ((tracer = ptrace_tracer_open(&tracing, target, error)))
-		error_set(fallback, 0, "using ptrace: %.*s", (int)strcspn(denial.message, ";"),
-			  denial.message);
-	else
-		error_set(error, 0, "%s. Also, %s", denial.message, error->message);
-	return tracer;
+	return fall_back(&tracing, target, fallback, error);
 }
 
 bool choose_hardware(const struct collector_options *options, struct pmus *pmus,

@@ -6,10 +6,13 @@
 #include "record/collector.h"
 #include "record/samplers.h"
 
-/* `fallback` gets a message if the user should know why something better was not used. */
+/*
+ * `fallback` gets a message if the user should know why something better was not used. Its code
+ * says why perf events failed, also when nothing else fits.
+ */
 struct tracer *choose_tracer(const struct collector_options *options, const struct scope *scope,
 			     struct target *target, struct error *fallback, struct error *error);
-/* Sets `chosen`, to NULL if the timer has to do. `samplers->stream` is NULL over ptrace. */
+/* Sets `chosen`, to NULL if the timer has to do. `samplers->stream` is NULL without perf events. */
 bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 		     struct samplers *samplers, const struct hardware_backend **chosen,
 		     struct error *fallback, struct error *error);

@@ -174,6 +174,8 @@ static void close_collector(struct backend *backend)
 	samplers_enable(&self->samplers, false);
 	gather(self, UINT64_MAX);
 	samplers_close(&self->samplers);
+	if (self->tracer->conclude && self->started)
+		self->tracer->conclude(self->tracer, &self->observer);
 	self->tracer->close(self->tracer);
 	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)
 		sink_fact(

@@ -308,13 +308,14 @@ void prober_start(struct prober *prober, u64 time)
 	if (!prober->trap_count)
 		return;
 
-	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	u64 window = MAX(line && line->sparse ? SPARSE_WINDOW : WINDOW,
+			 prober->tracer->trap_cost * 8 * HIT_LIMIT);
+	struct armed_probe probe =
+		prober->tracer->arm(prober->tracer, prober->traps, prober->trap_count, window);
 
 	prober->id++;
-	prober->tracer->arm(prober->tracer, prober->traps, prober->trap_count);
-	prober->budget -= (double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - busy);
-	prober->deadline = now() + MAX(line && line->sparse ? SPARSE_WINDOW : WINDOW,
-				       prober->tracer->trap_cost * 8 * HIT_LIMIT);
+	prober->budget -= (double)probe.cost;
+	prober->deadline = probe.deadline;
 }
 
 void prober_expire(struct prober *prober, u64 time)

@@ -21,7 +21,8 @@ BUILT.chmod(0o755)
 atexit.register(shutil.rmtree, BUILT)
 # A copy, because the ordinary user of some tests may not be able to reach the build folder.
 BUILD_FOLDER = Path(MEMC2C).parent
-shutil.copy(BUILD_FOLDER / "memc2c-heap.so", BUILT)
+for library in BUILD_FOLDER.glob("memc2c-*.so"):
+    shutil.copy(library, BUILT)
 MEMC2C = shutil.copy(MEMC2C, BUILT)
 
 COMMANDS = ["record", "report", "check", "diff", "stat", "compare", "list", "sched record", "sched report", "import", "doctor", "dump"]

@@ -83,3 +83,9 @@ bool call_is_harmless(long number)
 	return number == SYS_futex || number == SYS_restart_syscall || number == SYS_sched_yield ||
 	       number == SYS_clock_gettime || number == SYS_gettid || number == SYS_getpid;
 }
+
+bool call_survives_wake_up(long number)
+{
+	return call_is_harmless(number) || number == SYS_nanosleep ||
+	       number == SYS_clock_nanosleep || number == SYS_wait4 || number == SYS_waitid;
+}

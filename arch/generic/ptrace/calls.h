@@ -16,3 +16,5 @@ bool find_rest_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,
 			   struct system_call *rest);
 /* Whether a thread may stay armed through the call: we can interrupt it without harm. */
 bool call_is_harmless(long number);
+/* Whether the kernel resumes the call, unnoticed, if a signal without a handler wakes it. */
+bool call_survives_wake_up(long number);

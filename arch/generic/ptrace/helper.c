@@ -39,20 +39,13 @@ struct helper {
 	u64 probe_ended; /* 0 once memc2c has been told */
 };
 
-static const struct ptrace_host *host_for(const struct arch *arch)
-{
-	return arch == &arch_arm64 ? &ptrace_host_arm64 : &ptrace_host_x86_64;
-}
-
 static u64 typical_gap(const struct outbox *outbox)
 {
 	AUTO_VEC u64_vec gaps = { 0 };
 	struct notice notice;
 	u64 last = 0;
 
-	for (size_t at = 0; at < outbox->bytes.count;
-	     at += sizeof(notice) + notice.stop.stack_size) {
-		memcpy(&notice, outbox->bytes.items + at, sizeof(notice));
+	for (size_t at = 0; next_notice(&outbox->bytes, &at, &notice);) {
 		if (last && notice.type == NOTICE_STOP)
 			vec_push(&gaps, notice.stop.time - last);
 		last = notice.stop.time;
@@ -64,7 +57,7 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 {
 	static volatile u64 watched;
 	struct outbox outbox = { 0 };
-	struct holds holds = { .arch = arch, .host = host_for(arch), .outbox = &outbox };
+	struct holds holds = { .arch = arch, .host = ptrace_host_for(arch), .outbox = &outbox };
 	pid_t child = fork();
 	int status;
 
@@ -301,24 +294,6 @@ static u64 keep_time(struct helper *self)
 	return self->period && !self->holds.closing ? self->next_sample : time + MAX_PROBE_TIME;
 }
 
-/* A short time slice gets us the CPU as soon as a thread stops. Kernels before 6.12 ignore it. */
-static void ask_for_low_latency(void)
-{
-	struct {
-		u32 size, policy;
-		u64 flags;
-		i32 nice;
-		u32 priority;
-		u64 runtime, deadline, period;
-	} attributes;
-
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
-	    attributes.policy == SCHED_OTHER) {
-		attributes.runtime = 100 * MICROSECOND;
-		syscall(SYS_sched_setattr, 0, &attributes, 0);
-	}
-}
-
 /* So that what ends memc2c, from Ctrl-C to `pkill -9 -f memc2c`, leaves us to clean up. */
 static int stand_apart(void)
 {
@@ -342,7 +317,7 @@ void helper_run(void *setup, pid_t child, struct program_end *end)
 	const struct scope *scope = self.setup->scope;
 
 	self.holds = (struct holds){ .arch = self.setup->arch,
-				     .host = host_for(self.setup->arch),
+				     .host = ptrace_host_for(self.setup->arch),
 				     .outbox = &self.outbox,
 				     .sample_stack_size = self.setup->sample_stack_size };
 	self.census = (struct census){ .outbox = &self.outbox,

@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -25,7 +26,8 @@ static int attach(struct holds *holds, struct hold hold)
 		return EBUSY;
 	if (ptrace(PTRACE_SEIZE, hold.key, NULL, PTRACE_O_TRACESYSGOOD))
 		return errno;
-	ptrace(PTRACE_INTERRUPT, hold.key, NULL, NULL);
+	if (hold.state != HOLD_UNPARKING)
+		ptrace(PTRACE_INTERRUPT, hold.key, NULL, NULL);
 	*table_get(&holds->threads, hold.key) = hold;
 	return 0;
 }
@@ -46,7 +48,7 @@ int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period)
 					    .period = period });
 }
 
-int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end, u16 cpu)
+static struct hold hold_with_traps(const struct trap *traps, size_t first, size_t end, u16 cpu)
 {
 	struct hold hold = {
 		.key = traps[first].tid, .pid = traps[first].pid, .state = HOLD_ARMING, .cpu = cpu
@@ -55,10 +57,26 @@ int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, 
 	for (size_t i = first; i < MIN(end, first + TRAPS_PER_THREAD); i++)
 		hold.slots[i - first] = (struct trap_slot){ traps[i].address, (int)i,
 							    traps[i].origin, traps[i].hit_limit };
+	return hold;
+}
+
+int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end, u16 cpu)
+{
+	return attach(holds, hold_with_traps(traps, first, end, cpu));
+}
+
+int hold_parked(struct holds *holds, const struct trap *traps, size_t first, size_t end,
+		struct seat *seat)
+{
+	struct hold hold = hold_with_traps(traps, first, end, seat->cpu);
+
+	hold.state = HOLD_UNPARKING;
+	hold.net = &seat->net;
 	return attach(holds, hold);
 }
 
-static void report_stop(struct holds *holds, const struct hold *hold, int trap, size_t stack_size)
+/* Returns the address of the instruction at which the thread stopped. */
+static u64 report_stop(struct holds *holds, const struct hold *hold, int trap, size_t stack_size)
 {
 	const struct arch *arch = holds->arch;
 	u64 words[MAX_REGISTER_WORDS];
@@ -80,18 +98,18 @@ static void report_stop(struct holds *holds, const struct hold *hold, int trap, 
 	/* A 32-bit program has fewer. */
 	if (ptrace(PTRACE_GETREGSET, hold->key, NT_PRSTATUS, &state) ||
 	    state.iov_len < arch->ptrace_register_count * sizeof(u64))
-		return;
+		return 0;
 	arch_registers_from_ptrace(arch, words, registers);
 	if (stack_size)
 		notice.stop.stack_size = process_read(
 			hold->key, registers->value[arch->stack_pointer], stack, stack_size);
 	outbox_put(holds->outbox, &notice);
+	return registers->ip;
 }
 
 static bool is_our_trap(const siginfo_t *info)
 {
-	return info->si_signo == SIGTRAP &&
-	       (info->si_code == TRAP_HWBKPT || info->si_code == TRAP_TRACE);
+	return info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT;
 }
 
 static bool has_trap_pending(const struct hold *hold)
@@ -130,6 +148,8 @@ static void let_go(struct holds *holds, struct hold *hold, long signal)
 	}
 	if (hold->mask_changed)
 		ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask);
+	if (hold->net)
+		hold->net->armed = false;
 	/* If this fails the thread has been killed, and wait() will say so. */
 	ptrace(PTRACE_DETACH, hold->key, NULL, signal);
 	table_remove(&holds->threads, hold);
@@ -169,8 +189,14 @@ static void continue_transfer(struct holds *holds, struct hold *hold, bool at_ca
 
 static void arm(struct holds *holds, struct hold *hold)
 {
+	struct __ptrace_syscall_info info;
 	u64 unblocked;
 
+	/* Before Linux 5.3 we could not tell when to let go of a thread that makes a call. */
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, hold->key, sizeof(info), &info) < 0) {
+		let_go(holds, hold, 0);
+		return;
+	}
 	/* For a trap that is blocked, the kernel would unblock it for good and drop its handler. */
 	if (ptrace(PTRACE_GETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask) ==
 		    0 &&
@@ -180,6 +206,8 @@ static void arm(struct holds *holds, struct hold *hold)
 			ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(unblocked), &unblocked) == 0;
 	}
 	hold->traps_set = true;
+	if (hold->net)
+		hold->net->armed = true;
 	if (holds->host->set_traps((pid_t)hold->key, hold->slots))
 		hold->state = HOLD_READY;
 	else
@@ -189,7 +217,9 @@ static void arm(struct holds *holds, struct hold *hold)
 static void take_interrupt(struct holds *holds, struct hold *hold)
 {
 	struct system_call call;
-	bool in_call = holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call);
+	/* A thread that was parked is interrupted only while armed, and so in no fragile call. */
+	bool in_call =
+		!hold->net && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call);
 
 	if (hold->period && !in_call)
 		report_stop(holds, hold, -1, holds->sample_stack_size);
@@ -199,10 +229,8 @@ static void take_interrupt(struct holds *holds, struct hold *hold)
 	if (hold->state == HOLD_ARMING &&
 	    (!in_call || call.result >= 0 || call_is_harmless(call.number)))
 		arm(holds, hold);
-	else if (hold->state == HOLD_ARMED)
-		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
-	else if (hold->state == HOLD_STEPPING)
-		resume(hold, PTRACE_SINGLESTEP, HOLD_STEPPING, 0);
+	else if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
+		resume(hold, PTRACE_SYSCALL, hold->state, 0);
 	else
 		let_go(holds, hold, 0);
 }
@@ -215,6 +243,24 @@ static void run_armed(struct holds *holds, struct hold *hold, bool slots_changed
 		any_left |= hold->slots[i].hits_left;
 	if (any_left && (!slots_changed || holds->host->set_traps((pid_t)hold->key, hold->slots)))
 		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	else
+		let_go(holds, hold, 0);
+}
+
+/*
+ * Lets the thread make the access that trapped, and stop at the next instruction. The processor's
+ * single-step mode would do the same, but nothing could end it if we were killed meanwhile.
+ */
+static void step_over(struct holds *holds, struct hold *hold, u64 ip)
+{
+	const struct trap_slot next[TRAPS_PER_THREAD] = { {
+		.address = ip + holds->arch->instruction_alignment,
+		.origin = ORIGIN_BREAKPOINT,
+		.hits_left = 1,
+	} };
+
+	if (holds->host->set_traps((pid_t)hold->key, next))
+		resume(hold, PTRACE_SYSCALL, HOLD_STEPPING, 0);
 	else
 		let_go(holds, hold, 0);
 }
@@ -234,14 +280,29 @@ static void take_trap(struct holds *holds, struct hold *hold, const siginfo_t *i
 		let_go(holds, hold, 0);
 		return;
 	}
-	report_stop(holds, hold, hold->slots[hit].trap, SHORT_STACK);
+	u64 ip = report_stop(holds, hold, hold->slots[hit].trap, SHORT_STACK);
+
 	hold->slots[hit].hits_left--;
-	if (holds->arch->traps_before_access) {
-		clear_traps(holds, hold);
-		resume(hold, PTRACE_SINGLESTEP, HOLD_STEPPING, 0);
-	} else {
+	if (holds->arch->traps_before_access)
+		step_over(holds, hold, ip);
+	else
 		run_armed(holds, hold, !hold->slots[hit].hits_left);
+}
+
+static void postpone_call(struct holds *holds, struct hold *hold,
+			  const struct __ptrace_syscall_info *info)
+{
+	hold->call.number = (long)info->entry.nr;
+	hold->call_ip = info->instruction_pointer;
+	memcpy(hold->call.arguments, info->entry.args, sizeof(hold->call.arguments));
+	if (hold->net) {
+		hold->net->ip = hold->call_ip;
+		hold->net->number = hold->call.number;
+		hold->net->first_argument = hold->call.arguments[0];
+		holds->host->set_ip((pid_t)hold->key, hold->net->landing);
 	}
+	holds->host->replace_call((pid_t)hold->key, SYS_getpid);
+	resume(hold, PTRACE_SYSCALL, HOLD_POSTPONING, 0);
 }
 
 /*
@@ -260,29 +321,46 @@ static void take_call(struct holds *holds, struct hold *hold)
 							hold->calls++ < MAX_CALLS_WHILE_ARMED))) {
 		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
 	} else if (entering) {
-		hold->call.number = (long)info.entry.nr;
-		memcpy(hold->call.arguments, info.entry.args, sizeof(hold->call.arguments));
-		holds->host->replace_call((pid_t)hold->key, SYS_getpid);
-		resume(hold, PTRACE_SYSCALL, HOLD_POSTPONING, 0);
+		postpone_call(holds, hold, &info);
 	} else {
 		if (hold->state == HOLD_POSTPONING)
-			holds->host->redo_call((pid_t)hold->key, &hold->call);
+			holds->host->redo_call((pid_t)hold->key, &hold->call, hold->call_ip);
 		let_go(holds, hold, 0);
 	}
+}
+
+/* The signal with which a parked thread stops itself, or a tick that we sample in its place. */
+static void take_library_signal(struct holds *holds, struct hold *hold, const siginfo_t *info)
+{
+	if (info->si_code == SI_TIMER) {
+		hold->period = holds->tick;
+		report_stop(holds, hold, -1, holds->sample_stack_size);
+		hold->period = 0;
+	}
+	if (hold->state == HOLD_UNPARKING && info->si_code == SI_QUEUE)
+		arm(holds, hold);
+	else if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
+		resume(hold, PTRACE_SYSCALL, hold->state, 0);
+	else
+		let_go(holds, hold, 0);
 }
 
 static void take_signal(struct holds *holds, struct hold *hold, int signal)
 {
 	struct system_call call;
-	siginfo_t info;
+	siginfo_t info = { 0 };
 
-	if (hold->traps_set && ptrace(PTRACE_GETSIGINFO, hold->key, NULL, &info) == 0 &&
-	    is_our_trap(&info)) {
+	ptrace(PTRACE_GETSIGINFO, hold->key, NULL, &info);
+	if (hold->traps_set && is_our_trap(&info)) {
 		take_trap(holds, hold, &info);
 		return;
 	}
+	if (hold->net && signal == TICK_SIGNAL && info.si_code != SI_TKILL) {
+		take_library_signal(holds, hold, &info);
+		return;
+	}
 	/* A traced thread is woken even by a signal that it ignores. */
-	if (holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
+	if (!hold->net && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
 		restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, &call,
 					 signal);
 	let_go(holds, hold, signal);
@@ -339,12 +417,12 @@ void holds_end_probe(struct holds *holds)
 	for (size_t i = holds->threads.count; i--;) {
 		struct hold *hold = &holds->threads.items[i];
 
-		if (hold->state == HOLD_ARMED)
+		if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
 			ptrace(PTRACE_INTERRUPT, hold->key, NULL, NULL);
 		if (hold->state == HOLD_READY)
 			let_go(holds, hold, 0);
-		else if (hold->state == HOLD_ARMING || hold->state == HOLD_ARMED ||
-			 hold->state == HOLD_STEPPING)
+		else if (hold->state == HOLD_ARMING || hold->state == HOLD_UNPARKING ||
+			 hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
 			hold->state = HOLD_LEAVING;
 	}
 }
@@ -365,4 +443,21 @@ bool holds_need_us(const struct holds *holds)
 		if (read_thread_stat(hold->pid, hold->key, &stat) && stat.state != 'Z')
 			return true;
 	return false;
+}
+
+void ask_for_low_latency(void)
+{
+	struct {
+		u32 size, policy;
+		u64 flags;
+		i32 nice;
+		u32 priority;
+		u64 runtime, deadline, period;
+	} attributes;
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
+	    attributes.policy == SCHED_OTHER) {
+		attributes.runtime = 100 * MICROSECOND;
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+	}
 }

@@ -8,11 +8,13 @@
 #include "core/table.h"
 #include "generic/ptrace/host.h"
 #include "generic/ptrace/protocol.h"
+#include "preload/channel.h"
 
 enum hold_state {
-	HOLD_SAMPLING, /* asked to stop */
-	HOLD_ARMING,   /* likewise */
-	HOLD_READY,    /* stopped and armed, until the probe's other threads are too */
+	HOLD_SAMPLING,	/* asked to stop */
+	HOLD_ARMING,	/* likewise */
+	HOLD_UNPARKING, /* about to leave the sampling library, and stop itself */
+	HOLD_READY,	/* stopped and armed, until the probe's other threads are too */
 	HOLD_ARMED,
 	HOLD_STEPPING,	 /* over an access that trapped before it happened */
 	HOLD_LEAVING,	 /* to be let go at its next stop */
@@ -31,6 +33,8 @@ struct hold {
 	bool traps_set, mask_changed;
 	u8 calls;		 /* made while armed */
 	struct system_call call; /* the one postponed, or cut short */
+	u64 call_ip;		 /* where the postponed call returns to */
+	struct safety_net *net;	 /* if the thread has the sampling library */
 };
 
 struct holds {
@@ -39,6 +43,8 @@ struct holds {
 	struct outbox *outbox;
 	TABLE(struct hold) threads;
 	size_t sample_stack_size;
+	u64 tick;	 /* the time that a signal of the sampling library stands for */
+	pid_t own_child; /* whose exit is not ours to collect, or 0 */
 	u32 probe;
 	bool closing;
 };
@@ -47,6 +53,9 @@ struct holds {
 int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period);
 int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end,
 		   u16 cpu);
+/* The same for a thread that is parked in the sampling library, and need not be interrupted. */
+int hold_parked(struct holds *holds, const struct trap *traps, size_t first, size_t end,
+		struct seat *seat);
 /* Takes what wait() said of a thread. */
 void holds_handle(struct holds *holds, pid_t tid, int status);
 size_t holds_count(const struct holds *holds, enum hold_state state);
@@ -57,3 +66,5 @@ void holds_end_probe(struct holds *holds);
 void holds_close(struct holds *holds);
 /* Whether a thread would come to harm if we exited now. */
 bool holds_need_us(const struct holds *holds);
+/* A short time slice gets us the CPU as soon as a thread stops. Kernels before 6.12 ignore it. */
+void ask_for_low_latency(void);

@@ -39,7 +39,8 @@ struct ptrace_host {
 	/* At a call's entry, has the thread make another; at that one's exit, the first after all.
 	 */
 	void (*replace_call)(pid_t tid, long number);
-	void (*redo_call)(pid_t tid, const struct system_call *call);
+	void (*redo_call)(pid_t tid, const struct system_call *call, u64 return_address);
+	void (*set_ip)(pid_t tid, u64 ip);
 	/* A repeat is dropped by the kernel itself if a signal handler runs first. */
 	bool repeat_yields_to_handlers;
 	/* Told of threads found asleep, which are not stopped. May be NULL. */
@@ -51,3 +52,8 @@ struct ptrace_host {
 
 /* Each has no functions unless it is the host's. */
 extern const struct ptrace_host ptrace_host_x86_64, ptrace_host_arm64;
+
+static inline const struct ptrace_host *ptrace_host_for(const struct arch *arch)
+{
+	return arch == &arch_arm64 ? &ptrace_host_arm64 : &ptrace_host_x86_64;
+}

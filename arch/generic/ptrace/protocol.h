@@ -63,3 +63,23 @@ static inline void outbox_put(struct outbox *outbox, const struct notice *notice
 	vec_append(&outbox->bytes, notice, sizeof(*notice));
 	vec_append(&outbox->bytes, notice->stop.stack, notice->stop.stack_size);
 }
+
+/* Reads the notice at `*at` and moves on. False if it is not all there yet. */
+static inline bool next_notice(const byte_vec *bytes, size_t *at, struct notice *notice)
+{
+	if (bytes->count - *at < sizeof(*notice))
+		return false;
+	memcpy(notice, bytes->items + *at, sizeof(*notice));
+	if (bytes->count - *at - sizeof(*notice) < notice->stop.stack_size)
+		return false;
+	notice->stop.stack = bytes->items + *at + sizeof(*notice);
+	*at += sizeof(*notice) + notice->stop.stack_size;
+	return true;
+}
+
+static inline void mark_armed(struct trap *traps, size_t count, const struct notice *notice)
+{
+	for (size_t i = 0; i < count; i++)
+		if (traps[i].tid == notice->stop.tid)
+			traps[i].armed = notice->stop.time;
+}

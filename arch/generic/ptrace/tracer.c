@@ -3,10 +3,9 @@
  */
 #include "core/sysfs.h"
 #include "core/text.h"
+#include "generic/poller.h"
 #include "generic/ptrace/helper.h"
 #include "generic/ptrace/protocol.h"
-#include "symbols/module.h"
-#include "symbols/spaces.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,14 +13,7 @@
 
 enum {
 	READ_SIZE = 1 << 16,
-	PATIENCE_MS = 1000,
-	MAPS_THRIFT = 300
-};
-
-struct watched_process {
-	u32 key;
-	u64 reads, read_at, next_read;
-	enum policy policy;
+	PATIENCE_MS = 1000
 };
 
 struct ptrace_tracer {
@@ -31,13 +23,8 @@ struct ptrace_tracer {
 	u32 probe;
 	struct trap *traps;
 	size_t trap_count;
-	TABLE(struct watched_process) processes;
-	struct spaces spaces; /* as last read, to tell what is new */
-	struct modules modules;
-	/* While reading one process's mappings. */
-	struct sink differ;
+	struct process_poller poller;
 	struct observer *observer;
-	enum policy policy;
 };
 
 static void ask(struct ptrace_tracer *self, const struct request *request)
@@ -53,7 +40,7 @@ static void set_rate(struct tracer *tracer, unsigned rate)
 	    &(struct request){ .type = REQUEST_RATE, .value = rate });
 }
 
-static void arm(struct tracer *tracer, struct trap *traps, size_t count)
+static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
 {
 	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
 	struct request request = { .type = REQUEST_ARM,
@@ -64,6 +51,7 @@ static void arm(struct tracer *tracer, struct trap *traps, size_t count)
 	self->traps = traps;
 	self->trap_count = count;
 	ask(self, &request);
+	return (struct armed_probe){ .deadline = now() + window };
 }
 
 /* False once the helper has closed its end, or has been silent for `patience` milliseconds. */
@@ -79,18 +67,6 @@ static bool receive(struct ptrace_tracer *self, int patience)
 	return got > 0;
 }
 
-static bool next_notice(const struct ptrace_tracer *self, size_t *at, struct notice *notice)
-{
-	if (self->inbox.count - *at < sizeof(*notice))
-		return false;
-	memcpy(notice, self->inbox.items + *at, sizeof(*notice));
-	if (self->inbox.count - *at - sizeof(*notice) < notice->stop.stack_size)
-		return false;
-	notice->stop.stack = self->inbox.items + *at + sizeof(*notice);
-	*at += sizeof(*notice) + notice->stop.stack_size;
-	return true;
-}
-
 static void disarm(struct tracer *tracer)
 {
 	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
@@ -99,53 +75,10 @@ static void disarm(struct tracer *tracer)
 
 	ask(self, &(struct request){ .type = REQUEST_DISARM });
 	do {
-		while (next_notice(self, &at, &notice))
+		while (next_notice(&self->inbox, &at, &notice))
 			if (notice.type == NOTICE_PROBE_ENDED && notice.probe == self->probe)
 				return;
 	} while (receive(self, PATIENCE_MS));
-}
-
-/* LeakSanitizer stops the world with ptrace when the program exits, and fails if we are there. */
-static bool needs_ptrace_itself(struct ptrace_tracer *self, const struct mapping *mapping)
-{
-	const char *name = path_basename(mapping->path);
-	struct mapping identified = *mapping;
-
-	if (starts_with(name, "libasan.") || starts_with(name, "liblsan.") ||
-	    starts_with(name, "libclang_rt."))
-		return true;
-	if (!(mapping->flags & MAPPING_EXECUTABLE) || !mapping_is_file(mapping) ||
-	    strstr(name, ".so"))
-		return false;
-	identified.identity = modules_identify(&self->modules, mapping);
-
-	struct module *module = modules_get(&self->modules, &identified);
-	bool found = module && module_mentions_symbol(module, "__lsan_do_leak_check");
-
-	modules_free(&self->modules);
-	return found;
-}
-
-static void take_current_mapping(struct sink *sink, enum table_id table, const void *row,
-				 size_t count)
-{
-	struct ptrace_tracer *self = CONTAINER_OF(sink, struct ptrace_tracer, differ);
-	struct mapping mapping = *(const struct mapping *)row;
-	const struct mapping *known =
-		process_mapping(spaces_process(&self->spaces, mapping.pid), mapping.start);
-
-	(void)count;
-	if ((mapping.flags & MAPPING_SHARED) && (mapping.flags & MAPPING_WRITABLE))
-		self->policy = MAX(self->policy, POLICY_ALWAYS);
-	if (known && known->start == mapping.start && known->size == mapping.size &&
-	    known->offset == mapping.offset && known->inode == mapping.inode &&
-	    known->flags == mapping.flags)
-		return;
-	if (needs_ptrace_itself(self, &mapping))
-		self->policy = POLICY_NEVER;
-	sink_put(&self->observer->sink, table, &mapping);
-	mapping.path = "";
-	spaces_apply_mapping(&self->spaces, &mapping);
 }
 
 static void note_letting_go(struct ptrace_tracer *self, u32 pid, const char *reason)
@@ -157,28 +90,24 @@ static void note_letting_go(struct ptrace_tracer *self, u32 pid, const char *rea
 	sink_fact(&self->observer->sink, "blind_spot", note, 0);
 }
 
-/* No event tells of new mappings, so they are read before a process's stops, as often as is cheap.
- */
+static enum policy policy_for(const struct polled_process *process)
+{
+	if (!process->reads)
+		return POLICY_UNDECIDED;
+	if (process->traces_itself)
+		return POLICY_NEVER;
+	return process->shares_memory ? POLICY_ALWAYS : POLICY_WHEN_THREADED;
+}
+
 static void refresh_mappings(struct ptrace_tracer *self, const struct thread_stop *stop)
 {
-	struct watched_process *process = table_get(&self->processes, stop->pid);
-	u64 time = now(), ip = stop->registers.ip;
-	bool unknown_code = ip && !process_mapping(spaces_process(&self->spaces, stop->pid), ip);
+	enum policy before = policy_for(table_get(&self->poller.processes, stop->pid));
+	enum policy policy = policy_for(poller_refresh(&self->poller, stop, &self->observer->sink));
 
-	if (process->read_at >= stop->time || (time < process->next_read && !unknown_code))
+	if (policy == before)
 		return;
-	self->policy = process->policy == POLICY_NEVER ? POLICY_NEVER : POLICY_WHEN_THREADED;
-	describe_mappings(stop->pid, stop->time, &self->differ);
-	process->read_at = time;
-	/* Programs set up their memory as they start, so look often at first. */
-	process->next_read =
-		time + MIN(MAPS_THRIFT * (now() - time), ++process->reads * 5 * MILLISECOND);
-	if (self->policy == process->policy)
-		return;
-	process->policy = self->policy;
-	ask(self,
-	    &(struct request){ .type = REQUEST_POLICY, .value = self->policy, .pid = stop->pid });
-	if (self->policy == POLICY_NEVER)
+	ask(self, &(struct request){ .type = REQUEST_POLICY, .value = policy, .pid = stop->pid });
+	if (policy == POLICY_NEVER)
 		note_letting_go(self, stop->pid, "its LeakSanitizer needs ptrace for itself");
 }
 
@@ -191,12 +120,8 @@ static void take_task(struct ptrace_tracer *self, const struct notice *notice)
 				.tid = stop->tid,
 				.parent_pid = stop->pid,
 				.change = notice->value };
-	struct watched_process *process = table_find(&self->processes, stop->pid);
 
-	spaces_apply_task(&self->spaces, &row);
-	if (process && (row.change == TASK_EXEC || !table_find(&self->spaces.processes, stop->pid)))
-		table_remove(&self->processes, process);
-	sink_put(&self->observer->sink, TABLE_TASKS, &row);
+	poller_take_task(&self->poller, &row, &self->observer->sink);
 }
 
 static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
@@ -210,9 +135,7 @@ static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
 	} else if (notice->type == NOTICE_TASK) {
 		take_task(self, notice);
 	} else if (notice->type == NOTICE_ARMED && current) {
-		for (size_t i = 0; i < self->trap_count; i++)
-			if (self->traps[i].tid == notice->stop.tid)
-				self->traps[i].armed = notice->stop.time;
+		mark_armed(self->traps, self->trap_count, notice);
 	} else if (notice->type == NOTICE_PROBE_ENDED && current) {
 		self->trap_count = 0;
 	} else if (notice->type == NOTICE_REFUSED) {
@@ -233,7 +156,7 @@ static void drain(struct tracer *tracer, struct observer *observer)
 	self->observer = observer;
 	while (receive(self, 0))
 		;
-	while (next_notice(self, &at, &notice))
+	while (next_notice(&self->inbox, &at, &notice))
 		take_notice(self, &notice);
 	memmove(self->inbox.items, self->inbox.items + at, self->inbox.count -= at);
 }
@@ -248,8 +171,7 @@ static void close_tracer(struct tracer *tracer)
 		self->inbox.count = 0;
 	close_at(&self->notices);
 	vec_free(&self->inbox);
-	table_free(&self->processes);
-	spaces_free(&self->spaces);
+	poller_free(&self->poller);
 	free(self);
 }
 
@@ -315,11 +237,17 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 	close(requests[1]);
 	close(notices[1]);
 	*self = (struct ptrace_tracer){
-		.tracer = { "ptrace", -1, trap_cost, set_rate, arm, disarm, drain, close_tracer,
-			    NULL },
+		.tracer = { .name = "ptrace",
+			    .wake_fd = -1,
+			    .trap_cost = trap_cost,
+			    .set_rate = set_rate,
+			    .arm = arm,
+			    .disarm = disarm,
+			    .drain = drain,
+			    .close = close_tracer },
 		.requests = requests[0],
 		.notices = notices[0],
-		.differ = { take_current_mapping },
+
 	};
 	if (started)
 		return &self->tracer;
