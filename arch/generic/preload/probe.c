@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/preload/probe.h"
 
-#include "core/sysfs.h"
 #include "generic/preload/mailbox.h"
 #include "generic/ptrace/calls.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -34,11 +34,14 @@ struct guests {
 	size_t count;
 };
 
-static bool has_children(u32 pid, u32 tid)
+/* Also true if the kernel does not say. */
+static bool may_have_children(u32 pid, u32 tid)
 {
-	AUTO_FREE char *children = sysfs_read("/proc/%u/task/%u/children", pid, tid);
+	AUTO_FREE char *path = format("/proc/%u/task/%u/children", pid, tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char first;
 
-	return !children || *children;
+	return read(fd, &first, 1) != 0;
 }
 
 static bool another_thread_is_in_fragile_call(u32 pid, const u32_vec *tids)
@@ -63,7 +66,7 @@ static bool another_thread_is_in_fragile_call(u32 pid, const u32_vec *tids)
 static bool tracing_could_wake_others(struct parked_probes *self, u32 pid, u32 tid)
 {
 	AUTO_VEC u32_vec tids = { 0 };
-	bool is_parent = has_children(pid, tid);
+	bool is_parent = may_have_children(pid, tid);
 
 	if (tid != pid && !is_parent)
 		return false;
