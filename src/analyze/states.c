@@ -123,6 +123,9 @@ static void switch_out(struct states *states, struct thread_life *thread,
 
 	if (is_off(thread))
 		end_sleep(thread, time);
+	/* It leaves a CPU, so its arrival was lost. Most waits are far shorter than most stays. */
+	if (thread->state == STATE_WAITING && row->cpu != UNKNOWN_CPU)
+		switch_in(states, thread, thread->since, row->cpu);
 	if (thread->state == STATE_RUNNING) {
 		thread->switches += row->change != SWITCH_EXITED;
 		thread->preemptions += row->change == SWITCH_PREEMPTED;

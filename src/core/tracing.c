@@ -3,9 +3,21 @@
 #include "core/event.h"
 #include "core/event_names.h"
 
+#include <sys/stat.h>
+
 enum {
 	MAX_DESCRIPTION = 1 << 16
 };
+
+/* The kernel gives its first PID namespace this fixed inode number. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+static bool in_nested_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != FIRST_PID_NAMESPACE;
+}
 
 bool trace_point(struct stream *stream, struct traced_point *traced, enum sched_point_kind kind,
 		 bool enabled, struct error *error)
@@ -14,6 +26,12 @@ bool trace_point(struct stream *stream, struct traced_point *traced, enum sched_
 
 	if (!directory)
 		return fail(error, "tracepoints need root");
+	/* Their fields hold the host's thread ids, which match none of ours. */
+	if (in_nested_pid_namespace())
+		return fail(
+			error,
+			"the scheduler's tracepoints need the host's PID namespace; start the container with `--pid=host`");
+
 	AUTO_FREE char *path = format("%s/sched/%s/format", directory, sched_point_names[kind]),
 		       *text = text_read_file(path, MAX_DESCRIPTION, error);
 

@@ -30,12 +30,27 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
 		return;
 	if (row->change <= SWITCH_WOKEN) {
 		thread->asleep = row->change == SWITCH_ASLEEP || row->change == SWITCH_BLOCKED;
+		if (row->change != SWITCH_WOKEN)
+			thread->on_cpu = row->change == SWITCH_IN;
 		thread->seen = false;
 		thread->fresh = true;
 		thread->stirred++;
 		recorder->period_rows++;
 	}
 	sched_put(recorder, *row);
+}
+
+/*
+ * The tracepoint fires in the thread that leaves the CPU, and some kernels give no events for
+ * certain threads. A switch record comes from the thread that arrives, so it fills that gap.
+ */
+static void take_switch_record(struct sched_recorder *recorder, const struct switch_row *row)
+{
+	const struct watched_thread *thread = table_find(&recorder->threads, row->tid);
+
+	if (recorder->options.source == SOURCE_RECORDS ||
+	    (thread && !thread->on_cpu && row->change == SWITCH_IN))
+		take_switch(recorder, row);
 }
 
 static void take_task(struct sched_recorder *recorder, const struct task_row *task)
@@ -84,7 +99,7 @@ static void take_row(struct sink *sink, enum table_id table, const void *row, si
 	if (!is_ours(recorder, table, row))
 		return;
 	if (table == TABLE_SWITCHES)
-		take_switch(recorder, row);
+		take_switch_record(recorder, row);
 	else
 		tracker_take(&recorder->session->tracker, table, row);
 	if (table == TABLE_TASKS)
@@ -149,9 +164,9 @@ static bool open_source(struct sched_recorder *recorder, enum sched_source sourc
 			"the sched_stat tracepoints need CONFIG_SCHEDSTATS and `sudo sysctl kernel.sched_schedstats=1`");
 	bool opened = stream_open(&recorder->stream, traces ? &recorder->everywhere : scope,
 				  RING_SIZE, error) &&
-		      (traces ? open_tracepoints(recorder, source, error)
-			      : stream_add_switches(&recorder->stream, &recorder->switches,
-						    recorder->from_exec, error));
+		      (!traces || open_tracepoints(recorder, source, error)) &&
+		      stream_add_switches(&recorder->stream, &recorder->switches,
+					  recorder->from_exec, error);
 
 	recorder->backend.wake_fd = recorder->stream.wake_fd;
 	if (!opened)
@@ -194,6 +209,9 @@ static void pace_wakeups(struct sched_recorder *recorder, u64 time)
 
 	for (size_t i = 0; paused != recorder->wakeups_paused && i < ARRAY_SIZE(paced); i++)
 		stream_enable(&recorder->points[paced[i]].event, !paused);
+	/* Among so many switches, the few gaps that these would fill are short. */
+	if (paused != recorder->wakeups_paused)
+		stream_enable(&recorder->switches, !paused);
 	if (paused && !recorder->wakeups_sampled)
 		sink_fact(
 			&recorder->session->writer.sink, "note",

@@ -23,8 +23,9 @@ struct sched_options {
 struct watched_thread {
 	u32 key, pid;
 	bool asleep, seen; /* in this sleep */
-	bool fresh;	   /* it has switched since its totals were read */
-	u32 stirred;	   /* how often, since the last look */
+	bool on_cpu;
+	bool fresh;  /* it has switched since its totals were read */
+	u32 stirred; /* how often, since the last look */
 	u64 totals_read, polled, name_hash;
 	struct totals_row before; /* what it had done before we came */
 };

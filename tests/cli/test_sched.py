@@ -47,6 +47,15 @@ class Sched(Case):
                 self.assertAlmostEqual(hog["run_ns"] / 2e8, 1, delta=0.05)
                 self.assertGreater(hog["wait_ns"], 1.7 * hog["run_ns"])
 
+    @needs("unshare")
+    @needs_root
+    def test_root_in_a_pid_namespace(self):
+        prefix = ("unshare", "--pid", "--fork", "--mount-proc")
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+            self.skipTest("cannot create a PID namespace")
+        printed = self.record(build("sleeper.c"), prefix=prefix)
+        self.assertTimes(self.sleeps(), printed)
+
     def test_a_thread_that_sleeps_throughout(self):
         process = self.start("sleep", 60)
         wait_until(lambda: "(sleep) S" in open(f"/proc/{process.pid}/stat").read())

@@ -29,6 +29,19 @@ TEST(a_wakeup_divides_sleeping_from_waiting)
 	assert_int_equal(thread->wakers.items->key.tid, 9);
 }
 
+TEST(a_thread_that_leaves_a_cpu_was_running)
+{
+	const struct switch_row rows[] = {
+		{ 100, 0, 7, 0, SWITCH_IN },	    { 110, 0, 7, 0, SWITCH_PREEMPTED },
+		{ 160, 0, 7, 0, SWITCH_ASLEEP },    { 200, 9, 7, 0, SWITCH_WOKEN },
+		{ 230, 0, 7, 0, SWITCH_PREEMPTED }, { 235, 0, 7, 0, SWITCH_IN }
+	};
+	CLEANUP(states_free) struct states states;
+	struct thread_life *thread = replay(&states, rows, ARRAY_SIZE(rows), 240);
+
+	assert_memory_equal(thread->time, ((u64[]){ 95, 40, 0, 5 }), sizeof(thread->time));
+}
+
 TEST(states_add_up_whatever_was_lost)
 {
 	unsigned seed = 1;
