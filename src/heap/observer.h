@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "heap/search.h"
 #include "record/tracker.h"
 
 struct checked_address {
@@ -17,13 +18,14 @@ struct seen_allocation {
 		u64 space, start;
 	} key;
 	struct allocation row;
-	u64 entry; /* where the process keeps its note */
-	u32 born;
+	struct heap_object object;
+	u64 shadow_root;
 };
 
 struct shim_image {
 	u32 key; /* an address space */
-	u64 directory;
+	u64 root;
+	bool in_use;
 };
 
 struct heap_observer {
@@ -32,7 +34,7 @@ struct heap_observer {
 	TABLE(struct seen_allocation) alive;
 	TABLE(struct shim_image) images;
 	size_t next_review;
-	bool found_shim;
+	bool found_shim, told_of_bypass;
 };
 
 /* Puts the shim in LD_PRELOAD, for the program that we are about to start. */

@@ -17,7 +17,13 @@
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-uint64_t memc2c_heap_directory[SHADOW_SLOTS];
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum {
+	MAX_KIND_PROBES = 32
+};
+
+struct shadow_root memc2c_heap;
 
 /*
  * A sanitizer that has its own allocator defines this. It allocates before it is ready for the
@@ -27,14 +33,18 @@ uint64_t memc2c_heap_directory[SHADOW_SLOTS];
 extern int sanitizer_allocator(const void *) __asm__("__sanitizer_get_ownership")
 	__attribute__((weak));
 
-static __attribute__((noinline)) uint64_t add_leaf(uint64_t *slot, uint64_t tag)
+static __attribute__((noinline)) uint64_t add_leaf(uint64_t *slot, enum shadow_array array,
+						   uint64_t tag)
 {
-	const size_t size = sizeof(union shadow_entry) << SHADOW_LEAF_BITS;
+	const size_t size = (size_t)shadow_arrays[array].entry_size << SHADOW_LEAF_BITS;
 	int saved_errno = errno;
 	void *leaf = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	uint64_t found = 0, ours = (uintptr_t)leaf >> SHADOW_PAGE_BITS << SHADOW_TAG_BITS | tag;
 
+	/* Most of a leaf may never be used. */
+	if (leaf != MAP_FAILED)
+		madvise(leaf, size, MADV_NOHUGEPAGE);
 	errno = saved_errno;
 	if (leaf == MAP_FAILED)
 		return 0;
@@ -45,23 +55,36 @@ static __attribute__((noinline)) uint64_t add_leaf(uint64_t *slot, uint64_t tag)
 	return found;
 }
 
-static inline union shadow_entry *find_entry(enum shadow_array array, uint64_t address, bool create)
+static ALWAYS_INLINE void *find_entry(enum shadow_array array, uint64_t address, bool create)
 {
-	uint64_t index = address >> shadow_shift(array), tag = shadow_tag(array, index);
+	uint64_t tag = shadow_tag(array, address);
 
 	for (unsigned probe = 0; probe < SHADOW_MAX_PROBES; probe++) {
-		uint64_t *slot = &memc2c_heap_directory[shadow_slot(tag, probe)];
+		uint64_t *slot = &memc2c_heap.directory[shadow_slot(tag, probe)];
 		uint64_t value = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
 
-		if (!value && !(create && (value = add_leaf(slot, tag))))
+		if (!value && create)
+			value = add_leaf(slot, array, tag);
+		if (!value)
 			break;
 
-		uint64_t entry = shadow_entry_address(value, tag, index);
+		uint64_t entry = shadow_entry(value, array, address);
 
 		if (entry)
-			return (union shadow_entry *)(uintptr_t)entry;
+			return (void *)(uintptr_t)entry;
 	}
 	return NULL;
+}
+
+static ALWAYS_INLINE struct shadow_page *find_page(uint64_t start, bool create)
+{
+	return start & 8 ? find_entry(SHADOW_ODD_PAGES, start, create)
+			 : find_entry(SHADOW_PAGES, start, create);
+}
+
+static inline unsigned granule_of(uint64_t start)
+{
+	return start / SHADOW_GRANULE % SHADOW_GRANULES;
 }
 
 static inline uint32_t milliseconds(void)
@@ -72,35 +95,159 @@ static inline uint32_t milliseconds(void)
 	return (uint32_t)time.tv_sec * 1000 + (uint32_t)time.tv_nsec / 1000000;
 }
 
-static inline void *note_birth(void *object, size_t size, uint64_t site)
+/* Gives the page a row, if fewer than `limit` are in use. */
+static __attribute__((noinline)) void assign_row(struct shadow_page *page, uint16_t old,
+						 uint32_t limit)
 {
-	uint64_t start = (uintptr_t)object;
-	union shadow_entry *entry = object && !sanitizer_allocator
-					    ? find_entry(shadow_start_array(start), start, true)
-					    : NULL;
+	uint32_t row = SHADOW_NO_ROW;
 
-	if (!entry)
+	if (__atomic_load_n(&memc2c_heap.rows_used, __ATOMIC_RELAXED) < limit)
+		row = __atomic_add_fetch(&memc2c_heap.rows_used, 1, __ATOMIC_RELAXED);
+	if (row > limit)
+		row = SHADOW_NO_ROW;
+	if (row != old)
+		__atomic_compare_exchange_n(&page->row, &old, row, false, __ATOMIC_RELAXED,
+					    __ATOMIC_RELAXED);
+}
+
+static inline struct shadow_note *find_note(const struct shadow_page *page, uint64_t start)
+{
+	uint16_t row = __atomic_load_n(&page->row, __ATOMIC_RELAXED);
+
+	return row && row != SHADOW_NO_ROW ? &memc2c_heap.rows[row - 1][granule_of(start)] : NULL;
+}
+
+/* The kind's place in a hash table, to which it is added if it is new. -1 if there is no room. */
+static ALWAYS_INLINE int number_kind(uint64_t *table, unsigned count, uint64_t kind)
+{
+	uint64_t mixed = (kind ^ kind >> 32) * 0x9e3779b97f4a7c15;
+
+	for (unsigned probe = 0; table && probe < MAX_KIND_PROBES; probe++) {
+		unsigned number = ((unsigned)(mixed >> 40) + probe) % count;
+		uint64_t found = __atomic_load_n(&table[number], __ATOMIC_RELAXED);
+
+		if (!found && __atomic_compare_exchange_n(&table[number], &found, kind, false,
+							  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			found = kind;
+		if (found == kind)
+			return (int)number;
+	}
+	return -1;
+}
+
+static inline bool put_mark(uint8_t *mark, uint64_t start, size_t size, uint64_t kind)
+{
+	int number;
+
+	if (size <= SHADOW_GRANULE) {
+		number = number_kind(find_entry(SHADOW_REGIONS, start, true), ONE_BYTE_KINDS, kind);
+		mark[0] = MARK_START | number;
+	} else if (size <= (size_t)2 * SHADOW_GRANULE) {
+		number = number_kind(memc2c_heap.two_byte_kinds, TWO_BYTE_KINDS, kind);
+		mark[1] = (unsigned)number % MARK_BASE;
+		mark[0] = MARK_START | (FIRST_TWO_BYTE_CODE + number / MARK_BASE);
+	} else {
+		number = number_kind(memc2c_heap.three_byte_kinds, THREE_BYTE_KINDS, kind);
+		mark[2] = (unsigned)number % MARK_BASE;
+		mark[1] = (unsigned)number / MARK_BASE % MARK_BASE;
+		mark[0] = MARK_START | (FIRST_THREE_BYTE_CODE + number / MARK_BASE / MARK_BASE);
+	}
+	if (number < 0)
+		mark[0] = 0;
+	return number >= 0;
+}
+
+static ALWAYS_INLINE void note_small(uint64_t start, size_t size, uint64_t site)
+{
+	uint64_t kind = site % (1ULL << SHADOW_SITE_BITS) | (uint64_t)size << SHADOW_SITE_BITS;
+	struct shadow_page *page = find_page(start, true);
+
+	if (!page)
+		return;
+	if (!__atomic_load_n(&page->row, __ATOMIC_RELAXED)) {
+		page->first_use = milliseconds();
+		assign_row(page, 0, SHADOW_FIRST_ROWS);
+	}
+
+	struct shadow_note *note = find_note(page, start);
+
+	if (!note && !put_mark(&page->marks[granule_of(start)], start, size, kind)) {
+		assign_row(page, SHADOW_NO_ROW, SHADOW_ROWS);
+		note = find_note(page, start);
+	}
+	if (note)
+		*note = (struct shadow_note){ kind, { .born = milliseconds() } };
+}
+
+static void note_large(uint64_t start, size_t size, uint64_t site)
+{
+	bool huge = size >> shadow_arrays[SHADOW_HUGE_EXTENTS].shift;
+	struct shadow_extent *extent =
+		find_entry(huge ? SHADOW_HUGE_EXTENTS : SHADOW_EXTENTS, start, true);
+
+	if (extent)
+		*extent = (struct shadow_extent){ start, size, site, { .born = milliseconds() } };
+}
+
+static void *note_birth(void *object, size_t size, uint64_t site)
+{
+	if (!object || sanitizer_allocator)
 		return object;
-	*entry = (union shadow_entry){ .site_and_size = site | shadow_size_code(size)
-								       << SHADOW_SITE_BITS,
-				       .born = milliseconds() };
-	if (size >> SHADOW_PAGE_BITS &&
-	    (entry = find_entry(size >> shadow_shift(SHADOW_MEGABYTES) ? SHADOW_MEGABYTES
-								       : SHADOW_PAGES,
-				start, true)))
-		*entry = (union shadow_entry){ .start = start, .size = size };
+	if (size >> SHADOW_PAGE_BITS)
+		note_large((uintptr_t)object, size, site);
+	else
+		note_small((uintptr_t)object, size, site);
 	return object;
 }
 
-static inline union shadow_entry *note_death(void *object)
+/* What tells that an object is dead, so that a failed realloc() can take it back. */
+struct death {
+	struct shadow_life *life;
+	uint8_t *mark;
+};
+
+static inline struct death end_life(struct shadow_life *life)
+{
+	life->died = milliseconds() | 1;
+	return (struct death){ .life = life };
+}
+
+static ALWAYS_INLINE struct death note_death(void *object)
 {
 	uint64_t start = (uintptr_t)object;
-	union shadow_entry *entry =
-		object ? find_entry(shadow_start_array(start), start, false) : NULL;
 
-	if (entry)
-		entry->died = milliseconds() | 1;
-	return entry;
+	if (!object)
+		return (struct death){ 0 };
+
+	struct shadow_page *page = find_page(start, false);
+
+	if (page) {
+		struct shadow_note *note = find_note(page, start);
+		uint8_t *mark = &page->marks[granule_of(start)];
+
+		if (note && note->kind && !note->life.died)
+			return end_life(&note->life);
+		if ((*mark & (MARK_START | MARK_DEAD)) == MARK_START) {
+			*mark |= MARK_DEAD;
+			return (struct death){ .mark = mark };
+		}
+	}
+
+	struct shadow_extent *extent = find_entry(SHADOW_EXTENTS, start, false);
+
+	if (!extent || extent->start != start || extent->life.died)
+		extent = find_entry(SHADOW_HUGE_EXTENTS, start, false);
+	if (!extent || extent->start != start || extent->life.died)
+		return (struct death){ 0 };
+	return end_life(&extent->life);
+}
+
+static void undo_death(struct death death)
+{
+	if (death.life)
+		death.life->died = 0;
+	if (death.mark)
+		*death.mark &= ~MARK_DEAD;
 }
 
 static void (*next_free)(void *);
@@ -158,11 +305,11 @@ void *realloc(void *ptr, size_t size)
 		return NEXT(realloc)(ptr, size);
 
 	/* First, because afterwards another thread may own the old place. */
-	union shadow_entry *old = note_death(ptr);
+	struct death death = note_death(ptr);
 	void *moved = NEXT(realloc)(ptr, size);
 
-	if (!moved && size && old)
-		old->died = 0;
+	if (!moved && size)
+		undo_death(death);
 	return note_birth(moved, size, CALLER);
 }
 
