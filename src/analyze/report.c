@@ -2,11 +2,9 @@
 #include "analyze/report.h"
 
 #include "analyze/breakdown.h"
-#include "analyze/describe.h"
 #include "analyze/findings.h"
 #include "analyze/summary.h"
 #include "core/text.h"
-#include "core/topology.h"
 
 #include <linux/perf_event.h>
 
@@ -82,42 +80,4 @@ void report_free(struct report *report)
 	pool_free(&report->strings);
 	contention_free(&report->contention);
 	profile_free(&report->profile);
-}
-
-static bool could_be_contended(const struct line *line)
-{
-	bool shared = false, written = false;
-
-	vec_each (access, line) {
-		shared |= access->sample->tid != line->items->sample->tid;
-		written |= access->sample->kind & ACCESS_WRITE;
-	}
-	return shared && written;
-}
-
-void report_fetch_names(const char *path, struct modules *modules, struct sink *sink)
-{
-	CLEANUP(source_free) struct source source;
-	struct names names;
-	struct report report;
-	struct error ignored; /* a report looks up the names that a recording lacks */
-
-	source_init(&source);
-	if (!source_read(&source, path, &ignored))
-		return;
-	names_init(&names, &source.recording, modules, sink);
-	for (u32 size = DEFAULT_LINE_SIZE; size <= MAX_LINE_SIZE; size *= 2) {
-		const struct report_options options = {
-			.selection.line_size = size,
-			.wants_traffic = size == DEFAULT_LINE_SIZE &&
-					 (source.has_hardware || source.recording.pages.count)
-		};
-
-		report_build(&report, &source, &names, &options);
-		vec_each (line, &report.profile.lines)
-			if (size == MAX_LINE_SIZE && could_be_contended(line))
-				fetch_line_names(&report, line);
-		report_free(&report);
-	}
-	names_free(&names);
 }

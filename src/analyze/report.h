@@ -226,8 +226,6 @@ void report_build(struct report *report, struct source *source, struct names *na
 		  const struct report_options *options);
 void report_free(struct report *report);
 
-/* Gives the sink every name that a report of the recording could need, whatever its options. */
-void report_fetch_names(const char *path, struct modules *modules, struct sink *sink);
 /* "worker-4121". */
 const char *report_thread_label(struct report *report, u32 tid);
 /* "CPU time" or "sampled latency". */

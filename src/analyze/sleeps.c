@@ -7,6 +7,8 @@
 #include "core/clock.h"
 #include "format/relay.h"
 #include "format/stacks.h"
+#include "symbols/futex.h"
+
 #include <inttypes.h>
 
 enum {
@@ -30,54 +32,23 @@ static const char *printable(struct sleep_report *report, const char *bytes)
 	return pool_take(&report->strings, text_printable(bytes ?: ""));
 }
 
-static bool is_runtime(const struct mapping *mapping)
-{
-	const char *file = path_basename(mapping ? mapping->path : "");
-
-	return starts_with(file, "libc.so") || starts_with(file, "libc-") ||
-	       starts_with(file, "libpthread") || starts_with(file, "libstdc++") ||
-	       starts_with(file, "libc++") || starts_with(file, "ld-musl");
-}
-
-/* Whether the library function waits on what its first argument points to. */
-static bool takes_lock_first(const char *function)
-{
-	static const char *const parts[] = { "mutex",	"cond", "rwlock", "sem_",
-					     "barrier", "mtx_", "cnd_" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (strstr(function, parts[i]))
-			return true;
-	return false;
-}
-
 static const char *name_futex(struct builder *builder, const struct process *process,
 			      const struct sleep_site *site)
 {
-	struct data_query query = { .stack = site->stack,
-				    .address = site->address,
-				    .size = sizeof(u32) };
-	const char *entered = "";
+	struct code_address frames[MAX_STACK_DEPTH];
+	struct futex_query query = { .frames = frames,
+				     .stack = site->stack,
+				     .address = site->address,
+				     .image = process_code_below(process, site->address) };
+	const char *entered;
 
 	for (const struct stack_frame *frame = names_stack(&builder->names, site->stack);
-	     frame && query.caller_count < MAX_DATA_CALLERS;
-	     frame = names_stack(&builder->names, frame->caller)) {
-		const struct mapping *mapping = process_mapping(process, frame->ip - 1);
+	     frame && query.frame_count < MAX_STACK_DEPTH;
+	     frame = names_stack(&builder->names, frame->caller))
+		frames[query.frame_count++] =
+			(struct code_address){ process_mapping(process, frame->ip - 1), frame->ip };
 
-		if (query.caller_count || !is_runtime(mapping))
-			query.callers[query.caller_count++] =
-				(struct code_address){ mapping, frame->ip };
-		else
-			entered = vec_last(names_code(&builder->names, mapping, frame->ip - 1))
-					  ->function;
-	}
-	query.code = query.callers[0];
-	query.is_first_argument = takes_lock_first(entered);
-	vec_each (mapping, &process->mappings)
-		if ((mapping->flags & MAPPING_EXECUTABLE) && mapping->start <= site->address)
-			query.image = mapping;
-
-	struct object object = { .datum = names_data(&builder->names, &query) };
+	struct object object = { .datum = futex_find(&builder->names, &query, &entered) };
 
 	object.start = object.datum.row.base;
 	if (!object.datum.row.storage)
@@ -108,7 +79,7 @@ static void name_site(struct builder *builder, const struct process *process,
 		vec_each (code, names_code(&builder->names, mapping, frame->ip - 1)) {
 			AUTO_FREE char *module =
 				format("[%s]", mapping ? path_basename(mapping->path) : "unknown");
-			bool runtime = is_runtime(mapping);
+			bool runtime = mapping_is_runtime(mapping);
 			const struct sleep_frame *added =
 				vec_push(&named.frames,
 					 { printable(report, !*code->function ? module
@@ -276,14 +247,6 @@ bool sleep_report_build(struct sleep_report *report, const char *path,
 	names_free(&builder.names);
 	table_free(&builder.sites);
 	return true;
-}
-
-void sleep_report_fetch_names(const char *path, struct modules *modules, struct sink *sink)
-{
-	CLEANUP(sleep_report_free) struct sleep_report report;
-	struct error ignored; /* a report looks up the names that a recording lacks */
-
-	sleep_report_build(&report, path, &(struct sleep_options){ 0 }, modules, sink, &ignored);
 }
 
 char *sleeper_label(const struct sleep_report *report, u32 tid)

@@ -46,7 +46,6 @@ struct sleep_options {
 bool sleep_report_build(struct sleep_report *report, const char *path,
 			const struct sleep_options *options, struct modules *modules,
 			struct sink *store, struct error *error);
-void sleep_report_fetch_names(const char *path, struct modules *modules, struct sink *sink);
 /* "worker-4121". The caller frees it. */
 char *sleeper_label(const struct sleep_report *report, u32 tid);
 void sleep_report_free(struct sleep_report *report);

@@ -2,8 +2,10 @@
 #include "cmd/commands.h"
 #include "format/command_line.h"
 #include "format/output_file.h"
+#include "format/perf/reader.h"
 #include "format/relay.h"
 #include "format/writer.h"
+#include "symbols/namer.h"
 
 #include <inttypes.h>
 
@@ -58,6 +60,22 @@ static bool copy_rows(struct input *input, struct sink *out, bool with_arguments
 	return read;
 }
 
+/* As copy_rows(), and adds the names that the programs on this machine give. */
+static bool copy_and_name(struct input *input, struct sink *out, bool with_arguments,
+			  struct error *warning, struct error *error)
+{
+	CLEANUP(modules_free) struct modules modules = { 0 };
+	CLEANUP(namer_free) struct namer namer;
+
+	namer_init(&namer, out);
+	if (!copy_rows(input, &namer.sink, with_arguments, error))
+		return false;
+	progress("looking up names");
+	namer_finish(&namer, &modules);
+	*warning = namer.warning;
+	return true;
+}
+
 static bool spares_input(const struct input *input, const struct output_file *file,
 			 struct error *error)
 {
@@ -81,11 +99,17 @@ static bool convert(struct input *input, const char *path, bool with_arguments, 
 	writer_init(&writer, file.fd, IMPORT_CHUNK_ROWS);
 	progress("converting");
 
-	bool read = copy_rows(input, &writer.sink, with_arguments, error);
+	/* Our own recordings bring their names. */
+	struct error warning = { 0 };
+	bool read = is_perf_data(input)
+			    ? copy_and_name(input, &writer.sink, with_arguments, &warning, error)
+			    : copy_rows(input, &writer.sink, with_arguments, error);
 
 	progress_end();
 	if (!read)
 		return false;
+	if (*warning.message)
+		say("%s", warning.message);
 	writer_finish(&writer);
 	if (!writer_check(&writer, path, error) || !output_file_install(&file, error))
 		return false;

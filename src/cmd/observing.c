@@ -116,6 +116,7 @@ int observation_record(struct observation *observation, const struct recorder *r
 	bool chatty = !observation->quiet;
 
 	observation->options.output = observation->options.output ?: DEFAULT_RECORDING;
+	observation->options.reads_back = !recorder->next_command;
 	if (!session_prepare(&session, &observation->scope, &observation->options, &error) ||
 	    !(session.backend = recorder->open(recorder->options, &session, &fallback, &error)))
 		return failed(&error, EXIT_OWN_FAILURE);
@@ -132,9 +133,11 @@ int observation_record(struct observation *observation, const struct recorder *r
 	if (chatty && (session.target.ended || !session.target.argv))
 		progress("looking up names");
 
-	bool finished = session_finish(&session, recorder->fetch_names, &error);
+	bool finished = session_finish(&session, &error);
 
 	progress_end();
+	if (*session.namer.warning.message)
+		say("%s", session.namer.warning.message);
 	/* Said at once: the program may run on for hours. */
 	if (!finished)
 		say("%s; the recording ends here%s", error.message,

@@ -47,7 +47,6 @@ struct recorder {
 	struct backend *(*open)(const void *options, struct session *session,
 				struct error *fallback, struct error *error);
 	const void *options;
-	name_fetcher *fetch_names;
 	const char
 		*next_command; /* what to suggest afterwards, or NULL to keep our standard output */
 };

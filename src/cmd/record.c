@@ -105,8 +105,7 @@ int record_contention(const struct cli *cli, struct observation *observation,
 
 	int perf_failure = 0;
 	const struct collector_request request = { collecting, &perf_failure };
-	const struct recorder recorder = { open_collector, &request, report_fetch_names,
-					   next_command };
+	const struct recorder recorder = { open_collector, &request, next_command };
 	int failure = observation_record(observation, &recorder, program_status);
 
 	if (perf_failure)

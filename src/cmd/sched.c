@@ -61,12 +61,11 @@ static int record(struct cli *cli)
 			options.source = cli_choice(cli, cli->value, sched_source_names);
 	}
 	observation_take_command(&observation, cli);
-	return observation_record(
-		       &observation,
-		       &(struct recorder){ open_recorder, &options,
-					   options.no_stacks ? NULL : sleep_report_fetch_names,
-					   "sched report" },
-		       &status)
+	return observation_record(&observation,
+				  &(struct recorder){ open_recorder, &options,
+
+						      "sched report" },
+				  &status)
 		       ?: target_pass_on_status(status);
 }
 

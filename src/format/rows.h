@@ -259,6 +259,12 @@ struct totals_row {
 	u32 tid;
 };
 
+/* A source file that the debug information names, as it was when recording. */
+struct source_file {
+	const char *path;
+	const char *checksum; /* SHA-256 in hexadecimal; empty if it was modified after the build */
+};
+
 #define RECORDING_TABLES(X)                                                                        \
 	X(FACTS, facts, struct fact)                                                               \
 	X(CPUS, cpus, struct cpu_row)                                                              \
@@ -280,7 +286,8 @@ struct totals_row {
 	X(FUNCTIONS, functions, struct function_name)                                              \
 	X(SWITCHES, switches, struct switch_row)                                                   \
 	X(SLEEP_SITES, sleep_sites, struct sleep_site)                                             \
-	X(TOTALS, totals, struct totals_row)
+	X(TOTALS, totals, struct totals_row)                                                       \
+	X(SOURCE_FILES, source_files, struct source_file)
 
 enum table_id {
 #define X(id, name, type) TABLE_##id,

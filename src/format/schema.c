@@ -156,6 +156,10 @@ static const struct column totals[] = { NUMBER(time),
 					FOLLOWING(preemptions, COLUMN_NUMBER, "tid") };
 #undef ROW
 
+#define ROW struct source_file
+static const struct column source_files[] = { STRING(path), STRING(checksum) };
+#undef ROW
+
 const struct schema schemas[TABLE_COUNT] = {
 #define X(id, name, type) [TABLE_##id] = { #name, sizeof(type), name, ARRAY_SIZE(name) },
 	RECORDING_TABLES(X)

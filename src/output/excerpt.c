@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/excerpt.h"
-#include <fnmatch.h>
-#include <sys/stat.h>
 
 enum {
 	CONTEXT = 2,
 	MAX_EXCERPTS = 6,
-	MAX_COLUMNS = 240,
-	MAX_SOURCE_SIZE = 16 << 20
+	MAX_COLUMNS = 240
 };
-
-/* A recording from elsewhere can name any file, and a page gets passed on. */
-static bool is_source_file(const char *path)
-{
-	struct stat status;
-
-	return fnmatch("*.@(c|cc|cpp|cxx|c++|h|hh|hpp|hxx|inc|inl|ipp|tcc|cu|rs|go|zig|d|f|f90|f95|s)",
-		       path, FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
-	       stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
 
 static char *presentable(const char *line)
 {
@@ -33,14 +20,30 @@ static char *presentable(const char *line)
 	return text_printable(spaced);
 }
 
-static void add_excerpt(struct excerpts *excerpts, const struct location *where)
+static void explain_omission(struct excerpts *excerpts, const struct location *where,
+			     enum source_state state)
 {
+	/* Nobody expects to see the source of the system's libraries. */
+	if (!excerpts->omission && !is_system_library(where->module))
+		excerpts->omission = pool_format(
+			&excerpts->strings, "The source in %s is not shown, because %s.",
+			path_basename(where->file), source_state_reason(state));
+}
+
+static void add_excerpt(struct excerpts *excerpts, const struct source_files *files,
+			const struct location *where)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct excerpt excerpt = { .where = where };
-	struct error ignored;
-	AUTO_FREE char *text = is_source_file(where->file)
-				       ? text_read_file(where->file, MAX_SOURCE_SIZE, &ignored)
-				       : NULL;
-	char *rest = text;
+	AUTO_FREE char *text = NULL;
+	enum source_state state = source_files_read(files, where->file, &text);
+
+	if (state != SOURCE_UNCHANGED) {
+		explain_omission(excerpts, where, state);
+		return;
+	}
+
+	char *rest = text + (starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
 
 	for (u32 number = 1; is_set(rest) && number <= where->line + CONTEXT; number++) {
 		const char *line = strsep(&rest, "\n");
@@ -54,7 +57,7 @@ static void add_excerpt(struct excerpts *excerpts, const struct location *where)
 		vec_push(&excerpts->all, excerpt);
 }
 
-struct excerpts excerpts_of(const struct report_line *line)
+struct excerpts excerpts_of(const struct report *report, const struct report_line *line)
 {
 	struct excerpts excerpts = { 0 };
 
@@ -64,7 +67,7 @@ struct excerpts excerpts_of(const struct report_line *line)
 		vec_each (other, &excerpts.all)
 			skipped |= same_location(other->where, &access->where);
 		if (!skipped)
-			add_excerpt(&excerpts, &access->where);
+			add_excerpt(&excerpts, &report->names->sources.files, &access->where);
 	}
 	return excerpts;
 }

@@ -17,9 +17,10 @@ struct excerpt {
 
 struct excerpts {
 	VEC(struct excerpt) all;
+	const char *omission; /* a sentence on why some source is left out, or NULL */
 	struct pool strings;
 };
 
-/* One for each place in the source that can still be read, up to a few. */
-struct excerpts excerpts_of(const struct report_line *line);
+/* One for each place in the source whose file is as it was recorded, up to a few. */
+struct excerpts excerpts_of(const struct report *report, const struct report_line *line);
 void excerpts_free(struct excerpts *excerpts);

@@ -80,9 +80,10 @@ static void describe_bytes(struct pane *pane, const struct report *report,
 	}
 }
 
-static void describe_source(struct pane *pane, const struct report_line *line)
+static void describe_source(struct pane *pane, const struct report *report,
+			    const struct report_line *line)
 {
-	CLEANUP(excerpts_free) struct excerpts excerpts = excerpts_of(line);
+	CLEANUP(excerpts_free) struct excerpts excerpts = excerpts_of(report, line);
 
 	vec_each (excerpt, &excerpts.all) {
 		heading(pane, PHRASE(location_phrase(excerpt->where)));
@@ -93,6 +94,10 @@ static void describe_source(struct pane *pane, const struct report_line *line)
 			    TEXT("%s", source->text));
 			end_row(pane);
 		}
+	}
+	if (excerpts.omission) {
+		end_row(pane);
+		pane_paragraph(pane, 0, STYLE_DIM, TEXT("%s", excerpts.omission));
 	}
 }
 
@@ -127,7 +132,7 @@ void pane_describe(struct pane *pane, const struct cause *cause, size_t number)
 			      PHRASE(thread_phrase(report, pair->key.first)),
 			      PHRASE(thread_phrase(report, pair->key.second)), pair->transfers));
 	}
-	describe_source(pane, line);
+	describe_source(pane, report, line);
 }
 
 void pane_help(struct pane *pane)

@@ -162,7 +162,8 @@ static void print_when(const struct card *card)
 
 static void print_source(struct card *card)
 {
-	CLEANUP(excerpts_free) struct excerpts excerpts = excerpts_of(card->finding->lines.items);
+	CLEANUP(excerpts_free)
+	struct excerpts excerpts = excerpts_of(card->report, card->finding->lines.items);
 
 	fputs(excerpts.all.count ? "<h3>Source</h3><div class=pair>" : "<div>", card->out);
 	vec_each (excerpt, &excerpts.all) {
@@ -174,6 +175,8 @@ static void print_source(struct card *card)
 		html(card->out, "</pre></div>\n");
 	}
 	html(card->out, "</div>");
+	if (excerpts.omission)
+		html(card->out, "<p class=soft>%s</p>", excerpts.omission);
 }
 
 static void print_cause(FILE *out, const struct survey *survey, const struct cause *cause,

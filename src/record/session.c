@@ -24,7 +24,7 @@ enum {
 
 static void describe_machine(struct session *session)
 {
-	struct sink *out = &session->writer.sink;
+	struct sink *out = &session->namer.sink;
 	struct utsname system;
 
 	uname(&system);
@@ -86,15 +86,17 @@ bool session_prepare(struct session *session, struct scope *scope,
 	scope->launched = session->target.pid;
 	writer_init(&session->writer, session->file.fd, LIVE_CHUNK_ROWS);
 	session->writer.stopping = &session->target.interrupted;
-	session->copy = session->file.is_stream ? tmpfile() : NULL;
+	session->copy = session->file.is_stream && options->reads_back ? tmpfile() : NULL;
 	if (session->copy) {
 		fcntl(fileno(session->copy), F_SETFD, FD_CLOEXEC);
 		writer_copy_to(&session->writer, fileno(session->copy));
 	}
-	tracker_init(&session->tracker, arch_of_host(), &session->writer.sink);
+	namer_init(&session->namer, &session->writer.sink);
+	namer_start_worker(&session->namer);
+	tracker_init(&session->tracker, arch_of_host(), &session->namer.sink);
 	describe_machine(session);
-	command_store(&session->writer.sink, what, options->with_arguments);
-	sink_fact(&session->writer.sink, "attached", NULL, scope_is_attached(scope));
+	command_store(&session->namer.sink, what, options->with_arguments);
+	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(scope));
 	return writer_check(&session->writer, options->output, error);
 }
 
@@ -125,8 +127,8 @@ static void install_early(struct session *session)
 bool session_start(struct session *session, struct error *error)
 {
 	session->began = now();
-	sink_fact(&session->writer.sink, "start_time", NULL, session->began);
-	sink_fact(&session->writer.sink, "wall_clock", NULL, clock_read(CLOCK_REALTIME));
+	sink_fact(&session->namer.sink, "start_time", NULL, session->began);
+	sink_fact(&session->namer.sink, "wall_clock", NULL, clock_read(CLOCK_REALTIME));
 	if (!target_release(&session->target, error))
 		return false;
 	install_early(session);
@@ -143,7 +145,7 @@ static void close_backend(struct session *session)
 void session_run(struct session *session)
 {
 	struct target *target = &session->target;
-	struct sink *out = &session->writer.sink;
+	struct sink *out = &session->namer.sink;
 	struct backend *backend = session->backend;
 	u64 flushed = 0, start = session->began + session->options.delay;
 	u64 end = session->options.duration ? start + session->options.duration : UINT64_MAX;
@@ -154,6 +156,7 @@ void session_run(struct session *session)
 			start = UINT64_MAX;
 		}
 		/* Before the turn: a probe that it arms needs us off the CPU at once. */
+		namer_tick(&session->namer, time);
 		if (time - flushed >= FLUSH_INTERVAL) {
 			writer_flush(&session->writer);
 			install_early(session);
@@ -180,19 +183,11 @@ int session_readable_fd(const struct session *session)
 	return session->copy ? fileno(session->copy) : -1;
 }
 
-static void store_names(struct session *session, name_fetcher *fetch)
-{
-	AUTO_FREE char *path = format("/proc/self/fd/%d", session_readable_fd(session));
-
-	modules_trim(&session->tracker.modules);
-	if (fetch && !session->writer.failure)
-		fetch(path, &session->tracker.modules, &session->writer.sink);
-}
-
-bool session_finish(struct session *session, name_fetcher *fetch, struct error *error)
+bool session_finish(struct session *session, struct error *error)
 {
 	session->has_substance = has_substance(session);
-	store_names(session, fetch);
+	if (!session->writer.failure)
+		namer_finish(&session->namer, &session->tracker.modules);
 	writer_finish(&session->writer);
 	return writer_check(&session->writer,
 			    session->file.is_stream ? session->file.path : session->file.wanted,
@@ -245,6 +240,7 @@ void session_free(struct session *session)
 {
 	close_backend(session);
 	tracker_free(&session->tracker);
+	namer_free(&session->namer);
 	writer_free(&session->writer);
 	fclose_at(&session->copy);
 	output_file_close(&session->file);

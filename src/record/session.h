@@ -6,12 +6,14 @@
 #include "format/output_file.h"
 #include "format/writer.h"
 #include "record/backend.h"
+#include "symbols/namer.h"
 
 struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */
 	const char *output;
 	u64 delay, duration; /* 0 for none */
 	bool with_arguments;
+	bool reads_back; /* the caller needs session_readable_fd(), even for a stream */
 };
 
 struct session {
@@ -21,6 +23,7 @@ struct session {
 	struct target target;
 	struct output_file file;
 	struct writer writer;
+	struct namer namer; /* between the tracker and the writer */
 	struct tracker tracker;
 	struct backend
 		*backend; /* set by the caller between session_prepare() and session_start() */
@@ -29,17 +32,14 @@ struct session {
 	bool has_substance; /* by the end of the sampling */
 };
 
-/* Reads the recording at `path`, and gives the sink the names that its reports will need. */
-typedef void name_fetcher(const char *path, struct modules *modules, struct sink *sink);
-
 bool session_prepare(struct session *session, struct scope *scope,
 		     const struct session_options *options, struct error *error);
 /* Starts the program. See target_release(). */
 bool session_start(struct session *session, struct error *error);
 /* Returns when the time is up, a write fails, or there is nothing left to observe. */
 void session_run(struct session *session);
-/* Stores the names that `fetch` looks up, and completes the file. False if any write failed. */
-bool session_finish(struct session *session, name_fetcher *fetch, struct error *error);
+/* Stores the remaining names, and completes the file. False if any write failed. */
+bool session_finish(struct session *session, struct error *error);
 /*
  * Waits for the command to end, and leaves the recording at session->file.path. If that is not the
  * name asked for, `remark` says why.

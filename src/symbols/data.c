@@ -13,7 +13,7 @@ enum {
 static void declare(struct source_cache *cache, Dwarf_Die *die, struct data_name *out)
 {
 	out->name = pool_add(cache->strings, die_string(die, DW_AT_name));
-	out->file = pool_add(cache->strings, die_file(die, DW_AT_decl_file));
+	out->file = die_declaring_path(cache->strings, die);
 	out->line = die_number(die, DW_AT_decl_line, 0);
 }
 
@@ -89,7 +89,9 @@ static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address c
 	*tracing = (struct tracing){ .cache = cache,
 				     .module = modules_get(cache->modules, code.mapping),
 				     .steps_left = MAX_TRACE_STEPS };
-	if (!tracing->module || !module_dwarf(tracing->module))
+	/* The instructions alone can lead to an argument, which the caller may know. */
+	if (!tracing->module ||
+	    !(module_dwarf(tracing->module) || module_skips_dwarf(tracing->module)))
 		return -1;
 
 	u64 address = code.ip - module_bias(tracing->module, code.mapping);

@@ -8,6 +8,11 @@ enum {
 	MAX_DATA_CALLERS = 8
 };
 
+struct datum {
+	struct data_name row;
+	const struct type *type; /* NULL without debug information */
+};
+
 struct code_address {
 	const struct mapping *mapping;
 	u64 ip;

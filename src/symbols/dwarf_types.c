@@ -321,7 +321,7 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 		.kind = lock ? TYPE_LOCK : TYPE_SCALAR,
 		.language = die_language(die),
 		.size = die_number(die, DW_AT_byte_size, 0),
-		.file = pool_add(self->strings, die_file(die, DW_AT_decl_file)),
+		.file = die_declaring_path(self->strings, die),
 		.line = die_number(die, DW_AT_decl_line, 0),
 	};
 	int tag = dwarf_tag(die);

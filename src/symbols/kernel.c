@@ -97,7 +97,8 @@ struct module *kernel_module(struct modules *modules, const char *identity)
 
 	struct module *module = NEW(struct module);
 
-	*module = (struct module){ .path = KERNEL_PATH,
+	*module = (struct module){ .owner = modules,
+				   .path = KERNEL_PATH,
 				   .identity = identity,
 				   .fd = -1,
 				   .cfi_sought = true,

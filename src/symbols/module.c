@@ -45,6 +45,7 @@ static struct module *module_open(struct modules *modules, const char *root, con
 	size_t segments = 0;
 
 	elf_version(EV_CURRENT);
+	module->owner = modules;
 	module->fd = -1;
 	/* A recording can name any path, and opening a device or a FIFO has effects. */
 	if (stat(full_path, &module->status) == 0 && S_ISREG(module->status.st_mode))

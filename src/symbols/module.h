@@ -23,6 +23,7 @@ int compare_symbols(const void *a, const void *b);
 
 /* Addresses given to and by a module are those it was linked at. */
 struct module {
+	const struct modules *owner;
 	const char *path, *identity;
 	const char *opened_as; /* through /proc, for a file of another mount namespace */
 	int fd;
@@ -53,6 +54,8 @@ struct modules {
 	TABLE(struct module_entry) entries;
 	struct pool strings;
 	const char *vmlinux; /* the kernel's file, if the user named one */
+	/* While set, debuginfod is not asked, and system libraries give their symbols only. */
+	bool quick;
 	u64 uses;
 	size_t open;
 };
@@ -72,6 +75,8 @@ size_t module_read(const struct module *module, u64 address, void *buffer, size_
 Dwarf_CFI *module_cfi(struct module *module);
 /* Debug information, from the file itself or a separate one. NULL if there is none. */
 Dwarf *module_dwarf(struct module *module);
+/* Whether module_dwarf() leaves it unread for now: see `quick`. */
+bool module_skips_dwarf(const struct module *module);
 const Elf_Data *module_debug_section(struct module *module, const char *name);
 /* Walking the units of a large file maps all of it. This drops its pages, which can be read again.
  */
@@ -85,6 +90,11 @@ const struct symbol *module_thread_symbol(struct module *module, u64 offset);
 /* Whether the file's own string tables have the name. Much cheaper than loading its symbols. */
 bool module_mentions_symbol(const struct module *module, const char *name);
 const struct symbol *module_symbol_named(struct module *module, const char *name);
+
+static inline bool is_system_library(const char *path)
+{
+	return (starts_with(path, "/usr/lib") || starts_with(path, "/lib")) && strstr(path, ".so");
+}
 
 static inline bool mapping_is_file(const struct mapping *mapping)
 {

@@ -10,10 +10,28 @@ enum {
 };
 
 /* libdwfl follows build ids and debug links, and asks debuginfod if DEBUGINFOD_URLS is set. */
+static int find_debug_file(Dwfl_Module *debug, void **context, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link, GElf_Word link_crc, char **found)
+{
+	const struct module *module = *context;
+	const char *servers = module->owner->quick ? getenv("DEBUGINFOD_URLS") : NULL;
+	AUTO_FREE char *hidden = servers ? format("%s", servers) : NULL;
+
+	if (hidden)
+		unsetenv("DEBUGINFOD_URLS");
+
+	int fd = dwfl_standard_find_debuginfo(debug, context, name, base, file, link, link_crc,
+					      found);
+
+	if (hidden)
+		setenv("DEBUGINFOD_URLS", hidden, true);
+	return fd;
+}
+
 static Dwfl_Module *debug_module(struct module *module)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_debuginfo = find_debug_file,
 		.section_address = dwfl_offline_section_address,
 	};
 
@@ -23,8 +41,15 @@ static Dwfl_Module *debug_module(struct module *module)
 		module->session = checked(dwfl_begin(&callbacks));
 		module->debug = dwfl_report_elf(module->session, module->path, module->opened_as,
 						fd, 0, true);
-		if (!module->debug)
+		if (module->debug) {
+			void **context;
+
+			dwfl_module_info(module->debug, &context, NULL, NULL, NULL, NULL, NULL,
+					 NULL);
+			*context = module;
+		} else {
 			close_at(&fd);
+		}
 		dwfl_report_end(module->session, NULL, NULL);
 	}
 	return module->debug;
@@ -79,11 +104,16 @@ static void skim_large_info(struct module *module)
 			module_release_pages(module);
 }
 
+bool module_skips_dwarf(const struct module *module)
+{
+	return !module->dwarf_sought && module->owner->quick && is_system_library(module->path);
+}
+
 Dwarf *module_dwarf(struct module *module)
 {
 	Dwarf_Addr bias;
 
-	if (!module->dwarf_sought) {
+	if (!module->dwarf_sought && !module_skips_dwarf(module)) {
 		module->dwarf_sought = true;
 		module->dwarf = dwfl_module_getdwarf(debug_module(module), &bias);
 		if (module->dwarf)

@@ -6,11 +6,7 @@
 #pragma once
 
 #include "symbols/data.h"
-
-struct datum {
-	struct data_name row;
-	const struct type *type; /* NULL without debug information */
-};
+#include "symbols/similar_data.h"
 
 struct named_data {
 	struct {
@@ -40,7 +36,9 @@ struct names {
 	TABLE(struct named_code) code;
 	TABLE(struct indexed_frame) stacks;
 	TABLE(struct named_data) data;
+	struct similar_data similar;
 	struct types types;
+	size_t noted_types; /* how many have had their source files noted */
 	struct source_cache sources;
 };
 

@@ -20,6 +20,7 @@ void source_cache_free(struct source_cache *cache)
 	type_converter_free(&cache->converter);
 	jit_maps_free(&cache->jit);
 	listings_free(&cache->listings);
+	source_files_free(&cache->files);
 }
 
 static const struct type *type_covering(struct source_cache *cache, const struct global *global,
@@ -74,11 +75,6 @@ bool is_library_source(const char *file)
 	return false;
 }
 
-static bool is_system_library(const char *path)
-{
-	return (starts_with(path, "/usr/lib") || starts_with(path, "/lib")) && strstr(path, ".so");
-}
-
 static const char *function_name(struct source_cache *cache, Dwarf_Die *function)
 {
 	const char *mangled = die_string(function, DW_AT_linkage_name)
@@ -87,16 +83,6 @@ static const char *function_name(struct source_cache *cache, Dwarf_Die *function
 	if (mangled && (starts_with(mangled, "_Z") || starts_with(mangled, "_R")))
 		return pool_take(cache->strings, demangle(mangled));
 	return pool_add(cache->strings, die_string(function, DW_AT_name));
-}
-
-static const char *absolute_path(struct source_cache *cache, Dwarf_Die *unit, const char *file)
-{
-	const char *directory = die_string(unit, DW_AT_comp_dir);
-
-	if (is_set(file) && file[0] != '/' && directory && directory[0] == '/')
-		return pool_format(cache->strings, "%s/%s", directory,
-				   file + (starts_with(file, "./") ? 2 : 0));
-	return pool_add(cache->strings, file);
 }
 
 static void add_dwarf_frames(struct source_cache *cache, struct module *module, u64 address,
@@ -116,7 +102,7 @@ static void add_dwarf_frames(struct source_cache *cache, struct module *module, 
 	units_scopes(&cache->units, &unit, address, &scopes);
 	if (!scopes.count && file)
 		vec_push(frames, { .function = "",
-				   .file = absolute_path(cache, &unit, file),
+				   .file = unit_path(cache->strings, &unit, file),
 				   .line = number });
 	for (size_t i = scopes.count; i--;) {
 		Dwarf_Die *scope = &scopes.items[i];
@@ -129,11 +115,13 @@ static void add_dwarf_frames(struct source_cache *cache, struct module *module, 
 		die_reference(scope, DW_AT_abstract_origin, &origin);
 		vec_push(frames, { .function = function_name(cache, scope),
 				   .language = die_language(&origin),
-				   .file = absolute_path(cache, &unit, file),
+				   .file = unit_path(cache->strings, &unit, file),
 				   .line = number });
 		file = die_file(scope, DW_AT_call_file);
 		number = (int)die_number(scope, DW_AT_call_line, 0);
 	}
+	vec_each (frame, frames)
+		source_files_note(&cache->files, frame->file, module, &unit);
 }
 
 const char *source_find_function(struct source_cache *cache, const struct mapping *mapping, u64 ip)

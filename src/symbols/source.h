@@ -6,6 +6,7 @@
 #include "symbols/globals.h"
 #include "symbols/jit.h"
 #include "symbols/listing.h"
+#include "symbols/source_files.h"
 
 /* The innermost first. There is always one; its strings are empty where nothing is known. */
 typedef VEC(struct code_name) code_frames;
@@ -19,6 +20,7 @@ struct source_cache {
 	struct type_converter converter;
 	struct jit_maps jit;
 	listing_table listings;
+	struct source_files files;
 };
 
 void source_cache_init(struct source_cache *cache, struct modules *modules, struct pool *strings,

@@ -129,6 +129,16 @@ const struct mapping *process_mapping(const struct process *process, u64 address
 	return mapping && address - mapping->start < mapping->size ? mapping : NULL;
 }
 
+const struct mapping *process_code_below(const struct process *process, u64 address)
+{
+	size_t below = vec_partition_point(&process->mappings, mapping, mapping->start <= address);
+
+	while (below--)
+		if (process->mappings.items[below].flags & MAPPING_EXECUTABLE)
+			return &process->mappings.items[below];
+	return NULL;
+}
+
 static u64 shared_backing(const struct mapping *mapping)
 {
 	/* System V segments use their ids as inode numbers, on the device of all shared memory. */

@@ -56,6 +56,8 @@ struct live_thread *spaces_thread(struct spaces *spaces, u32 pid, u32 tid);
 void spaces_free(struct spaces *spaces);
 
 const struct mapping *process_mapping(const struct process *process, u64 address);
+/* The last executable mapping at or below the address: the code of the file that may hold it. */
+const struct mapping *process_code_below(const struct process *process, u64 address);
 /* `mapping` is process_mapping() of the address, and may be NULL. */
 struct place process_place(const struct process *process, const struct mapping *mapping,
 			   u64 address);

@@ -46,6 +46,27 @@ const char *die_file(Dwarf_Die *die, unsigned attribute)
 	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
+const char *unit_path(struct pool *strings, Dwarf_Die *unit, const char *file)
+{
+	const char *directory = die_string(unit, DW_AT_comp_dir);
+
+	if (is_set(file) && file[0] != '/' && directory && directory[0] == '/')
+		return pool_format(strings, "%s/%s", directory,
+				   file + (starts_with(file, "./") ? 2 : 0));
+	return pool_add(strings, file);
+}
+
+const char *die_declaring_path(struct pool *strings, Dwarf_Die *die)
+{
+	Dwarf_Attribute value;
+	Dwarf_Die unit;
+
+	if (!dwarf_attr_integrate(die, DW_AT_decl_file, &value) ||
+	    !dwarf_cu_die(value.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+		return pool_add(strings, "");
+	return unit_path(strings, &unit, die_file(die, DW_AT_decl_file));
+}
+
 static int by_unit_start(const void *a, const void *b)
 {
 	return COMPARE(((const struct unit_range *)a)->start,

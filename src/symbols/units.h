@@ -48,6 +48,10 @@ u64 die_number(Dwarf_Die *die, unsigned attribute, u64 fallback);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 /* The file that DW_AT_decl_file or DW_AT_call_file names, or NULL. */
 const char *die_file(Dwarf_Die *die, unsigned attribute);
+/* The file's path, made absolute if the unit says where it was compiled. "" for NULL. */
+const char *unit_path(struct pool *strings, Dwarf_Die *unit, const char *file);
+/* The same, of the file that declares the entry. */
+const char *die_declaring_path(struct pool *strings, Dwarf_Die *die);
 
 #define die_each_child(child, parent)                                                              \
 	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &(child)) ? NULL : &(child);     \

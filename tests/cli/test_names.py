@@ -151,8 +151,9 @@ class Names(Case):
 
     def test_another_build_is_never_used_for_names(self):
         shutil.copy(build("names.c"), self.folder)
-        self.memc2c("record", "sh", "-c", f"./names nested; cp {build('names.c', '-O1')} names")
-        self.assertEqual({(a["name"], a["function"]) for a in accesses(self.report())}, {(None, None)})
+        self.memc2c("record", "sh", "-c", f"./names nested; cp {build('verdicts.c')} names")
+        self.assertLessEqual({a["name"] for a in accesses(self.report())}, {None, *NESTED})
+        self.assertLessEqual({a["file"] for a in accesses(self.report())}, {None, str(PROGRAMS / "names.c")})
 
 
 @needs_two_cpus

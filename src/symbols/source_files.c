@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/source_files.h"
+
+#include "symbols/line_header.h"
+#include "symbols/sha256.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+enum {
+	MAX_SOURCE_SIZE = 16 << 20
+};
+
+static bool has_source_suffix(const char *path)
+{
+	return fnmatch("*.@(c|cc|cpp|cxx|c++|h|hh|hpp|hxx|inc|inl|ipp|tcc|cu|rs|go|zig|d|f|f90|f95|s)",
+		       path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* A recording can name any path, and opening a device or a FIFO has effects. */
+static int open_source(const char *path, struct stat *status)
+{
+	AUTO_FREE char *target = realpath(path, NULL);
+
+	if (!target || !has_source_suffix(target) || stat(target, status) ||
+	    !S_ISREG(status->st_mode) || status->st_size > MAX_SOURCE_SIZE)
+		return -1;
+	return open(target, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+/* NULL unless it is a text file of source code. The caller frees it. */
+static char *read_source(const char *path)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = open_source(path, &status);
+
+	if (fd < 0)
+		return NULL;
+
+	size_t size = status.st_size;
+	char *text = allocate(size + 1, 1);
+
+	if (read(fd, text, size) == (ssize_t)size && strlen(text) == size)
+		return text;
+	free(text);
+	return NULL;
+}
+
+/* If two programs were built from different versions of a file, neither can be trusted. */
+static void add_checksum(struct source_files *files, const struct source_file *row)
+{
+	struct known_source *known = table_get(&files->known, pool_add(&files->strings, row->path));
+	bool conflicts = known->checksum && !equal(known->checksum, row->checksum);
+
+	known->checksum = conflicts ? "" : pool_add(&files->strings, row->checksum);
+}
+
+void source_files_load(struct source_files *files, const struct recording *recording)
+{
+	vec_each (row, &recording->source_files)
+		add_checksum(files, row);
+}
+
+static const char *checksum_of(const struct source_files *files, const char *path)
+{
+	vec_each (known, &files->known)
+		if (equal(known->key, path))
+			return known->checksum;
+	return NULL;
+}
+
+enum source_state source_files_read(const struct source_files *files, const char *path, char **text)
+{
+	const char *recorded = checksum_of(files, path);
+
+	*text = NULL;
+	if (!recorded)
+		return SOURCE_NO_CHECKSUM;
+	if (!*recorded)
+		return SOURCE_EDITED_AFTER_BUILD;
+
+	char *contents = read_source(path);
+
+	if (!contents)
+		return SOURCE_UNREADABLE;
+
+	AUTO_FREE char *current = sha256_hex(contents, strlen(contents));
+
+	if (!equal(current, recorded)) {
+		free(contents);
+		return SOURCE_CHANGED;
+	}
+	*text = contents;
+	return SOURCE_UNCHANGED;
+}
+
+const char *source_state_reason(enum source_state state)
+{
+	static const char *const reasons[] = {
+		[SOURCE_UNCHANGED] = "",
+		[SOURCE_NO_CHECKSUM] =
+			"the recording has no checksum to prove that it is the same file",
+		[SOURCE_EDITED_AFTER_BUILD] = "it was modified after the program was built",
+		[SOURCE_CHANGED] = "it has changed since the recording",
+		[SOURCE_UNREADABLE] = "it cannot be read here",
+	};
+
+	return reasons[state];
+}
+
+static bool is_newer(const struct stat *file, const struct stat *other)
+{
+	if (file->st_mtim.tv_sec != other->st_mtim.tv_sec)
+		return file->st_mtim.tv_sec > other->st_mtim.tv_sec;
+	return file->st_mtim.tv_nsec > other->st_mtim.tv_nsec;
+}
+
+/* The compiler's own checksum decides. Without one, the times of the files must. */
+static bool was_built_from(struct module *module, Dwarf_Die *unit, const char *path,
+			   const char *text)
+{
+	enum checksum_match match =
+		unit ? line_header_match(module, unit, text, strlen(text)) : CHECKSUMS_ABSENT;
+	struct stat file, link;
+
+	if (match != CHECKSUMS_ABSENT)
+		return match == CHECKSUM_LISTED;
+	return stat(path, &file) == 0 && !is_newer(&file, &module->status) &&
+	       lstat(path, &link) == 0 && !is_newer(&link, &module->status);
+}
+
+void source_files_note(struct source_files *files, const char *path, struct module *module,
+		       Dwarf_Die *unit)
+{
+	size_t checked_before = files->checked.count;
+
+	/* Without a unit, the evidence is weaker than what an earlier check may have had. */
+	if (!files->takes_checksums || !is_set(path) || (!unit && checksum_of(files, path)))
+		return;
+	table_get(&files->checked,
+		  { pool_add(&files->strings, path), pool_add(&files->strings, module->identity) });
+	if (files->checked.count == checked_before)
+		return;
+
+	AUTO_FREE char *text = read_source(path);
+
+	if (!text)
+		return;
+
+	AUTO_FREE char *checksum = sha256_hex(text, strlen(text));
+	struct source_file row = { path, was_built_from(module, unit, path, text) ? checksum : "" };
+
+	add_checksum(files, &row);
+	if (files->store)
+		sink_put(files->store, TABLE_SOURCE_FILES, &row);
+}
+
+void source_files_free(struct source_files *files)
+{
+	table_free(&files->known);
+	table_free(&files->checked);
+	pool_free(&files->strings);
+}
