@@ -64,6 +64,13 @@ static _Noreturn void continue_us_after(pid_t program, pid_t us)
 	_exit(0);
 }
 
+static bool was_told_to_continue(void)
+{
+	sigset_t pending;
+
+	return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
+}
+
 static void stop_with(int signal)
 {
 	struct sigaction old_action;
@@ -88,7 +95,9 @@ pid_t stop_along_with(pid_t program, int signal)
 
 	if (watcher == 0)
 		continue_us_after(program, us);
-	stop_with(signal);
+	/* To stop would discard a SIGCONT that we have yet to pass on. */
+	if (!was_told_to_continue())
+		stop_with(signal);
 	if (watcher > 0) {
 		kill(watcher, SIGKILL);
 		waitpid(watcher, NULL, 0);

@@ -288,7 +288,11 @@ static void follow_stop(struct target *target)
 	int signal = is_running_program(target) ? stop_signal_of(target->pid) : 0;
 
 	target->next_stop_check = now() + STOP_CHECK_INTERVAL;
-	if (signal)
+	if (!signal)
+		return;
+	/* A stop sent to us alone may have cancelled a SIGCONT that the witness still holds. */
+	witness_saw(&target->witness, SIGCONT);
+	if (stop_signal_of(target->pid))
 		target->stop_watcher = stop_along_with(target->pid, signal);
 }
 

@@ -3,10 +3,15 @@
 
 #include "core/clock.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum {
+	ANSWER_CHECK_MS = 50
+};
 
 static _Noreturn void answer_questions(int socket)
 {
@@ -22,10 +27,12 @@ static _Noreturn void answer_questions(int socket)
 	closefrom(STDIN_FILENO + 1);
 	while (read(STDIN_FILENO, &signal, 1) == 1) {
 		sigset_t wanted;
+		siginfo_t info;
 
 		sigemptyset(&wanted);
 		sigaddset(&wanted, signal);
-		u8 seen = sigtimedwait(&wanted, NULL, &patience) == signal;
+		u8 seen = sigtimedwait(&wanted, &info, &patience) == signal &&
+			  info.si_pid != getppid();
 		send(STDIN_FILENO, &seen, 1, MSG_NOSIGNAL);
 	}
 	_exit(0);
@@ -48,26 +55,17 @@ bool witness_start(struct witness *witness, struct error *error)
 	return true;
 }
 
-static bool ask(const struct witness *witness, int signal)
-{
-	u8 byte = signal;
-
-	return send(witness->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
-	       read(witness->socket, &byte, 1) == 1 && byte;
-}
-
 bool witness_saw(const struct witness *witness, int signal)
 {
-	siginfo_t stop = { 0 };
+	struct pollfd answer = { witness->socket, POLLIN, 0 };
+	u8 byte = signal;
 
-	if (!witness->pid)
+	if (!witness->pid || send(witness->socket, &byte, 1, MSG_NOSIGNAL) != 1)
 		return false;
 	/* SIGSTOP may have been sent to the group, and SIGCONT to us alone. */
-	if (waitid(P_PID, witness->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid) {
+	while (poll(&answer, 1, ANSWER_CHECK_MS) == 0)
 		kill(witness->pid, SIGCONT);
-		ask(witness, SIGCONT);
-	}
-	return ask(witness, signal);
+	return read(witness->socket, &byte, 1) == 1 && byte;
 }
 
 void witness_forget(struct witness *witness)

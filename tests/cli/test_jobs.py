@@ -82,6 +82,13 @@ class Shell(Case):
         (self.folder / "go").touch()
         self.expect("failed with status 7")
 
+    def test_compare(self):
+        self.type(f"{MEMC2C} compare '{build('stopper.c')} {int(signal.SIGTSTP)}' true\n")
+        self.expect("Stopped")
+        self.type("fg\n")
+        (self.folder / "go").touch()
+        self.expect("failed with status 7")
+
     def test_ctrl_z_then_bg(self):
         for command in RECORDERS:
             self.launch(command)
