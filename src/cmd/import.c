@@ -3,11 +3,13 @@
 #include "format/command_line.h"
 #include "format/output_file.h"
 #include "format/perf/reader.h"
+#include "format/reader.h"
 #include "format/relay.h"
 #include "format/writer.h"
 #include "symbols/namer.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 enum {
 	OPTION_ARGUMENTS = FIRST_LONG_OPTION,
@@ -60,20 +62,63 @@ static bool copy_rows(struct input *input, struct sink *out, bool with_arguments
 	return read;
 }
 
+/* Looking up names takes about as long as copying rows, so a thread reads the file again for it. */
+struct naming {
+	struct namer namer;
+	struct modules modules;
+	struct recording names;
+	struct input input;
+	pthread_t thread;
+};
+
+static void *name_from_file(void *context)
+{
+	struct naming *naming = context;
+
+	if (read_recording(&naming->input, &naming->namer.observer, &naming->namer.warning))
+		namer_finish(&naming->namer, &naming->modules);
+	return NULL;
+}
+
+/* False for a pipe, which can be read only once. */
+static bool start_naming_thread(struct naming *naming, const struct input *input)
+{
+	AUTO_FREE char *path = format("/proc/self/fd/%d", input->fd);
+	struct error ignored;
+
+	if (!input_is_seekable(input) || !input_open(&naming->input, path, &ignored))
+		return false;
+	naming->input.name = input->name;
+	return pthread_create(&naming->thread, NULL, name_from_file, naming) == 0;
+}
+
 /* As copy_rows(), and adds the names that the programs on this machine give. */
 static bool copy_and_name(struct input *input, struct sink *out, bool with_arguments,
 			  struct error *warning, struct error *error)
 {
-	CLEANUP(modules_free) struct modules modules = { 0 };
-	CLEANUP(namer_free) struct namer namer;
+	struct naming naming = { .input.fd = -1 };
+	bool read;
 
-	namer_init(&namer, out);
-	if (!copy_rows(input, &namer.sink, with_arguments, error))
-		return false;
-	progress("looking up names");
-	namer_finish(&namer, &modules);
-	*warning = namer.warning;
-	return true;
+	recording_init(&naming.names);
+	namer_init(&naming.namer, &naming.names.sink);
+	if (start_naming_thread(&naming, input)) {
+		read = copy_rows(input, out, with_arguments, error);
+		pthread_join(naming.thread, NULL);
+		for (enum table_id id = 0; id < TABLE_COUNT; id++)
+			out->take(out, id, naming.names.tables[id].items,
+				  naming.names.tables[id].count);
+	} else {
+		naming.namer.out = out;
+		read = copy_rows(input, &naming.namer.sink, with_arguments, error);
+		if (read)
+			namer_finish(&naming.namer, &naming.modules);
+	}
+	*warning = naming.namer.warning;
+	input_close(&naming.input);
+	namer_free(&naming.namer);
+	modules_free(&naming.modules);
+	recording_free(&naming.names);
+	return read;
 }
 
 static bool spares_input(const struct input *input, const struct output_file *file,

@@ -10,6 +10,16 @@ enum {
 	MAX_TRACE_STEPS = 600
 };
 
+struct traced_pointer {
+	struct {
+		u64 ip;
+		u32 mapping, stack;
+		i32 base_offset;
+		u16 has_base, is_first_argument;
+	} key;
+	struct pointer pointer;
+};
+
 static void declare(struct source_cache *cache, Dwarf_Die *die, struct data_name *out)
 {
 	out->name = pool_add(cache->strings, die_string(die, DW_AT_name));
@@ -168,6 +178,26 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 	return best;
 }
 
+/* An instruction with the same callers follows the same pointer, whatever its address. */
+static struct pointer trace_once(struct source_cache *cache, const struct data_query *query)
+{
+	size_t known = cache->traced.count;
+	struct traced_pointer *traced =
+		table_get(&cache->traced,
+			  {
+				  .ip = query->code.ip,
+				  .mapping = query->code.mapping ? query->code.mapping->id : 0,
+				  .stack = query->stack,
+				  .base_offset = query->base_offset,
+				  .has_base = query->has_base,
+				  .is_first_argument = query->is_first_argument,
+			  });
+
+	if (cache->traced.count > known)
+		traced->pointer = trace_through_callers(cache, query);
+	return traced->pointer;
+}
+
 /* With an unknown index, only the array's element is known, and only if there is no other array. */
 static bool narrow_to_element(struct source_cache *cache, struct pointer *pointer, u32 size)
 {
@@ -229,7 +259,7 @@ static const struct type *find_through_pointer(struct source_cache *cache,
 					       const struct data_query *query,
 					       struct data_name *out)
 {
-	struct pointer pointer = trace_through_callers(cache, query);
+	struct pointer pointer = trace_once(cache, query);
 
 	/* A global is known by its address, so an index must have led the pointer out of this one.
 	 */

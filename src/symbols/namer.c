@@ -15,14 +15,21 @@ enum {
 	INTERVALS_PER_RUN = 8, /* the time between batches is this part of the run so far */
 };
 
+static void observe_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+{
+	struct namer *self = CONTAINER_OF(sink, struct namer, observer);
+
+	shortlist_take(&self->shortlist, table, rows, count);
+	if (table == TABLE_FACTS)
+		self->facts.sink.take(&self->facts.sink, table, rows, count);
+}
+
 static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
 {
 	struct namer *self = CONTAINER_OF(sink, struct namer, sink);
 
 	self->out->take(self->out, table, rows, count);
-	shortlist_take(&self->shortlist, table, rows, count);
-	if (table == TABLE_FACTS)
-		self->facts.sink.take(&self->facts.sink, table, rows, count);
+	observe_rows(&self->observer, table, rows, count);
 }
 
 static void take_answers(struct sink *sink, enum table_id table, const void *rows, size_t count)
@@ -36,7 +43,10 @@ static void take_answers(struct sink *sink, enum table_id table, const void *row
 
 void namer_init(struct namer *namer, struct sink *out)
 {
-	*namer = (struct namer){ .sink = { take_rows }, .out = out, .answers = { take_answers } };
+	*namer = (struct namer){ .sink = { take_rows },
+				 .observer = { observe_rows },
+				 .out = out,
+				 .answers = { take_answers } };
 	recording_init(&namer->facts);
 }
 

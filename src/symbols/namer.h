@@ -12,7 +12,8 @@
 #include "symbols/shortlist.h"
 
 struct namer {
-	struct sink sink; /* passes every row on */
+	struct sink sink;     /* passes every row on */
+	struct sink observer; /* takes rows without passing them on, so that only names come out */
 	struct sink *out;
 	struct shortlist shortlist;
 	struct recording facts;

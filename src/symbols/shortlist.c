@@ -14,6 +14,7 @@ enum {
 	/* A hardware sample weighs its latency. Any other weighs as a load from another core. */
 	USUAL_WEIGHT = 100,
 	BUSY_WEIGHT = 4 * USUAL_WEIGHT,
+	ENOUGH_EVIDENCE = 4,
 	WEIGHT_RANKS = 64,
 	RANKS = 2 * WEIGHT_RANKS,
 };
@@ -21,14 +22,16 @@ enum {
 /* What was lately seen of a block as large as the largest line. A newer one takes its slot. */
 struct block {
 	u32 hash, tid;
-	bool shared, written;
+	u8 evidence; /* that it is written to */
+	bool shared;
 };
 
 static bool block_is_contended(const struct shortlist *list, u32 hash)
 {
 	const struct block *block = list->blocks ? &list->blocks[hash % BLOCKS] : NULL;
 
-	return hash && block && block->hash == hash && block->shared && block->written;
+	return hash && block && block->hash == hash && block->shared &&
+	       block->evidence >= ENOUGH_EVIDENCE;
 }
 
 /* An access can be listed before the second thread comes to its block. */
@@ -237,6 +240,14 @@ static void add_whole_word(struct shortlist *list, struct located_sample *at)
 	}
 }
 
+/* A PMU shows what a write costs: a transfer proves one, and misses hint at one. */
+static int evidence_of_writes(const struct sample *sample, enum memory_class class)
+{
+	if (sample->origin != ORIGIN_HARDWARE)
+		return sample->kind & ACCESS_WRITE ? ENOUGH_EVIDENCE : 0;
+	return class_is_transfer(class) ? ENOUGH_EVIDENCE : class_is_miss(class, sample->flags);
+}
+
 /* Notes the access in its block. False if that is the first that is known of the block. */
 static bool touch_block(struct shortlist *list, struct located_sample *at, enum memory_class class)
 {
@@ -253,19 +264,19 @@ static bool touch_block(struct shortlist *list, struct located_sample *at, enum 
 
 	if (!known)
 		*block = (struct block){ .hash = at->block, .tid = sample->tid };
-	/* Some PMUs sample loads only, and then a miss is all that shows of the writer. */
 	block->shared |= block->tid != sample->tid || class_is_transfer(class);
-	block->written |= (sample->kind & ACCESS_WRITE) || class_is_miss(class, sample->flags);
+	block->evidence = MIN(block->evidence + evidence_of_writes(sample, class), ENOUGH_EVIDENCE);
 	return known;
 }
 
 static void take_access(struct shortlist *list, struct located_sample *at, enum memory_class class)
 {
 	bool revisited = at->sample.address && touch_block(list, at, class);
-	bool is_plain = !at->sample.probe && !class_is_transfer(class);
+	bool promising = at->sample.origin == ORIGIN_HARDWARE ? block_is_contended(list, at->block)
+							      : revisited || at->sample.probe;
 
 	/* A program that sweeps through its memory would only churn the list. */
-	if (list->overflowed && is_plain && !revisited)
+	if (list->overflowed && !promising)
 		return;
 	if (at->sample.flags & SAMPLE_WORD_ONLY)
 		add_whole_word(list, at);

@@ -20,6 +20,7 @@ struct source_cache {
 	struct type_converter converter;
 	struct jit_maps jit;
 	listing_table listings;
+	TABLE(struct traced_pointer) traced; /* see data.c */
 	struct source_files files;
 };
 

@@ -162,8 +162,10 @@ class Import(Stored):
                 expected = self.report("-i", "perf.data", "--memory")
                 self.assertFinds(expected, "false-sharing", "flow.in", "flow.out")
                 self.memc2c("import")
+                self.memc2c("import", "-i", "-", "-o", "piped.data", input=(self.folder / "perf.data").read_bytes(), text=False)
                 os.remove(program)
                 self.assertEqual(self.report("--memory"), expected)
+                self.assertEqual(self.report("--memory", "-i", "piped.data"), expected)
 
     def test_a_missing_program_is_reported(self):
         os.remove(self.capture())
