@@ -8,7 +8,9 @@
 enum {
 	MAX_LISTED = 1 << 14,
 	MAX_LISTED_FUNCTIONS = 1 << 15,
-	MAX_BUSIEST = 1024, /* of the sites and accesses that are not essential, these get names */
+	/* Of those that are not essential, this many get names. */
+	MAX_BUSIEST_ACCESSES = 1024,
+	MAX_BUSIEST_SITES = 4096,
 	BLOCKS = 1 << 15,
 	SMALL_MAPPING = 1 << 20, /* it may be a program's variables, which lines tell apart */
 	/* A hardware sample weighs its latency. Any other weighs as a load from another core. */
@@ -437,21 +439,21 @@ static int by_weight(const void *a, const void *b)
 	return COMPARE(y->weight, x->weight) ?: memcmp(&x->key, &y->key, sizeof(x->key));
 }
 
-static void visit_busiest(struct shortlist *list, enum request_kind kind, request_visitor *visit,
-			  void *context)
+static void visit_busiest(struct shortlist *list, enum request_kind kind, size_t limit,
+			  request_visitor *visit, void *context)
 {
 	size_t visited = 0;
 
 	table_sort(&list->lists[kind], by_weight);
 	vec_each (item, &list->lists[kind])
-		if (!item->essential && visited++ < MAX_BUSIEST)
+		if (!item->essential && visited++ < limit)
 			visit_item(list, kind, item, visit, context);
 }
 
 void shortlist_each_other(struct shortlist *list, request_visitor *visit, void *context)
 {
-	visit_busiest(list, REQUEST_ACCESS, visit, context);
-	visit_busiest(list, REQUEST_SITE, visit, context);
+	visit_busiest(list, REQUEST_ACCESS, MAX_BUSIEST_ACCESSES, visit, context);
+	visit_busiest(list, REQUEST_SITE, MAX_BUSIEST_SITES, visit, context);
 	vec_each (item, &list->lists[REQUEST_FUNCTION])
 		visit_item(list, REQUEST_FUNCTION, item, visit, context);
 }

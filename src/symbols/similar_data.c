@@ -5,11 +5,16 @@ void similar_data_add(struct similar_data *similar, const struct datum *stored)
 {
 	const struct data_name *row = &stored->row;
 
-	if (row->storage >= STORAGE_THREAD_LOCAL && row->size)
+	if (row->storage >= STORAGE_THREAD_LOCAL && row->size) {
 		vec_push(&similar->variables, *stored);
-	else if (row->storage && stored->type)
-		table_get(&similar->by_site, { row->ip, row->mapping, row->stack })->datum =
-			*stored;
+	} else if (row->storage && stored->type) {
+		vec_push(&similar->pointees, *stored);
+		/* Without an array to index, an instruction touches the same field of every object.
+		 */
+		if (!stored->type->has_array)
+			table_get(&similar->by_site, { row->ip, row->mapping, row->stack })->datum =
+				*stored;
+	}
 }
 
 static int by_address(const void *a, const void *b)
@@ -23,22 +28,19 @@ static int by_address(const void *a, const void *b)
 void similar_data_finish(struct similar_data *similar)
 {
 	vec_sort(&similar->variables, by_address);
+	vec_sort(&similar->pointees, by_address);
 }
 
-static bool covers(const struct data_name *object, u64 address)
+static const struct datum *object_at(const datum_vec *objects, const struct data_name *access)
 {
-	return address - object->base < object->size;
-}
+	const struct datum sought = { .row = { .mapping = access->mapping,
+					       .base = access->address } };
+	size_t below = vec_partition_point(objects, other, by_address(other, &sought) <= 0);
+	const struct datum *found = below ? &objects->items[below - 1] : NULL;
 
-static const struct datum *variable_at(const struct similar_data *similar, u32 mapping, u64 address)
-{
-	const struct datum sought = { .row = { .mapping = mapping, .base = address } };
-	size_t below =
-		vec_partition_point(&similar->variables, other, by_address(other, &sought) <= 0);
-	const struct datum *found = below ? &similar->variables.items[below - 1] : NULL;
-
-	return found && found->row.mapping == mapping && covers(&found->row, address) ? found
-										      : NULL;
+	if (!found || found->row.mapping != access->mapping)
+		return NULL;
+	return access->address - found->row.base < found->row.size ? found : NULL;
 }
 
 static void adopt(struct datum *datum, const struct datum *model, u64 base)
@@ -55,28 +57,23 @@ static void adopt(struct datum *datum, const struct datum *model, u64 base)
 void similar_data_find(const struct similar_data *similar, struct datum *datum)
 {
 	const struct data_name *row = &datum->row;
-	const struct datum *variable = variable_at(similar, row->mapping, row->address);
+	const struct datum *object =
+		object_at(&similar->variables, row) ?: object_at(&similar->pointees, row);
 	const struct similar_datum *site =
 		table_find(&similar->by_site, { row->ip, row->mapping, row->stack });
 
-	if (variable) {
-		adopt(datum, variable, variable->row.base);
-		return;
+	if (object) {
+		adopt(datum, object, object->row.base);
+	} else if (site) {
+		u64 offset = site->datum.row.address - site->datum.row.base;
+
+		adopt(datum, &site->datum, row->address - offset);
 	}
-	if (!site)
-		return;
-
-	const struct datum *model = &site->datum;
-
-	/* Without an array to index, an instruction touches the same field of every object. */
-	if (!model->type->has_array)
-		adopt(datum, model, row->address - (model->row.address - model->row.base));
-	else if (covers(&model->row, row->address))
-		adopt(datum, model, model->row.base);
 }
 
 void similar_data_free(struct similar_data *similar)
 {
 	table_free(&similar->by_site);
 	vec_free(&similar->variables);
+	vec_free(&similar->pointees);
 }

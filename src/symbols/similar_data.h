@@ -15,9 +15,11 @@ struct similar_datum {
 	struct datum datum;
 };
 
+typedef VEC(struct datum) datum_vec;
+
 struct similar_data {
+	datum_vec variables, pointees;	     /* by mapping and address */
 	TABLE(struct similar_datum) by_site; /* what each instruction reached through a pointer */
-	VEC(struct datum) variables;	     /* by mapping and address */
 };
 
 void similar_data_add(struct similar_data *similar, const struct datum *stored);
