@@ -69,6 +69,8 @@ def collector() -> None:
 
 
 @section
-def ptrace() -> None:
+def denied() -> None:
     """the overhead where perf events are denied"""
-    show_overhead("counters", load_lasting("counters", 2), [*RECORD, "--backend", "ptrace"])
+    for load in ("arithmetic", "counters"):
+        show_overhead(f"{load}, preload", load_lasting(load, 5), [*RECORD, "--backend", "preload"])
+    show_overhead("counters, ptrace", load_lasting("counters", 2), [*RECORD, "--backend", "ptrace"])

@@ -92,9 +92,10 @@ class Attaching(Case):
         report = self.profile(build("sensitive.c"), "idle-crowd", prefix=restricted("none"), preexec_fn=tighten, env={"RUN_MS": "1000"})
         self.assertFinds(report, "false-sharing", "counters[0]", "counters[1]")
         process = self.running(build("sensitive.c"), "idle-crowd", threads=1001)
-        for limits in (None, tighten):
-            self.assertFinds(self.profile("-p", process.pid, "--duration", 1, preexec_fn=limits), "false-sharing")
-        self.assertEqual(self.report()["summary"]["backend"], "ptrace")
+        attach = ("-p", process.pid, "--duration", 1)
+        self.assertFinds(self.profile(*attach), "false-sharing")
+        self.assertIn("--backend ptrace", self.memc2c("record", *attach, preexec_fn=tighten, status=125).stderr)
+        self.assertFinds(self.profile("--backend", "ptrace", *attach, preexec_fn=tighten), "false-sharing")
 
     @needs("memcached")
     def test_a_server_answers_every_request(self):

@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-import json
 import os
 import shutil
 import signal
@@ -17,25 +16,15 @@ class ProgramUnderPtrace(test_record.Program):
 
 @needs_two_cpus
 class WithoutPerfEvents(Case):
-    def test_the_fallback_is_automatic_and_announced(self):
-        done = self.memc2c("record", "true", prefix=restricted("perf"))
-        self.assertIn("using ptrace: perf events are denied by a seccomp filter", done.stderr.splitlines()[0])
-        self.assertEqual(self.report()["summary"]["backend"], "ptrace")
+    def memc2c(self, command, *arguments, **options):
+        chosen = ("--backend", "ptrace") if command == "record" and "--backend" not in arguments else ()
+        return super().memc2c(command, *chosen, *arguments, **options)
 
-    def test_doctor_names_the_backend_and_the_way_to_a_better_one(self):
-        for denied, backend, status in (("perf", "ptrace", 0), ("both", None, 1)):
-            findings = json.loads(self.memc2c("doctor", "--json", prefix=restricted(denied), status=status).stdout)
-            self.assertEqual((findings["backend"], findings["checks"]["perf_events"]["available"]), (backend, False))
-            self.assertIn("--cap-add PERFMON", findings["unlock"])
-        self.memc2c("record", "true")
-        self.assertIn(f"will use the {self.report()['summary']['backend']} backend", self.memc2c("doctor").stdout)
-
-    def test_when_both_are_denied(self):
+    def test_when_it_is_denied_too(self):
         done = self.memc2c("record", "touch", "ran", prefix=restricted("both"), status=125,
                            env={"ASAN_OPTIONS": "detect_leaks=0"})  # in a sanitized build, that needs ptrace
-        self.assertRefused(done, "--cap-add PERFMON", "--cap-add SYS_PTRACE")
+        self.assertRefused(done, "--cap-add SYS_PTRACE")
         self.assertEqual(os.listdir(self.folder), [])
-        self.assertRefused(self.memc2c("record", "--backend", "perf", "true", prefix=restricted("perf"), status=125), "seccomp")
 
     def test_verdicts(self):
         for source, scene, *expected in (

@@ -22,6 +22,7 @@ sys.exit(count)
 class Program(Case):
     """The program behaves as it does without us."""
     options = ()
+    added_variables = ()
 
     def record(self, *arguments, **options):
         return self.memc2c("record", "-q", *self.options, *arguments, **options)
@@ -47,7 +48,9 @@ class Program(Case):
         for command in (["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"],
                         ["cat", "/proc/self/limits", "/proc/self/personality"], ["env"]):
             plain = subprocess.run(command, capture_output=True, text=True, preexec_fn=prepare, env=dict(os.environ))
-            self.assertEqual(self.record(*command, preexec_fn=prepare).stdout, plain.stdout)
+            lines = [[line for line in done.stdout.splitlines() if line.partition("=")[0] not in self.added_variables]
+                     for done in (self.record(*command, preexec_fn=prepare), plain)]
+            self.assertEqual(*lines)
 
     def test_an_interrupt_arrives_once_and_the_recording_is_complete(self):
         for send in (os.kill, os.killpg):

@@ -113,6 +113,7 @@ def boot(architecture, script, programs, machine=()):
         (root / "lib64").symlink_to("lib")
         shutil.copy(next(sysroot.glob("**/bin/busybox")), root / "bin")
         copy_with_libraries(memc2c, root / "bin/memc2c", root, search)
+        copy_with_libraries(Path(memc2c).with_name("memc2c-sampler.so"), root / "bin/memc2c-sampler.so", root, search)
         for source in ("restricted.c", *programs):
             copy_with_libraries(build(source, compiler=compiler), root / "bin" / Path(source).stem, root, search)
         (root / "script").write_text(script)

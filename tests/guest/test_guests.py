@@ -46,27 +46,49 @@ class Arm64(Guest):
     def setUpClass(cls):
         cls.steps = boot("arm64", PROFILE + """
             seek perf memc2c record names heap-array
-            seek ptrace restricted none memc2c record names heap-array
+            seek preload restricted none memc2c record names heap-array
+            seek ptrace restricted none memc2c record --backend ptrace names heap-array
             profile exclusive-perf memc2c record verdicts pair
-            profile exclusive-ptrace restricted none memc2c record verdicts pair
+            profile exclusive-preload restricted none memc2c record verdicts pair
+            profile exclusive-ptrace restricted none memc2c record --backend ptrace verdicts pair
             for scene in event-loop signals; do
                 step $scene restricted none memc2c record sensitive $scene
             done
-        """, ["names.c", "verdicts.c", "sensitive.c"])
+            for scene in gathered-writes frequent-calls blocked-signals full-stack own-filter; do
+                RUN_MS=1500 step $scene restricted none memc2c record delicate $scene
+            done
+            kill_in_probe() {
+                memc2c record -q --backend preload sh -c 'RUN_MS=2000 delicate plain & echo $! >pid; wait $!; echo $? >status' &
+                until [ -e status ] || grep -qs 'TracerPid:.[1-9]' /proc/$(cat pid 2>/dev/null)/task/*/status; do :; done
+                [ -e status ] || echo killed
+                kill -9 $!
+                until [ -s status ]; do sleep 0.1; done
+                cat status
+                rm pid status
+            }
+            for round in 1 2 3 4; do
+                step killed-$round kill_in_probe
+            done
+        """, ["names.c", "verdicts.c", "sensitive.c", "delicate.c"])
 
-    def test_false_sharing_is_found_both_ways(self):
-        for backend in ("perf", "ptrace"):
+    def test_false_sharing_is_found_every_way(self):
+        for backend in ("perf", "preload", "ptrace"):
             report = self.assertFinds(backend, backend, "struct scores.points[]")
             self.assertEqual(report["summary"]["arch"], "aarch64")
 
     def test_exclusive_loops_finish_under_watchpoints(self):
-        for backend in ("perf", "ptrace"):
+        for backend in ("perf", "preload", "ptrace"):
             self.output(f"exclusive-{backend}-record")
             self.assertGreater(json.loads(self.output(f"exclusive-{backend}"))["summary"]["probes"], 0)
 
     def test_the_program_notices_nothing(self):
-        for scene in ("event-loop", "signals"):
+        for scene in ("event-loop", "signals", "gathered-writes", "frequent-calls", "blocked-signals", "full-stack", "own-filter"):
             self.output(scene)
+
+    def test_the_program_survives_our_death_in_a_probe(self):
+        outputs = [self.output(f"killed-{round}").split() for round in range(1, 5)]
+        self.assertEqual([words[-1] for words in outputs], ["0"] * 4)
+        self.assertIn("killed", sum(outputs, []))
 
 
 class Amd64(Guest):
@@ -75,11 +97,11 @@ class Amd64(Guest):
         cls.steps = boot("amd64", PROFILE + """
             step paranoid cat /proc/sys/kernel/perf_event_paranoid
             echo 1 > /proc/sys/kernel/yama/ptrace_scope
-            seek user restricted none memc2c record sh -c 'true; names heap-array; true'
+            seek user restricted none memc2c record env names heap-array
             step doctor restricted none memc2c doctor
             RUN_MS=9000 restricted none names heap-array &
             sleep 1
-            step attach restricted none memc2c record -p $! --duration 1
+            step attach restricted none memc2c record --backend ptrace -p $! --duration 1
             profile all memc2c record -a --duration 3
             kill $!
             step numa-record memc2c record -e page-faults numa remote
@@ -92,7 +114,7 @@ class Amd64(Guest):
 
     def test_an_ordinary_user_on_stock_debian(self):
         self.assertEqual(self.output("paranoid").strip(), "3")
-        self.assertFinds("user", "ptrace", "struct scores.points[]")
+        self.assertFinds("user", "preload", "struct scores.points[]")
         self.assertIn("perf_event_paranoid is 3", self.output("user-record"))
         self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", self.output("doctor"))
 

@@ -7,15 +7,15 @@
 #include "generic/preload/program.h"
 
 enum {
-	/* Looking may take one part in this many of the time. */
-	LOOKING_SHARE = 1000,
+	/* Listing the processes may take one part in this many of a CPU. */
+	LISTING_SHARE = 400,
 	/* Fewer can be samples still on their way, or the dynamic loader's time. */
 	MIN_MISSED_TICKS = 5,
 	MAX_NAMES = 8
 };
 
-#define MIN_LOOK_INTERVAL (40 * MILLISECOND)
-#define MAX_LOOK_INTERVAL (2 * SECOND)
+#define LOOK_INTERVAL (40 * MILLISECOND)
+#define MAX_LISTING_INTERVAL (2 * SECOND)
 #define ADVICE "With perf events it could be (see `memc2c doctor`)."
 
 void gaps_note_sample(struct gaps *gaps, u32 pid, u64 period)
@@ -100,23 +100,25 @@ void gaps_start(struct gaps *gaps)
 	list_accounts(gaps);
 	vec_each (account, &gaps->accounts)
 		account->known_time = clock_read(user_time_clock(account->key, false));
-	gaps->next_look = now() + MIN_LOOK_INTERVAL;
+	gaps->next_look = now() + LOOK_INTERVAL;
 }
 
 void gaps_look(struct gaps *gaps, struct sink *out)
 {
-	if (!gaps->next_look || now() < gaps->next_look)
+	u64 time = now();
+
+	if (!gaps->next_look || time < gaps->next_look)
 		return;
+	gaps->next_look = time + LOOK_INTERVAL;
+	if (time >= gaps->next_listing) {
+		u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
-
-	list_accounts(gaps);
+		list_accounts(gaps);
+		busy = clock_read(CLOCK_THREAD_CPUTIME_ID) - busy;
+		gaps->next_listing = time + MIN(LISTING_SHARE * busy, MAX_LISTING_INTERVAL);
+	}
 	vec_each (account, &gaps->accounts)
 		review(gaps, account, out);
-
-	u64 pause = LOOKING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - busy);
-
-	gaps->next_look = now() + MIN(MAX(pause, MIN_LOOK_INTERVAL), MAX_LOOK_INTERVAL);
 }
 
 void gaps_conclude(struct gaps *gaps, const struct program_end *end, struct sink *out)
@@ -126,7 +128,7 @@ void gaps_conclude(struct gaps *gaps, const struct program_end *end, struct sink
 
 	/* This user time is exact but for its split from system time, and ticks only estimate it.
 	 */
-	if (gaps->names_given || missed < MAX(user_time / 3, 5 * MIN_MISSED_TICKS * gaps->tick))
+	if (gaps->names_given || missed < MAX(user_time / 5, 5 * MIN_MISSED_TICKS * gaps->tick))
 		return;
 
 	AUTO_FREE char *note = format(

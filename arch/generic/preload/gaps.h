@@ -23,7 +23,7 @@ struct gaps {
 	u64 tick;
 	TABLE(struct process_account) accounts;
 	u64 sampled_time, named_time; /* of all processes; the latter is what was missed */
-	u64 next_look;
+	u64 next_look, next_listing;
 	size_t names_given;
 };
 
