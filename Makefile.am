@@ -15,8 +15,8 @@ libmemc2c_a_SOURCES =
 # The shim runs inside users' programs, so it takes none of our libraries and no sanitizer.
 shimdir = $(pkglibexecdir)
 shim_DATA = memc2c-heap.so
-memc2c-heap.so: src/heap/shim.c src/heap/shadow.h
-	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all \
+memc2c-heap.so: src/heap/shim.c src/heap/shadow.h src/core/preloaded.h
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -O2 -fno-sanitize=all \
 		-fno-builtin -fexceptions -fPIC -shared -o $@ $(srcdir)/src/heap/shim.c
 
 CLEANFILES = memc2c-heap.so

@@ -13,7 +13,7 @@ PKG_PROG_PKG_CONFIG
 AC_CANONICAL_HOST
 AM_CONDITIONAL([HAVE_SAMPLER], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
 
-PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw])
+PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw nettle])
 
 dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
 AC_DEFUN([MEMC2C_LIBRARY], [

@@ -286,21 +286,3 @@ void report_line_free(struct report_line *line)
 	vec_free(&line->cpus);
 	vec_free(&line->nodes);
 }
-
-void fetch_line_names(struct report *report, const struct line *line)
-{
-	CLEANUP(free_uses) use_table uses = { 0 };
-
-	gather_uses(report, line, true, false, &uses);
-	find_first_touch(report, line->items);
-	vec_each (use, &uses) {
-		AUTO_VEC location_vec chain = { 0 };
-		struct object object = find_object(report, use->example);
-
-		locate_access(report, use->example);
-		if (object.allocation)
-			locate_allocation(report, object.allocation);
-		if (has_call_chains(report))
-			name_call_chain(report, use->example, &chain);
-	}
-}

@@ -7,5 +7,3 @@
 void describe_line(struct report *report, const struct judged_line *judged,
 		   const struct sharing *sharing, struct report_line *out);
 void report_line_free(struct report_line *line);
-/* Looks up the names that describe_line() would need, were any of the accesses to count. */
-void fetch_line_names(struct report *report, const struct line *line);

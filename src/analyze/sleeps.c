@@ -214,7 +214,7 @@ static int by_time(const void *a, const void *b)
 
 bool sleep_report_build(struct sleep_report *report, const char *path,
 			const struct sleep_options *options, struct modules *modules,
-			struct sink *store, struct error *error)
+			struct error *error)
 {
 	CLEANUP(input_close) struct input input = { .fd = -1 };
 	struct recording *recording = &report->states.recording;
@@ -233,7 +233,7 @@ bool sleep_report_build(struct sleep_report *report, const char *path,
 	states_finish(&report->states);
 	recording_sort(recording);
 	name_threads(report);
-	names_init(&builder.names, recording, modules, store);
+	names_init(&builder.names, recording, modules, NULL);
 	table_get(&report->sleeps, pool_add(&report->strings, ""))->object = "";
 	vec_each (site, &recording->sleep_sites)
 		name_site(&builder, replay_process(&replay, site->time, site->pid), site);

@@ -41,11 +41,10 @@ struct sleep_options {
 	string_vec thread_names;
 };
 
-/* `store` may be NULL; else it takes the names that were looked up. Needs sleep_report_free() even
- * on failure. */
+/* Needs sleep_report_free() even on failure. */
 bool sleep_report_build(struct sleep_report *report, const char *path,
 			const struct sleep_options *options, struct modules *modules,
-			struct sink *store, struct error *error);
+			struct error *error);
 /* "worker-4121". The caller frees it. */
 char *sleeper_label(const struct sleep_report *report, u32 tid);
 void sleep_report_free(struct sleep_report *report);

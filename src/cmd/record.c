@@ -3,6 +3,7 @@
 
 #include "analyze/report.h"
 #include "cmd/commands.h"
+#include "core/sysfs.h"
 #include "heap/observer.h"
 
 #include <errno.h>
@@ -33,8 +34,8 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 		break;
 	case 'u':
 	case 'k':
-		*(key == 'u' ? &collecting->hardware.user_only
-			     : &collecting->hardware.kernel_only) = true;
+		collecting->hardware.user_only |= key == 'u';
+		collecting->hardware.kernel_only |= key == 'k';
 		if (collecting->hardware.user_only && collecting->hardware.kernel_only)
 			cli_usage_error(cli, "give -u or -k; for both, give neither");
 		break;
@@ -78,7 +79,8 @@ static void print_ways_out(const struct cli *cli, int perf_failure)
 	if (perf_failure == EACCES) {
 		fputs("To use perf events, run one of these:\n", stderr);
 		print_command("sudo ", cli, "");
-		print_command("sudo sysctl kernel.perf_event_paranoid=2 && ", cli, "");
+		if (sysfs_number(2, "/proc/sys/kernel/perf_event_paranoid") > 2)
+			print_command("sudo sysctl kernel.perf_event_paranoid=2 && ", cli, "");
 	} else if (perf_failure == EPERM) {
 		fputs("To use perf events, start the container like this:\n  docker run --cap-add PERFMON ...\n",
 		      stderr);

@@ -118,7 +118,7 @@ static int report(struct cli *cli)
 	struct terminal terminal = terminal_on(stdout);
 
 	progress("reading the recording");
-	bool read = sleep_report_build(&built, input, &options, &modules, NULL, &error);
+	bool read = sleep_report_build(&built, input, &options, &modules, &error);
 
 	progress_end();
 	if (!read)

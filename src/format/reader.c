@@ -7,7 +7,6 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <sys/stat.h>
 
 struct reader {
 	struct input *input;
@@ -135,18 +134,4 @@ bool read_recording_file(const char *path, struct sink *sink, struct error *erro
 	CLEANUP(input_close) struct input input;
 
 	return input_open(&input, path, error) && read_recording(&input, sink, error);
-}
-
-bool spares_recordings(const char *path, struct error *error)
-{
-	struct stat status;
-	char start[8];
-	AUTO_FCLOSE FILE *file =
-		stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-
-	if (file && fread(start, sizeof(start), 1, file) &&
-	    (!memcmp(start, FILE_MAGIC, sizeof(start)) ||
-	     !memcmp(start, "PERFILE2", sizeof(start))))
-		return fail(error, "%s is a recording; name another file to write to", path);
-	return true;
 }

@@ -10,6 +10,4 @@
  * and one with damage the fact "damaged_chunks".
  */
 bool read_recording(struct input *input, struct sink *sink, struct error *error);
-/* False if writing to the path would destroy a recording, ours or perf's. */
-bool spares_recordings(const char *path, struct error *error);
 bool read_recording_file(const char *path, struct sink *sink, struct error *error);

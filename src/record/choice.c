@@ -2,12 +2,23 @@
 #include "record/choice.h"
 
 #include <errno.h>
+#include <signal.h>
 
 static bool is_generic(const char *backend)
 {
 	static const char *const names[] = { "generic", "perf", "preload", "ptrace", NULL };
 
 	return is_one_of(backend, names);
+}
+
+/* No backend lets a user observe somebody else's process, so there is nothing to fall back on. */
+static bool has_foreign_process(const struct scope *scope)
+{
+	vec_each (pid, &scope->pids) {
+		if (kill((pid_t)*pid, 0) != 0 && errno == EPERM)
+			return true;
+	}
+	return false;
 }
 
 /* ptrace is never chosen unasked: nothing in a program's file shows that it cannot be harmed. */
@@ -49,6 +60,10 @@ struct tracer *choose_tracer(const struct collector_options *options, const stru
 
 	if (tracer || needs_perf || !equal(wanted, "generic"))
 		return tracer;
+	if (has_foreign_process(scope)) {
+		error_set(error, 0, "the process is not yours; run as its owner or as root");
+		return NULL;
+	}
 	return fall_back(&tracing, target, fallback, error);
 }
 

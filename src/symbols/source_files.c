@@ -1,15 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/source_files.h"
 
+#include "core/text.h"
 #include "symbols/line_header.h"
-#include "symbols/sha256.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <nettle/sha2.h>
 
 enum {
 	MAX_SOURCE_SIZE = 16 << 20
 };
+
+/* As sha256sum(1) prints it. The caller frees it. */
+static char *sha256_of(const char *text)
+{
+	struct sha256_ctx state;
+	u8 digest[SHA256_DIGEST_SIZE];
+
+	sha256_init(&state);
+	sha256_update(&state, strlen(text), (const u8 *)text);
+	sha256_digest(&state, sizeof(digest), digest);
+	return text_hex(digest, sizeof(digest));
+}
 
 static bool has_source_suffix(const char *path)
 {
@@ -84,7 +97,7 @@ enum source_state source_files_read(const struct source_files *files, const char
 	if (!contents)
 		return SOURCE_UNREADABLE;
 
-	AUTO_FREE char *current = sha256_hex(contents, strlen(contents));
+	AUTO_FREE char *current = sha256_of(contents);
 
 	if (!equal(current, recorded)) {
 		free(contents);
@@ -147,7 +160,7 @@ void source_files_note(struct source_files *files, const char *path, struct modu
 	if (!text)
 		return;
 
-	AUTO_FREE char *checksum = sha256_hex(text, strlen(text));
+	AUTO_FREE char *checksum = sha256_of(text);
 	struct source_file row = { path, was_built_from(module, unit, path, text) ? checksum : "" };
 
 	add_checksum(files, &row);

@@ -54,7 +54,7 @@ static void report_on(int fd)
 		print_other_forms(&terminal, &report);
 	}
 	if (sleep_report_build(&sleeps, path, &(struct sleep_options){ .timeline = true }, &modules,
-			       NULL, &error)) {
+			       &error)) {
 		print_sleep_report(&terminal, &sleeps, false);
 		print_timeline(nowhere, &sleeps);
 		print_sleep_page(nowhere, &sleeps);
