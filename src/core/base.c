@@ -26,3 +26,13 @@ char *format(const char *pattern, ...)
 {
 	return FORMAT_ARGUMENTS(pattern);
 }
+
+void close_all_but(int first, int second)
+{
+	int highest = MAX(first, second);
+
+	for (int fd = 0; fd < highest; fd++)
+		if (fd != first && fd != second)
+			close(fd);
+	closefrom(highest + 1);
+}

@@ -93,6 +93,9 @@ static inline u64 round_up(u64 value, u64 multiple)
 	return (value + multiple - 1) / multiple * multiple;
 }
 
+/* For a child that must not hold open what the program or its user waits on. */
+void close_all_but(int first, int second);
+
 /* These end the process when memory runs out. */
 void *checked(void *allocation) __attribute__((returns_nonnull));
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));

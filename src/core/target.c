@@ -91,16 +91,6 @@ static _Noreturn void exec_when_released(const struct target *target, int gate)
 	_exit(EXIT_OWN_FAILURE);
 }
 
-static void close_all_but(const int kept[2])
-{
-	int highest = MAX(kept[0], kept[1]);
-
-	for (int fd = 0; fd < highest; fd++)
-		if (fd != kept[0] && fd != kept[1])
-			close(fd);
-	closefrom(highest + 1);
-}
-
 static _Noreturn void guard(const struct target *target, const struct guardian *guardian, int gate)
 {
 	pid_t child = target->argv ? fork() : 0;
@@ -118,7 +108,7 @@ static _Noreturn void guard(const struct target *target, const struct guardian *
 	 * parent in another group of the same session for such a shell.
 	 */
 	setsid();
-	close_all_but(guardian->fds);
+	close_all_but(guardian->fds[0], guardian->fds[1]);
 	if (child >= 0)
 		guardian->run(guardian->context, child, target->guarded_end);
 	_exit(0);

@@ -24,6 +24,8 @@ struct channel *channel;
 
 static struct {
 	_Atomic bool tried, sampled, announced;
+	_Atomic unsigned working;  /* threads that are making system calls for our sake */
+	_Atomic unsigned stopping; /* threads in process_stop() */
 	uint32_t pid;
 	uint64_t start_time;
 } process;
@@ -31,6 +33,20 @@ static struct {
 bool process_is_sampled(void)
 {
 	return process.sampled;
+}
+
+bool process_begin_work(void)
+{
+	process.working++;
+	if (process.sampled)
+		return true;
+	process.working--;
+	return false;
+}
+
+void process_end_work(void)
+{
+	process.working--;
 }
 
 struct message *message_begin(enum message_type type, const struct sampled_thread *thread)
@@ -75,14 +91,30 @@ static void say_unobserved(enum unobserved_reason reason)
 	message->state = MESSAGE_READY;
 }
 
+static void nap(void)
+{
+	SYSCALL(nanosleep, &(struct timespec){ .tv_nsec = 100000 }, NULL);
+}
+
+/* The caller may install a seccomp filter next, so none of our calls may be left to come. */
 void process_stop(enum unobserved_reason reason)
 {
-	/* The child of a vfork() shares our memory but not our timers. */
-	if (!process.sampled || SYSCALL(getpid) != process.pid)
+	if (!process.sampled && !process.stopping)
 		return;
-	process.sampled = false;
-	threads_stop_timers();
-	say_unobserved(reason);
+	/* The child of a vfork() shares our memory but not our timers. */
+	if (SYSCALL(getpid) != process.pid)
+		return;
+	process.stopping++;
+	if (atomic_exchange(&process.sampled, false)) {
+		while (process.working)
+			nap();
+		threads_stop_timers();
+		say_unobserved(reason);
+		nap(); /* for handlers to return */
+	}
+	process.stopping--;
+	while (process.stopping)
+		nap();
 }
 
 /* Not getenv(), which some programs replace with one that needs their main() to have begun. */
@@ -162,6 +194,8 @@ static void begin_sampling(void)
 
 static void after_fork(void)
 {
+	process.working = 0;
+	process.stopping = 0;
 	if (!process.sampled)
 		return;
 	begin_sampling();

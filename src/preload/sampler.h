@@ -39,6 +39,9 @@ extern struct channel *channel;
 /* Opens the channel and starts the first thread's timer, unless that has been tried. */
 void process_start(void);
 bool process_is_sampled(void);
+/* False if the process is not sampled. Otherwise process_stop() waits for process_end_work(). */
+bool process_begin_work(void);
+void process_end_work(void);
 /* Deletes all timers, after which the library makes no system call of its own. */
 void process_stop(enum unobserved_reason reason);
 /* A message with its header filled in, or NULL if the channel is full. */

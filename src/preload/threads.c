@@ -87,7 +87,7 @@ static bool start_timer(struct sampled_thread *thread)
 
 void thread_begin(struct sampled_thread *thread)
 {
-	if (!thread || !process_is_sampled())
+	if (!thread || !process_begin_work())
 		return;
 	thread->tid = SYSCALL(gettid);
 	thread->start_time = current_time();
@@ -95,7 +95,11 @@ void thread_begin(struct sampled_thread *thread)
 	thread->was_sampled = false;
 	pthread_setspecific(own_entry, thread);
 	ticks_keep_handler();
-	if (!provide_signal_stack(thread) || !start_timer(thread))
+
+	bool started = provide_signal_stack(thread) && start_timer(thread);
+
+	process_end_work();
+	if (!started)
 		process_stop(REASON_NO_TIMER);
 }
 
@@ -138,13 +142,13 @@ static void end_thread(void *entry)
 {
 	struct sampled_thread *thread = entry;
 
-	if (!process_is_sampled())
+	if (!process_begin_work())
 		return;
 	announce_exit(thread);
-	if (current_signal_stack().ss_sp == thread->signal_stack &&
-	    SYSCALL(sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL))
-		return;
-	thread_release(thread);
+	if (current_signal_stack().ss_sp != thread->signal_stack ||
+	    SYSCALL(sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0)
+		thread_release(thread);
+	process_end_work();
 }
 
 bool threads_init(void)

@@ -57,9 +57,10 @@ static void handle_tick(int number, siginfo_t *info, void *context)
 	} else if (channel->closed) {
 		thread_stop_timer(thread);
 		rescue_stand_down();
-	} else if (process_is_sampled()) {
+	} else if (process_begin_work()) {
 		take_sample(thread, context);
 		probes_at_tick(thread->tid);
+		process_end_work();
 	}
 }
 

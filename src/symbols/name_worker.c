@@ -198,9 +198,7 @@ static _Noreturn void serve(int socket)
 				   .modules.quick = true };
 	byte_vec received = { 0 };
 
-	if (socket)
-		close_range(0, socket - 1, 0);
-	close_range(socket + 1, UINT32_MAX, 0);
+	close_all_but(socket, socket);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "memc2c-names");
 	/* It faults if a file is cut short under it, and its core must not replace the program's.
