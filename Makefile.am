@@ -67,6 +67,7 @@ include src/preload/Makemodule.am
 include src/record/Makemodule.am
 include src/sched/Makemodule.am
 include src/symbols/Makemodule.am
+include src/util/Makemodule.am
 include tests/unit/Makemodule.am
 
 TESTS = unit-tests tests/run

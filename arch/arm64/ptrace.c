@@ -5,7 +5,7 @@
 
 #include "core/procfs.h"
 
-#include "core/table.h"
+#include "util/hashmap.h"
 
 #include <elf.h>
 #include <errno.h>

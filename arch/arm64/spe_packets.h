@@ -2,8 +2,8 @@
 /* Decodes the packets of Arm's Statistical Profiling Extension. */
 #pragma once
 
-#include "core/cursor.h"
 #include "format/rows.h"
+#include "util/cursor.h"
 
 struct spe_decoder {
 	struct cursor in;

@@ -2,7 +2,7 @@
 #include "generic/poller.h"
 
 #include "core/procfs.h"
-#include "core/text.h"
+#include "util/text.h"
 
 enum {
 	/* Reading one process's mappings may take one part in this many of the time. */

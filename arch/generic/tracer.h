@@ -6,10 +6,10 @@
 #pragma once
 
 #include "arch.h"
-#include "core/clock.h"
-#include "core/error.h"
 #include "core/scope.h"
 #include "core/target.h"
+#include "util/clock.h"
+#include "util/error.h"
 
 enum {
 	TRAPS_PER_THREAD = 4,

@@ -2,9 +2,9 @@
 /* How much of the time the program's threads ran side by side. */
 #pragma once
 
-#include "core/clock.h"
-#include "core/table.h"
 #include "format/rows.h"
+#include "util/clock.h"
+#include "util/hashmap.h"
 
 #define ACTIVITY_STEP (50 * MILLISECOND)
 

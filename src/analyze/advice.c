@@ -4,7 +4,7 @@
 #include "analyze/objects.h"
 #include "analyze/remedies.h"
 #include "analyze/subject.h"
-#include "core/text.h"
+#include "util/text.h"
 
 enum {
 	MAX_REMEDIES = 3,

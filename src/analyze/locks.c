@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/locks.h"
-#include "core/text.h"
+#include "util/text.h"
 
 #include <ctype.h>
 

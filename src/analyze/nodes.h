@@ -2,8 +2,8 @@
 /* Which NUMA node a CPU is on, and which one holds an address. */
 #pragma once
 
-#include "core/table.h"
 #include "format/recording.h"
+#include "util/hashmap.h"
 
 enum {
 	UNKNOWN_NODE = -1

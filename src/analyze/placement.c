@@ -4,8 +4,8 @@
 #include "analyze/profile.h"
 #include "analyze/replay.h"
 #include "analyze/traffic.h"
-#include "core/text.h"
 #include "heap/shadow.h"
+#include "util/text.h"
 
 #include <linux/perf_event.h>
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "core/text.h"
+#include "util/text.h"
 
 enum collision_kind {
 	COLLISION_MEMBERS,     /* of the struct `type` */

@@ -4,7 +4,7 @@
 #include "analyze/breakdown.h"
 #include "analyze/findings.h"
 #include "analyze/summary.h"
-#include "core/text.h"
+#include "util/text.h"
 
 #include <linux/perf_event.h>
 

@@ -4,7 +4,7 @@
 
 #include "analyze/sharing.h"
 #include "analyze/traffic.h"
-#include "core/text.h"
+#include "util/text.h"
 
 struct location {
 	const char *function, *file; /* the user's own code where that is known; else empty */

@@ -4,10 +4,10 @@
 #include "analyze/objects.h"
 #include "analyze/replay.h"
 #include "analyze/summary.h"
-#include "core/clock.h"
 #include "format/relay.h"
 #include "format/stacks.h"
 #include "symbols/futex.h"
+#include "util/clock.h"
 
 #include <inttypes.h>
 

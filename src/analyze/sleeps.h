@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analyze/states.h"
-#include "core/text.h"
 #include "symbols/names.h"
+#include "util/text.h"
 
 struct sleep_frame {
 	const char *function, *file;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/states.h"
-#include "core/clock.h"
+#include "util/clock.h"
 
 enum {
 	BUCKET_BITS = 5

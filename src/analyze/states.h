@@ -2,8 +2,8 @@
 /* Replays each thread's switches into the time that it spent in each state, in one pass. */
 #pragma once
 
-#include "core/table.h"
 #include "format/recording.h"
+#include "util/hashmap.h"
 
 enum thread_state {
 	STATE_RUNNING,

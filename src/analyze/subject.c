@@ -3,7 +3,7 @@
 
 #include "analyze/callers.h"
 #include "analyze/objects.h"
-#include "core/text.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

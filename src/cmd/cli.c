@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/cli.h"
 
-#include "core/clock.h"
-#include "core/suggest.h"
-#include "core/text.h"
 #include "core/topology.h"
 #include "output/terminal.h"
+#include "util/clock.h"
+#include "util/suggest.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 /* What the commands share: their description, option parsing, help and messages. */
 #pragma once
 
-#include "core/error.h"
-#include "core/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 enum {
 	EXIT_USAGE = 2,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/counting.h"
-#include "core/clock.h"
+#include "util/clock.h"
 #include <errno.h>
 
 void counting_parse(struct counting *counting, const struct cli *cli, int key)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "core/text.h"
 #include "format/reader.h"
 #include "format/schema.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "core/suggest.h"
-#include "core/text.h"
+#include "util/suggest.h"
+#include "util/text.h"
 #include <errno.h>
 
 static const struct command *const commands[] = {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/observing.h"
 
-#include "core/clock.h"
 #include "core/sysfs.h"
+#include "util/clock.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
 #include "cmd/counting.h"
-#include "core/clock.h"
 #include "format/command_line.h"
+#include "util/clock.h"
 
 enum {
 	OPTION_PER_THREAD = FIRST_OWN_OPTION,

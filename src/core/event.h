@@ -2,7 +2,7 @@
 /* Opening perf events, and saying why the kernel refused. */
 #pragma once
 
-#include "core/error.h"
+#include "util/error.h"
 
 #include <linux/perf_event.h>
 

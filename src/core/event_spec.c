@@ -2,8 +2,8 @@
 #include "core/event_spec.h"
 
 #include "core/event.h"
-#include "core/suggest.h"
 #include "core/sysfs.h"
+#include "util/suggest.h"
 
 #include <glob.h>
 

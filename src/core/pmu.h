@@ -2,9 +2,9 @@
 /* The performance monitoring units that sysfs describes, and their event encodings. */
 #pragma once
 
-#include "core/error.h"
-#include "core/pool.h"
-#include "core/text.h"
+#include "util/error.h"
+#include "util/pool.h"
+#include "util/text.h"
 
 #include <linux/perf_event.h>
 

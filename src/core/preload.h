@@ -2,7 +2,7 @@
 /* Has the programs that we start load one of our libraries. */
 #pragma once
 
-#include "core/error.h"
+#include "util/error.h"
 
 /*
  * Puts the library first in our LD_PRELOAD, by a path that stays valid when we are gone. The

@@ -2,8 +2,8 @@
 /* Processes and threads as /proc shows them. */
 #pragma once
 
-#include "core/vec.h"
 #include "format/rows.h"
+#include "util/vec.h"
 
 enum {
 	THREAD_NAME_SIZE = 64

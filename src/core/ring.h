@@ -2,7 +2,7 @@
 /* The buffer through which the kernel delivers a perf event's records. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #include <linux/perf_event.h>
 

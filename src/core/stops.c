@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/stops.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
+#include "util/clock.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

@@ -2,7 +2,7 @@
 /* Job control. The shell sees only us, so we stop when the program does, and go on with it. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* The signal that has stopped the process, or 0 if it is not stopped. It need not be our child. */
 int stop_signal_of(pid_t pid);

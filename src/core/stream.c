@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/stream.h"
 
-#include "core/clock.h"
-#include "core/cursor.h"
 #include "core/event.h"
 #include "format/order.h"
+#include "util/clock.h"
+#include "util/cursor.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

@@ -4,8 +4,8 @@
 
 #include "core/ring.h"
 #include "core/scope.h"
-#include "core/table.h"
 #include "format/perf_record.h"
+#include "util/hashmap.h"
 
 /* Every event of a stream has these, so that records can be ordered before they are parsed. */
 #define STREAM_SAMPLE_TYPE                                                                         \

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/vec.h"
+#include "util/vec.h"
 
 enum {
 	MAX_CPUS = 1 << 14

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/target.h"
 
-#include "core/clock.h"
 #include "core/stops.h"
-#include "core/vec.h"
+#include "util/clock.h"
+#include "util/vec.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,9 +2,9 @@
 /* The machine's CPUs, NUMA nodes and cache line size. */
 #pragma once
 
-#include "core/error.h"
-#include "core/vec.h"
 #include "format/rows.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 enum {
 	DEFAULT_LINE_SIZE = 64,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/witness.h"
 
-#include "core/clock.h"
+#include "util/clock.h"
 
 #include <poll.h>
 #include <signal.h>

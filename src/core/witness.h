@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/error.h"
+#include "util/error.h"
 
 struct witness {
 	pid_t pid;

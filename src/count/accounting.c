@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "count/accounting.h"
-#include "core/clock.h"
 #include "core/event_names.h"
+#include "util/clock.h"
 
 enum figure figure_of_event(const struct event_spec *spec)
 {

@@ -2,7 +2,7 @@
 /* What repeated measurements say about a mean, and about the change between two means. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 struct moments {
 	u64 count;

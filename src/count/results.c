@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "count/results.h"
-#include "core/clock.h"
+#include "util/clock.h"
 #include <math.h>
 
 void results_add(struct results *results, struct counters *counters, const tally *counts,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/event_spec.h"
-#include "core/table.h"
+#include "util/hashmap.h"
 
 enum breakdown_by {
 	BY_NOTHING,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows the counted threads: their names, their switches, and the counts that they leave. */
-#include "core/cursor.h"
 #include "count/counters.h"
+#include "util/cursor.h"
 
 static void take_switch(struct counters *counters, const struct switch_row *row)
 {

@@ -2,7 +2,7 @@
 /* The framing of a recording file, as memc2c.data(5) specifies it. Numbers are little-endian. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #include <libdeflate.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/columns.h"
 
-#include "core/cursor.h"
-#include "core/table.h"
+#include "util/cursor.h"
+#include "util/hashmap.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 /* A chunk's contents before compression: rows turned into coded columns, and back. */
 #pragma once
 
-#include "core/vec.h"
 #include "format/schema.h"
+#include "util/vec.h"
 
 struct coded_columns {
 	byte_vec bytes;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/command_line.h"
 
-#include "core/text.h"
+#include "util/text.h"
 
 #include <ctype.h>
 

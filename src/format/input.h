@@ -2,8 +2,8 @@
 /* A buffered stream of bytes from a file or pipe, with lookahead. */
 #pragma once
 
-#include "core/error.h"
-#include "core/vec.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 struct input {
 	const char *name; /* for messages */

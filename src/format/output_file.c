@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/output_file.h"
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

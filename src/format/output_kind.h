@@ -2,7 +2,7 @@
 /* Tells our own earlier outputs, which may be replaced, from the user's other files. */
 #pragma once
 
-#include "core/error.h"
+#include "util/error.h"
 
 enum output_kind {
 	OUTPUT_RECORDING,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/perf_record.h"
 
-#include "core/cursor.h"
 #include "format/data_source.h"
+#include "util/cursor.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>

@@ -2,8 +2,8 @@
 /* A recording's rows in memory. */
 #pragma once
 
-#include "core/pool.h"
 #include "format/rows.h"
+#include "util/pool.h"
 
 struct recording {
 	struct sink sink; /* appends copies of rows */

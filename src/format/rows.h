@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum access_kind {
 	ACCESS_READ = 1,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/sched_points.h"
-#include "core/cursor.h"
+#include "util/cursor.h"
 
 enum {
 	MAX_DESCRIPTION = 4096,

@@ -2,8 +2,8 @@
 /* Numbers call chains, so that a recording holds each frame once. */
 #pragma once
 
-#include "core/table.h"
 #include "format/rows.h"
+#include "util/hashmap.h"
 
 enum {
 	MAX_STACK_DEPTH = 64

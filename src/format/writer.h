@@ -2,8 +2,8 @@
 /* Writes rows to a recording file, chunk by chunk. */
 #pragma once
 
-#include "core/error.h"
 #include "format/recording.h"
+#include "util/error.h"
 
 struct writer {
 	struct sink sink;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "heap/observer.h"
 
-#include "core/clock.h"
 #include "core/preload.h"
-#include "core/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 enum {
 	MAX_REMEMBERED = 1 << 14,

@@ -2,9 +2,9 @@
 /* The collector's side of the heap shim: finds the allocation behind a sampled address. */
 #pragma once
 
-#include "core/error.h"
 #include "heap/search.h"
 #include "record/tracker.h"
+#include "util/error.h"
 
 struct checked_address {
 	struct {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "heap/search.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
+#include "util/clock.h"
 
 enum {
 	EXTENTS_AT_ONCE = 256,

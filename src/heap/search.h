@@ -2,8 +2,8 @@
 /* Reads what the heap shim keeps in another process. See shadow.h. */
 #pragma once
 
-#include "core/base.h"
 #include "heap/shadow.h"
+#include "util/base.h"
 
 struct shadow {
 	u32 pid;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/clock.h"
 #include "output/phrases.h"
 #include "output/survey.h"
+#include "util/clock.h"
 
 static const struct {
 	const char *keyword;

@@ -2,7 +2,7 @@
 /* What every JSON output shares. memc2c-json(5) documents the keys. */
 #pragma once
 
-#include "core/vec.h"
+#include "util/vec.h"
 
 #include <jansson.h>
 

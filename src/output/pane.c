@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/pane.h"
-#include "core/clock.h"
 #include "output/excerpt.h"
 #include "output/phrases.h"
+#include "util/clock.h"
 #include <inttypes.h>
 
 #define TEXT(...) pool_format(&pane->strings, __VA_ARGS__)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/phrases.h"
 
-#include "core/text.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/clock.h"
 #include "output/excerpt.h"
 #include "output/html.h"
 #include "output/phrases.h"
+#include "util/clock.h"
 #include <inttypes.h>
 
 enum {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/report_text.h"
 
-#include "core/text.h"
 #include "output/phrases.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>

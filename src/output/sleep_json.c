@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/clock.h"
 #include "output/sleep.h"
+#include "util/clock.h"
 
 static json_t *wakers_json(const struct thread_life *thread)
 {

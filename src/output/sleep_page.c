@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/clock.h"
 #include "output/html.h"
 #include "output/phrases.h"
+#include "util/clock.h"
 
 enum {
 	MAX_THREADS = 500,

@@ -4,7 +4,7 @@
 #include <libsmartcols/libsmartcols.h>
 #include <wchar.h>
 
-#include "core/vec.h"
+#include "util/vec.h"
 
 enum {
 	SPILL_INDENT = 20

@@ -2,7 +2,7 @@
 /* Plain text for people: wrapped paragraphs, aligned tables and optional colour. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum {
 	TEXT_WIDTH = 100

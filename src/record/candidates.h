@@ -2,8 +2,8 @@
 /* The lines and instructions that samples point at, and which of them most deserves a probe. */
 #pragma once
 
-#include "core/clock.h"
 #include "symbols/spaces.h"
+#include "util/clock.h"
 
 enum {
 	MAX_USERS = 12

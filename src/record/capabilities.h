@@ -2,7 +2,7 @@
 /* What this machine allows us, found out by trying. */
 #pragma once
 
-#include "core/pool.h"
+#include "util/pool.h"
 
 struct capability {
 	const char *key, *title;

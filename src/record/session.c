@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/session.h"
 
-#include "core/clock.h"
-#include "core/text.h"
 #include "format/chunk.h"
 #include "format/command_line.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

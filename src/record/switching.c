@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/switching.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
+#include "util/clock.h"
 
 enum {
 	THREADS_PER_LOOK = 4,

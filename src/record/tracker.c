@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/tracker.h"
 
-#include "core/clock.h"
+#include "util/clock.h"
 
 #include <numaif.h>
 #include <sys/syscall.h>

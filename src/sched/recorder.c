@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/recorder.h"
-#include "core/clock.h"
 #include "core/sysfs.h"
+#include "util/clock.h"
 
 enum {
 	RING_SIZE = 2 << 20,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/demangle.h"
 
-#include "core/base.h"
+#include "util/base.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/futex.h"
 
-#include "core/text.h"
+#include "util/text.h"
 
 bool mapping_is_runtime(const struct mapping *mapping)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/jit.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
-#include "core/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 /* Names of generated code, from the /tmp/perf-PID.map that its runtime writes. */
 #pragma once
 
-#include "core/pool.h"
+#include "util/pool.h"
 
 struct jit_symbol {
 	u64 start, size;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/kernel.h"
 
-#include "core/cursor.h"
-#include "core/text.h"
+#include "util/cursor.h"
+#include "util/text.h"
 
 enum {
 	MAX_SYMBOL_SIZE = 1 << 20

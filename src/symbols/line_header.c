@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/line_header.h"
 
-#include "core/cursor.h"
 #include "symbols/units.h"
+#include "util/cursor.h"
 
 #include <dwarf.h>
 

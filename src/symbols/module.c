@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/module.h"
 
-#include "core/text.h"
 #include "symbols/kernel.h"
+#include "util/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "core/pool.h"
 #include "format/rows.h"
+#include "util/pool.h"
 
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>

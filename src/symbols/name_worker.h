@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "core/error.h"
 #include "symbols/name_request.h"
+#include "util/error.h"
 
 /* None of the functions that talk to it ever waits. */
 struct name_worker {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/namer.h"
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 /* A short run is named at its end only. In a long one the batches thin out. */
 #define FIRST_BATCH (300 * MILLISECOND)

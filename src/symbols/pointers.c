@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/pointers.h"
 
-#include "core/clock.h"
 #include "symbols/locals.h"
+#include "util/clock.h"
 
 #include <dwarf.h>
 

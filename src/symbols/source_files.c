@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/source_files.h"
 
-#include "core/text.h"
 #include "symbols/line_header.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

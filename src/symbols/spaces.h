@@ -2,8 +2,8 @@
 /* The live processes, their threads and their mappings, kept by replaying rows in order of time. */
 #pragma once
 
-#include "core/table.h"
 #include "format/rows.h"
+#include "util/hashmap.h"
 
 struct process {
 	u32 key;   /* pid */

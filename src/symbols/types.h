@@ -2,8 +2,8 @@
 /* The layout of the program's types, as far as naming and padding need it. */
 #pragma once
 
-#include "core/table.h"
 #include "format/recording.h"
+#include "util/hashmap.h"
 
 struct type;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Counts random keys in our hash table, or with -DUTHASH in uthash. */
-#include "core/table.h"
+#include "util/hashmap.h"
 
 #ifdef UTHASH
 #include <uthash.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "core/text.h"
 #include "generic/blame.h"
+#include "util/text.h"
 
 #include <ctype.h>
 

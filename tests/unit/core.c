@@ -2,13 +2,13 @@
 #include "unit.h"
 
 #include "core/event.h"
-#include "core/suggest.h"
 #include "core/sysfs.h"
-#include "core/table.h"
-#include "core/text.h"
 #include "core/topology.h"
 #include "symbols/jit.h"
 #include "symbols/spaces.h"
+#include "util/hashmap.h"
+#include "util/suggest.h"
+#include "util/text.h"
 
 #include <errno.h>
 

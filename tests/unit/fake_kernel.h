@@ -7,7 +7,7 @@
 
 #include "unit.h"
 
-#include "core/vec.h"
+#include "util/vec.h"
 
 #include <linux/perf_event.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "core/text.h"
-#include "core/vec.h"
+#include "util/text.h"
+#include "util/vec.h"
 
 #include <ftw.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 /* Unit tests register themselves, so adding one takes nothing but its definition. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #include <setjmp.h>
 

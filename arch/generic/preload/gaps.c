@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/preload/gaps.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
 #include "generic/preload/mailbox.h"
 #include "generic/preload/program.h"
+#include "util/clock.h"
 
 enum {
 	/* Listing the processes may take one part in this many of a CPU. */

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "core/scope.h"
-#include "core/table.h"
 #include "core/target.h"
 #include "preload/channel.h"
+#include "util/hashmap.h"
 
 struct process_account {
 	u32 key;	/* pid */

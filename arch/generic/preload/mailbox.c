@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/preload/mailbox.h"
 
-#include "core/clock.h"
 #include "core/procfs.h"
+#include "util/clock.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 /* memc2c's end of the channel to the sampling library. */
 #pragma once
 
-#include "core/error.h"
-#include "core/vec.h"
 #include "preload/channel.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #include "generic/preload/program.h"
 
 #include "arch.h"
-#include "core/text.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <gelf.h>

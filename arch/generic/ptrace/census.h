@@ -2,8 +2,8 @@
 /* The helper's picture of which processes and threads there are, and which of them are running. */
 #pragma once
 
-#include "core/table.h"
 #include "generic/ptrace/protocol.h"
+#include "util/hashmap.h"
 
 struct counted_thread {
 	u32 tid;

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "core/table.h"
 #include "generic/ptrace/host.h"
 #include "generic/ptrace/protocol.h"
 #include "preload/channel.h"
+#include "util/hashmap.h"
 
 enum hold_state {
 	HOLD_SAMPLING,	/* asked to stop */

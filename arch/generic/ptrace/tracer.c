@@ -2,10 +2,10 @@
 /* The tracer over ptrace: memc2c's side of the helper, and the mappings that it reads from /proc.
  */
 #include "core/sysfs.h"
-#include "core/text.h"
 #include "generic/poller.h"
 #include "generic/ptrace/helper.h"
 #include "generic/ptrace/protocol.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <poll.h>

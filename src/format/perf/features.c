@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The header features of a perf.data file: the machine, event names and build ids. */
 #include "core/sysfs.h"
-#include "core/text.h"
 #include "format/perf/file.h"
+#include "util/text.h"
 
 enum feature {
 	BUILD_ID = 2,

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "arm64/spe_packets.h"
-#include "core/error.h"
-#include "core/pool.h"
 #include "format/input.h"
 #include "format/sched_points.h"
 #include "format/stacks.h"
+#include "util/error.h"
+#include "util/pool.h"
 
 enum {
 	MAX_PERF_EVENTS = 4096,

@@ -2,7 +2,7 @@
 /* Bounds-checked reading of little-endian bytes. Past the end, reads give zero and set `failed`. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #include <endian.h>
 

@@ -2,7 +2,7 @@
 /* A function that can fail returns false or NULL and explains itself. Only commands print. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 struct error {
 	int code; /* an errno value, or 0 */

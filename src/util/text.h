@@ -2,8 +2,8 @@
 /* Users' bytes as text. */
 #pragma once
 
-#include "core/error.h"
-#include "core/vec.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 typedef VEC(const char *) string_vec;
 

@@ -2,7 +2,7 @@
 /* All times are nanoseconds of CLOCK_MONOTONIC. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #include <sys/time.h>
 #include <time.h>

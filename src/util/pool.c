@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/pool.h"
+#include "util/pool.h"
 
 const char *pool_add(struct pool *pool, const char *text)
 {

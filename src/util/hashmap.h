@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/vec.h"
+#include "util/vec.h"
 
 struct table_index {
 	u32 *slots; /* item number + 1, or 0 */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/table.h"
+#include "util/hashmap.h"
 
 void table_reindex(struct table_index *index, const void *items, size_t count, size_t item_size,
 		   size_t key_size)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/base.h"
+#include "util/base.h"
 
 void *checked(void *allocation)
 {

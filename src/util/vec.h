@@ -2,7 +2,7 @@
 /* Growable arrays. A zeroed one is empty; growth moves the items. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 #define VEC(type)                                                                                  \
 	struct {                                                                                   \

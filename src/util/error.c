@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/error.h"
+#include "util/error.h"
 
 #include <errno.h>
 void error_set(struct error *error, int code, const char *pattern, ...)

@@ -2,7 +2,7 @@
 /* Strings that live as long as their pool. Equal strings of one pool have equal addresses. */
 #pragma once
 
-#include "core/table.h"
+#include "util/hashmap.h"
 
 struct pooled_string {
 	u64 key;

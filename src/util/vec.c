@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/vec.h"
+#include "util/vec.h"
 
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 {

@@ -2,7 +2,7 @@
 /* Finds what a misspelt word was probably meant to be. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum {
 	MAX_SUGGESTION = 128
