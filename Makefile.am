@@ -60,6 +60,7 @@ include src/analyze/Makemodule.am
 include src/cmd/Makemodule.am
 include src/core/Makemodule.am
 include src/count/Makemodule.am
+include src/events/Makemodule.am
 include src/format/Makemodule.am
 include src/heap/Makemodule.am
 include src/output/Makemodule.am

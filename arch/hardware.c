@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "hardware.h"
 
-#include "core/event.h"
+#include "events/event.h"
 #include "format/perf_record.h"
 
 const struct hardware_backend *const hardware_backends[] = { &pebs_backend, &ibs_backend,

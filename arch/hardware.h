@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/pmu.h"
+#include "events/pmu.h"
 
 struct hardware_options {
 	u32 min_latency; /* cycles; 0 for the backend's default */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Intel's precise events: loads above a latency, and stores. */
-#include "core/event_names.h"
 #include "core/sysfs.h"
+#include "events/event_names.h"
 #include "hardware.h"
 
 /* 3 would confine the event to a counter that cannot count loads. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "core/event.h"
-#include "core/event_names.h"
+#include "events/event.h"
+#include "events/event_names.h"
 #include "output/json.h"
 #include <errno.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "count/accounting.h"
-#include "core/event_names.h"
+#include "events/event_names.h"
 #include "util/clock.h"
 
 enum figure figure_of_event(const struct event_spec *spec)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/target.h"
-#include "core/tracing.h"
 #include "count/accounting.h"
+#include "events/tracepoints.h"
 
 enum count_source {
 	COUNT_UNSUPPORTED,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gathers the counts of all sources into one tally. */
-#include "core/event_names.h"
 #include "count/counters.h"
+#include "events/event_names.h"
 #include "util/clock.h"
 
 struct count counter_read(const struct counter *counter)

@@ -2,7 +2,7 @@
 /* Counts, by event and by whatever they are broken down by. */
 #pragma once
 
-#include "core/event_spec.h"
+#include "events/event_spec.h"
 #include "util/hashmap.h"
 
 enum breakdown_by {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/capabilities.h"
 
-#include "core/event.h"
 #include "core/sysfs.h"
+#include "events/event.h"
 #include "generic/ptrace/helper.h"
 #include "record/choice.h"
 

@@ -2,8 +2,8 @@
 /* The sampling events besides the timer: the hardware's memory events, and those of `record -e`. */
 #pragma once
 
-#include "core/event_spec.h"
-#include "core/stream.h"
+#include "events/event_spec.h"
+#include "events/stream.h"
 #include "hardware.h"
 #include "record/spe_buffers.h"
 

@@ -2,7 +2,7 @@
 /* The AUX buffers that Arm SPE writes its packets to, one for each CPU. */
 #pragma once
 
-#include "core/stream.h"
+#include "events/stream.h"
 
 enum {
 	SPE_WATERMARK = 16 << 10

@@ -2,7 +2,7 @@
 /* The backend of `sched record`: follows each thread's states, and looks at where it sleeps. */
 #pragma once
 
-#include "core/tracing.h"
+#include "events/tracepoints.h"
 #include "record/session.h"
 
 enum sched_source {

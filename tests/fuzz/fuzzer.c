@@ -3,7 +3,7 @@
 #include "analyze/sleeps.h"
 #include "arch.h"
 #include "arm64/spe_packets.h"
-#include "core/event_spec.h"
+#include "events/event_spec.h"
 #include "format/columns.h"
 #include "format/writer.h"
 #include "output/html.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "core/event.h"
 #include "core/sysfs.h"
 #include "core/topology.h"
+#include "events/event.h"
 #include "symbols/jit.h"
 #include "symbols/spaces.h"
 #include "util/hashmap.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "core/stream.h"
+#include "events/stream.h"
 #include "generic/tracer.h"
 
 #include <errno.h>

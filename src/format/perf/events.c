@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The events of a perf.data file, and which of them a record belongs to. */
-#include "core/event_names.h"
+#include "events/event_names.h"
 #include "format/perf/file.h"
 
 #include <inttypes.h>

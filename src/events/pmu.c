@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/pmu.h"
+#include "events/pmu.h"
 
 #include "core/sysfs.h"
 

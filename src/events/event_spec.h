@@ -2,7 +2,7 @@
 /* Parses events as users write them: "cycles:u,{cpu/event=0xc0/,r3c},sched:sched_switch". */
 #pragma once
 
-#include "core/event_names.h"
+#include "events/event_names.h"
 
 struct event_spec {
 	const char *name;	     /* for display; lives in the pmus' pool */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/stream.h"
+#include "events/stream.h"
 
-#include "core/event.h"
+#include "events/event.h"
 #include "format/order.h"
 #include "util/clock.h"
 #include "util/cursor.h"

@@ -2,8 +2,8 @@
 /* Sampling events over a scope, sharing one ring per CPU, read back in order of time. */
 #pragma once
 
-#include "core/ring.h"
 #include "core/scope.h"
+#include "events/ring.h"
 #include "format/perf_record.h"
 #include "util/hashmap.h"
 

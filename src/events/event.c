@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/event.h"
+#include "events/event.h"
 
 #include "core/sysfs.h"
 

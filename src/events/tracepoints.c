@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/tracing.h"
-#include "core/event.h"
-#include "core/event_names.h"
+#include "events/tracepoints.h"
+#include "events/event.h"
+#include "events/event_names.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/event_spec.h"
+#include "events/event_spec.h"
 
-#include "core/event.h"
 #include "core/sysfs.h"
+#include "events/event.h"
 #include "util/suggest.h"
 
 #include <glob.h>

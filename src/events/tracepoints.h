@@ -3,7 +3,7 @@
  * may be anyone. */
 #pragma once
 
-#include "core/stream.h"
+#include "events/stream.h"
 #include "format/sched_points.h"
 
 struct traced_point {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/event_names.h"
+#include "events/event_names.h"
 #include <linux/mount.h>
 #include <sys/syscall.h>
 

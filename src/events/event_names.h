@@ -2,7 +2,7 @@
 /* Every event that has a name: the kernel's generic ones, sysfs's, tracepoints and libpfm4's. */
 #pragma once
 
-#include "core/pmu.h"
+#include "events/pmu.h"
 
 enum event_family {
 	FAMILY_HARDWARE,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/ring.h"
+#include "events/ring.h"
 
 #include <errno.h>
 #include <sys/mman.h>
