@@ -12,15 +12,8 @@ memc2c_SOURCES =
 noinst_LIBRARIES = libmemc2c.a
 libmemc2c_a_SOURCES =
 
-# The shim runs inside users' programs, so it takes none of our libraries and no sanitizer.
-shimdir = $(pkglibexecdir)
-shim_DATA = memc2c-heap.so
-memc2c-heap.so: src/heap/shim.c src/heap/shadow.h src/core/preloaded.h
-	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -O2 -fno-sanitize=all \
-		-fno-builtin -fexceptions -fPIC -shared -o $@ $(srcdir)/src/heap/shim.c
-
-CLEANFILES = memc2c-heap.so
-EXTRA_DIST = src/heap/shim.c
+CLEANFILES =
+EXTRA_DIST =
 
 dist_man_MANS = \
 	man/memc2c-check.1 \
@@ -63,8 +56,8 @@ include src/count/Makemodule.am
 include src/events/Makemodule.am
 include src/format/Makemodule.am
 include src/heap/Makemodule.am
+include src/inject/Makemodule.am
 include src/output/Makemodule.am
-include src/preload/Makemodule.am
 include src/record/Makemodule.am
 include src/sched/Makemodule.am
 include src/symbols/Makemodule.am
@@ -75,7 +68,7 @@ TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
 EXTRA_DIST += bootstrap tests/run tests/cli tests/programs tests/bench tests/guest
 
-tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/heap/shim.c \
+tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
 	$(sampler_sources) $(fuzzer_SOURCES)
 tidy: config.h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \

@@ -4,7 +4,7 @@
 #include "analyze/profile.h"
 #include "analyze/replay.h"
 #include "analyze/traffic.h"
-#include "heap/shadow.h"
+#include "inject/heap/shadow.h"
 #include "util/text.h"
 
 #include <linux/perf_event.h>

@@ -2,7 +2,7 @@
 /* Reads what the heap shim keeps in another process. See shadow.h. */
 #pragma once
 
-#include "heap/shadow.h"
+#include "inject/heap/shadow.h"
 #include "util/base.h"
 
 struct shadow {

@@ -7,7 +7,7 @@
 
 #include "core/scope.h"
 #include "core/target.h"
-#include "preload/channel.h"
+#include "inject/sampler/channel.h"
 #include "util/hashmap.h"
 
 struct process_account {

@@ -2,7 +2,7 @@
 /* memc2c's end of the channel to the sampling library. */
 #pragma once
 
-#include "preload/channel.h"
+#include "inject/sampler/channel.h"
 #include "util/error.h"
 #include "util/vec.h"
 

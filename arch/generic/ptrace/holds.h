@@ -7,7 +7,7 @@
 
 #include "generic/ptrace/host.h"
 #include "generic/ptrace/protocol.h"
-#include "preload/channel.h"
+#include "inject/sampler/channel.h"
 #include "util/hashmap.h"
 
 enum hold_state {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The C library's functions that the sampling library stands in front of. */
-#include "core/preloaded.h"
+#include "inject/preloaded.h"
 #include "sampler.h"
 
 #include <dlfcn.h>

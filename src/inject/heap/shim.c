@@ -4,7 +4,7 @@
  * the result elsewhere. It has no thread-local data, since glibc would keep track of that in the
  * program's heap.
  */
-#include "../core/preloaded.h"
+#include "inject/preloaded.h"
 #include "shadow.h"
 
 #include <dlfcn.h>
