@@ -51,12 +51,12 @@ unit_tests_LDFLAGS = -Wl,--wrap=event_open,--wrap=ioctl
 include arch/Makemodule.am
 include src/analyze/Makemodule.am
 include src/cmd/Makemodule.am
-include src/core/Makemodule.am
 include src/count/Makemodule.am
 include src/events/Makemodule.am
 include src/format/Makemodule.am
 include src/heap/Makemodule.am
 include src/inject/Makemodule.am
+include src/os/Makemodule.am
 include src/output/Makemodule.am
 include src/record/Makemodule.am
 include src/sched/Makemodule.am

@@ -3,7 +3,7 @@
 
 #ifdef __aarch64__
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 
 #include "util/hashmap.h"
 

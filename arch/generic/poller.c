@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/poller.h"
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 #include "util/text.h"
 
 enum {

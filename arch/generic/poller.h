@@ -3,8 +3,8 @@
 #pragma once
 
 #include "generic/tracer.h"
+#include "os/address_spaces.h"
 #include "symbols/module.h"
-#include "symbols/spaces.h"
 
 struct polled_process {
 	u32 key; /* pid */

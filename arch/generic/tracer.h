@@ -6,8 +6,8 @@
 #pragma once
 
 #include "arch.h"
-#include "core/scope.h"
-#include "core/target.h"
+#include "os/scope.h"
+#include "os/target.h"
 #include "util/clock.h"
 #include "util/error.h"
 

@@ -2,7 +2,7 @@
 #include "analyze/profile.h"
 
 #include "analyze/replay.h"
-#include "core/topology.h"
+#include "os/topology.h"
 
 static int compare_places(struct place a, struct place b)
 {

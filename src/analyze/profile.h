@@ -6,7 +6,7 @@
 #include "analyze/counts.h"
 #include "analyze/nodes.h"
 #include "analyze/source.h"
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 
 struct access {
 	struct sample sample[1];

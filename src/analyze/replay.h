@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/recording.h"
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 
 struct replay {
 	const struct recording *recording;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/source.h"
 
-#include "core/topology.h"
 #include "format/data_source.h"
 #include "format/relay.h"
+#include "os/topology.h"
 
 enum {
 	MAX_HELD_SAMPLES = 1 << 16,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/cli.h"
 
-#include "core/topology.h"
+#include "os/topology.h"
 #include "output/terminal.h"
 #include "util/clock.h"
 #include "util/suggest.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/observing.h"
 
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 #include "util/clock.h"
 
 #include <fcntl.h>

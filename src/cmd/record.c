@@ -3,8 +3,8 @@
 
 #include "analyze/report.h"
 #include "cmd/commands.h"
-#include "core/sysfs.h"
 #include "heap/observer.h"
+#include "os/sysfs.h"
 
 #include <errno.h>
 

@@ -2,9 +2,9 @@
 /* What the kernel counts for every thread anyway. It needs no perf events and no privilege. */
 #pragma once
 
-#include "core/procfs.h"
-#include "core/scope.h"
 #include "count/tally.h"
+#include "os/procfs.h"
+#include "os/scope.h"
 #include <sys/resource.h>
 
 enum figure {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chooses each event's source, and opens its descriptors. */
 #include "count/counters.h"
-#include "core/sysfs.h"
 #include "events/event.h"
 #include "events/event_names.h"
+#include "os/sysfs.h"
 #include "util/clock.h"
 #include <errno.h>
 #include <sys/ioctl.h>

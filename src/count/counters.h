@@ -2,9 +2,9 @@
 /* Counts events over a scope, each from the best source that the kernel allows. */
 #pragma once
 
-#include "core/target.h"
 #include "count/accounting.h"
 #include "events/tracepoints.h"
+#include "os/target.h"
 
 enum count_source {
 	COUNT_UNSUPPORTED,

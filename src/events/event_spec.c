@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "events/event_spec.h"
 
-#include "core/sysfs.h"
 #include "events/event.h"
+#include "os/sysfs.h"
 #include "util/suggest.h"
 
 #include <glob.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "events/pmu.h"
 
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 /* Sampling events over a scope, sharing one ring per CPU, read back in order of time. */
 #pragma once
 
-#include "core/scope.h"
 #include "events/ring.h"
 #include "format/perf_record.h"
+#include "os/scope.h"
 #include "util/hashmap.h"
 
 /* Every event of a stream has these, so that records can be ordered before they are parsed. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "heap/observer.h"
 
-#include "core/preload.h"
+#include "os/preload.h"
 #include "util/clock.h"
 #include "util/text.h"
 

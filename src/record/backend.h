@@ -2,7 +2,7 @@
 /* A source of samples, which a session drives while the program runs. */
 #pragma once
 
-#include "core/scope.h"
+#include "os/scope.h"
 #include "record/tracker.h"
 
 struct backend {

@@ -2,7 +2,7 @@
 /* The lines and instructions that samples point at, and which of them most deserves a probe. */
 #pragma once
 
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 #include "util/clock.h"
 
 enum {

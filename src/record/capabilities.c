@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/capabilities.h"
 
-#include "core/sysfs.h"
 #include "events/event.h"
 #include "generic/ptrace/helper.h"
+#include "os/sysfs.h"
 #include "record/choice.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/collector.h"
 
-#include "core/sysfs.h"
 #include "format/data_source.h"
 #include "heap/observer.h"
+#include "os/sysfs.h"
 #include "record/attribute.h"
 #include "record/choice.h"
 #include "record/pacer.h"

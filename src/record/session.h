@@ -2,9 +2,9 @@
 /* One recording from start to end: the program, a backend and the file. */
 #pragma once
 
-#include "core/target.h"
 #include "format/output_file.h"
 #include "format/writer.h"
+#include "os/target.h"
 #include "record/backend.h"
 #include "symbols/namer.h"
 

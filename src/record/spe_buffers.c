@@ -2,8 +2,8 @@
 #include "record/spe_buffers.h"
 
 #include "arm64/spe_packets.h"
-#include "core/procfs.h"
-#include "core/sysfs.h"
+#include "os/procfs.h"
+#include "os/sysfs.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/switching.h"
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 #include "util/clock.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* Whether the program's threads stay on a CPU only briefly, by the scheduler's own sums. */
 #pragma once
 
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 
 struct seen_switches {
 	u32 key; /* tid */

@@ -2,7 +2,7 @@
 /* Follows the observed processes while they run, and passes their rows on to the recording. */
 #pragma once
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 #include "symbols/unwind.h"
 
 struct process_clock {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads threads from /proc while they sleep. That costs them nothing, however often they switch. */
-#include "core/procfs.h"
+#include "os/procfs.h"
 #include "sched/recorder.h"
 #include "util/clock.h"
 #include <errno.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/recorder.h"
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 #include "util/clock.h"
 
 enum {

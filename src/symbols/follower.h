@@ -6,7 +6,7 @@
 #pragma once
 
 #include "format/recording.h"
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 
 struct space_change {
 	u64 time;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/shortlist.h"
 
-#include "core/topology.h"
 #include "format/data_source.h"
 #include "format/stacks.h"
+#include "os/topology.h"
 
 enum {
 	MAX_LISTED = 1 << 14,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/unwind.h"
-#include "core/procfs.h"
+#include "os/procfs.h"
 
 #include <dwarf.h>
 

@@ -5,8 +5,8 @@
 
 #include "arch.h"
 #include "format/stacks.h"
+#include "os/address_spaces.h"
 #include "symbols/module.h"
-#include "symbols/spaces.h"
 
 /* How to step from a function's frame to its caller's. */
 struct frame_rule {

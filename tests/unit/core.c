@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "core/sysfs.h"
-#include "core/topology.h"
 #include "events/event.h"
+#include "os/address_spaces.h"
+#include "os/sysfs.h"
+#include "os/topology.h"
 #include "symbols/jit.h"
-#include "symbols/spaces.h"
 #include "util/hashmap.h"
 #include "util/suggest.h"
 #include "util/text.h"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "core/scope.h"
-#include "core/target.h"
 #include "inject/sampler/channel.h"
+#include "os/scope.h"
+#include "os/target.h"
 #include "util/hashmap.h"
 
 struct process_account {

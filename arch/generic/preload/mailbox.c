@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/preload/mailbox.h"
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 #include "util/clock.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/ptrace/calls.h"
 
-#include "core/procfs.h"
+#include "os/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

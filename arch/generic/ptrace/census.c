@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "generic/ptrace/census.h"
 
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 
 enum {
 	/* With more threads than this, only some are looked at in each turn. */

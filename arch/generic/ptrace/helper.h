@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "core/target.h"
 #include "generic/tracer.h"
+#include "os/target.h"
 
 struct helper_setup {
 	const struct scope *scope;

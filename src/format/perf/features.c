@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The header features of a perf.data file: the machine, event names and build ids. */
-#include "core/sysfs.h"
 #include "format/perf/file.h"
+#include "os/sysfs.h"
 #include "util/text.h"
 
 enum feature {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/preload.h"
+#include "os/preload.h"
 
 #include <errno.h>
 #include <fcntl.h>

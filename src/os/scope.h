@@ -2,7 +2,7 @@
 /* What is being observed: which threads, on which CPUs. */
 #pragma once
 
-#include "core/topology.h"
+#include "os/topology.h"
 
 struct scope {
 	const char *root; /* see sysfs.h */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/witness.h"
+#include "os/signal_origin.h"
 
 #include "util/clock.h"
 

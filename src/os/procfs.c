@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/procfs.h"
+#include "os/procfs.h"
 
 #include "util/clock.h"
 

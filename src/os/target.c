@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/target.h"
+#include "os/target.h"
 
-#include "core/stops.h"
+#include "os/job_control.h"
 #include "util/clock.h"
 #include "util/vec.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/spaces.h"
+#include "os/address_spaces.h"
 
 struct process *spaces_process(struct spaces *spaces, u32 pid)
 {

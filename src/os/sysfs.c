@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 
 #include <ctype.h>
 char *sysfs_read(const char *pattern, ...)

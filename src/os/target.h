@@ -2,7 +2,7 @@
 /* The command that we run. It gets our descriptors, signal state, limits and environment. */
 #pragma once
 
-#include "core/witness.h"
+#include "os/signal_origin.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/scope.h"
+#include "os/scope.h"
 
-#include "core/procfs.h"
-#include "core/sysfs.h"
+#include "os/procfs.h"
+#include "os/sysfs.h"
 
 /* Appends the CPUs of the process's cpuset. Unlike its affinity, that is a limit it cannot leave.
  */

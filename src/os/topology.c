@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "core/topology.h"
+#include "os/topology.h"
 
-#include "core/sysfs.h"
+#include "os/sysfs.h"
 
 #include <glob.h>
 
