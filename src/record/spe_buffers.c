@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/spe_buffers.h"
 
-#include "arm64/spe_packets.h"
+#include "format/spe_packets.h"
 #include "os/procfs.h"
 #include "os/sysfs.h"
 

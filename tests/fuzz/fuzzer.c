@@ -2,9 +2,9 @@
 /* libFuzzer's way into each parser. FUZZ_TARGET chooses one. */
 #include "analyze/sleeps.h"
 #include "arch.h"
-#include "arm64/spe_packets.h"
 #include "events/event_spec.h"
 #include "format/columns.h"
+#include "format/spe_packets.h"
 #include "format/writer.h"
 #include "output/html.h"
 #include "output/memory_text.h"

@@ -2,8 +2,8 @@
 #include "fake_kernel.h"
 #include "pmus.h"
 
-#include "arm64/spe_packets.h"
 #include "format/data_source.h"
+#include "format/spe_packets.h"
 #include "record/choice.h"
 
 #include <errno.h>

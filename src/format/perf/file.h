@@ -2,9 +2,9 @@
 /* What is known about a perf.data file while it is being read. */
 #pragma once
 
-#include "arm64/spe_packets.h"
 #include "format/input.h"
 #include "format/sched_points.h"
+#include "format/spe_packets.h"
 #include "format/stacks.h"
 #include "util/error.h"
 #include "util/pool.h"

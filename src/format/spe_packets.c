@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "arm64/spe_packets.h"
+#include "format/spe_packets.h"
 
 #include "format/data_source.h"
 
