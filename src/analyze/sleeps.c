@@ -4,8 +4,8 @@
 #include "analyze/objects.h"
 #include "analyze/replay.h"
 #include "analyze/summary.h"
-#include "format/relay.h"
 #include "format/stacks.h"
+#include "input/relay.h"
 #include "symbols/futex.h"
 #include "util/clock.h"
 

@@ -2,7 +2,7 @@
 #include "analyze/source.h"
 
 #include "format/data_source.h"
-#include "format/relay.h"
+#include "input/relay.h"
 #include "os/topology.h"
 
 enum {

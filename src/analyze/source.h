@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "format/input.h"
 #include "format/recording.h"
+#include "input/input.h"
 #include "symbols/module.h"
 
 #include <pthread.h>

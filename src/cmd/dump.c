@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "format/reader.h"
 #include "format/schema.h"
+#include "input/reader.h"
 #include "util/text.h"
 
 #include <inttypes.h>

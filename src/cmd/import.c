@@ -2,10 +2,10 @@
 #include "cmd/commands.h"
 #include "format/command_line.h"
 #include "format/output_file.h"
-#include "format/perf/reader.h"
-#include "format/reader.h"
-#include "format/relay.h"
 #include "format/writer.h"
+#include "input/perf/reader.h"
+#include "input/reader.h"
+#include "input/relay.h"
 #include "symbols/namer.h"
 
 #include <inttypes.h>

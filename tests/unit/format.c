@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "format/chunk.h"
-#include "format/reader.h"
 #include "format/schema.h"
 #include "format/writer.h"
+#include "input/reader.h"
 
 enum {
 	CHUNK_ROWS = 64

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "format/input.h"
+#include "input/input.h"
 
 #include <errno.h>
 #include <fcntl.h>

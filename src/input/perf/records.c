@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the records of a perf.data file into rows, with the samples in order of time. */
 #include "format/order.h"
-#include "format/perf/file.h"
+#include "input/perf/file.h"
 
 enum {
 	RECORD_BUILD_ID = 67,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The header features of a perf.data file: the machine, event names and build ids. */
-#include "format/perf/file.h"
+#include "input/perf/file.h"
 #include "os/sysfs.h"
 #include "util/text.h"
 

@@ -2,8 +2,8 @@
 /* Reads a recording file, or a perf.data file as if it were one. */
 #pragma once
 
-#include "format/input.h"
 #include "format/rows.h"
+#include "input/input.h"
 
 /*
  * Gives every intact chunk's rows to the sink. A file that was cut short adds the fact "partial",

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The events of a perf.data file, and which of them a record belongs to. */
 #include "events/event_names.h"
-#include "format/perf/file.h"
+#include "input/perf/file.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "format/relay.h"
+#include "input/relay.h"
 
-#include "format/reader.h"
 #include "format/recording.h"
 #include "format/schema.h"
+#include "input/reader.h"
 
 #include <errno.h>
 #include <pthread.h>

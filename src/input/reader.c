@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "format/reader.h"
+#include "input/reader.h"
 
 #include "format/chunk.h"
 #include "format/columns.h"
-#include "format/perf/reader.h"
+#include "input/perf/reader.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -2,10 +2,10 @@
 /* What is known about a perf.data file while it is being read. */
 #pragma once
 
-#include "format/input.h"
 #include "format/sched_points.h"
 #include "format/spe_packets.h"
 #include "format/stacks.h"
+#include "input/input.h"
 #include "util/error.h"
 #include "util/pool.h"
 

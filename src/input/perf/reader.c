@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "format/perf/reader.h"
+#include "input/perf/reader.h"
 
-#include "format/perf/file.h"
+#include "input/perf/file.h"
 
 #include <errno.h>
 #include <sys/stat.h>
