@@ -62,6 +62,7 @@ include src/output/Makemodule.am
 include src/record/Makemodule.am
 include src/sched/Makemodule.am
 include src/symbols/Makemodule.am
+include src/tracer/Makemodule.am
 include src/util/Makemodule.am
 include tests/unit/Makemodule.am
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "generic/blame.h"
-#include "generic/tracer.h"
 #include "record/tracker.h"
+#include "tracer/tracer.h"
 
 struct cached_blame {
 	struct {

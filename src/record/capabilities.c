@@ -2,9 +2,9 @@
 #include "record/capabilities.h"
 
 #include "events/event.h"
-#include "generic/ptrace/helper.h"
 #include "os/sysfs.h"
 #include "record/choice.h"
+#include "tracer/ptrace/helper.h"
 
 #include <errno.h>
 #include <inttypes.h>

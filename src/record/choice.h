@@ -2,9 +2,9 @@
 /* Opens the best backend that this machine allows, or the one that was asked for. */
 #pragma once
 
-#include "generic/tracer.h"
 #include "record/collector.h"
 #include "record/samplers.h"
+#include "tracer/tracer.h"
 
 /*
  * `fallback` gets a message if the user should know why something better was not used. Its code

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "generic/tracer.h"
+#include "tracer/tracer.h"
 
 #define RATE_REVIEW (40 * MILLISECOND)
 

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "generic/tracer.h"
 #include "record/candidates.h"
 #include "record/tracker.h"
+#include "tracer/tracer.h"
 
 /* Consecutive probes of one line, until it has been covered and its threads seen to fight or not.
  */

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "events/stream.h"
-#include "generic/tracer.h"
+#include "tracer/tracer.h"
 
 #include <errno.h>
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "generic/tracer.h"
 #include "os/target.h"
+#include "tracer/tracer.h"
 
 struct helper_setup {
 	const struct scope *scope;

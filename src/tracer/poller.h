@@ -2,9 +2,9 @@
 /* Learns of mappings by reading /proc, for the tracers that no kernel event tells of them. */
 #pragma once
 
-#include "generic/tracer.h"
 #include "os/address_spaces.h"
 #include "symbols/module.h"
+#include "tracer/tracer.h"
 
 struct polled_process {
 	u32 key; /* pid */

@@ -2,7 +2,7 @@
 /* The helper's picture of which processes and threads there are, and which of them are running. */
 #pragma once
 
-#include "generic/ptrace/protocol.h"
+#include "tracer/ptrace/protocol.h"
 #include "util/hashmap.h"
 
 struct counted_thread {

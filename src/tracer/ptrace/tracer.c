@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tracer over ptrace: memc2c's side of the helper, and the mappings that it reads from /proc.
  */
-#include "generic/poller.h"
-#include "generic/ptrace/helper.h"
-#include "generic/ptrace/protocol.h"
 #include "os/sysfs.h"
+#include "tracer/poller.h"
+#include "tracer/ptrace/helper.h"
+#include "tracer/ptrace/protocol.h"
 #include "util/text.h"
 
 #include <errno.h>

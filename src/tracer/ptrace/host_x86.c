@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/ptrace/host.h"
+#include "tracer/ptrace/host.h"
 
 #ifdef __x86_64__
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/preload/probe.h"
+#include "tracer/preload/probe.h"
 
-#include "generic/preload/mailbox.h"
-#include "generic/ptrace/calls.h"
+#include "tracer/preload/mailbox.h"
+#include "tracer/ptrace/syscall_restart.h"
 
 #include <ctype.h>
 #include <fcntl.h>

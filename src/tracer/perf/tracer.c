@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tracer over perf events: inherited cpu-clock timers and per-thread hardware breakpoints. */
+#include "tracer/tracer.h"
 #include "events/event.h"
 #include "events/stream.h"
-#include "generic/tracer.h"
 
 #include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/ptrace/calls.h"
+#include "tracer/ptrace/syscall_restart.h"
 
 #include "os/procfs.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/preload/gaps.h"
+#include "tracer/preload/gaps.h"
 
-#include "generic/preload/mailbox.h"
-#include "generic/preload/program.h"
 #include "os/procfs.h"
+#include "tracer/preload/mailbox.h"
+#include "tracer/preload/program.h"
 #include "util/clock.h"
 
 enum {

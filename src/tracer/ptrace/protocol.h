@@ -2,8 +2,8 @@
 /* Messages between memc2c and its tracing helper, which is a fork of it. */
 #pragma once
 
-#include "generic/tracer.h"
 #include "os/procfs.h"
+#include "tracer/tracer.h"
 
 enum request_type {
 	REQUEST_RATE,

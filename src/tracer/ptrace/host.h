@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "generic/tracer.h"
+#include "tracer/tracer.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/preload/program.h"
+#include "tracer/preload/program.h"
 
 #include "arch.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 /* Stopping a thread disturbs the system call that it is in. This undoes that. */
 #pragma once
 
-#include "generic/ptrace/host.h"
+#include "tracer/ptrace/host.h"
 
 /* Has the thread repeat a call that failed with EINTR because of us. `signal` is on its way in, or
  * 0. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/poller.h"
+#include "tracer/poller.h"
 
 #include "os/procfs.h"
 #include "util/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/ptrace/census.h"
+#include "tracer/ptrace/thread_list.h"
 
 #include "os/sysfs.h"
 

@@ -3,8 +3,8 @@
  * one. */
 #pragma once
 
-#include "generic/poller.h"
-#include "generic/ptrace/holds.h"
+#include "tracer/poller.h"
+#include "tracer/ptrace/tracees.h"
 
 struct parked_probes {
 	struct channel *channel;

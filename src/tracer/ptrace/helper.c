@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/ptrace/helper.h"
+#include "tracer/ptrace/helper.h"
 
-#include "generic/ptrace/census.h"
-#include "generic/ptrace/holds.h"
+#include "tracer/ptrace/thread_list.h"
+#include "tracer/ptrace/tracees.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/ptrace/holds.h"
+#include "tracer/ptrace/tracees.h"
 
-#include "generic/ptrace/calls.h"
+#include "tracer/ptrace/syscall_restart.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tracer over the sampling library in src/preload: turns its messages into stops and rows. */
-#include "generic/preload/gaps.h"
-#include "generic/preload/mailbox.h"
-#include "generic/preload/probe.h"
-#include "generic/preload/program.h"
-#include "generic/ptrace/helper.h"
 #include "os/preload.h"
 #include "os/sysfs.h"
+#include "tracer/preload/gaps.h"
+#include "tracer/preload/mailbox.h"
+#include "tracer/preload/probe.h"
+#include "tracer/preload/program.h"
+#include "tracer/ptrace/helper.h"
 
 _Static_assert((int)MESSAGE_REGISTERS == (int)REGISTER_COUNT, "messages hold every register");
 

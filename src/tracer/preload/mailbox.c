@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/preload/mailbox.h"
+#include "tracer/preload/mailbox.h"
 
 #include "os/procfs.h"
 #include "util/clock.h"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "generic/ptrace/host.h"
-#include "generic/ptrace/protocol.h"
 #include "inject/sampler/channel.h"
+#include "tracer/ptrace/host.h"
+#include "tracer/ptrace/protocol.h"
 #include "util/hashmap.h"
 
 enum hold_state {
