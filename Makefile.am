@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src  $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 # Loops gain from vectors; copies of fields that were just stored one by one stall on them.
 AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra
@@ -48,8 +48,8 @@ unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 unit_tests_LDFLAGS = -Wl,--wrap=event_open,--wrap=ioctl
 
 # Each folder lists its own files.
-include arch/Makemodule.am
 include src/analyze/Makemodule.am
+include src/arch/Makemodule.am
 include src/cmd/Makemodule.am
 include src/count/Makemodule.am
 include src/events/Makemodule.am

@@ -2,7 +2,7 @@
 /* Turns a thread's stop into a sample: which instruction, which address, what kind of access. */
 #pragma once
 
-#include "generic/blame.h"
+#include "arch/blame.h"
 #include "record/tracker.h"
 #include "tracer/tracer.h"
 

@@ -4,8 +4,8 @@
 
 #include "events/event_spec.h"
 #include "events/stream.h"
-#include "hardware.h"
 #include "record/spe_buffers.h"
+#include "arch/hardware.h"
 
 struct sampler {
 	struct stream_event event;

@@ -2,7 +2,7 @@
 /* One function's instructions, and the ways into each. */
 #pragma once
 
-#include "arch.h"
+#include "arch/arch.h"
 #include "symbols/module.h"
 
 struct jump {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* libFuzzer's way into each parser. FUZZ_TARGET chooses one. */
 #include "analyze/sleeps.h"
-#include "arch.h"
 #include "events/event_spec.h"
 #include "format/columns.h"
 #include "format/spe_packets.h"
@@ -12,6 +11,7 @@
 #include "output/report_text.h"
 #include "output/sleep.h"
 #include "output/survey.h"
+#include "arch/arch.h"
 #include <sys/mman.h>
 
 static void print_other_forms(struct terminal *terminal, const struct report *report)

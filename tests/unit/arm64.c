@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "generic/blame.h"
+#include "arch/blame.h"
 #include "util/text.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tracer/preload/program.h"
 
-#include "arch.h"
+#include "arch/arch.h"
 #include "util/text.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The marked loads and stores of POWER9 and later. */
-#include "hardware.h"
+#include "arch/hardware.h"
 
 static bool plan(struct pmus *pmus, const struct hardware_options *options, event_plan *plan,
 		 struct error *error)

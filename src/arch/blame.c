@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "generic/blame.h"
+#include "arch/blame.h"
 
 enum {
 	MAX_LOOK_AHEAD = 4,

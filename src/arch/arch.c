@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "arch.h"
+#include "arch/arch.h"
 
 static const struct arch *const architectures[] = { &arch_x86_64, &arch_arm64 };
 

@@ -2,7 +2,7 @@
 /* Which instruction made the access, given where a thread stopped. */
 #pragma once
 
-#include "arch.h"
+#include "arch/arch.h"
 
 /*
  * Decoding that starts at an arbitrary byte falls into step with the real instructions within a few

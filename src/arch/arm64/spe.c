@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Arm's Statistical Profiling Extension: loads and stores in one event, since the PMU is exclusive.
  */
-#include "hardware.h"
 #include "os/sysfs.h"
+#include "arch/hardware.h"
 
 /* In operations of every kind, and a multiple of 256. */
 enum {

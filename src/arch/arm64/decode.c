@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A64 instructions: all loads and stores, and as much of the rest as following pointers needs. */
-#include "arch.h"
+#include "arch/arch.h"
 
 #include <elf.h>
 #include <endian.h>

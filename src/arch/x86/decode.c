@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* x86-64 instructions, through Zydis. */
-#include "arch.h"
+#include "arch/arch.h"
 
 #include <Zydis/Zydis.h>
 #include <elf.h>

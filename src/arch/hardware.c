@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "hardware.h"
+#include "arch/hardware.h"
 
 #include "events/event.h"
 #include "format/perf_record.h"
