@@ -57,6 +57,7 @@ include src/format/Makemodule.am
 include src/heap/Makemodule.am
 include src/inject/Makemodule.am
 include src/input/Makemodule.am
+include src/names/Makemodule.am
 include src/os/Makemodule.am
 include src/output/Makemodule.am
 include src/record/Makemodule.am

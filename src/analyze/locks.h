@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analyze/profile.h"
-#include "symbols/names.h"
+#include "names/names.h"
 
 enum lock_role {
 	LOCK_UNKNOWN, /* the code has no name */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/contention.h"
-#include "symbols/names.h"
+#include "names/names.h"
 
 enum verdict {
 	VERDICT_FALSE_SHARING = 1,

@@ -6,7 +6,7 @@
 #include "analyze/summary.h"
 #include "format/stacks.h"
 #include "input/relay.h"
-#include "symbols/futex.h"
+#include "names/futex.h"
 #include "util/clock.h"
 
 #include <inttypes.h>

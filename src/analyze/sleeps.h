@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/states.h"
-#include "symbols/names.h"
+#include "names/names.h"
 #include "util/text.h"
 
 struct sleep_frame {

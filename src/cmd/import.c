@@ -6,7 +6,7 @@
 #include "input/perf/reader.h"
 #include "input/reader.h"
 #include "input/relay.h"
-#include "symbols/namer.h"
+#include "names/namer.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -4,9 +4,9 @@
 
 #include "format/output_file.h"
 #include "format/writer.h"
+#include "names/namer.h"
 #include "os/target.h"
 #include "record/backend.h"
-#include "symbols/namer.h"
 
 struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */

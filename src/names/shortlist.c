@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/shortlist.h"
+#include "names/shortlist.h"
 
 #include "format/data_source.h"
 #include "format/stacks.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/name_worker.h"
+#include "names/worker.h"
 
 #include "format/columns.h"
 

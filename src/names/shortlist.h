@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "symbols/follower.h"
-#include "symbols/name_request.h"
+#include "names/follower.h"
+#include "names/request.h"
 
 struct listed {
 	struct listed_key {

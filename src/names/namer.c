@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/namer.h"
+#include "names/namer.h"
 
 #include "util/clock.h"
 #include "util/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/follower.h"
+#include "names/follower.h"
 
 #include "format/order.h"
 

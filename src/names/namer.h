@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "symbols/name_worker.h"
-#include "symbols/shortlist.h"
+#include "names/shortlist.h"
+#include "names/worker.h"
 
 struct namer {
 	struct sink sink;     /* passes every row on */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/name_request.h"
+#include "names/request.h"
 
-#include "symbols/futex.h"
+#include "names/futex.h"
 
 const struct mapping *mapping_by_id(const mapping_table *mappings, u32 id)
 {

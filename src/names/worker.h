@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symbols/name_request.h"
+#include "names/request.h"
 #include "util/error.h"
 
 /* None of the functions that talk to it ever waits. */

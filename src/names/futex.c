@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/futex.h"
+#include "names/futex.h"
 
 #include "util/text.h"
 

@@ -2,7 +2,7 @@
 /* One thing to name, in a form without pointers, so that another process can look it up. */
 #pragma once
 
-#include "symbols/names.h"
+#include "names/names.h"
 
 /* In order of urgency. */
 enum request_kind {

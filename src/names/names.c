@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/names.h"
+#include "names/names.h"
 
 static code_frames *frames_at(struct names *names, u32 mapping, u64 ip)
 {

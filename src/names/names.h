@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "names/similar_data.h"
 #include "symbols/data.h"
-#include "symbols/similar_data.h"
 
 struct named_data {
 	struct {

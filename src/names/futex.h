@@ -2,7 +2,7 @@
 /* Names the futex that a thread sleeps on. */
 #pragma once
 
-#include "symbols/names.h"
+#include "names/names.h"
 
 struct futex_query {
 	const struct code_address *frames; /* return addresses, the innermost first */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/similar_data.h"
+#include "names/similar_data.h"
 
 void similar_data_add(struct similar_data *similar, const struct datum *stored)
 {
