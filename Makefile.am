@@ -54,14 +54,12 @@ include src/cmd/Makemodule.am
 include src/count/Makemodule.am
 include src/events/Makemodule.am
 include src/format/Makemodule.am
-include src/heap/Makemodule.am
 include src/inject/Makemodule.am
 include src/input/Makemodule.am
 include src/names/Makemodule.am
 include src/os/Makemodule.am
 include src/output/Makemodule.am
 include src/record/Makemodule.am
-include src/sched/Makemodule.am
 include src/symbols/Makemodule.am
 include src/tracer/Makemodule.am
 include src/util/Makemodule.am

@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "output/json.h"
 #include "output/terminal.h"
-#include "record/capabilities.h"
+#include "record/contention/capabilities.h"
 
 static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },
 					      { 0 } };

@@ -3,8 +3,8 @@
 
 #include "analyze/report.h"
 #include "cmd/commands.h"
-#include "heap/observer.h"
 #include "os/sysfs.h"
+#include "record/heap/observer.h"
 
 #include <errno.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/observing.h"
-#include "record/collector.h"
+#include "record/contention/collector.h"
 
 enum {
 	OPTION_HEAP = FIRST_OWN_OPTION,

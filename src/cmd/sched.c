@@ -5,7 +5,7 @@
 #include "format/command_line.h"
 #include "output/html.h"
 #include "output/sleep.h"
-#include "sched/recorder.h"
+#include "record/sleep/recorder.h"
 
 enum {
 	OPTION_SOURCE = FIRST_OWN_OPTION,

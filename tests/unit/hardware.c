@@ -4,7 +4,7 @@
 
 #include "format/data_source.h"
 #include "format/spe_packets.h"
-#include "record/choice.h"
+#include "record/contention/choice.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "record/pacer.h"
+#include "record/contention/pacer.h"
 
 struct paced_run {
 	u64 weight, samples, time_on;

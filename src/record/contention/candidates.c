@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/candidates.h"
+#include "record/contention/candidates.h"
 
 enum {
 	MAX_CANDIDATES = 4096,

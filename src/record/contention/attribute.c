@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/attribute.h"
+#include "record/contention/attribute.h"
 
 enum {
 	MAX_CACHED_BLAMES = 1 << 13

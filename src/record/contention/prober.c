@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/prober.h"
+#include "record/contention/prober.h"
 
 #include "analyze/transfers.h"
 

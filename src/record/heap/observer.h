@@ -2,7 +2,7 @@
 /* The collector's side of the heap shim: finds the allocation behind a sampled address. */
 #pragma once
 
-#include "heap/search.h"
+#include "record/heap/search.h"
 #include "record/tracker.h"
 #include "util/error.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/choice.h"
+#include "record/contention/choice.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/spe_buffers.h"
+#include "record/contention/spe_buffers.h"
 
 #include "format/spe_packets.h"
 #include "os/procfs.h"

@@ -4,7 +4,7 @@
 
 #include "events/event_spec.h"
 #include "events/stream.h"
-#include "record/spe_buffers.h"
+#include "record/contention/spe_buffers.h"
 #include "arch/hardware.h"
 
 struct sampler {

@@ -2,8 +2,8 @@
 /* Opens the best backend that this machine allows, or the one that was asked for. */
 #pragma once
 
-#include "record/collector.h"
-#include "record/samplers.h"
+#include "record/contention/collector.h"
+#include "record/contention/samplers.h"
 #include "tracer/tracer.h"
 
 /*

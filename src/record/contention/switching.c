@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/switching.h"
+#include "record/contention/switching.h"
 
 #include "os/procfs.h"
 #include "util/clock.h"

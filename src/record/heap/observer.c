@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "heap/observer.h"
+#include "record/heap/observer.h"
 
 #include "os/preload.h"
 #include "util/clock.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/pacer.h"
+#include "record/contention/pacer.h"
 
 /* Each rate gives way to the next once this many samples have been taken. */
 static const u64 samples_at_rate[RATE_COUNT - 1] = { 0, 250, 700 };

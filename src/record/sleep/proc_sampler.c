@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads threads from /proc while they sleep. That costs them nothing, however often they switch. */
 #include "os/procfs.h"
-#include "sched/recorder.h"
+#include "record/sleep/recorder.h"
 #include "util/clock.h"
 #include <errno.h>
 #include <sys/syscall.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "sched/recorder.h"
+#include "record/sleep/recorder.h"
 #include "os/sysfs.h"
 #include "util/clock.h"
 

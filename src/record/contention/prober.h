@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/candidates.h"
+#include "record/contention/candidates.h"
 #include "record/tracker.h"
 #include "tracer/tracer.h"
 

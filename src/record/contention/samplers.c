@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/samplers.h"
+#include "record/contention/samplers.h"
 
 #include "format/data_source.h"
 

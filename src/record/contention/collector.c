@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/collector.h"
+#include "record/contention/collector.h"
 
 #include "format/data_source.h"
-#include "heap/observer.h"
 #include "os/sysfs.h"
-#include "record/attribute.h"
-#include "record/choice.h"
-#include "record/pacer.h"
-#include "record/prober.h"
-#include "record/switching.h"
+#include "record/contention/attribute.h"
+#include "record/contention/choice.h"
+#include "record/contention/pacer.h"
+#include "record/contention/prober.h"
+#include "record/contention/switching.h"
+#include "record/heap/observer.h"
 #include "symbols/kernel.h"
 
 #define TURN_WITHOUT_TIMER (20 * MILLISECOND)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/capabilities.h"
+#include "record/contention/capabilities.h"
 
 #include "events/event.h"
 #include "os/sysfs.h"
-#include "record/choice.h"
+#include "record/contention/choice.h"
 #include "tracer/ptrace/helper.h"
 
 #include <errno.h>
