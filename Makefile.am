@@ -56,6 +56,7 @@ include src/events/Makemodule.am
 include src/format/Makemodule.am
 include src/inject/Makemodule.am
 include src/input/Makemodule.am
+include src/model/Makemodule.am
 include src/names/Makemodule.am
 include src/os/Makemodule.am
 include src/output/Makemodule.am

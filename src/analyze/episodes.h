@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/profile.h"
-#include "analyze/transfers.h"
+#include "model/transfers.h"
 
 /* A generous figure for moving a line between two cores, since stakes are upper bounds. */
 #define TRANSFER_COST 150.0

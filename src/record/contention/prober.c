@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/contention/prober.h"
 
-#include "analyze/transfers.h"
+#include "model/transfers.h"
 
 #include <sched.h>
 
