@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/report.h"
 
-#include "analyze/breakdown.h"
-#include "analyze/findings.h"
-#include "analyze/summary.h"
+#include "analyze/findings/breakdown.h"
+#include "analyze/findings/findings.h"
+#include "analyze/findings/summary.h"
 #include "util/text.h"
 
 #include <linux/perf_event.h>

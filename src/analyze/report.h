@@ -2,8 +2,8 @@
 /* The finished result of analysing a recording. Every string in it is printable UTF-8. */
 #pragma once
 
-#include "analyze/sharing.h"
-#include "analyze/traffic.h"
+#include "analyze/profile/traffic.h"
+#include "analyze/verdict/sharing.h"
 #include "util/text.h"
 
 struct location {

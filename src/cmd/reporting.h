@@ -2,7 +2,7 @@
 /* What the commands that read recordings share: from paths to finished reports, and on to files. */
 #pragma once
 
-#include "analyze/survey.h"
+#include "analyze/compare/report_set.h"
 #include "format/document.h"
 
 struct loaded_report {

@@ -2,6 +2,6 @@
 /* The findings in a full-screen browser. */
 #pragma once
 
-#include "analyze/survey.h"
+#include "analyze/compare/report_set.h"
 
 bool browse(const struct survey *survey, struct error *error);

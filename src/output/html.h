@@ -2,8 +2,8 @@
 /* Reports as single pages that need nothing else. */
 #pragma once
 
-#include "analyze/sleeps.h"
-#include "analyze/survey.h"
+#include "analyze/compare/report_set.h"
+#include "analyze/sleep/sleeps.h"
 
 void print_report_page(FILE *out, const struct survey *survey);
 void print_sleep_page(FILE *out, struct sleep_report *report);

@@ -2,7 +2,7 @@
 /* The text of the browser's panes: lines of styled pieces, wrapped to a width. */
 #pragma once
 
-#include "analyze/survey.h"
+#include "analyze/compare/report_set.h"
 #include "output/terminal.h"
 
 struct piece {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/rulings.h"
 
-#include "analyze/gate.h"
+#include "analyze/compare/gate.h"
 #include "output/phrases.h"
 
 void print_rulings(const struct terminal *terminal, const struct survey *survey, double threshold)

@@ -2,7 +2,7 @@
 /* What `memc2c check` says after the report. */
 #pragma once
 
-#include "analyze/accept.h"
+#include "analyze/compare/accept.h"
 #include "output/terminal.h"
 
 /* A line for each finding: whether it fails, and its key. */

@@ -2,7 +2,7 @@
 /* A sleep report as text, as folded stacks and as JSON. */
 #pragma once
 
-#include "analyze/sleeps.h"
+#include "analyze/sleep/sleeps.h"
 #include "output/json.h"
 #include "output/terminal.h"
 

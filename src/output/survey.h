@@ -2,8 +2,8 @@
 /* Several recordings as one report, the difference between two, and findings for code review. */
 #pragma once
 
-#include "analyze/difference.h"
-#include "analyze/gate.h"
+#include "analyze/compare/difference.h"
+#include "analyze/compare/gate.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* libFuzzer's way into each parser. FUZZ_TARGET chooses one. */
-#include "analyze/sleeps.h"
+#include "analyze/sleep/sleeps.h"
 #include "events/event_spec.h"
 #include "format/columns.h"
 #include "format/spe_packets.h"

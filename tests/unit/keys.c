@@ -2,9 +2,9 @@
 /* The keys of findings, and what rests on them: the accept file, `check` and `diff`. */
 #include "stage.h"
 
-#include "analyze/accept.h"
-#include "analyze/difference.h"
-#include "analyze/gate.h"
+#include "analyze/compare/accept.h"
+#include "analyze/compare/difference.h"
+#include "analyze/compare/gate.h"
 
 enum {
 	LONG = 1,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/states.h"
+#include "analyze/sleep/states.h"
 #include "unit.h"
 
 static struct thread_life *replay(struct states *states, const struct switch_row *rows,

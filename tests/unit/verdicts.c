@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stage.h"
 
-#include "analyze/locks.h"
+#include "analyze/verdict/locks.h"
 
 static void play(struct stage *stage, const struct part *sampled, const struct part *probed)
 {

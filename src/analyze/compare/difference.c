@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/compare/difference.h"
+
+/* Between runs of one program, a share varies by about this factor, and a small one by this sum. */
+#define USUAL_FACTOR 1.3
+#define USUAL_DISTANCE 0.005
+
+/* Whether two shares of the same unit are further apart than chance would put them. */
+static bool shares_differ(double a, double b)
+{
+	double low = MIN(a, b), high = MAX(a, b);
+
+	return high > USUAL_FACTOR * low && high > low + USUAL_DISTANCE;
+}
+
+static enum outcome compare_causes(const struct cause *old, const struct cause *new, bool same_unit)
+{
+	if (old->finding->verdict != new->finding->verdict)
+		return OUTCOME_CHANGED;
+	if (!same_unit)
+		return OUTCOME_REMAINS;
+	return shares_differ(old->share, new->share) ? OUTCOME_CHANGED : OUTCOME_UNCHANGED;
+}
+
+/* A key that is an offset into a program means nothing in another build of it. */
+static bool may_have_moved(const struct finding *finding, const struct survey *other)
+{
+	if (!finding->key_build)
+		return false;
+	vec_each (cause, &other->causes) {
+		const struct finding *candidate = cause->finding;
+
+		if (candidate->key_build && !equal(candidate->key_build, finding->key_build) &&
+		    (candidate->verdict & finding->verdict))
+			return true;
+	}
+	return false;
+}
+
+static enum uncertainty doubt_absence(const struct cause *cause, const struct survey *lacking,
+				      bool same_unit)
+{
+	double limit = lacking->reports.items[0]->summary.detection_limit;
+
+	if (!lacking->conclusive)
+		return UNCERTAINTY_INCONCLUSIVE;
+	if (same_unit && (cause->share < limit || !shares_differ(cause->share, limit)))
+		return UNCERTAINTY_NEAR_LIMIT;
+	if (may_have_moved(cause->finding, lacking))
+		return UNCERTAINTY_NO_SYMBOLS;
+	return UNCERTAINTY_NONE;
+}
+
+static bool is_reported(const struct cause *cause)
+{
+	return cause && !finding_is_small(cause->report, cause->finding);
+}
+
+static void add_change(struct difference *difference, struct change change,
+		       const struct survey *old, const struct survey *new)
+{
+	if (!is_reported(change.old) && !is_reported(change.new))
+		return;
+	if (change.old && change.new) {
+		change.outcome = compare_causes(change.old, change.new, difference->same_unit);
+	} else if (change.old) {
+		change.uncertainty = doubt_absence(change.old, new, difference->same_unit);
+		change.outcome = change.uncertainty ? OUTCOME_UNKNOWN : OUTCOME_FIXED;
+	} else {
+		change.uncertainty = doubt_absence(change.new, old, difference->same_unit);
+		change.outcome = change.uncertainty ? OUTCOME_UNKNOWN : OUTCOME_NEW;
+	}
+	vec_push(&difference->changes, change);
+}
+
+static bool is_listed(const struct difference *difference, const struct cause *old)
+{
+	vec_each (change, &difference->changes)
+		if (change->old == old)
+			return true;
+	return false;
+}
+
+void difference_find(struct difference *difference, const struct survey *old,
+		     const struct survey *new)
+{
+	*difference =
+		(struct difference){ .old = old->reports.items[0], .new = new->reports.items[0] };
+	difference->same_unit =
+		difference->old->summary.by_latency == difference->new->summary.by_latency;
+	vec_each (cause, &new->causes) {
+		struct change change = { .old = survey_find(old, cause->finding), .new = cause };
+
+		add_change(difference, change, old, new);
+	}
+	vec_each (cause, &old->causes) {
+		struct change change = { .old = cause, .new = survey_find(new, cause->finding) };
+
+		if (!is_listed(difference, cause))
+			add_change(difference, change, old, new);
+	}
+}
+
+void difference_free(struct difference *difference)
+{
+	vec_free(&difference->changes);
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/findings/keys.h"
+
+#include "analyze/findings/subject.h"
+
+#include <inttypes.h>
+
+/*
+ * How busy a field must be, against the finding's busiest, to give the key or to be an alias. The
+ * gap is wide so that the field that gave the key in one run is at least an alias in the next.
+ */
+#define KEY_ACTIVITY 0.15
+#define ALIAS_ACTIVITY 0.01
+
+/* The accesses of one finding that go by one name. */
+struct candidate {
+	const char *key;
+	const struct report_access *example;
+	double stake;
+	u64 hits;
+	double activity; /* from 0 to 1 */
+	bool written, shared, lock;
+	bool whole; /* it is a struct, and a field of that struct is a candidate too */
+};
+
+typedef TABLE(struct candidate) candidate_table;
+
+struct keyed_finding {
+	struct finding *finding;
+	struct location where; /* of the access that gave the key */
+	bool is_tiny;
+};
+
+/* Optimisers add suffixes to symbols, as in "work.constprop.0", that vary from build to build. */
+static char *plain_symbol(const char *symbol)
+{
+	static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.",  ".lto_priv.",
+						".llvm.",      ".cold",	 " [clone " };
+	char *plain = format("%s", symbol);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(plain, suffixes[i]);
+
+		if (suffix)
+			*suffix = '\0';
+	}
+	return plain;
+}
+
+static bool is_known_by_offset(const struct location *where)
+{
+	return !*where->function && *where->module && !is_generated_code(where);
+}
+
+static char *code_name(const struct location *where)
+{
+	if (is_known_by_offset(where))
+		return format("%s+%#" PRIx64, path_basename(where->module), where->offset);
+	if (*where->function)
+		return plain_symbol(where->function);
+	/* Code that is in no file has another address in every run. */
+	return format("generated code");
+}
+
+/* Bit-fields and vector accesses are named by a list, as in "flags.left, flags.right". */
+static char *first_field(const char *fields)
+{
+	return checked(strndup(fields, list_item_length(fields)));
+}
+
+/* A name such as "*counter" or "long" could be anything, so the code that uses it is added. */
+static const char *access_key(struct report *report, const struct report_access *access)
+{
+	AUTO_FREE char *field = first_field(access->generic_name);
+	AUTO_FREE char *code = code_name(&access->where);
+
+	if (access_names_its_field(access) && *field)
+		return pool_add(&report->strings, field);
+	return pool_format(&report->strings, "%s in %s", *field ? field : "data", code);
+}
+
+/* A writer that never stalls draws no samples, so the hits of probes count as well. */
+static void measure_activity(candidate_table *candidates)
+{
+	double most_stake = 0;
+	u64 most_hits = 1;
+
+	vec_each (candidate, candidates) {
+		most_stake = MAX(most_stake, candidate->stake);
+		most_hits = MAX(most_hits, candidate->hits);
+	}
+	vec_each (candidate, candidates)
+		candidate->activity = MAX(most_stake > 0 ? candidate->stake / most_stake : 0,
+					  (double)candidate->hits / (double)most_hits);
+}
+
+static void mark_wholes(candidate_table *candidates)
+{
+	vec_each (candidate, candidates) {
+		size_t length = strlen(candidate->key);
+
+		vec_each (other, candidates)
+			if (starts_with(other->key, candidate->key) && other->key[length] == '.')
+				candidate->whole = true;
+	}
+}
+
+static void gather_candidates(struct report *report, const struct finding *finding,
+			      candidate_table *candidates)
+{
+	vec_each (line, &finding->lines) {
+		vec_each (access, &line->accesses) {
+			struct candidate *candidate =
+				table_get(candidates, access_key(report, access));
+
+			candidate->example = candidate->example ?: access;
+			candidate->stake += access->stake;
+			candidate->hits += access->hits;
+			candidate->written |= (access->kind & ACCESS_WRITE) != 0;
+			if (finding->verdict != VERDICT_FALSE_SHARING) {
+				candidate->shared |= access->shared;
+				candidate->lock |= access->lock;
+			}
+		}
+	}
+	measure_activity(candidates);
+	mark_wholes(candidates);
+}
+
+/*
+ * Which of several busy fields is the busiest is chance, so the alphabet decides. A lock or other
+ * truly shared field goes first: it is what remains of a mixed line once its neighbours have moved.
+ */
+static int by_fitness(const void *a, const void *b)
+{
+	const struct candidate *x = a, *y = b;
+	int order = COMPARE(y->activity >= KEY_ACTIVITY, x->activity >= KEY_ACTIVITY);
+
+	if (!order)
+		order = COMPARE(access_names_its_field(y->example),
+				access_names_its_field(x->example));
+	if (!order)
+		order = COMPARE(x->whole, y->whole);
+	if (!order)
+		order = COMPARE(y->written, x->written);
+	if (!order)
+		order = COMPARE(y->lock, x->lock);
+	if (!order)
+		order = COMPARE(y->shared, x->shared);
+	return order ?: strcmp(x->key, y->key);
+}
+
+/* Gives the location of the access that the key is from. */
+static struct location choose_aliases(struct report *report, struct finding *finding)
+{
+	AUTO_TABLE candidate_table candidates = { 0 };
+
+	gather_candidates(report, finding, &candidates);
+	if (!candidates.count) {
+		finding->key_name = "";
+		vec_push(&finding->aliases, pool_add(&report->strings, "data"));
+		return (struct location){ .file = "" };
+	}
+	table_sort(&candidates, by_fitness);
+	vec_each (candidate, &candidates)
+		if (candidate == candidates.items || candidate->activity >= ALIAS_ACTIVITY)
+			vec_push(&finding->aliases, candidate->key);
+
+	const struct report_access *access = candidates.items->example;
+	const struct mapping *code =
+		profile_mapping(&report->profile, access->example->code_mapping);
+
+	finding->key_name = access_plain_name(report, access);
+	if (code && !access_names_its_field(access) && is_known_by_offset(&access->where))
+		finding->key_build = report_text(report, code->identity);
+	return access->where;
+}
+
+/* Tiny findings come and go, so they must not take a number from the others. */
+static int by_source_order(const void *a, const void *b)
+{
+	const struct keyed_finding *x = a, *y = b;
+	int order = COMPARE(x->is_tiny, y->is_tiny);
+
+	if (!order)
+		order = strcmp(x->where.file, y->where.file);
+	if (!order)
+		order = COMPARE(x->where.line, y->where.line);
+	if (!order)
+		order = COMPARE(x->finding->lines.items->address, y->finding->lines.items->address);
+	return order ?: COMPARE(x->finding, y->finding);
+}
+
+void assign_keys(struct report *report)
+{
+	AUTO_VEC VEC(struct keyed_finding) all = { 0 };
+	AUTO_TABLE TABLE(struct {
+		const char *key;
+		u32 findings;
+	}) uses = { 0 };
+
+	vec_each (finding, &report->findings)
+		vec_push(&all, { finding, choose_aliases(report, finding),
+				 report_share(report, finding->stake) <
+					 SMALL_FINDING * DEFAULT_MIN_SHARE });
+	vec_sort(&all, by_source_order);
+	/* One function can have several findings in data that has no name. They are numbered. */
+	vec_each (keyed, &all) {
+		vec_each (alias, &keyed->finding->aliases) {
+			u32 number = ++table_get(&uses, *alias)->findings;
+
+			if (number > 1)
+				*alias = pool_format(&report->strings, "%s (%u)", *alias, number);
+		}
+		keyed->finding->key = keyed->finding->aliases.items[0];
+	}
+}
+
+static bool has_alias(const struct finding *finding, const char *key)
+{
+	vec_each (alias, &finding->aliases)
+		if (equal(*alias, key))
+			return true;
+	return false;
+}
+
+bool keys_overlap(const struct finding *a, const struct finding *b)
+{
+	return has_alias(a, b->key) || has_alias(b, a->key);
+}

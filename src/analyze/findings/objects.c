@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/findings/objects.h"
+
+#include "analyze/findings/callers.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_JOINED_MEMBERS = 3,
+	MAX_THREAD_BLOCK = 1 << 20
+};
+
+static u64 thread_pointer_above(const struct profile *profile, const struct access *access)
+{
+	size_t at = vec_partition_point(&profile->thread_pointers, task,
+					(*task)->address <= access->address);
+
+	for (; at < profile->thread_pointers.count; at++) {
+		const struct task_row *task = profile->thread_pointers.items[at];
+
+		if (task->address - access->address > MAX_THREAD_BLOCK)
+			break;
+		if (task->pid == access->sample->pid)
+			return task->address;
+	}
+	return 0;
+}
+
+struct object find_object(struct report *report, const struct access *access)
+{
+	const struct profile *profile = &report->profile;
+	const struct sample *sample = access->sample;
+	struct data_query query = {
+		.code = { profile_mapping(profile, access->code_mapping), sample->ip },
+		.stack = sample->stack,
+		.address = access->address - access->skipped,
+		.size = MAX(sample->size, 1),
+		.has_base = sample->flags & SAMPLE_HAS_BASE,
+		.base_offset = (i32)sample->base_offset,
+		.image = profile_code_below(profile, access, access->address),
+		.thread_pointer = thread_pointer_above(profile, access),
+	};
+
+	query.caller_count = find_callers(report, access, query.callers, MAX_DATA_CALLERS);
+
+	struct object object = { .datum = names_data(report->names, &query),
+				 .allocation = profile_allocation(profile, access) };
+
+	object.start = access->place.position - (access->address - object.datum.row.base);
+	return object;
+}
+
+static int object_rank(const struct object *object)
+{
+	const struct type *type = object->datum.type;
+
+	if (object_is_variable(object))
+		return type ? 4 : 3;
+	return !type ? 0 : type->has_user_record ? 2 : 1;
+}
+
+static bool overlap(u64 start, u64 size, u64 other_start, u64 other_size)
+{
+	return start - other_start < other_size || other_start - start < size;
+}
+
+bool objects_took_turns(const struct object *a, const struct object *b)
+{
+	const struct allocation *x = a->allocation, *y = b->allocation;
+
+	if (x && y)
+		return x != y && overlap(x->address, x->size, y->address, y->size);
+	return object_is_variable(a) && object_is_variable(b) && a->datum.type && b->datum.type &&
+	       !equal(a->datum.row.name, b->datum.row.name) &&
+	       overlap(a->start, a->datum.row.size, b->start, b->datum.row.size);
+}
+
+void object_improve(struct object *object, const struct object *other, u64 position)
+{
+	int gain = object_rank(other) - object_rank(object);
+
+	/* The code for an array's first element may need no index. */
+	if (object->datum.row.storage == STORAGE_POINTEE &&
+	    other->datum.row.storage == STORAGE_ELEMENT &&
+	    object->datum.type == other->datum.type &&
+	    equal(object->datum.row.name, other->datum.row.name))
+		object->datum.row.storage = STORAGE_ELEMENT;
+	if (position - other->start >= other->datum.row.size ||
+	    (object_rank(object) && objects_took_turns(object, other)))
+		return;
+	if (gain > 0 || (!gain && other->datum.row.size > object->datum.row.size)) {
+		object->datum = other->datum;
+		object->start = other->start;
+	}
+}
+
+void object_path(const struct object *object, u64 position, u32 size, struct path *path)
+{
+	type_path(object->datum.type, position - object->start, size, path);
+}
+
+const struct type *object_user_type(const struct object *object, const struct path *path,
+				    size_t *steps_taken)
+{
+	const struct type *type = object->datum.type;
+
+	for (*steps_taken = 0; type && !(type_is_user_record(type) && *type->row.name);
+	     ++*steps_taken)
+		type = *steps_taken < path->count ? path->items[*steps_taken].type : NULL;
+	return type;
+}
+
+static void print_stem(FILE *out, const struct object *object, const struct path *path,
+		       bool indexes)
+{
+	const struct data_name *row = &object->datum.row;
+	size_t first;
+	const struct type *own =
+		object_is_variable(object) ? NULL : object_user_type(object, path, &first);
+	bool plain = !own && row->storage == STORAGE_POINTEE;
+
+	if (own)
+		fputs(own->row.name, out);
+	else if (plain && !strchr(row->name, '.') &&
+		 (object->datum.type->row.in_library || object->datum.type->row.kind == TYPE_LOCK ||
+		  !*row->name))
+		fputs(object->datum.type->row.name, out);
+	else
+		fprintf(out, "%s%s%s", plain && !path->count ? "*" : "", row->name,
+			row->storage == STORAGE_ELEMENT ? "[]" : "");
+	path_print(out, path, own ? first : 0, indexes);
+}
+
+/* Bit-fields, and vector instructions, touch several members at once. */
+static bool print_members(FILE *out, const struct object *object, const struct path *path,
+			  u64 position, u32 size, bool indexes)
+{
+	const struct type *leaf = path_leaf(path, object->datum.type);
+	u64 offset = position - object->start - (path->count ? vec_last(path)->offset : 0);
+	size_t printed = 0;
+
+	vec_each (member, &leaf->members) {
+		if (leaf->row.kind != TYPE_RECORD || !*member->name ||
+		    member->offset >= offset + size || member->offset + member->size <= offset)
+			continue;
+		fputs(printed ? ", " : "", out);
+		if (printed++ == MAX_JOINED_MEMBERS) {
+			fputs("...", out);
+			break;
+		}
+		print_stem(out, object, path, indexes);
+		fprintf(out, ".%s", member->name);
+	}
+	return printed;
+}
+
+char *object_name(const struct object *object, u64 position, u32 size, bool indexes)
+{
+	char *name = NULL;
+	size_t length;
+	FILE *out = checked(open_memstream(&name, &length));
+	struct path path;
+
+	object_path(object, position, size, &path);
+	if (!object->datum.type) {
+		fputs(object->datum.row.name, out);
+		if (*object->datum.row.name && indexes &&
+		    (position != object->start || size != object->datum.row.size))
+			fprintf(out, "+%" PRIu64, position - object->start);
+	} else if (!print_members(out, object, &path, position, size, indexes)) {
+		print_stem(out, object, &path, indexes);
+	}
+	fclose(out);
+	return name;
+}
+
+const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
+		       bool indexes)
+{
+	AUTO_FREE char *name = object_name(object, position, size, indexes);
+
+	return report_text(report, name);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/findings/thread_pairs.h"
+
+/* Beyond this, each episode that is looked at stands for several. */
+enum {
+	MAX_EPISODES = 256
+};
+
+static void add_pairs(const struct profile *profile, const struct episode *episode,
+		      size_t multiplicity, struct finding *finding)
+{
+	struct transfer_counter counter = { 0 };
+
+	vec_each (access, episode)
+		if (!access->borrowed && takes_line_from_rival(profile, &counter, access))
+			table_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
+						     MAX(counter.last_tid, counter.other_tid) })
+				->transfers += multiplicity;
+}
+
+void add_rivalry(const struct profile *profile, const struct judged_line *judged,
+		 struct finding *finding)
+{
+	const struct line *line = judged->line;
+	double heat = 0;
+
+	for (size_t i = 0, step = judged->fights.count / MAX_EPISODES + 1; i < judged->fights.count;
+	     i += step)
+		add_pairs(profile, &judged->fights.items[i], step, finding);
+	if (!judged->fights.count)
+		add_pairs(profile,
+			  &(struct episode){ .items = line->items, .count = line->samples }, 1,
+			  finding);
+	vec_each (access, line)
+		heat += access->counts ? access->weight : 0;
+	vec_each (access, line) {
+		if (!access->counts || access->weight <= 0)
+			continue;
+
+		u64 elapsed = access->sample->time - MIN(access->sample->time, profile->start);
+
+		finding->timeline[profile_time_slot(profile, access->sample->time)] +=
+			access->weight * judged->stake / heat;
+		finding->first = finding->last ? MIN(finding->first, elapsed) : elapsed;
+		finding->last = MAX(finding->last, elapsed);
+	}
+}
+
+static int by_transfers(const void *a, const void *b)
+{
+	const struct thread_pair *x = a, *y = b;
+
+	return COMPARE(y->transfers, x->transfers) ?: COMPARE(x->key.first, y->key.first) ?: COMPARE(x->key.second, y->key.second);
+}
+
+void rank_rivals(struct finding *finding)
+{
+	table_sort(&finding->pairs, by_transfers);
+}

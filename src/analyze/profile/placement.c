@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Streams the samples through the processes' mappings, counting all and keeping those that matter.
+ */
+#include "analyze/profile/profile.h"
+#include "analyze/profile/replay.h"
+#include "analyze/profile/traffic.h"
+#include "inject/heap/shadow.h"
+#include "util/text.h"
+
+#include <linux/perf_event.h>
+
+/* Stores have no latency, so one that missed weighs as much as a load from another core. */
+enum {
+	STORE_MISS_CYCLES = 100
+};
+
+/* The latest copy of one address space's executable mappings. */
+struct current_code {
+	u32 key;
+	u32 version, code_map;
+};
+
+struct placer {
+	struct profile *profile;
+	const struct source *source;
+	struct replay replay;
+	TABLE(struct current_code) current;
+
+	bool has_shim, has_shared_memory;
+};
+
+static bool is_selected_time(const struct profile *profile, u64 time)
+{
+	const struct selection *selection = profile->selection;
+	u64 elapsed = time - MIN(time, profile->start);
+
+	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
+}
+
+static float count_sample(struct profile *profile, const struct sample *sample,
+			  enum memory_class class)
+{
+	bool hardware = sample->origin == ORIGIN_HARDWARE;
+
+	if (hardware || sample->origin == ORIGIN_TIMER)
+		activity_add_sample(&profile->activity, sample);
+	if (!is_selected_time(profile, sample->time))
+		return 0;
+	if (sample->origin == ORIGIN_EVENT) {
+		table_get(&profile->event_counts, sample->event)->samples++;
+		return 0;
+	}
+	if (hardware)
+		counts_add_sample(&profile->counts, sample, class);
+	else if (!profile->by_latency)
+		profile->counts.samples[sample->kind & ACCESS_WRITE ? STORE_UNKNOWN
+					: sample->kind		    ? LOAD_UNKNOWN
+								    : NOT_MEMORY]++;
+	if (profile->by_latency ? !hardware || !sample->kind : sample->origin != ORIGIN_TIMER)
+		return 0;
+
+	struct thread *thread = table_get(&profile->threads, sample->tid);
+	float weight = (float)(!hardware ? sample->period
+					 : sample->latency +
+						   STORE_MISS_CYCLES *
+							   (!sample->latency &
+							    class_is_miss(class, sample->flags)));
+
+	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
+	thread->pid = sample->pid;
+	thread->weight += weight;
+	profile->weight += weight;
+	profile->samples++;
+	return weight;
+}
+
+static u32 code_map_of(struct placer *placer, const struct process *process)
+{
+	struct profile *profile = placer->profile;
+	struct current_code *code = table_get(&placer->current, process->space);
+
+	if (code->version == process->code_version + 1)
+		return code->code_map;
+	code->version = process->code_version + 1;
+	code->code_map = profile->code_maps.count;
+	vec_push(&profile->code_maps, { .first = profile->code_ranges.count });
+	vec_each (mapping, &process->mappings) {
+		if (!(mapping->flags & MAPPING_EXECUTABLE))
+			continue;
+		vec_push(&profile->code_ranges,
+			 { mapping->start, mapping->start + mapping->size, mapping->id });
+		vec_last(&profile->code_maps)->count++;
+	}
+	return code->code_map;
+}
+
+/* False for the heap shim's own accesses. */
+static bool place(struct placer *placer, const struct sample *sample, enum memory_class class,
+		  float weight, struct access *out)
+{
+	const struct process *process = replay_process(&placer->replay, sample->time, sample->pid);
+	const struct mapping *code = is_kernel_address(sample->ip)
+					     ? placer->profile->kernel
+					     : process_mapping(process, sample->ip);
+	const struct mapping *data = is_kernel_address(sample->address)
+					     ? placer->profile->kernel
+					     : process_mapping(process, sample->address);
+
+	*out = (struct access){
+		.place = process_place(process, data, sample->address),
+		.address = sample->address,
+		.sample = { *sample },
+		.class = class,
+		.missed = class_is_miss(class, sample->flags),
+		.weight = weight,
+		.code_mapping = code ? code->id : 0,
+		.data_mapping = data ? data->id : 0,
+		.code_map = code_map_of(placer, process),
+		.size = MAX(sample->size, 1),
+	};
+	return !(placer->has_shim && code && equal(path_basename(code->path), HEAP_SHIM_FILE));
+}
+
+static bool is_page_fault(const struct profile *profile, const struct sample *sample)
+{
+	const struct event_row *event = sample->origin == ORIGIN_EVENT && sample->address
+						? profile_event(profile, sample->event)
+						: NULL;
+
+	return event && event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static void take_sample(struct placer *placer, const struct sample *sample)
+{
+	struct profile *profile = placer->profile;
+	enum memory_class class = sample_class(sample);
+	float weight = count_sample(profile, sample, class);
+	bool hardware = sample->origin == ORIGIN_HARDWARE, faults = is_page_fault(profile, sample);
+	bool wanted = sample->kind &&
+		      (!hardware ||
+		       (sample->address && source_suspects(placer->source, sample->address)));
+	bool tallied =
+		profile->traffic && !sample->probe && is_selected_time(profile, sample->time);
+	struct access access;
+
+	if (!(wanted || faults || tallied || (sample->kind && placer->has_shared_memory)) ||
+	    !place(placer, sample, class, weight, &access))
+		return;
+	if (tallied)
+		traffic_add(profile->traffic, profile, &access);
+	/* Suspicion goes by address, and shared memory has several. */
+	if (hardware && (wanted || (sample->kind && place_is_shared(access.place))))
+		profile_add_access(profile, &access);
+	else if (wanted)
+		vec_push(&profile->accesses, access);
+	else if (faults && !profile_first_touch(profile, &access))
+		table_get(&profile->first_touches, place_of_line(access.place, profile->page_size))
+			->fault = access;
+}
+
+static void take_samples(void *context, const struct sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		take_sample(context, &samples[i]);
+}
+
+void place_samples(struct profile *profile, struct source *source)
+{
+	struct placer placer = {
+		.profile = profile,
+		.source = source,
+		.replay = { .recording = profile->recording },
+		.has_shim = recording_number(profile->recording, "heap"),
+	};
+
+	vec_each (mapping, &profile->recording->mappings)
+		placer.has_shared_memory |=
+			(mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE);
+	source_each_sample(source, take_samples, &placer);
+	replay_free(&placer.replay);
+	table_free(&placer.current);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A recording made ready for analysis: each access placed in memory and gathered by line. */
+#pragma once
+
+#include "analyze/profile/loader.h"
+#include "analyze/profile/memory_counts.h"
+#include "analyze/profile/numa.h"
+#include "analyze/profile/parallelism.h"
+#include "os/address_spaces.h"
+
+struct access {
+	struct sample sample[1];
+	struct place place;
+	u64 address;
+	float weight; /* the time that it stands for; 0 for a probe's hit */
+	u32 code_mapping, data_mapping;
+	u32 code_map; /* the process's executable mappings at the time: see profile_code_at() */
+	u8 class;     /* enum memory_class */
+	u8 size;
+	u8 skipped;    /* bytes of the access that lie on the line before */
+	bool missed;   /* sample_is_miss() */
+	bool borrowed; /* the address is one that another thread used at this instruction */
+	bool updates; /* a sampled load of a word that probes show its thread to store to as well */
+	bool amid_traps; /* a sample taken while a probe of its line was being hit */
+	bool counts;	 /* set by judging: it is part of the contention */
+};
+
+struct probe {
+	u32 key;
+	struct place line;
+	u64 armed, all_armed, disarmed;
+	u32 threads, eligible, last_tid;
+	u8 hit_limit;
+	bool watches;
+};
+
+/* Samples in order of time, then each probe's hits. */
+struct line {
+	union {
+		struct place place, key;
+	};
+	struct access *items;
+	size_t count, capacity;
+	size_t samples;
+	double heat; /* the samples' weight */
+};
+
+struct thread {
+	u32 key; /* tid */
+	u32 pid;
+	const char *name;
+	u64 start, end;
+	double weight;
+};
+
+struct indexed_mapping {
+	u32 key;
+	const struct mapping *row;
+};
+
+/* Zeros stand for the recorded line size and the whole run. */
+struct selection {
+	u32 line_size;
+	bool pairs_of_lines;
+	/* Since the start of the run. Samples outside lose their weight, but remain evidence. */
+	u64 from, to;
+};
+
+enum {
+	TIME_SLOTS = 48
+};
+
+/* A run of `code_ranges`. */
+struct code_map {
+	u32 first, count;
+};
+
+struct code_range {
+	u64 start, end;
+	u32 mapping;
+};
+
+struct event_count {
+	u32 key;
+	u64 samples;
+	const struct event_row *row;
+};
+
+struct touched_page {
+	struct place key;
+	struct access fault;
+};
+
+struct profile {
+	const struct recording *recording;
+	const struct selection *selection;
+	u32 line_size;
+	u64 start, end;
+	u64 trap_cost, page_size;
+
+	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
+	struct memory_counts counts;
+	TABLE(struct event_count) event_counts;
+	TABLE(struct touched_page) first_touches;
+	struct nodes nodes;
+	struct traffic *traffic; /* sums every sample, unless it is NULL */
+	const struct mapping *kernel;
+
+	u64 samples; /* that carry weight */
+	double weight,
+		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
+	struct activity activity;
+	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
+	TABLE(struct line) lines;    /* sorted by place */
+	TABLE(struct probe) probes;
+	TABLE(struct thread) threads;
+	TABLE(struct indexed_mapping) mappings;
+	VEC(struct code_map) code_maps;
+	VEC(struct code_range) code_ranges;
+	VEC(struct allocation) allocations; /* by process, address and time */
+	u64 largest_allocation;
+	VEC(const struct task_row *) thread_pointers; /* by address */
+	double slot_weights[TIME_SLOTS];
+};
+
+/* Sorts the recording, whose timed tables must then stay as they are. */
+void profile_build(struct profile *profile, struct source *source,
+		   const struct selection *selection, struct traffic *traffic);
+void profile_free(struct profile *profile);
+
+/* NULL for id 0. */
+const struct mapping *profile_mapping(const struct profile *profile, u32 id);
+/* The executable mapping, as the access's process had it, that holds `ip` or is the last below. */
+const struct mapping *profile_code_at(const struct profile *profile, const struct access *access,
+				      u64 ip);
+const struct mapping *profile_code_below(const struct profile *profile, const struct access *access,
+					 u64 address);
+const struct allocation *profile_allocation(const struct profile *profile,
+					    const struct access *access);
+/* NULL if there is none. */
+const struct event_row *profile_event(const struct profile *profile, u32 id);
+/* The first sampled fault on the access's page, or NULL. */
+const struct access *profile_first_touch(const struct profile *profile,
+					 const struct access *access);
+const struct line *profile_line(const struct profile *profile, struct place place);
+bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
+
+static inline u8 access_kind(const struct access *access)
+{
+	return access->sample->kind | (access->updates ? ACCESS_WRITE : 0);
+}
+
+static inline u32 access_offset(const struct profile *profile, const struct access *access)
+{
+	return access->place.position & (profile->line_size - 1);
+}
+
+static inline size_t profile_time_slot(const struct profile *profile, u64 time)
+{
+	return MIN((time - MIN(time, profile->start)) /
+			   ((profile->end - profile->start) / TIME_SLOTS + 1),
+		   TIME_SLOTS - 1);
+}
+
+/* Builds the tables behind the look-ups above. In profile_index.c. */
+void index_recording(struct profile *profile);
+
+/* Puts the access on its line, or on two if it straddles them. */
+void profile_add_access(struct profile *profile, const struct access *access);
+
+/* In placement.c. */
+void place_samples(struct profile *profile, struct source *source);
+
+/* Fills in addresses that the registers did not give, from breakpoint hits. In infer.c. */
+void infer_addresses(struct profile *profile);

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All of a run's samples, contended or not, summed by instruction and memory, and by node. */
+#pragma once
+
+#include "analyze/profile/profile.h"
+
+enum {
+	MEMORY_ACCESSES = UINT32_MAX
+}; /* in place of an event's id */
+
+struct traffic_sums {
+	u64 samples, remote_samples;
+	double weight, remote_weight;
+	struct memory_counts counts;
+};
+
+/* What one instruction did in one piece of memory, which is taken to be one object. */
+struct traffic_bucket {
+	struct {
+		u64 ip, line;
+		u32 code_mapping, data_mapping, event, tid;
+	} key;
+	struct access example; /* the first remote one, if any was */
+	struct traffic_sums sums;
+};
+
+struct node_traffic {
+	struct {
+		i32 from, to;
+	} key;
+	u64 samples;
+	double weight;
+};
+
+struct traffic {
+	TABLE(struct traffic_bucket) buckets;
+	TABLE(struct node_traffic) matrix;
+};
+
+void traffic_add(struct traffic *traffic, const struct profile *profile,
+		 const struct access *access);
+void traffic_sums_add(struct traffic_sums *sums, const struct traffic_sums *more);
+void traffic_free(struct traffic *traffic);

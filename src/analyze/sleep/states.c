@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/sleep/states.h"
+#include "util/clock.h"
+
+enum {
+	BUCKET_BITS = 5
+}; /* so a percentile is within 3% */
+
+enum {
+	ENOUGH_WAKEUPS = 100
+};
+
+static u32 bucket_of(u64 delay)
+{
+	int shift = MAX(63 - __builtin_clzll(delay | 1) - BUCKET_BITS, 0);
+
+	return shift << (BUCKET_BITS + 1) | delay >> shift;
+}
+
+u64 delay_percentile(struct thread_life *thread, double share)
+{
+	double left = share * (double)thread->delays;
+
+	table_sort(&thread->delay_buckets, compare_u32);
+	vec_each (bucket, &thread->delay_buckets)
+		if ((left -= bucket->count) <= 0)
+			return MIN((((bucket->key & ((2U << BUCKET_BITS) - 1)) + 1ULL)
+				    << (bucket->key >> (BUCKET_BITS + 1))) -
+					   1,
+				   thread->worst_delay);
+	return thread->worst_delay;
+}
+
+static bool is_off(const struct thread_life *thread)
+{
+	return thread->state == STATE_ASLEEP || thread->state == STATE_BLOCKED;
+}
+
+static void enter(struct thread_life *thread, enum thread_state state, u64 time)
+{
+	if (thread->state != STATE_GONE)
+		thread->time[thread->state] += time - thread->since;
+	thread->state = state;
+	thread->since = time;
+}
+
+static void credit_site(struct thread_life *thread, u64 sighting, u64 length)
+{
+	struct site_time *site = table_get(&thread->sites, (u32)sighting);
+	u64 interval = (sighting >> 32) * MICROSECOND;
+
+	/* A look catches a short sleep in proportion to its length, so each stands for the same
+	 * time. */
+	if (length >= 2 * interval)
+		site->exact += (double)length;
+	else
+		site->sampled += (double)MAX(length, interval);
+	thread->samples += length < 2 * interval;
+}
+
+/* Gives the sleep's length. What follows the wake-up is waiting. */
+static u64 end_sleep(struct thread_life *thread, u64 time)
+{
+	u64 end = thread->reported ? thread->since + MIN(thread->reported, time - thread->since) : thread->woken ?: thread->wake_came_early ? thread->since : time;
+	u64 length = end - thread->since;
+
+	if (thread->sighting)
+		credit_site(thread, thread->sighting, length);
+	if (thread->woken) {
+		struct waker *waker =
+			table_get(&thread->wakers, { thread->waker, (u32)thread->sighting });
+
+		waker->count++;
+		waker->time += length;
+	}
+	thread->wakeups_seen += end < time;
+	thread->wakeups_unseen += end == time;
+	thread->wakeup_delay += time - end;
+	enter(thread, STATE_WAITING, end);
+	thread->woken = thread->reported = thread->sighting = 0;
+	return length;
+}
+
+static void note_cpu(const struct states *states, struct thread_life *thread, u16 cpu)
+{
+	const u32_vec *nodes = &states->nodes;
+
+	if (cpu == UNKNOWN_CPU)
+		return;
+	if (thread->cpu != UNKNOWN_CPU && thread->cpu != cpu) {
+		thread->migrations++;
+		thread->node_migrations += (size_t)MAX(cpu, thread->cpu) < nodes->count &&
+					   nodes->items[cpu] != nodes->items[thread->cpu];
+	}
+	thread->cpu = cpu;
+}
+
+static void switch_in(struct states *states, struct thread_life *thread, u64 time, u16 cpu)
+{
+	thread->stay = (struct stay){ .waker = thread->woken ? thread->waker : 0 };
+	if (is_off(thread))
+		thread->stay.asleep = end_sleep(thread, time);
+	if (thread->state == STATE_WAITING && time > thread->since) {
+		u64 delay = thread->stay.delay = time - thread->since;
+
+		thread->delays++;
+		thread->worst_delay = MAX(thread->worst_delay, delay);
+		thread->delay_time += delay;
+		table_get(&thread->delay_buckets, bucket_of(delay))->count++;
+	}
+	thread->wake_came_early = false;
+	enter(thread, STATE_RUNNING, time);
+	note_cpu(states, thread, cpu);
+}
+
+static void switch_out(struct states *states, struct thread_life *thread,
+		       const struct switch_row *row, u64 time)
+{
+	static const enum thread_state next[] = { [SWITCH_PREEMPTED] = STATE_WAITING,
+						  [SWITCH_ASLEEP] = STATE_ASLEEP,
+						  [SWITCH_BLOCKED] = STATE_BLOCKED,
+						  [SWITCH_EXITED] = STATE_GONE };
+
+	if (is_off(thread))
+		end_sleep(thread, time);
+	/* It leaves a CPU, so its arrival was lost. Most waits are far shorter than most stays. */
+	if (thread->state == STATE_WAITING && row->cpu != UNKNOWN_CPU)
+		switch_in(states, thread, thread->since, row->cpu);
+	if (thread->state == STATE_RUNNING) {
+		thread->switches += row->change != SWITCH_EXITED;
+		thread->preemptions += row->change == SWITCH_PREEMPTED;
+		note_cpu(states, thread, row->cpu);
+		if (states->keeps_stays)
+			vec_push(&states->stays, { time, thread->stay.asleep, thread->stay.delay,
+						   time - thread->since, row->tid,
+						   thread->stay.waker, thread->cpu, row->change });
+	}
+	enter(thread, next[row->change], time);
+}
+
+static void take_switch(struct states *states, const struct switch_row *row)
+{
+	if (!row->tid || row->tid == UINT32_MAX || row->change >= SWITCH_CHANGES)
+		return;
+	struct thread_life *thread = table_get(&states->threads, row->tid);
+	u64 time = states->last_time = MAX(MAX(row->time, 1), states->last_time);
+
+	if (!thread->born)
+		*thread = (struct thread_life){ .key = row->tid,
+						.name = "",
+						.state = STATE_GONE,
+						.born = time,
+						.cpu = UNKNOWN_CPU };
+	else if (thread->state == STATE_GONE && thread->since && row->change != SWITCH_BORN)
+		return; /* the last steps of a thread that has exited */
+	states->first_time = states->first_time ?: time;
+	if (row->change == SWITCH_IN) {
+		switch_in(states, thread, time, row->cpu);
+	} else if (row->change == SWITCH_BORN ||
+		   (row->change == SWITCH_WOKEN && thread->state == STATE_GONE)) {
+		enter(thread, STATE_WAITING, time);
+	} else if (row->change == SWITCH_WOKEN) {
+		states->saw_wakeups = true;
+		thread->wake_came_early = !is_off(thread);
+		thread->waker = thread->woken ? thread->waker : row->detail;
+		thread->woken = thread->woken ?: is_off(thread) ? time : 0;
+	} else if (row->change == SWITCH_SEEN) {
+		is_off(thread) ? (void)(thread->sighting = row->detail)
+			       : credit_site(thread, row->detail, 0);
+	} else if (row->change < SWITCH_SLEPT) {
+		switch_out(states, thread, row, time);
+	} else if (is_off(thread)) {
+		states->saw_delays = true;
+		thread->reported = row->detail;
+		thread->state = row->change == SWITCH_WAITED_FOR_IO ? STATE_BLOCKED : thread->state;
+	}
+}
+
+static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+{
+	struct states *states = (struct states *)sink;
+
+	for (size_t i = 0; table == TABLE_SWITCHES && i < count; i++)
+		take_switch(states, (const struct switch_row *)rows + i);
+	for (size_t i = 0; table == TABLE_CPUS && i < count; i++) {
+		const struct cpu_row *cpu = (const struct cpu_row *)rows + i;
+
+		while (cpu->cpu < UNKNOWN_CPU && states->nodes.count <= cpu->cpu)
+			vec_push(&states->nodes, 0);
+		if (cpu->cpu < states->nodes.count)
+			states->nodes.items[cpu->cpu] = cpu->node;
+	}
+	for (size_t i = 0; table == TABLE_TOTALS && i < count; i++) {
+		const struct totals_row *totals = (const struct totals_row *)rows + i;
+
+		table_get(&states->totals, totals->tid)->row = *totals;
+	}
+	if (table != TABLE_SWITCHES && table != TABLE_SAMPLES && table != TABLE_TOTALS)
+		states->recording.sink.take(&states->recording.sink, table, rows, count);
+}
+
+void states_init(struct states *states, bool keeps_stays)
+{
+	*states = (struct states){ .sink = { take_rows }, .keeps_stays = keeps_stays };
+	recording_init(&states->recording);
+}
+
+static void move_time(struct thread_life *thread, enum thread_state from, enum thread_state to,
+		      u64 time)
+{
+	time = MIN(time, thread->time[from]);
+	thread->time[from] -= time;
+	thread->time[to] += time;
+}
+
+static void apply_totals(struct thread_life *thread, const struct totals_row *totals, bool polled)
+{
+	if (polled) { /* so far, its whole life has counted as waiting */
+		move_time(thread, STATE_WAITING, STATE_RUNNING, totals->run_time);
+		move_time(thread, STATE_WAITING, STATE_ASLEEP,
+			  thread->time[STATE_WAITING] -
+				  MIN(thread->time[STATE_WAITING], totals->wait_time));
+		thread->switches = totals->sleeps + totals->preemptions;
+		thread->preemptions = totals->preemptions;
+	} else {
+		move_time(thread, STATE_ASLEEP, STATE_WAITING,
+			  totals->wait_time - MIN(totals->wait_time, thread->time[STATE_WAITING]));
+	}
+}
+
+void states_finish(struct states *states)
+{
+	u64 end = states->last_time =
+		MAX(states->last_time, recording_number(&states->recording, "end_time"));
+	bool polled = equal(recording_text(&states->recording, "sched_source"), "proc");
+
+	vec_each (thread, &states->threads) {
+		const struct latest_totals *totals = table_find(&states->totals, thread->key);
+
+		if (is_off(thread))
+			end_sleep(thread, end);
+		enter(thread, STATE_GONE, end);
+		/* Where only some wake-ups were traced, the others are taken to be like them. */
+		if (thread->wakeups_seen >= ENOUGH_WAKEUPS)
+			move_time(thread, STATE_ASLEEP, STATE_WAITING,
+				  thread->wakeup_delay / thread->wakeups_seen *
+					  thread->wakeups_unseen);
+		if (totals)
+			apply_totals(thread, &totals->row, polled);
+	}
+}
+
+void states_free(struct states *states)
+{
+	vec_each (thread, &states->threads) {
+		table_free(&thread->delay_buckets);
+		table_free(&thread->sites);
+		table_free(&thread->wakers);
+	}
+	table_free(&states->threads);
+	table_free(&states->totals);
+	vec_free(&states->stays);
+	vec_free(&states->nodes);
+	recording_free(&states->recording);
+}
