@@ -2,8 +2,8 @@
 #include "cmd/commands.h"
 #include "cmd/record.h"
 #include "cmd/reporting.h"
-#include "output/rulings.h"
-#include "output/survey.h"
+#include "output/report_set.h"
+#include "output/text/rulings.h"
 
 #define DEFAULT_ACCEPTED ".memc2c-accept"
 

@@ -2,7 +2,7 @@
 #include "cmd/cli.h"
 
 #include "os/topology.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 #include "util/clock.h"
 #include "util/suggest.h"
 #include "util/text.h"

@@ -4,7 +4,7 @@
 
 #include "cmd/observing.h"
 #include "format/document.h"
-#include "output/counts.h"
+#include "output/text/counts.h"
 #include <inttypes.h>
 
 enum {

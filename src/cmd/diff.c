@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
-#include "output/survey.h"
+#include "output/report_set.h"
 
 static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },
 					      { 0 } };

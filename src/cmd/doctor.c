@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
-#include "output/json.h"
-#include "output/terminal.h"
+#include "output/json/json.h"
+#include "output/text/terminal.h"
 #include "record/contention/capabilities.h"
 
 static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },

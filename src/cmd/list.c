@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "events/event.h"
 #include "events/event_names.h"
-#include "output/json.h"
+#include "output/json/json.h"
 #include <errno.h>
 #include <fnmatch.h>
 

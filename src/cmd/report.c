@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
-#include "output/browser.h"
-#include "output/html.h"
-#include "output/memory_text.h"
-#include "output/survey.h"
+#include "output/html/html.h"
+#include "output/report_set.h"
+#include "output/text/memory.h"
+#include "output/tui/browser.h"
 
 enum {
 	OPTION_HOT_LINES = FIRST_LONG_OPTION,

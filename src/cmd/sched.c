@@ -3,7 +3,7 @@
 #include "cmd/observing.h"
 #include "cmd/reporting.h"
 #include "format/command_line.h"
-#include "output/html.h"
+#include "output/html/html.h"
 #include "output/sleep.h"
 #include "record/sleep/recorder.h"
 

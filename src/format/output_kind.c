@@ -37,7 +37,7 @@ static bool matches(const char *text, const char *pattern)
 	return found;
 }
 
-/* Each form that src/output/counts.c prints. */
+/* Each form that src/output/text/counts.c prints. */
 static bool holds_counts(const char *text)
 {
 	static const char *const first_lines[] = {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analyze/sleep/sleeps.h"
-#include "output/json.h"
-#include "output/terminal.h"
+#include "output/json/json.h"
+#include "output/text/terminal.h"
 
 void print_sleep_report(const struct terminal *terminal, struct sleep_report *report,
 			bool everything);

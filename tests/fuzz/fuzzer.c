@@ -5,12 +5,12 @@
 #include "format/columns.h"
 #include "format/spe_packets.h"
 #include "format/writer.h"
-#include "output/html.h"
-#include "output/memory_text.h"
-#include "output/report_json.h"
-#include "output/report_text.h"
+#include "output/html/html.h"
+#include "output/json/report.h"
+#include "output/report_set.h"
 #include "output/sleep.h"
-#include "output/survey.h"
+#include "output/text/memory.h"
+#include "output/text/report.h"
 #include "arch/arch.h"
 #include <sys/mman.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 struct text_options {
 	bool everything; /* every finding, line and access, not just the first few */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/json.h"
+#include "output/json/json.h"
 
 #include <inttypes.h>
 

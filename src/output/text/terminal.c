@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <libsmartcols/libsmartcols.h>
 #include <wchar.h>

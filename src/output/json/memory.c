@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/memory_json.h"
+#include "output/json/memory.h"
 
 #include "output/phrases.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/report_text.h"
+#include "output/text/report.h"
 
 #include "output/phrases.h"
 #include "util/text.h"

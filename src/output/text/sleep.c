@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/phrases.h"
 #include "output/sleep.h"
+#include "output/phrases.h"
 #include "util/clock.h"
 #include <inttypes.h>
 

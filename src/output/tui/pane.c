@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/pane.h"
+#include "output/tui/pane.h"
 #include "output/excerpt.h"
 #include "output/phrases.h"
 #include "util/clock.h"

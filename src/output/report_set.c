@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/survey.h"
+#include "output/report_set.h"
+#include "output/json/report.h"
 #include "output/phrases.h"
-#include "output/report_json.h"
 
 void print_survey(const struct terminal *terminal, const struct survey *survey,
 		  const struct text_options *options)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html.h"
+#include "output/html/html.h"
 
 /* The series are Okabe and Ito's colours, which colour-blind readers can tell apart. */
 static const char style[] =

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/excerpt.h"
-#include "output/html.h"
+#include "output/html/html.h"
 #include "output/phrases.h"
 #include "util/clock.h"
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html.h"
+#include "output/html/html.h"
 #include "output/phrases.h"
 #include "util/clock.h"
 

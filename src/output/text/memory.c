@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/memory_text.h"
+#include "output/text/memory.h"
 
 #include "output/phrases.h"
 

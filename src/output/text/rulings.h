@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/compare/accept.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 /* A line for each finding: whether it fails, and its key. */
 void print_rulings(const struct terminal *terminal, const struct survey *survey, double threshold);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* SARIF 2.1.0. */
 #include "output/phrases.h"
-#include "output/survey.h"
+#include "output/report_set.h"
 #include <ctype.h>
 
 enum {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/browser.h"
-#include "output/pane.h"
+#include "output/tui/browser.h"
 #include "output/phrases.h"
+#include "output/tui/pane.h"
 #include <curses.h>
 
 enum view {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/report_json.h"
+#include "output/json/report.h"
 
-#include "output/memory_json.h"
+#include "output/json/memory.h"
 #include "output/phrases.h"
 
 struct ranked_line {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/counts.h"
-#include "output/json.h"
-#include "output/terminal.h"
+#include "output/text/counts.h"
+#include "output/json/json.h"
+#include "output/text/terminal.h"
 #include <math.h>
 
 static double spread(const struct moments *moments)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 void print_levels(const struct terminal *terminal, const struct report *report);
 /* `brief` limits each table to its first rows. */

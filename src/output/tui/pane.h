@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/compare/report_set.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 struct piece {
 	u32 row, column;

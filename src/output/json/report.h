@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 json_t *summary_json(const struct summary *summary);
 json_t *finding_json(const struct report *report, const struct finding *finding);

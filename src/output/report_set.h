@@ -4,8 +4,8 @@
 
 #include "analyze/compare/difference.h"
 #include "analyze/compare/gate.h"
-#include "output/report_json.h"
-#include "output/report_text.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
 
 void print_survey(const struct terminal *terminal, const struct survey *survey,
 		  const struct text_options *options);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/rulings.h"
+#include "output/text/rulings.h"
 
 #include "analyze/compare/gate.h"
 #include "output/phrases.h"

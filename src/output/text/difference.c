@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/phrases.h"
-#include "output/survey.h"
+#include "output/report_set.h"
 #include "util/clock.h"
 
 static const struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 json_t *location_json(const struct location *where);
 json_t *first_touch_json(const struct first_touch *touch);
