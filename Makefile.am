@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src  $(DEPS_CFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 # Loops gain from vectors; copies of fields that were just stored one by one stall on them.
 AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra

@@ -15,7 +15,7 @@ const char *report_text(struct report *report, const char *bytes)
 
 const char *report_thread_label(struct report *report, u32 tid)
 {
-	const struct report_thread *thread = table_find(&report->threads, tid);
+	const struct report_thread *thread = hashmap_find(&report->threads, tid);
 
 	return pool_format(&report->strings, "%s-%u",
 			   thread && *thread->name ? thread->name : "thread", tid);
@@ -47,7 +47,7 @@ void report_build(struct report *report, struct source *source, struct names *na
 		judge_contention(&report->contention, &report->profile);
 	source_await_preload(source);
 	vec_each (thread, &report->profile.threads)
-		*table_get(&report->threads, thread->key) =
+		*hashmap_get(&report->threads, thread->key) =
 			(struct report_thread){ thread->key, thread->pid,
 						report_text(report, thread->name), thread->weight };
 	vec_each (event, &report->profile.event_counts)
@@ -76,7 +76,7 @@ void report_free(struct report *report)
 		finding_free(finding);
 	vec_free(&report->findings);
 	vec_free(&report->summary.notes);
-	table_free(&report->threads);
+	hashmap_free(&report->threads);
 	pool_free(&report->strings);
 	contention_free(&report->contention);
 	profile_free(&report->profile);

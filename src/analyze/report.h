@@ -111,9 +111,9 @@ struct finding {
 	const char *subject, *hint;
 	VEC(struct remedy) remedies;
 	VEC(struct report_allocation) allocations;
-	TABLE(struct thread_pair) pairs; /* the fiercest first */
-	double timeline[TIME_SLOTS];	 /* the stake in each part of the run */
-	u64 first, last;		 /* since the start of the run */
+	HASHMAP(struct thread_pair) pairs; /* the fiercest first */
+	double timeline[TIME_SLOTS];	   /* the stake in each part of the run */
+	u64 first, last;		   /* since the start of the run */
 	u32_vec cohorts;
 	enum verdict verdict;
 	double stake;
@@ -137,7 +137,7 @@ struct traffic_row {
 	struct first_touch first_touch;
 };
 
-typedef TABLE(struct traffic_row) traffic_rows;
+typedef HASHMAP(struct traffic_row) traffic_rows;
 
 /* Each table has its heaviest row first. */
 struct breakdown {
@@ -208,7 +208,7 @@ struct report_options {
 struct report {
 	struct summary summary;
 	VEC(struct finding) findings; /* worst first */
-	TABLE(struct report_thread) threads;
+	HASHMAP(struct report_thread) threads;
 	VEC(struct report_event) events;
 	struct breakdown memory; /* these two if `wants_traffic` */
 	struct traffic traffic;

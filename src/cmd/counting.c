@@ -74,14 +74,15 @@ struct run {
 static void print_interval(struct run *run, const tally *counts, u64 time)
 {
 	CLEANUP(results_free) struct results results = { 0 };
-	AUTO_TABLE tally steps = tally_advance(&run->printed, counts), shown = { 0 }, busy = { 0 };
+	AUTO_HASHMAP tally steps = tally_advance(&run->printed, counts), shown = { 0 },
+			   busy = { 0 };
 
 	/* Threads that are idle or long gone would drown the others. */
 	vec_each (cell, &steps)
 		if (cell->count.value || run->counters.by != BY_THREAD)
-			table_get(&busy, { cell->key.row, 0 });
+			hashmap_get(&busy, { cell->key.row, 0 });
 	vec_each (cell, &steps)
-		if (table_find(&busy, { cell->key.row, 0 }))
+		if (hashmap_find(&busy, { cell->key.row, 0 }))
 			tally_add(&shown, cell->key.row, cell->key.event, cell->count);
 	results_add(&results, &run->counters, &shown,
 		    time - (run->printed_at ?: run->counters.started));
@@ -106,7 +107,7 @@ static void watch(struct run *run, u64 start)
 		if ((time = now()) >= end && origin)
 			return;
 		if (due && time >= due) {
-			AUTO_TABLE tally counts = counters_read(counters, NULL);
+			AUTO_HASHMAP tally counts = counters_read(counters, NULL);
 
 			print_interval(run, &counts, time);
 			if (*run->counting->write_failure.message)
@@ -124,7 +125,7 @@ static void watch(struct run *run, u64 start)
 static void run_free(struct run *run)
 {
 	counters_close(&run->counters);
-	table_free(&run->printed);
+	hashmap_free(&run->printed);
 }
 
 int counting_run(struct counting *counting, char *const *command, struct results *results,
@@ -157,9 +158,9 @@ int counting_run(struct counting *counting, char *const *command, struct results
 	if (!run.counters.started)
 		say("the command ended within the delay, so nothing was counted");
 	else {
-		AUTO_TABLE tally counts = counters_read(&run.counters,
-							ended ? &run.target->end : NULL),
-				 none = { 0 }, ordered = tally_advance(&none, &counts);
+		AUTO_HASHMAP tally counts = counters_read(&run.counters,
+							  ended ? &run.target->end : NULL),
+				   none = { 0 }, ordered = tally_advance(&none, &counts);
 
 		if (counting->interval)
 			print_interval(&run, &counts, time);

@@ -37,7 +37,7 @@ void accounting_look(struct accounting *accounting, const struct scope *scope, b
 
 		if (!read_thread_stat(*tid, *tid, &stat) || !read_thread_totals(*tid, &totals))
 			continue;
-		struct accounted_thread *thread = table_get(&accounting->threads, *tid);
+		struct accounted_thread *thread = hashmap_get(&accounting->threads, *tid);
 		const u64 figures[FIGURE_COUNT] = { totals.run_time,
 						    stat.user_ticks * tick,
 						    stat.system_ticks * tick,
@@ -68,6 +68,6 @@ void accounting_settle(struct accounting *accounting, const struct rusage *usage
 	vec_each (thread, &accounting->threads)
 		for (int i = 0; thread->key && i < FIGURE_COUNT; i++)
 			left[i] -= MIN(left[i], thread->latest[i]);
-	memcpy(table_get(&accounting->threads, 0)->latest, left, sizeof(left));
+	memcpy(hashmap_get(&accounting->threads, 0)->latest, left, sizeof(left));
 	accounting->peak_memory = MAX(accounting->peak_memory, usage->ru_maxrss * 1024ULL);
 }

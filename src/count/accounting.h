@@ -25,8 +25,8 @@ struct accounted_thread {
 };
 
 struct accounting {
-	TABLE(struct accounted_thread) threads; /* id 0 stands for what no look at /proc caught */
-	u64 peak_memory;			/* bytes, of the largest process */
+	HASHMAP(struct accounted_thread) threads; /* id 0 stands for what no look at /proc caught */
+	u64 peak_memory;			  /* bytes, of the largest process */
 };
 
 /* FIGURE_COUNT if accounting does not know the event. */

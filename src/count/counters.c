@@ -35,7 +35,7 @@ static const char *group_label(struct counters *counters, u32 cpu)
 static void group_cpus(struct counters *counters)
 {
 	vec_each (cpu, &counters->scope->cpus) {
-		struct cpu_group *first = table_get(&counters->groups, *cpu), *own = first;
+		struct cpu_group *first = hashmap_get(&counters->groups, *cpu), *own = first;
 
 		own->label = group_label(counters, *cpu);
 		for (first = counters->groups.items; first->label != own->label;)
@@ -47,7 +47,7 @@ static void group_cpus(struct counters *counters)
 
 u32 counters_row(const struct counters *counters, u32 tid, int cpu)
 {
-	const struct cpu_group *group = table_find(&counters->groups, cpu);
+	const struct cpu_group *group = hashmap_find(&counters->groups, cpu);
 
 	return counters->by == BY_THREAD ? tid : group ? group->first : 0;
 }
@@ -324,7 +324,7 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 	}
 	vec_each (tid, &tids)
 		if (scope_is_attached(scope))
-			table_get(&counters->threads, *tid);
+			hashmap_get(&counters->threads, *tid);
 	if (counters->by != BY_THREAD)
 		return true;
 	if (!open_clocks(counters))
@@ -342,7 +342,7 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 		struct thread_stat stat;
 
 		if (read_thread_stat(*tid, *tid, &stat))
-			memcpy(table_get(&counters->threads, *tid)->name, stat.name,
+			memcpy(hashmap_get(&counters->threads, *tid)->name, stat.name,
 			       sizeof(stat.name));
 	}
 	return scope_is_attached(scope) || counters->no_inherit || !counters->read_while_running ||
@@ -381,9 +381,9 @@ void counters_close(struct counters *counters)
 	vec_free(&counters->events);
 	vec_free(&counters->open);
 	vec_free(&counters->clocks);
-	table_free(&counters->groups);
-	table_free(&counters->threads);
-	table_free(&counters->accounting.threads);
-	table_free(&counters->settled);
+	hashmap_free(&counters->groups);
+	hashmap_free(&counters->threads);
+	hashmap_free(&counters->accounting.threads);
+	hashmap_free(&counters->settled);
 	pool_free(&counters->strings);
 }

@@ -52,8 +52,8 @@ struct counters {
 	VEC(struct counter) open;
 	VEC(struct counter) clocks; /* how long each thread that exits had run on each CPU */
 
-	TABLE(struct cpu_group) groups;
-	TABLE(struct counted_thread) threads;
+	HASHMAP(struct cpu_group) groups;
+	HASHMAP(struct counted_thread) threads;
 	struct accounting accounting;
 	struct pool strings;
 	int anchor;

@@ -36,14 +36,14 @@ u64 counters_tend(struct counters *counters)
  */
 static void read_perf(const struct counters *counters, tally *counts)
 {
-	AUTO_TABLE tally families = { 0 };
+	AUTO_HASHMAP tally families = { 0 };
 	AUTO_FREE struct count *values = allocate(counters->open.count + 1, sizeof(*values));
 
 	for (size_t i = 0; i < counters->open.count; i++) {
 		const struct counter *counter = &counters->open.items[i];
 		struct count *all =
-			&table_get(&families,
-				   { counter->tid, counters->events.items[counter->event].family })
+			&hashmap_get(&families, { counter->tid,
+						  counters->events.items[counter->event].family })
 				 ->count;
 
 		if (counter->is_total && counters->read_while_running)
@@ -55,7 +55,7 @@ static void read_perf(const struct counters *counters, tally *counts)
 	for (size_t i = 0; i < counters->open.count; i++) {
 		const struct counter *counter = &counters->open.items[i];
 		const struct counted_event *event = &counters->events.items[counter->event];
-		struct count all = table_get(&families, { counter->tid, event->family })->count,
+		struct count all = hashmap_get(&families, { counter->tid, event->family })->count,
 			     own = values[i];
 
 		if (counter->tid != (u32)-1 && all.running)
@@ -70,8 +70,8 @@ static void read_perf(const struct counters *counters, tally *counts)
 	/* The first thread leaves no record: it has what the others did not count. */
 	if (counters->open.count && counters->open.items->is_total && !counters->read_while_running)
 		vec_each (cell, &counters->settled) {
-			struct cell *total =
-				table_find(counts, { counters->scope->launched, cell->key.event });
+			struct cell *total = hashmap_find(
+				counts, { counters->scope->launched, cell->key.event });
 
 			if (total)
 				total->count = count_less(total->count, cell->count);
@@ -98,7 +98,7 @@ static void read_other(const struct counters *counters, u32 index, tally *counts
 							   ? elapsed
 							   : counters->accounting.peak_memory });
 	if (counters->by == BY_NOTHING || (!counts->count && first))
-		table_get(counts, { first, index });
+		hashmap_get(counts, { first, index });
 }
 
 tally counters_read(struct counters *counters, const struct program_end *end)
@@ -121,7 +121,7 @@ tally counters_read(struct counters *counters, const struct program_end *end)
 			enum count_source source = counters->events.items[i].source;
 
 			if (source == COUNT_UNSUPPORTED || source == COUNT_BY_SWITCH_RECORDS)
-				table_get(&counts, { counts.items[cell].key.row, i });
+				hashmap_get(&counts, { counts.items[cell].key.row, i });
 		}
 	return counts;
 }

@@ -14,9 +14,9 @@ void results_add(struct results *results, struct counters *counters, const tally
 	vec_each (cell, counts) {
 		const struct counted_event *event = &counters->events.items[cell->key.event];
 		struct result *result =
-			table_get(&results->rows,
-				  { pool_add(strings, counters_label(counters, cell->key.row)),
-				    cell->key.event });
+			hashmap_get(&results->rows,
+				    { pool_add(strings, counters_label(counters, cell->key.row)),
+				      cell->key.event });
 		double value = count_estimate(cell->count, &event->spec);
 		bool timed = event->source == COUNT_BY_PERF || event->source == COUNT_UNSUPPORTED;
 
@@ -25,7 +25,7 @@ void results_add(struct results *results, struct counters *counters, const tally
 		result->spec.obstacle =
 			event->spec.obstacle ? pool_add(strings, event->spec.obstacle) : NULL;
 		result->cpus = counters->by > BY_CPU
-				       ? table_get(&counters->groups, cell->key.row)->size
+				       ? hashmap_get(&counters->groups, cell->key.row)->size
 				       : 0;
 		result->enabled += (double)(timed ? cell->count.enabled : elapsed);
 		result->running += (double)(timed ? cell->count.running : elapsed);
@@ -110,6 +110,6 @@ struct metric result_metric(const struct results *results, const struct result *
 
 void results_free(struct results *results)
 {
-	table_free(&results->rows);
+	hashmap_free(&results->rows);
 	pool_free(&results->strings);
 }

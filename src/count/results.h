@@ -17,7 +17,7 @@ struct result {
 };
 
 struct results {
-	TABLE(struct result) rows;
+	HASHMAP(struct result) rows;
 	struct moments elapsed, user_time, system_time, peak_memory; /* seconds and bytes */
 	enum breakdown_by by;
 	bool lost;

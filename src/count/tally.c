@@ -14,12 +14,12 @@ tally tally_advance(tally *earlier, const tally *current)
 	tally steps = { 0 };
 
 	vec_each (cell, current) {
-		struct count step = count_less(cell->count, table_get(earlier, cell->key)->count);
+		struct count step = count_less(cell->count, hashmap_get(earlier, cell->key)->count);
 
 		tally_add(&steps, cell->key.row, cell->key.event, step);
 		tally_add(earlier, cell->key.row, cell->key.event, step);
 	}
-	table_sort(&steps, by_key);
+	hashmap_sort(&steps, by_key);
 	return steps;
 }
 

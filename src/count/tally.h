@@ -26,7 +26,7 @@ struct cell {
 	struct count count;
 };
 
-typedef TABLE(struct cell) tally;
+typedef HASHMAP(struct cell) tally;
 
 static inline struct count count_less(struct count a, struct count b)
 {
@@ -37,7 +37,7 @@ static inline struct count count_less(struct count a, struct count b)
 
 static inline void tally_add(tally *counts, u32 row, u32 event, struct count more)
 {
-	struct count *sum = &table_get(counts, { row, event })->count;
+	struct count *sum = &hashmap_get(counts, { row, event })->count;
 
 	*sum = (struct count){ sum->value + more.value, sum->enabled + more.enabled,
 			       sum->running + more.running };

@@ -5,7 +5,7 @@
 
 static void take_switch(struct counters *counters, const struct switch_row *row)
 {
-	struct counted_thread *thread = table_get(&counters->threads, row->tid);
+	struct counted_thread *thread = hashmap_get(&counters->threads, row->tid);
 	bool moved = thread->cpu && thread->cpu != row->cpu + 1;
 
 	thread->cpu = row->cpu + 1;
@@ -29,7 +29,7 @@ void counters_take_delay(struct stream_event *event, const struct perf_sample *s
 
 	sched_point_rows(&traced->point, sample, rows);
 	if (!counters->started || sample->time < counters->started ||
-	    !table_find(&counters->threads, rows->tid))
+	    !hashmap_find(&counters->threads, rows->tid))
 		return;
 	for (u32 i = 0; i < counters->events.count; i++)
 		if (counters->events.items[i].source == COUNT_BY_DELAYS &&
@@ -61,9 +61,9 @@ static void retire(struct counters *counters, u32 tid)
 
 static void take_task(struct counters *counters, const struct task_row *task)
 {
-	struct counted_thread parent = *table_get(
+	struct counted_thread parent = *hashmap_get(
 		&counters->threads, task->change == TASK_START ? task->parent_tid : task->tid);
-	struct counted_thread *thread = table_get(&counters->threads, task->tid);
+	struct counted_thread *thread = hashmap_get(&counters->threads, task->tid);
 
 	if (task->change == TASK_EXIT) {
 		thread->alive = false;
@@ -154,12 +154,12 @@ void counters_collect_exits(struct counters *counters)
 
 const char *counters_label(struct counters *counters, u32 row)
 {
-	const struct counted_thread *thread = table_find(&counters->threads, row);
-	const struct accounted_thread *accounted = table_find(&counters->accounting.threads, row);
+	const struct counted_thread *thread = hashmap_find(&counters->threads, row);
+	const struct accounted_thread *accounted = hashmap_find(&counters->accounting.threads, row);
 	bool has_strays = false;
 
 	if (counters->by != BY_THREAD)
-		return counters->by == BY_NOTHING ? "" : table_get(&counters->groups, row)->label;
+		return counters->by == BY_NOTHING ? "" : hashmap_get(&counters->groups, row)->label;
 	if (!row)
 		return "others-0";
 	/* What outlives the command cannot be told from its first thread. */

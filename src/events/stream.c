@@ -20,7 +20,7 @@ void stream_adopt(struct stream *stream, struct stream_event *event, struct open
 	u64 id = 0;
 
 	ioctl(opened.fd, PERF_EVENT_IOC_ID, &id);
-	table_get(&stream->sources, id)->event = event;
+	hashmap_get(&stream->sources, id)->event = event;
 	vec_push(&event->fds, opened);
 }
 
@@ -168,7 +168,7 @@ static void dispatch(const struct stream *stream, const u8 *record, struct sink 
 		return;
 	}
 	struct cursor body = cursor_over(record + sizeof(header), header.size - sizeof(header));
-	const struct stream_source *source = table_find(&stream->sources, cursor_u64(&body));
+	const struct stream_source *source = hashmap_find(&stream->sources, cursor_u64(&body));
 	struct perf_sample sample;
 
 	if (source && parse_sample(&source->event->layout, record, &sample))
@@ -214,7 +214,7 @@ void stream_close_event(struct stream_event *event)
 void stream_remove(struct stream *stream, struct stream_event *event)
 {
 	stream_close_event(event);
-	table_remove_if(&stream->sources, source, source->event == event);
+	hashmap_remove_if(&stream->sources, source, source->event == event);
 }
 
 void stream_close(struct stream *stream)
@@ -225,7 +225,7 @@ void stream_close(struct stream *stream)
 	close_at(&stream->wake_fd);
 	vec_free(&stream->cpus);
 	vec_free(&stream->threads);
-	table_free(&stream->sources);
+	hashmap_free(&stream->sources);
 	vec_free(&stream->batch);
 	vec_free(&stream->waiting);
 }

@@ -55,7 +55,7 @@ struct stream {
 	size_t ring_size;
 	u32_vec threads;
 	VEC(struct stream_cpu) cpus;
-	TABLE(struct stream_source) sources;
+	HASHMAP(struct stream_source) sources;
 	struct stream_event sideband;
 	byte_vec batch;
 	VEC(struct waiting_record) waiting;

@@ -112,10 +112,10 @@ static bool take_planes(struct cursor *in, u64 *values, size_t count)
 /* Lists the distinct values as rising steps, and numbers each row's. False if few repeat. */
 static bool make_dictionary(const u64 *values, size_t count, u64_vec *steps, u64 *numbers)
 {
-	AUTO_TABLE TABLE(struct dictionary_entry) entries = { 0 };
+	AUTO_HASHMAP HASHMAP(struct dictionary_entry) entries = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		table_get(&entries, values[i]);
+		hashmap_get(&entries, values[i]);
 		if (entries.count > count / 2)
 			return false;
 	}
@@ -123,11 +123,11 @@ static bool make_dictionary(const u64 *values, size_t count, u64_vec *steps, u64
 		vec_push(steps, entry->key);
 	vec_sort(steps, compare_u64);
 	for (size_t i = steps->count; i--;) {
-		table_get(&entries, steps->items[i])->number = i;
+		hashmap_get(&entries, steps->items[i])->number = i;
 		steps->items[i] -= i ? steps->items[i - 1] : 0;
 	}
 	for (size_t i = 0; i < count; i++)
-		numbers[i] = table_get(&entries, values[i])->number;
+		numbers[i] = hashmap_get(&entries, values[i])->number;
 	return true;
 }
 

@@ -11,9 +11,9 @@ u32 number_stack(struct stack_numbers *numbers, const u64 *callers, size_t count
 	u32 id = 0;
 
 	if (numbers->nodes.count >= MAX_REMEMBERED)
-		table_free(&numbers->nodes);
+		hashmap_free(&numbers->nodes);
 	while (count--) {
-		struct stack_node *node = table_get(&numbers->nodes, { id, callers[count] });
+		struct stack_node *node = hashmap_get(&numbers->nodes, { id, callers[count] });
 
 		if (!node->id) {
 			node->id = ++numbers->last_id;

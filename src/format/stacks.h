@@ -17,7 +17,7 @@ struct stack_node {
 };
 
 struct stack_numbers {
-	TABLE(struct stack_node) nodes;
+	HASHMAP(struct stack_node) nodes;
 	u32 last_id;
 };
 

@@ -65,9 +65,9 @@ static void take_task(struct follower *self, struct task_row task)
 			__auto_type dropped =
 				&pointers->items[self->dropped_pointers++ % pointers->count];
 
-			table_remove(pointers, dropped);
+			hashmap_remove(pointers, dropped);
 		}
-		table_get(pointers, { task.pid, task.address });
+		hashmap_get(pointers, { task.pid, task.address });
 	}
 	task.name = "";
 	add_change(self,
@@ -152,6 +152,6 @@ void follower_free(struct follower *follower)
 	spaces_free(&follower->spaces);
 	vec_free(&follower->changes);
 	vec_free(&follower->recent_frames);
-	table_free(&follower->thread_pointers);
+	hashmap_free(&follower->thread_pointers);
 	pool_free(&follower->strings);
 }

@@ -30,7 +30,7 @@ struct follower {
 	size_t applied; /* how many of them */
 	bool unsorted;
 	VEC(struct stack_frame) recent_frames;
-	TABLE(struct thread_pointer) thread_pointers;
+	HASHMAP(struct thread_pointer) thread_pointers;
 	size_t dropped_pointers;
 	struct pool strings;
 };

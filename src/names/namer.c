@@ -122,7 +122,7 @@ void namer_tick(struct namer *namer, u64 time)
 }
 
 struct last_pass {
-	const mapping_table *mappings;
+	const mapping_map *mappings;
 	struct names names;
 	string_vec lost_files;
 };

@@ -3,7 +3,7 @@
 
 static code_frames *frames_at(struct names *names, u32 mapping, u64 ip)
 {
-	struct named_code *code = table_get(&names->code, { mapping, ip });
+	struct named_code *code = hashmap_get(&names->code, { mapping, ip });
 
 	if (!code->frames)
 		code->frames = NEW(code_frames);
@@ -23,7 +23,7 @@ static void load_code_name(struct names *names, const struct code_name *row)
 static void load_data_name(struct names *names, const struct data_name *row)
 {
 	struct datum *datum =
-		&table_get(&names->data, { row->ip, row->address, row->mapping, row->stack })
+		&hashmap_get(&names->data, { row->ip, row->address, row->mapping, row->stack })
 			 ->datum;
 
 	if (row->storage || !datum->row.storage)
@@ -63,12 +63,12 @@ void names_init(struct names *names, const struct recording *recording, struct m
 		similar_data_add(&names->similar, &stored->datum);
 	similar_data_finish(&names->similar);
 	vec_each (row, &recording->functions)
-		table_get(&names->code, { row->mapping, row->ip })->function = row->name;
+		hashmap_get(&names->code, { row->mapping, row->ip })->function = row->name;
 	vec_each (row, &recording->code_names)
 		load_code_name(names, row);
 	vec_each (row, &recording->stacks)
 		if (row->caller < row->id) /* so that no chain can loop */
-			table_get(&names->stacks, row->id)->row = *row;
+			hashmap_get(&names->stacks, row->id)->row = *row;
 }
 
 const code_frames *names_code(struct names *names, const struct mapping *mapping, u64 ip)
@@ -85,7 +85,7 @@ const code_frames *names_code(struct names *names, const struct mapping *mapping
 
 const char *names_function(struct names *names, const struct mapping *mapping, u64 ip)
 {
-	struct named_code *code = table_get(&names->code, { mapping ? mapping->id : 0, ip });
+	struct named_code *code = hashmap_get(&names->code, { mapping ? mapping->id : 0, ip });
 
 	if (!code->function) {
 		code->function = source_find_function(&names->sources, mapping, ip);
@@ -136,9 +136,9 @@ static void store_datum(struct names *names, const struct datum *datum, struct m
 struct datum names_data(struct names *names, const struct data_query *query)
 {
 	u32 mapping = query->code.mapping ? query->code.mapping->id : 0;
-	struct datum *datum =
-		&table_get(&names->data, { query->code.ip, query->address, mapping, query->stack })
-			 ->datum;
+	struct datum *datum = &hashmap_get(&names->data, { query->code.ip, query->address, mapping,
+							   query->stack })
+				       ->datum;
 
 	if (datum->row.name)
 		return *datum;
@@ -162,7 +162,7 @@ struct datum names_data(struct names *names, const struct data_query *query)
 
 const struct stack_frame *names_stack(const struct names *names, u32 id)
 {
-	const struct indexed_frame *frame = table_find(&names->stacks, id);
+	const struct indexed_frame *frame = hashmap_find(&names->stacks, id);
 
 	return frame ? &frame->row : NULL;
 }
@@ -175,9 +175,9 @@ void names_free(struct names *names)
 	}
 	source_cache_free(&names->sources);
 	types_free(&names->types);
-	table_free(&names->data);
+	hashmap_free(&names->data);
 	similar_data_free(&names->similar);
-	table_free(&names->code);
-	table_free(&names->stacks);
+	hashmap_free(&names->code);
+	hashmap_free(&names->stacks);
 	pool_free(&names->strings);
 }

@@ -33,9 +33,9 @@ struct names {
 	struct modules *modules;
 	struct sink *store; /* takes the rows of newly found names; may be NULL */
 	struct pool strings;
-	TABLE(struct named_code) code;
-	TABLE(struct indexed_frame) stacks;
-	TABLE(struct named_data) data;
+	HASHMAP(struct named_code) code;
+	HASHMAP(struct indexed_frame) stacks;
+	HASHMAP(struct named_data) data;
 	struct similar_data similar;
 	struct types types;
 	size_t noted_types; /* how many have had their source files noted */

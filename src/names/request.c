@@ -3,9 +3,9 @@
 
 #include "names/futex.h"
 
-const struct mapping *mapping_by_id(const mapping_table *mappings, u32 id)
+const struct mapping *mapping_by_id(const mapping_map *mappings, u32 id)
 {
-	const struct numbered_mapping *found = table_find(mappings, id);
+	const struct numbered_mapping *found = hashmap_find(mappings, id);
 
 	return found ? &found->row : NULL;
 }
@@ -18,7 +18,7 @@ static bool is_users_code(const code_frames *frames)
 	return false;
 }
 
-static void name_access(const struct name_request *request, const mapping_table *mappings,
+static void name_access(const struct name_request *request, const mapping_map *mappings,
 			const struct code_address *callers, struct names *names)
 {
 	struct data_query query = {
@@ -44,7 +44,7 @@ static void name_access(const struct name_request *request, const mapping_table 
 		names_data(names, &query);
 }
 
-static void name_futex(const struct name_request *request, const mapping_table *mappings,
+static void name_futex(const struct name_request *request, const mapping_map *mappings,
 		       const struct code_address *callers, struct names *names)
 {
 	const struct futex_query query = { .frames = callers,
@@ -57,7 +57,7 @@ static void name_futex(const struct name_request *request, const mapping_table *
 	futex_find(names, &query, &entered);
 }
 
-void name_request_answer(const struct name_request *request, const mapping_table *mappings,
+void name_request_answer(const struct name_request *request, const mapping_map *mappings,
 			 struct names *names)
 {
 	const struct mapping *mapping = mapping_by_id(mappings, request->mapping);

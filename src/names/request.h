@@ -36,10 +36,10 @@ struct numbered_mapping {
 	struct mapping row;
 };
 
-typedef TABLE(struct numbered_mapping) mapping_table;
+typedef HASHMAP(struct numbered_mapping) mapping_map;
 
 /* NULL if the table lacks it. */
-const struct mapping *mapping_by_id(const mapping_table *mappings, u32 id);
+const struct mapping *mapping_by_id(const mapping_map *mappings, u32 id);
 /* Looks the names up, which passes them to the store of `names`. */
-void name_request_answer(const struct name_request *request, const mapping_table *mappings,
+void name_request_answer(const struct name_request *request, const mapping_map *mappings,
 			 struct names *names);

@@ -51,7 +51,7 @@ static size_t rank_of(const struct listed *item)
 }
 
 /* Keeps the `limit` indexes of the highest ranks, in order. A sort would hold up the recorder. */
-static void keep_highest(const listed_table *table, u32_vec *indexes, size_t limit)
+static void keep_highest(const listed_map *table, u32_vec *indexes, size_t limit)
 {
 	size_t counts[RANKS] = { 0 }, lowest = RANKS - 1, room = limit, kept = 0;
 
@@ -70,38 +70,39 @@ static void keep_highest(const listed_table *table, u32_vec *indexes, size_t lim
 	indexes->count = kept;
 }
 
-static u32 keep_mapping(mapping_table *mappings, const struct mapping *mapping)
+static u32 keep_mapping(mapping_map *mappings, const struct mapping *mapping)
 {
 	if (!mapping)
 		return 0;
-	table_get(mappings, mapping->id)->row = *mapping;
+	hashmap_get(mappings, mapping->id)->row = *mapping;
 	return mapping->id;
 }
 
 static void copy_references(const struct shortlist *list, const struct listed *item,
-			    mapping_table *mappings, frame_table *frames)
+			    mapping_map *mappings, frame_map *frames)
 {
-	const struct listed_frame *frame = table_find(&list->frames, { item->stack, item->space });
+	const struct listed_frame *frame =
+		hashmap_find(&list->frames, { item->stack, item->space });
 
 	keep_mapping(mappings, mapping_by_id(&list->mappings, item->key.mapping));
 	keep_mapping(mappings, mapping_by_id(&list->mappings, item->image));
-	while (frame && !table_find(frames, frame->key)) {
-		*table_get(frames, frame->key) = *frame;
+	while (frame && !hashmap_find(frames, frame->key)) {
+		*hashmap_get(frames, frame->key) = *frame;
 		keep_mapping(mappings, mapping_by_id(&list->mappings, frame->mapping));
-		frame = table_find(&list->frames, { frame->caller, item->space });
+		frame = hashmap_find(&list->frames, { frame->caller, item->space });
 	}
 }
 
 static void drop_unused_references(struct shortlist *list)
 {
-	mapping_table mappings = { 0 };
-	frame_table frames = { 0 };
+	mapping_map mappings = { 0 };
+	frame_map frames = { 0 };
 
 	for (size_t kind = 0; kind < REQUEST_KINDS; kind++)
 		vec_each (item, &list->lists[kind])
 			copy_references(list, item, &mappings, &frames);
-	table_free(&list->mappings);
-	table_free(&list->frames);
+	hashmap_free(&list->mappings);
+	hashmap_free(&list->frames);
 	list->mappings = mappings;
 	list->frames = frames;
 	list->references_kept = mappings.count + frames.count;
@@ -109,7 +110,7 @@ static void drop_unused_references(struct shortlist *list)
 
 static void drop_lighter_half(struct shortlist *list, enum request_kind kind)
 {
-	listed_table *table = &list->lists[kind];
+	listed_map *table = &list->lists[kind];
 	AUTO_VEC u32_vec kept = { 0 };
 
 	if (kind == REQUEST_ACCESS) {
@@ -122,8 +123,8 @@ static void drop_lighter_half(struct shortlist *list, enum request_kind kind)
 	table->count = 0;
 	vec_each (index, &kept)
 		table->items[table->count++] = table->items[*index];
-	table_reindex(&table->index, table->items, table->count, sizeof(struct listed),
-		      sizeof(struct listed_key));
+	hashmap_reindex(&table->index, table->items, table->count, sizeof(struct listed),
+			sizeof(struct listed_key));
 	if (list->mappings.count + list->frames.count > 2 * list->references_kept + MAX_LISTED)
 		drop_unused_references(list);
 }
@@ -135,17 +136,18 @@ static struct listed *find_or_add(struct shortlist *list, enum request_kind kind
 	if (list->lists[kind].count >=
 	    (kind == REQUEST_FUNCTION ? MAX_LISTED_FUNCTIONS : MAX_LISTED))
 		drop_lighter_half(list, kind);
-	return table_get(&list->lists[kind], key);
+	return hashmap_get(&list->lists[kind], key);
 }
 
 static void keep_stack(struct shortlist *list, const struct process *process, u32 stack)
 {
 	const struct stack_frame *frame = follower_frame(&list->follower, stack);
 
-	while (frame && !table_find(&list->frames, { frame->id, process->space })) {
+	while (frame && !hashmap_find(&list->frames, { frame->id, process->space })) {
 		const struct mapping *code =
 			follower_mapping(&list->follower, process, frame->ip - 1);
-		struct listed_frame *kept = table_get(&list->frames, { frame->id, process->space });
+		struct listed_frame *kept =
+			hashmap_get(&list->frames, { frame->id, process->space });
 
 		kept->ip = frame->ip;
 		kept->caller = frame->caller;
@@ -379,7 +381,8 @@ void shortlist_take(struct shortlist *list, enum table_id table, const void *row
 static void visit_item(const struct shortlist *list, enum request_kind kind,
 		       const struct listed *item, request_visitor *visit, void *context)
 {
-	const struct listed_frame *frame = table_find(&list->frames, { item->stack, item->space });
+	const struct listed_frame *frame =
+		hashmap_find(&list->frames, { item->stack, item->space });
 	struct name_request request = {
 		.kind = kind,
 		.mapping = item->key.mapping,
@@ -399,7 +402,7 @@ static void visit_item(const struct shortlist *list, enum request_kind kind,
 	for (; frame && request.caller_count < MAX_REQUEST_CALLERS; request.caller_count++) {
 		request.caller_mappings[request.caller_count] = frame->mapping;
 		request.caller_ips[request.caller_count] = frame->ip;
-		frame = table_find(&list->frames, { frame->caller, item->space });
+		frame = hashmap_find(&list->frames, { frame->caller, item->space });
 	}
 	visit(context, &request);
 }
@@ -408,7 +411,7 @@ void shortlist_each_new(struct shortlist *list, size_t limit, request_visitor *v
 {
 	update_essentials(list);
 	for (enum request_kind kind = 0; kind < REQUEST_KINDS; kind++) {
-		listed_table *table = &list->lists[kind];
+		listed_map *table = &list->lists[kind];
 		AUTO_VEC u32_vec chosen = { 0 };
 
 		vec_each (item, table)
@@ -444,7 +447,7 @@ static void visit_busiest(struct shortlist *list, enum request_kind kind, size_t
 {
 	size_t visited = 0;
 
-	table_sort(&list->lists[kind], by_weight);
+	hashmap_sort(&list->lists[kind], by_weight);
 	vec_each (item, &list->lists[kind])
 		if (!item->essential && visited++ < limit)
 			visit_item(list, kind, item, visit, context);
@@ -461,9 +464,9 @@ void shortlist_each_other(struct shortlist *list, request_visitor *visit, void *
 void shortlist_free(struct shortlist *list)
 {
 	for (size_t kind = 0; kind < REQUEST_KINDS; kind++)
-		table_free(&list->lists[kind]);
-	table_free(&list->mappings);
-	table_free(&list->frames);
+		hashmap_free(&list->lists[kind]);
+	hashmap_free(&list->mappings);
+	hashmap_free(&list->frames);
 	free(list->blocks);
 	follower_free(&list->follower);
 }

@@ -25,7 +25,7 @@ struct listed {
 	u64 weight;
 };
 
-typedef TABLE(struct listed) listed_table;
+typedef HASHMAP(struct listed) listed_map;
 
 struct listed_frame {
 	struct {
@@ -35,14 +35,14 @@ struct listed_frame {
 	u32 mapping, caller;
 };
 
-typedef TABLE(struct listed_frame) frame_table;
+typedef HASHMAP(struct listed_frame) frame_map;
 
 struct shortlist {
 	struct follower follower;
-	listed_table lists[REQUEST_KINDS];
+	listed_map lists[REQUEST_KINDS];
 	/* What the lists refer to, which must outlast its process. */
-	mapping_table mappings;
-	frame_table frames;
+	mapping_map mappings;
+	frame_map frames;
 	size_t references_kept; /* how many of both were in use when they were last counted */
 	struct block *blocks;
 	bool overflowed;  /* there were more accesses than their list holds */

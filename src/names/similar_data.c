@@ -12,8 +12,8 @@ void similar_data_add(struct similar_data *similar, const struct datum *stored)
 		/* Without an array to index, an instruction touches the same field of every object.
 		 */
 		if (!stored->type->has_array)
-			table_get(&similar->by_site, { row->ip, row->mapping, row->stack })->datum =
-				*stored;
+			hashmap_get(&similar->by_site, { row->ip, row->mapping, row->stack })
+				->datum = *stored;
 	}
 }
 
@@ -60,7 +60,7 @@ void similar_data_find(const struct similar_data *similar, struct datum *datum)
 	const struct datum *object =
 		object_at(&similar->variables, row) ?: object_at(&similar->pointees, row);
 	const struct similar_datum *site =
-		table_find(&similar->by_site, { row->ip, row->mapping, row->stack });
+		hashmap_find(&similar->by_site, { row->ip, row->mapping, row->stack });
 
 	if (object) {
 		adopt(datum, object, object->row.base);
@@ -73,7 +73,7 @@ void similar_data_find(const struct similar_data *similar, struct datum *datum)
 
 void similar_data_free(struct similar_data *similar)
 {
-	table_free(&similar->by_site);
+	hashmap_free(&similar->by_site);
 	vec_free(&similar->variables);
 	vec_free(&similar->pointees);
 }

@@ -18,8 +18,8 @@ struct similar_datum {
 typedef VEC(struct datum) datum_vec;
 
 struct similar_data {
-	datum_vec variables, pointees;	     /* by mapping and address */
-	TABLE(struct similar_datum) by_site; /* what each instruction reached through a pointer */
+	datum_vec variables, pointees;	       /* by mapping and address */
+	HASHMAP(struct similar_datum) by_site; /* what each instruction reached through a pointer */
 };
 
 void similar_data_add(struct similar_data *similar, const struct datum *stored);

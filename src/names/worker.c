@@ -107,7 +107,7 @@ struct service {
 	int socket;
 	byte_vec unsent;
 	struct recording given; /* facts and mappings */
-	mapping_table mappings;
+	mapping_map mappings;
 	struct modules modules;
 	struct names names;
 	size_t answered; /* since `names` was set up; it is not if this is 0 */
@@ -129,7 +129,7 @@ static void answer(struct service *self, const u8 *bytes)
 		self->names.types.last_id = self->last_type;
 	}
 	vec_each (mapping, &self->given.mappings)
-		table_get(&self->mappings, mapping->id)->row = *mapping;
+		hashmap_get(&self->mappings, mapping->id)->row = *mapping;
 	self->given.mappings.count = 0;
 	name_request_answer(&request, &self->mappings, &self->names);
 }
@@ -158,7 +158,7 @@ static void serve_message(void *context, const struct message *message, const u8
 	if (message->kind == MESSAGE_REQUEST) {
 		answer(self, bytes);
 	} else if (message->kind == MESSAGE_END_OF_BATCH) {
-		table_free(&self->mappings);
+		hashmap_free(&self->mappings);
 		put_message(&self->unsent, *message, NULL);
 	} else {
 		deliver_rows(message, bytes, &self->given.sink);

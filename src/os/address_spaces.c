@@ -3,7 +3,7 @@
 
 struct process *spaces_process(struct spaces *spaces, u32 pid)
 {
-	struct process *process = table_get(&spaces->processes, pid);
+	struct process *process = hashmap_get(&spaces->processes, pid);
 
 	if (!process->space)
 		process->space = ++spaces->last_space;
@@ -12,26 +12,26 @@ struct process *spaces_process(struct spaces *spaces, u32 pid)
 
 static void forget_thread(struct spaces *spaces, u32 tid)
 {
-	struct live_thread *thread = table_find(&spaces->threads, tid);
-	struct process *process = thread ? table_find(&spaces->processes, thread->pid) : NULL;
+	struct live_thread *thread = hashmap_find(&spaces->threads, tid);
+	struct process *process = thread ? hashmap_find(&spaces->processes, thread->pid) : NULL;
 
 	if (thread)
-		table_remove(&spaces->threads, thread);
+		hashmap_remove(&spaces->threads, thread);
 	if (process && --process->threads == 0) {
 		vec_free(&process->mappings);
-		table_remove(&spaces->processes, process);
+		hashmap_remove(&spaces->processes, process);
 	}
 }
 
 struct live_thread *spaces_thread(struct spaces *spaces, u32 pid, u32 tid)
 {
-	struct live_thread *thread = table_find(&spaces->threads, tid);
+	struct live_thread *thread = hashmap_find(&spaces->threads, tid);
 
 	if (thread && thread->pid == pid)
 		return thread;
 	forget_thread(spaces, tid);
 	spaces_process(spaces, pid)->threads++;
-	thread = table_get(&spaces->threads, tid);
+	thread = hashmap_get(&spaces->threads, tid);
 	thread->pid = pid;
 	return thread;
 }
@@ -64,7 +64,7 @@ void spaces_apply_task(struct spaces *spaces, const struct task_row *task)
 		renew_space(spaces, task->pid)->described = true;
 	if (task->change == TASK_START && task->pid == task->tid && task->pid != task->parent_pid) {
 		struct process *child = renew_space(spaces, task->pid);
-		const struct process *parent = table_find(&spaces->processes, task->parent_pid);
+		const struct process *parent = hashmap_find(&spaces->processes, task->parent_pid);
 
 		child->described = parent && parent->described;
 		if (parent)
@@ -117,8 +117,8 @@ void spaces_free(struct spaces *spaces)
 {
 	vec_each (process, &spaces->processes)
 		vec_free(&process->mappings);
-	table_free(&spaces->processes);
-	table_free(&spaces->threads);
+	hashmap_free(&spaces->processes);
+	hashmap_free(&spaces->threads);
 }
 
 const struct mapping *process_mapping(const struct process *process, u64 address)

@@ -26,8 +26,8 @@ struct live_thread {
 };
 
 struct spaces {
-	TABLE(struct process) processes;
-	TABLE(struct live_thread) threads;
+	HASHMAP(struct process) processes;
+	HASHMAP(struct live_thread) threads;
 	u32 last_space;
 };
 

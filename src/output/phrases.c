@@ -70,7 +70,7 @@ const char *class_keyword(enum memory_class class)
 
 u64 node_samples(const struct report *report, int from, int to)
 {
-	const struct node_traffic *cell = table_find(&report->traffic.matrix, { from, to });
+	const struct node_traffic *cell = hashmap_find(&report->traffic.matrix, { from, to });
 
 	return cell ? cell->samples : 0;
 }
@@ -121,7 +121,7 @@ char *duration_phrase(u64 nanoseconds)
 
 static const char *thread_name(const struct report *report, u32 tid)
 {
-	const struct report_thread *thread = table_find(&report->threads, tid);
+	const struct report_thread *thread = hashmap_find(&report->threads, tid);
 
 	return thread && *thread->name ? thread->name : "thread";
 }

@@ -74,12 +74,12 @@ struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sa
 
 	thread->sampled = sample->time;
 	thread->cpu = sample->cpu;
-	struct process_clock *clock = table_find(&tracker->clocks, sample->pid);
+	struct process_clock *clock = hashmap_find(&tracker->clocks, sample->pid);
 
 	if (clock)
 		clock->idle_ticks = 0;
 	else if (tracker->clocks.count < MAX_CLOCKS)
-		*table_get(&tracker->clocks, sample->pid) =
+		*hashmap_get(&tracker->clocks, sample->pid) =
 			(struct process_clock){ sample->pid, process_cpu_time(sample->pid), 0 };
 	return thread;
 }
@@ -100,7 +100,7 @@ void tracker_tick(struct tracker *tracker)
 	if (usage.time - usage.start < CLOCK_INTERVAL)
 		return;
 
-	table_remove_if(&tracker->clocks, process, process->idle_ticks > MAX_IDLE_TICKS);
+	hashmap_remove_if(&tracker->clocks, process, process->idle_ticks > MAX_IDLE_TICKS);
 	vec_each (process, &tracker->clocks) {
 		u64 total = process_cpu_time(process->key);
 
@@ -123,9 +123,9 @@ void tracker_note_node(struct tracker *tracker, const struct sample *sample)
 	if (!address || sample->physical || is_kernel_address(address))
 		return;
 	if (tracker->pages.count >= MAX_PAGES)
-		table_free(&tracker->pages);
+		hashmap_free(&tracker->pages);
 
-	struct located_page *page = table_get(&tracker->pages, { sample->pid, address });
+	struct located_page *page = hashmap_get(&tracker->pages, { sample->pid, address });
 
 	/* Pages migrate. */
 	if (page->time && sample->time - page->time < SECOND)
@@ -178,7 +178,7 @@ void tracker_free(struct tracker *tracker)
 	modules_free(&tracker->modules);
 	spaces_free(&tracker->spaces);
 	pool_free(&tracker->paths);
-	table_free(&tracker->clocks);
-	table_free(&tracker->pages);
-	table_free(&tracker->stacks.nodes);
+	hashmap_free(&tracker->clocks);
+	hashmap_free(&tracker->pages);
+	hashmap_free(&tracker->stacks.nodes);
 }

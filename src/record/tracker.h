@@ -25,11 +25,11 @@ struct tracker {
 	struct unwinder unwinder;
 	struct stack_numbers stacks;
 	struct pool paths;
-	TABLE(struct located_page) pages;
+	HASHMAP(struct located_page) pages;
 	struct sink describer; /* feeds tracker_take() */
 	bool describes;	       /* processes that were running before us, from /proc */
 	u32 last_mapping;
-	TABLE(struct process_clock) clocks;
+	HASHMAP(struct process_clock) clocks;
 	u64 clocks_read;
 };
 

@@ -183,15 +183,15 @@ static struct pointer trace_once(struct source_cache *cache, const struct data_q
 {
 	size_t known = cache->traced.count;
 	struct traced_pointer *traced =
-		table_get(&cache->traced,
-			  {
-				  .ip = query->code.ip,
-				  .mapping = query->code.mapping ? query->code.mapping->id : 0,
-				  .stack = query->stack,
-				  .base_offset = query->base_offset,
-				  .has_base = query->has_base,
-				  .is_first_argument = query->is_first_argument,
-			  });
+		hashmap_get(&cache->traced,
+			    {
+				    .ip = query->code.ip,
+				    .mapping = query->code.mapping ? query->code.mapping->id : 0,
+				    .stack = query->stack,
+				    .base_offset = query->base_offset,
+				    .has_base = query->has_base,
+				    .is_first_argument = query->is_first_argument,
+			    });
 
 	if (cache->traced.count > known)
 		traced->pointer = trace_through_callers(cache, query);

@@ -45,7 +45,7 @@ static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 		"parking_lot", "lock_api", "portable_atomic", NULL
 	};
 	size_t known = self->namespaces.count;
-	struct unit_namespaces *namespaces = table_get(&self->namespaces, die->cu);
+	struct unit_namespaces *namespaces = hashmap_get(&self->namespaces, die->cu);
 	Dwarf_Die unit;
 
 	if (self->namespaces.count > known && dwarf_diecu(die, &unit, NULL, NULL))
@@ -215,7 +215,7 @@ static bool find_pointer(const struct type_converter *self, struct member *membe
 			return true;
 		}
 	}
-	return table_find(&self->pointers, member->type->row.id);
+	return hashmap_find(&self->pointers, member->type->row.id);
 }
 
 /* Rust's RawVec<T> holds a pointer to bytes. What the user knows is the T. */
@@ -230,7 +230,7 @@ static void restore_element_type(struct type_converter *self, Dwarf_Die *die, st
 
 		row.id = 0;
 		member->type = types_add(self->types, &row, NULL);
-		table_get(&self->pointers, member->type->row.id)->pointee = child;
+		hashmap_get(&self->pointers, member->type->row.id)->pointee = child;
 		return;
 	}
 }
@@ -343,7 +343,7 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 	const struct type *type = types_add(self->types, &row, NULL);
 
 	if (points)
-		table_get(&self->pointers, type->row.id)->pointee = *die;
+		hashmap_get(&self->pointers, type->row.id)->pointee = *die;
 	return type;
 }
 
@@ -359,7 +359,7 @@ const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *
 
 	/* A struct is one type under any alias; a lock may be an alias of a plain int. */
 	const void *key = (const char *)die.addr + lock;
-	const struct converted_type *known = table_find(&converter->converted, key);
+	const struct converted_type *known = hashmap_find(&converter->converted, key);
 
 	if (known)
 		return known->type;
@@ -369,12 +369,12 @@ const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *
 		converter, &die, dwarf_tag(&die) == DW_TAG_base_type && !lock ? NULL : alias, lock);
 
 	converter->depth--;
-	return table_get(&converter->converted, key)->type = type;
+	return hashmap_get(&converter->converted, key)->type = type;
 }
 
 const struct type *convert_pointee(struct type_converter *converter, const struct type *pointer)
 {
-	const struct pointer_type *entry = table_find(&converter->pointers, pointer->row.id);
+	const struct pointer_type *entry = hashmap_find(&converter->pointers, pointer->row.id);
 	Dwarf_Die die;
 
 	if (!entry)
@@ -387,7 +387,7 @@ void type_converter_free(struct type_converter *converter)
 {
 	vec_each (namespaces, &converter->namespaces)
 		vec_free(&namespaces->list);
-	table_free(&converter->namespaces);
-	table_free(&converter->converted);
-	table_free(&converter->pointers);
+	hashmap_free(&converter->namespaces);
+	hashmap_free(&converter->converted);
+	hashmap_free(&converter->pointers);
 }

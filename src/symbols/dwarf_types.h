@@ -28,9 +28,9 @@ struct unit_namespaces {
 struct type_converter {
 	struct types *types;
 	struct pool *strings;
-	TABLE(struct converted_type) converted;
-	TABLE(struct pointer_type) pointers;
-	TABLE(struct unit_namespaces) namespaces;
+	HASHMAP(struct converted_type) converted;
+	HASHMAP(struct pointer_type) pointers;
+	HASHMAP(struct unit_namespaces) namespaces;
 	int depth;
 };
 

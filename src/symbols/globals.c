@@ -53,7 +53,7 @@ const struct global *globals_in_unit(struct globals *globals, Dwarf_Die *unit, u
 {
 	const struct global wanted = { .address = address, .thread_local = thread_local };
 	size_t known = globals->units.count;
-	struct unit_globals *index = table_get(&globals->units, unit->addr);
+	struct unit_globals *index = hashmap_get(&globals->units, unit->addr);
 
 	if (globals->units.count > known) {
 		index_variables(unit, index, 0);
@@ -129,7 +129,7 @@ static const struct global *scan(struct globals *globals, struct module *module,
 const struct global *globals_search(struct globals *globals, struct module *module, u64 address)
 {
 	size_t known = globals->searched.count;
-	struct found_global *found = table_get(&globals->searched, { module, address });
+	struct found_global *found = hashmap_get(&globals->searched, { module, address });
 
 	if (globals->searched.count > known) {
 		const struct global *global = scan(globals, module, true, address)
@@ -145,6 +145,6 @@ void globals_free(struct globals *globals)
 {
 	vec_each (unit, &globals->units)
 		vec_free(&unit->list);
-	table_free(&globals->units);
-	table_free(&globals->searched);
+	hashmap_free(&globals->units);
+	hashmap_free(&globals->searched);
 }

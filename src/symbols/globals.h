@@ -24,8 +24,8 @@ struct found_global {
 };
 
 struct globals {
-	TABLE(struct unit_globals) units;
-	TABLE(struct found_global) searched;
+	HASHMAP(struct unit_globals) units;
+	HASHMAP(struct found_global) searched;
 };
 
 /* The unit's last variable that starts at or before the address. It may end before it too. */

@@ -57,7 +57,7 @@ static void load(const struct jit_maps *maps, struct pool *strings, struct jit_m
 const char *jit_name(struct jit_maps *maps, struct pool *strings, u32 pid, u64 ip)
 {
 	size_t known = maps->maps.count;
-	struct jit_map *map = table_get(&maps->maps, pid);
+	struct jit_map *map = hashmap_get(&maps->maps, pid);
 
 	if (maps->maps.count > known)
 		load(maps, strings, map);
@@ -72,5 +72,5 @@ void jit_maps_free(struct jit_maps *maps)
 {
 	vec_each (map, &maps->maps)
 		vec_free(&map->symbols);
-	table_free(&maps->maps);
+	hashmap_free(&maps->maps);
 }

@@ -15,7 +15,7 @@ struct jit_map {
 };
 
 struct jit_maps {
-	TABLE(struct jit_map) maps;
+	HASHMAP(struct jit_map) maps;
 	u64 not_before; /* wall-clock time; an older file is from another process with that pid */
 };
 

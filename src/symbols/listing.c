@@ -97,10 +97,10 @@ ptrdiff_t listing_only_store(const struct listing *listing, const struct instruc
 	return found;
 }
 
-bool listings_get(listing_table *listings, struct module *module, u64 address,
+bool listings_get(listing_map *listings, struct module *module, u64 address,
 		  struct listing *listing)
 {
-	struct kept_listing *kept = table_get(listings, module_symbol(module, address));
+	struct kept_listing *kept = hashmap_get(listings, module_symbol(module, address));
 
 	if (kept->key && !kept->listing.arch)
 		listing_load(&kept->listing, module, address);
@@ -108,11 +108,11 @@ bool listings_get(listing_table *listings, struct module *module, u64 address,
 	return listing->code.count;
 }
 
-void listings_free(listing_table *listings)
+void listings_free(listing_map *listings)
 {
 	vec_each (kept, listings)
 		listing_free(&kept->listing);
-	table_free(listings);
+	hashmap_free(listings);
 }
 
 void listing_free(struct listing *listing)

@@ -36,9 +36,9 @@ struct kept_listing {
 	struct listing listing;
 };
 
-typedef TABLE(struct kept_listing) listing_table;
+typedef HASHMAP(struct kept_listing) listing_map;
 
 /* As listing_load(), decoding each function once. What the result points to stays the table's. */
-bool listings_get(listing_table *listings, struct module *module, u64 address,
+bool listings_get(listing_map *listings, struct module *module, u64 address,
 		  struct listing *listing);
-void listings_free(listing_table *listings);
+void listings_free(listing_map *listings);

@@ -104,7 +104,7 @@ static struct module *open_matching(struct modules *modules, const struct mappin
 static struct module *keep(struct modules *modules, struct module *module, const char *path,
 			   const char *identity)
 {
-	struct module_entry *entry = table_get(&modules->entries, { path, identity });
+	struct module_entry *entry = hashmap_get(&modules->entries, { path, identity });
 
 	modules->open += !entry->module;
 	module_close(entry->module);
@@ -165,7 +165,7 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 
 	const char *path = pool_add(&modules->strings, mapping->path);
 	const char *identity = pool_add(&modules->strings, mapping->identity);
-	struct module_entry *entry = table_find(&modules->entries, { path, identity });
+	struct module_entry *entry = hashmap_find(&modules->entries, { path, identity });
 
 	if (entry) {
 		if (entry->module)
@@ -178,7 +178,7 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 
 	if (module)
 		return keep(modules, module, path, identity);
-	table_get(&modules->entries, { path, identity });
+	hashmap_get(&modules->entries, { path, identity });
 	return NULL;
 }
 
@@ -197,7 +197,7 @@ void modules_trim(struct modules *modules)
 		if (idle || fstat(module->fd, &status) || !is_unchanged(module, &status)) {
 			module_close(module);
 			modules->open--;
-			table_remove(&modules->entries, entry);
+			hashmap_remove(&modules->entries, entry);
 		}
 	}
 }
@@ -206,7 +206,7 @@ void modules_free(struct modules *modules)
 {
 	vec_each (entry, &modules->entries)
 		module_close(entry->module);
-	table_free(&modules->entries);
+	hashmap_free(&modules->entries);
 	pool_free(&modules->strings);
 }
 

@@ -51,7 +51,7 @@ struct module_entry {
 };
 
 struct modules {
-	TABLE(struct module_entry) entries;
+	HASHMAP(struct module_entry) entries;
 	struct pool strings;
 	const char *vmlinux; /* the kernel's file, if the user named one */
 	/* While set, debuginfod is not asked, and system libraries give their symbols only. */

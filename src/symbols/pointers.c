@@ -17,7 +17,7 @@ struct query {
 /* The paths that lead to one value. They must all tell the same story. */
 struct walk {
 	struct tracing *tracing;
-	TABLE(struct query) queries;
+	HASHMAP(struct query) queries;
 	struct pointer agreed, best_seen;
 	struct provenance entry;
 	u64 stride; /* a multiple of this was added by a loop */
@@ -183,10 +183,10 @@ static void note_in_passing(struct walk *walk, const struct pointer *pointer)
 
 static void follow(struct walk *walk, u32 index, u8 number, i64 offset)
 {
-	const struct query *seen = table_find(&walk->queries, { index, number });
+	const struct query *seen = hashmap_find(&walk->queries, { index, number });
 
 	if (!seen)
-		table_get(&walk->queries, { index, number })->offset = offset;
+		hashmap_get(&walk->queries, { index, number })->offset = offset;
 	else if (seen->offset != offset)
 		walk->stride = walk->stride && walk->stride != distance(offset, seen->offset)
 				       ? 1
@@ -326,7 +326,7 @@ struct provenance trace_register(struct tracing *tracing, u32 index, u8 number, 
 		if (!walk.conflict)
 			expand(&walk, walk.queries.items[next]);
 	}
-	table_free(&walk.queries);
+	hashmap_free(&walk.queries);
 	return conclude(&walk, index);
 }
 

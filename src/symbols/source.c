@@ -20,7 +20,7 @@ void source_cache_free(struct source_cache *cache)
 	type_converter_free(&cache->converter);
 	jit_maps_free(&cache->jit);
 	listings_free(&cache->listings);
-	table_free(&cache->traced);
+	hashmap_free(&cache->traced);
 	source_files_free(&cache->files);
 }
 

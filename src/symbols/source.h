@@ -19,8 +19,8 @@ struct source_cache {
 	struct globals globals;
 	struct type_converter converter;
 	struct jit_maps jit;
-	listing_table listings;
-	TABLE(struct traced_pointer) traced; /* see data.c */
+	listing_map listings;
+	HASHMAP(struct traced_pointer) traced; /* see data.c */
 	struct source_files files;
 };
 

@@ -62,7 +62,8 @@ static char *read_source(const char *path)
 /* If two programs were built from different versions of a file, neither can be trusted. */
 static void add_checksum(struct source_files *files, const struct source_file *row)
 {
-	struct known_source *known = table_get(&files->known, pool_add(&files->strings, row->path));
+	struct known_source *known =
+		hashmap_get(&files->known, pool_add(&files->strings, row->path));
 	bool conflicts = known->checksum && !equal(known->checksum, row->checksum);
 
 	known->checksum = conflicts ? "" : pool_add(&files->strings, row->checksum);
@@ -150,8 +151,8 @@ void source_files_note(struct source_files *files, const char *path, struct modu
 	/* Without a unit, the evidence is weaker than what an earlier check may have had. */
 	if (!files->takes_checksums || !is_set(path) || (!unit && checksum_of(files, path)))
 		return;
-	table_get(&files->checked,
-		  { pool_add(&files->strings, path), pool_add(&files->strings, module->identity) });
+	hashmap_get(&files->checked, { pool_add(&files->strings, path),
+				       pool_add(&files->strings, module->identity) });
 	if (files->checked.count == checked_before)
 		return;
 
@@ -170,7 +171,7 @@ void source_files_note(struct source_files *files, const char *path, struct modu
 
 void source_files_free(struct source_files *files)
 {
-	table_free(&files->known);
-	table_free(&files->checked);
+	hashmap_free(&files->known);
+	hashmap_free(&files->checked);
 	pool_free(&files->strings);
 }

@@ -25,8 +25,8 @@ struct checked_source {
 };
 
 struct source_files {
-	TABLE(struct known_source) known;
-	TABLE(struct checked_source) checked;
+	HASHMAP(struct known_source) known;
+	HASHMAP(struct checked_source) checked;
 	struct pool strings;
 	bool takes_checksums;
 	struct sink *store; /* takes a row for each new checksum; may be NULL */

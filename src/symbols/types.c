@@ -5,7 +5,7 @@
 
 const struct type *types_find(const struct types *types, u32 id)
 {
-	const struct type_entry *entry = table_find(&types->all, id);
+	const struct type_entry *entry = hashmap_find(&types->all, id);
 
 	return entry ? entry->type : NULL;
 }
@@ -22,7 +22,7 @@ struct type *types_add(struct types *types, const struct type_row *row, const st
 	type->has_user_record = type_is_user_record(type) || (element && element->has_user_record);
 	type->has_array = element;
 	types->last_id = MAX(types->last_id, type->row.id);
-	table_get(&types->all, type->row.id)->type = type;
+	hashmap_get(&types->all, type->row.id)->type = type;
 	return type;
 }
 
@@ -75,7 +75,7 @@ void types_free(struct types *types)
 		vec_free(&entry->type->members);
 		free(entry->type);
 	}
-	table_free(&types->all);
+	hashmap_free(&types->all);
 }
 
 static bool is_flexible(const struct member *member)

@@ -28,7 +28,7 @@ struct type_entry {
 };
 
 struct types {
-	TABLE(struct type_entry) all;
+	HASHMAP(struct type_entry) all;
 	u32 last_id;
 };
 

@@ -98,7 +98,7 @@ static bool find_unit_by_scan(struct units *units, struct module *module, u64 ad
 			      Dwarf_Die *unit)
 {
 	size_t known = units->indexes.count;
-	struct unit_index *index = table_get(&units->indexes, module);
+	struct unit_index *index = hashmap_get(&units->indexes, module);
 
 	if (units->indexes.count > known)
 		index_units(module, index);
@@ -180,7 +180,7 @@ static bool find_inner_scope(Dwarf_Die *scope, u64 address, Dwarf_Die *inner)
 void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *scopes)
 {
 	size_t known = units->functions.count;
-	struct unit_functions *functions = table_get(&units->functions, unit->addr);
+	struct unit_functions *functions = hashmap_get(&units->functions, unit->addr);
 
 	if (units->functions.count > known) {
 		index_functions(unit, functions, 0);
@@ -205,6 +205,6 @@ void units_free(struct units *units)
 		vec_free(&index->ranges);
 	vec_each (functions, &units->functions)
 		vec_free(&functions->ranges);
-	table_free(&units->indexes);
-	table_free(&units->functions);
+	hashmap_free(&units->indexes);
+	hashmap_free(&units->functions);
 }

@@ -28,8 +28,8 @@ struct unit_functions {
 };
 
 struct units {
-	TABLE(struct unit_index) indexes;
-	TABLE(struct unit_functions) functions;
+	HASHMAP(struct unit_index) indexes;
+	HASHMAP(struct unit_functions) functions;
 };
 
 /* The unit with the code at `address`. A skeleton is replaced by its split unit. */

@@ -57,10 +57,10 @@ static struct frame_rule *rule_at(struct unwinder *unwinder, const struct proces
 	if (!mapping || !(mapping->flags & MAPPING_EXECUTABLE))
 		return NULL;
 	if (unwinder->rules.count >= MAX_CACHED)
-		table_free(&unwinder->rules);
+		hashmap_free(&unwinder->rules);
 
 	size_t known = unwinder->rules.count;
-	struct frame_rule *rule = table_get(&unwinder->rules, { mapping->id, ip });
+	struct frame_rule *rule = hashmap_get(&unwinder->rules, { mapping->id, ip });
 
 	if (unwinder->rules.count > known)
 		find_rule(unwinder, mapping, rule);
@@ -149,5 +149,5 @@ size_t unwind(struct unwinder *unwinder, const struct process *process,
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	table_free(&unwinder->rules);
+	hashmap_free(&unwinder->rules);
 }

@@ -24,7 +24,7 @@ struct frame_rule {
 struct unwinder {
 	const struct arch *arch;
 	struct modules *modules;
-	TABLE(struct frame_rule) rules;
+	HASHMAP(struct frame_rule) rules;
 };
 
 struct stack_copy {

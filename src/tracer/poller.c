@@ -66,7 +66,7 @@ static void compare_mapping(struct sink *sink, enum table_id table, const void *
 
 bool poller_knows_code(const struct process_poller *poller, u32 pid, u64 ip)
 {
-	const struct process *process = table_find(&poller->spaces.processes, pid);
+	const struct process *process = hashmap_find(&poller->spaces.processes, pid);
 
 	return process && process_mapping(process, ip);
 }
@@ -74,7 +74,7 @@ bool poller_knows_code(const struct process_poller *poller, u32 pid, u64 ip)
 const struct polled_process *poller_refresh(struct process_poller *poller,
 					    const struct thread_stop *stop, struct sink *out)
 {
-	struct polled_process *process = table_get(&poller->processes, stop->pid);
+	struct polled_process *process = hashmap_get(&poller->processes, stop->pid);
 	struct comparison comparison = { { compare_mapping }, poller, process, out };
 	u64 ip = stop->registers.ip;
 	bool unknown_code = ip && !poller_knows_code(poller, stop->pid, ip);
@@ -94,17 +94,17 @@ const struct polled_process *poller_refresh(struct process_poller *poller,
 
 void poller_take_task(struct process_poller *poller, const struct task_row *task, struct sink *out)
 {
-	struct polled_process *process = table_find(&poller->processes, task->pid);
+	struct polled_process *process = hashmap_find(&poller->processes, task->pid);
 
 	spaces_apply_task(&poller->spaces, task);
 	if (process &&
-	    (task->change == TASK_EXEC || !table_find(&poller->spaces.processes, task->pid)))
-		table_remove(&poller->processes, process);
+	    (task->change == TASK_EXEC || !hashmap_find(&poller->spaces.processes, task->pid)))
+		hashmap_remove(&poller->processes, process);
 	sink_put(out, TABLE_TASKS, task);
 }
 
 void poller_free(struct process_poller *poller)
 {
-	table_free(&poller->processes);
+	hashmap_free(&poller->processes);
 	spaces_free(&poller->spaces);
 }

@@ -14,7 +14,7 @@ struct polled_process {
 };
 
 struct process_poller {
-	TABLE(struct polled_process) processes;
+	HASHMAP(struct polled_process) processes;
 	struct spaces spaces; /* as last read, to tell what is new */
 	const char *own_file; /* part of the name of a mapping of ours to leave out, or NULL */
 };

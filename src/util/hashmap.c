@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/hashmap.h"
 
-void table_reindex(struct table_index *index, const void *items, size_t count, size_t item_size,
-		   size_t key_size)
+void hashmap_reindex(struct hashmap_index *index, const void *items, size_t count, size_t item_size,
+		     size_t key_size)
 {
 	size_t slots = 16;
 
 	while (slots <= 3 * count)
 		slots *= 2;
 	free(index->slots);
-	*index = (struct table_index){ allocate(slots, sizeof(u32)), slots - 1 };
+	*index = (struct hashmap_index){ allocate(slots, sizeof(u32)), slots - 1 };
 	for (size_t i = 0; i < count; i++)
-		*table_slot(index, items, item_size, (const char *)items + i * item_size,
-			    key_size) = i + 1;
+		*hashmap_slot(index, items, item_size, (const char *)items + i * item_size,
+			      key_size) = i + 1;
 }
 
-void table_unlink(struct table_index *index, void *items, size_t count, size_t item_size,
-		  const void *item, size_t key_size)
+void hashmap_unlink(struct hashmap_index *index, void *items, size_t count, size_t item_size,
+		    const void *item, size_t key_size)
 {
-	u32 *slot = table_slot(index, items, item_size, item, key_size);
+	u32 *slot = hashmap_slot(index, items, item_size, item, key_size);
 	u32 number = *slot;
 	char *base = items;
 
@@ -29,20 +29,20 @@ void table_unlink(struct table_index *index, void *items, size_t count, size_t i
 		u32 moved = index->slots[at];
 
 		index->slots[at] = 0;
-		*table_slot(index, items, item_size, base + (moved - 1) * item_size, key_size) =
+		*hashmap_slot(index, items, item_size, base + (moved - 1) * item_size, key_size) =
 			moved;
 	}
 	if (number != count) {
 		const char *last = base + (count - 1) * item_size;
 
-		*table_slot(index, items, item_size, last, key_size) = number;
+		*hashmap_slot(index, items, item_size, last, key_size) = number;
 		memcpy(base + (number - 1) * item_size, last, item_size);
 	}
 }
 
-void table_free_at(void *table)
+void hashmap_free_at(void *table)
 {
-	TABLE(void) any;
+	HASHMAP(void) any;
 
 	memcpy(&any, table, sizeof(any));
 	free(any.items);

@@ -7,16 +7,16 @@
 
 #include "util/vec.h"
 
-struct table_index {
+struct hashmap_index {
 	u32 *slots; /* item number + 1, or 0 */
 	size_t mask;
 };
 
-#define TABLE(type)                                                                                \
+#define HASHMAP(type)                                                                              \
 	struct {                                                                                   \
 		type *items;                                                                       \
 		size_t count, capacity;                                                            \
-		struct table_index index;                                                          \
+		struct hashmap_index index;                                                        \
 	}
 
 static inline u64 hash_bytes(const void *bytes, size_t size)
@@ -35,8 +35,8 @@ static inline u64 hash_bytes(const void *bytes, size_t size)
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static inline u32 *table_slot(const struct table_index *index, const void *items, size_t item_size,
-			      const void *key, size_t key_size)
+static inline u32 *hashmap_slot(const struct hashmap_index *index, const void *items,
+				size_t item_size, const void *key, size_t key_size)
 {
 	for (size_t at = hash_bytes(key, key_size);; at++) {
 		u32 *slot = &index->slots[at & index->mask];
@@ -47,34 +47,34 @@ static inline u32 *table_slot(const struct table_index *index, const void *items
 	}
 }
 
-void table_reindex(struct table_index *index, const void *items, size_t count, size_t item_size,
-		   size_t key_size);
-void table_unlink(struct table_index *index, void *items, size_t count, size_t item_size,
-		  const void *item, size_t key_size);
-void table_free_at(void *table);
+void hashmap_reindex(struct hashmap_index *index, const void *items, size_t count, size_t item_size,
+		     size_t key_size);
+void hashmap_unlink(struct hashmap_index *index, void *items, size_t count, size_t item_size,
+		    const void *item, size_t key_size);
+void hashmap_free_at(void *table);
 
 /* The item whose key has this initialiser, or NULL. */
-#define table_find(table, ...)                                                                     \
+#define hashmap_find(table, ...)                                                                   \
 	({                                                                                         \
 		__auto_type searched_ = (table);                                                   \
 		typeof(searched_->items->key) sought_ = __VA_ARGS__;                               \
-		u32 found_ = searched_->count ? *table_slot(&searched_->index, searched_->items,   \
-							    sizeof(*searched_->items), &sought_,   \
-							    sizeof(sought_))                       \
+		u32 found_ = searched_->count ? *hashmap_slot(&searched_->index, searched_->items, \
+							      sizeof(*searched_->items), &sought_, \
+							      sizeof(sought_))                     \
 					      : 0;                                                 \
 		found_ ? &searched_->items[found_ - 1] : NULL;                                     \
 	})
 
 /* The item with this key, added with its other members zero if it is new. */
-#define table_get(table, ...)                                                                      \
+#define hashmap_get(table, ...)                                                                    \
 	({                                                                                         \
 		__auto_type table_ = (table);                                                      \
 		typeof(table_->items->key) key_ = __VA_ARGS__;                                     \
 		if (2 * table_->count >= table_->index.mask)                                       \
-			table_reindex(&table_->index, table_->items, table_->count,                \
-				      sizeof(*table_->items), sizeof(key_));                       \
-		u32 *number_ = table_slot(&table_->index, table_->items, sizeof(*table_->items),   \
-					  &key_, sizeof(key_));                                    \
+			hashmap_reindex(&table_->index, table_->items, table_->count,              \
+					sizeof(*table_->items), sizeof(key_));                     \
+		u32 *number_ = hashmap_slot(&table_->index, table_->items, sizeof(*table_->items), \
+					    &key_, sizeof(key_));                                  \
 		if (!*number_) {                                                                   \
 			vec_push(table_, { .key = key_ });                                         \
 			*number_ = table_->count;                                                  \
@@ -84,24 +84,24 @@ void table_free_at(void *table);
 	})
 
 /* The last item takes the place of the removed one. */
-#define table_remove(table, item)                                                                  \
-	table_unlink(&(table)->index, (table)->items, (table)->count--, sizeof(*(item)), item,     \
-		     sizeof((item)->key))
+#define hashmap_remove(table, item)                                                                \
+	hashmap_unlink(&(table)->index, (table)->items, (table)->count--, sizeof(*(item)), item,   \
+		       sizeof((item)->key))
 
 /* Removes every item for which `condition`, written in terms of `item`, holds. */
-#define table_remove_if(table, item, condition)                                                    \
+#define hashmap_remove_if(table, item, condition)                                                  \
 	for (size_t left_ = (table)->count; left_--;) {                                            \
 		__auto_type item = &(table)->items[left_];                                         \
 		if (condition)                                                                     \
-			table_remove(table, item);                                                 \
+			hashmap_remove(table, item);                                               \
 	}
 
-#define table_sort(table, compare)                                                                 \
+#define hashmap_sort(table, compare)                                                               \
 	({                                                                                         \
 		vec_sort(table, compare);                                                          \
-		table_reindex(&(table)->index, (table)->items, (table)->count,                     \
-			      sizeof(*(table)->items), sizeof((table)->items->key));               \
+		hashmap_reindex(&(table)->index, (table)->items, (table)->count,                   \
+				sizeof(*(table)->items), sizeof((table)->items->key));             \
 	})
 
-#define table_free(table) table_free_at(table)
-#define AUTO_TABLE CLEANUP(table_free_at)
+#define hashmap_free(table) hashmap_free_at(table)
+#define AUTO_HASHMAP CLEANUP(hashmap_free_at)

@@ -8,7 +8,7 @@ const char *pool_add(struct pool *pool, const char *text)
 	if (!is_set(text))
 		return empty;
 	for (u64 key = hash_bytes(text, strlen(text));; key++) {
-		struct pooled_string *entry = table_get(&pool->strings, key);
+		struct pooled_string *entry = hashmap_get(&pool->strings, key);
 
 		if (!entry->text)
 			entry->text = checked(strdup(text));
@@ -29,5 +29,5 @@ void pool_free(struct pool *pool)
 {
 	vec_each (entry, &pool->strings)
 		free(entry->text);
-	table_free(&pool->strings);
+	hashmap_free(&pool->strings);
 }

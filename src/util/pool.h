@@ -10,7 +10,7 @@ struct pooled_string {
 };
 
 struct pool {
-	TABLE(struct pooled_string) strings;
+	HASHMAP(struct pooled_string) strings;
 };
 
 /* NULL counts as the empty string. */

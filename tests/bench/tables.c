@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 #ifdef UTHASH
 	struct entry *table = NULL;
 #else
-	TABLE(struct entry) table = { 0 };
+	HASHMAP(struct entry) table = { 0 };
 #endif
 
 	for (int i = 0; keys && i < LOOKUPS; i++) {
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 			HASH_ADD(hh, table, key, sizeof(key), entry);
 		}
 #else
-		entry = table_get(&table, key);
+		entry = hashmap_get(&table, key);
 #endif
 		repeats += entry->count++ > 0;
 	}

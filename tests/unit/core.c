@@ -17,19 +17,19 @@ TEST(table_agrees_with_an_array)
 	struct entry {
 		u64 key, value;
 	};
-	AUTO_TABLE TABLE(struct entry) table = { 0 };
+	AUTO_HASHMAP HASHMAP(struct entry) table = { 0 };
 	u64 model[300] = { 0 };
 
 	for (int step = 0; step < 20000; step++) {
 		u64 key = random_below(ARRAY_SIZE(model));
-		__auto_type found = table_find(&table, key);
+		__auto_type found = hashmap_find(&table, key);
 
 		assert_int_equal(found ? found->value : 0, model[key]);
 		if (found && random_below(2)) {
-			table_remove(&table, found);
+			hashmap_remove(&table, found);
 			model[key] = 0;
 		} else {
-			model[key] = table_get(&table, key)->value = random_number() | 1;
+			model[key] = hashmap_get(&table, key)->value = random_number() | 1;
 		}
 	}
 }

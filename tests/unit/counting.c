@@ -89,7 +89,7 @@ static struct results count_with(const char *events, const struct count *values)
 	assert_true(counters_open(&counters, &specs, &error));
 	vec_each (event, &kernel.events)
 		assert_int_equal(pwrite(event->fd, values++, sizeof(*values), 0), sizeof(*values));
-	AUTO_TABLE tally counts = counters_read(&counters, NULL);
+	AUTO_HASHMAP tally counts = counters_read(&counters, NULL);
 
 	results_add(&results, &counters, &counts, 1000);
 	counters_close(&counters);

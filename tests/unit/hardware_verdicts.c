@@ -78,9 +78,9 @@ TEST(nodes_come_from_physical_addresses_or_pages)
 
 	const struct traffic *traffic = &stage_report(&stage)->traffic;
 
-	assert_int_equal(table_find(&traffic->matrix, { 1, 1 })->samples, 50);
-	assert_int_equal(table_find(&traffic->matrix, { 1, 0 })->samples, 30);
-	assert_int_equal(table_find(&traffic->matrix, { 0, 1 })->samples, 80);
+	assert_int_equal(hashmap_find(&traffic->matrix, { 1, 1 })->samples, 50);
+	assert_int_equal(hashmap_find(&traffic->matrix, { 1, 0 })->samples, 30);
+	assert_int_equal(hashmap_find(&traffic->matrix, { 0, 1 })->samples, 80);
 	assert_int_equal(stage.report.memory.remote_objects.items->sums.remote_samples, 110);
 }
 

@@ -57,7 +57,7 @@ static const char *object_of(struct report *report, const struct access *access)
 static void add_to(struct report *report, traffic_rows *rows, const char *name,
 		   const struct traffic_bucket *bucket)
 {
-	struct traffic_row *row = table_get(rows, name);
+	struct traffic_row *row = hashmap_get(rows, name);
 
 	if (!row->sums.samples || (bucket->sums.remote_samples && !row->sums.remote_samples)) {
 		row->home_node = node_of_memory(&report->profile.nodes, bucket->example.sample,
@@ -104,10 +104,10 @@ static struct breakdown *breakdown_for(struct report *report, u32 event)
 
 static void rank(struct breakdown *breakdown)
 {
-	table_sort(&breakdown->functions, rows_by_weight);
-	table_sort(&breakdown->objects, rows_by_weight);
-	table_sort(&breakdown->threads, rows_by_weight);
-	table_sort(&breakdown->remote_objects, rows_by_remote_weight);
+	hashmap_sort(&breakdown->functions, rows_by_weight);
+	hashmap_sort(&breakdown->objects, rows_by_weight);
+	hashmap_sort(&breakdown->threads, rows_by_weight);
+	hashmap_sort(&breakdown->remote_objects, rows_by_remote_weight);
 }
 
 void break_down_traffic(struct report *report)
@@ -115,7 +115,7 @@ void break_down_traffic(struct report *report)
 	__auto_type buckets = &report->traffic.buckets;
 	size_t rank_in_event = 0;
 
-	table_sort(buckets, buckets_by_weight);
+	hashmap_sort(buckets, buckets_by_weight);
 	vec_each (bucket, buckets) {
 		struct breakdown *breakdown = breakdown_for(report, bucket->key.event);
 
@@ -148,8 +148,8 @@ void break_down_traffic(struct report *report)
 
 void breakdown_free(struct breakdown *breakdown)
 {
-	table_free(&breakdown->functions);
-	table_free(&breakdown->objects);
-	table_free(&breakdown->threads);
-	table_free(&breakdown->remote_objects);
+	hashmap_free(&breakdown->functions);
+	hashmap_free(&breakdown->objects);
+	hashmap_free(&breakdown->threads);
+	hashmap_free(&breakdown->remote_objects);
 }

@@ -33,19 +33,19 @@ struct known_stack {
 	const struct access *access;
 };
 
-typedef TABLE(struct use) use_table;
-typedef TABLE(struct known_stack) stack_table;
+typedef HASHMAP(struct use) use_map;
+typedef HASHMAP(struct known_stack) stack_map;
 
 /* Most samples have no stack, but a probe's hit at the same instruction and offset does. */
-static const struct access *with_stack(const stack_table *stacks, const struct access *access,
+static const struct access *with_stack(const stack_map *stacks, const struct access *access,
 				       u32 offset)
 {
 	const struct sample *sample = access->sample;
 	const struct known_stack *known =
-		table_find(stacks, { sample->ip, access->code_mapping, offset, sample->tid });
+		hashmap_find(stacks, { sample->ip, access->code_mapping, offset, sample->tid });
 
 	if (!known)
-		known = table_find(stacks, { sample->ip, access->code_mapping, offset, 0 });
+		known = hashmap_find(stacks, { sample->ip, access->code_mapping, offset, 0 });
 	return known && !sample->stack ? known->access : access;
 }
 
@@ -58,20 +58,20 @@ static int by_importance(const void *a, const void *b)
 }
 
 static void gather_uses(const struct report *report, const struct line *line, bool all,
-			bool with_updates, use_table *uses)
+			bool with_updates, use_map *uses)
 {
 	const struct profile *profile = &report->profile;
 	const u32 keys = report->options->row_keys;
-	AUTO_TABLE stack_table stacks = { 0 };
+	AUTO_HASHMAP stack_map stacks = { 0 };
 
 	vec_each (access, line) {
 		if (!access->sample->stack)
 			continue;
-		table_get(&stacks, { access->sample->ip, access->code_mapping,
-				     access_offset(profile, access), access->sample->tid })
+		hashmap_get(&stacks, { access->sample->ip, access->code_mapping,
+				       access_offset(profile, access), access->sample->tid })
 			->access = access;
-		table_get(&stacks, { access->sample->ip, access->code_mapping,
-				     access_offset(profile, access), 0 })
+		hashmap_get(&stacks, { access->sample->ip, access->code_mapping,
+				       access_offset(profile, access), 0 })
 			->access = access;
 	}
 	vec_each (access, line) {
@@ -80,12 +80,12 @@ static void gather_uses(const struct report *report, const struct line *line, bo
 
 		u32 offset = access_offset(profile, access);
 		const struct access *example = with_stack(&stacks, access, offset);
-		struct use *use = table_get(uses, { access->sample->ip, access->code_mapping,
-						    example->sample->stack,
-						    keys & ROWS_BY_THREAD    ? access->sample->tid
-						    : keys & ROWS_BY_PROCESS ? access->sample->pid
-									     : 0,
-						    offset, access->size });
+		struct use *use = hashmap_get(uses, { access->sample->ip, access->code_mapping,
+						      example->sample->stack,
+						      keys & ROWS_BY_THREAD    ? access->sample->tid
+						      : keys & ROWS_BY_PROCESS ? access->sample->pid
+									       : 0,
+						      offset, access->size });
 
 		use->example = use->example ?: example;
 		use->heat += access->weight;
@@ -96,16 +96,16 @@ static void gather_uses(const struct report *report, const struct line *line, bo
 			u32_vec_add(&use->tids, access->sample->tid);
 		counts_add_sample(&use->counts, access->sample, access->class);
 	}
-	table_sort(uses, by_importance);
+	hashmap_sort(uses, by_importance);
 	for (; uses->count > MAX_USES; uses->count--)
 		vec_free(&vec_last(uses)->tids);
 }
 
-static void free_uses(use_table *uses)
+static void free_uses(use_map *uses)
 {
 	vec_each (use, uses)
 		vec_free(&use->tids);
-	table_free(uses);
+	hashmap_free(uses);
 }
 
 static bool same_row(const struct report_access *a, const struct report_access *b, u32 keys)
@@ -153,7 +153,7 @@ static struct report_access describe_use(struct report *report, const struct use
 	return row;
 }
 
-static void find_objects(struct report *report, use_table *uses)
+static void find_objects(struct report *report, use_map *uses)
 {
 	vec_each (use, uses)
 		use->object = find_object(report, use->example);
@@ -227,7 +227,7 @@ static void finish_rows(struct report_line *line)
 static void count_line(const struct profile *profile, const struct line *line,
 		       struct report_line *out)
 {
-	AUTO_TABLE TABLE(struct { u32 key; }) cpus = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) cpus = { 0 };
 
 	out->node = UNKNOWN_NODE;
 	vec_each (access, line) {
@@ -235,7 +235,7 @@ static void count_line(const struct profile *profile, const struct line *line,
 			out->node =
 				node_of_memory(&profile->nodes, access->sample, access->address);
 		counts_add_sample(&out->counts, access->sample, access->class);
-		table_get(&cpus, access->sample->cpu);
+		hashmap_get(&cpus, access->sample->cpu);
 	}
 	vec_each (cpu, &cpus) {
 		if (cpu->key != UNKNOWN_CPU)
@@ -253,7 +253,7 @@ void describe_line(struct report *report, const struct judged_line *judged,
 	const struct profile *profile = &report->profile;
 	const struct access *first = judged->line->items;
 	const struct mapping *region = profile_mapping(profile, first->data_mapping);
-	CLEANUP(free_uses) use_table uses = { 0 };
+	CLEANUP(free_uses) use_map uses = { 0 };
 
 	*out = (struct report_line){
 		.address = first->address - access_offset(profile, first),

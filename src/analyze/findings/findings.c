@@ -31,7 +31,7 @@ void finding_free(struct finding *finding)
 	vec_free(&finding->allocations);
 	vec_free(&finding->remedies);
 	vec_free(&finding->cohorts);
-	table_free(&finding->pairs);
+	hashmap_free(&finding->pairs);
 }
 
 static void add_line(struct report *report, struct finding *finding,
@@ -145,7 +145,7 @@ static const struct access *busiest_access(const struct line *line)
 
 static void add_single_lines(struct report *report, double min_share)
 {
-	AUTO_TABLE TABLE(struct remainder) remainders = { 0 };
+	AUTO_HASHMAP HASHMAP(struct remainder) remainders = { 0 };
 	AUTO_VEC judged_refs lines = { 0 };
 
 	vec_each (judged, &report->contention.lines)
@@ -156,7 +156,7 @@ static void add_single_lines(struct report *report, double min_share)
 	vec_each (judged, &lines) {
 		const struct access *busiest = busiest_access((*judged)->line);
 		struct remainder *remainder =
-			table_get(&remainders, { busiest->sample->ip, busiest->code_mapping });
+			hashmap_get(&remainders, { busiest->sample->ip, busiest->code_mapping });
 		size_t rank = judged - lines.items;
 
 		if (rank < ALWAYS_DESCRIBED ||
@@ -227,7 +227,7 @@ static void complete(struct report *report, struct finding *finding)
 static bool thread_matches(const struct report *report, const struct report_options *options,
 			   u32 tid)
 {
-	const struct report_thread *thread = table_find(&report->threads, tid);
+	const struct report_thread *thread = hashmap_find(&report->threads, tid);
 	bool named = u32_vec_has(&options->tids, tid) ||
 		     !(options->tids.count + options->thread_names.count);
 

@@ -23,7 +23,7 @@ struct candidate {
 	bool whole; /* it is a struct, and a field of that struct is a candidate too */
 };
 
-typedef TABLE(struct candidate) candidate_table;
+typedef HASHMAP(struct candidate) candidate_map;
 
 struct keyed_finding {
 	struct finding *finding;
@@ -80,7 +80,7 @@ static const char *access_key(struct report *report, const struct report_access 
 }
 
 /* A writer that never stalls draws no samples, so the hits of probes count as well. */
-static void measure_activity(candidate_table *candidates)
+static void measure_activity(candidate_map *candidates)
 {
 	double most_stake = 0;
 	u64 most_hits = 1;
@@ -94,7 +94,7 @@ static void measure_activity(candidate_table *candidates)
 					  (double)candidate->hits / (double)most_hits);
 }
 
-static void mark_wholes(candidate_table *candidates)
+static void mark_wholes(candidate_map *candidates)
 {
 	vec_each (candidate, candidates) {
 		size_t length = strlen(candidate->key);
@@ -106,12 +106,12 @@ static void mark_wholes(candidate_table *candidates)
 }
 
 static void gather_candidates(struct report *report, const struct finding *finding,
-			      candidate_table *candidates)
+			      candidate_map *candidates)
 {
 	vec_each (line, &finding->lines) {
 		vec_each (access, &line->accesses) {
 			struct candidate *candidate =
-				table_get(candidates, access_key(report, access));
+				hashmap_get(candidates, access_key(report, access));
 
 			candidate->example = candidate->example ?: access;
 			candidate->stake += access->stake;
@@ -153,7 +153,7 @@ static int by_fitness(const void *a, const void *b)
 /* Gives the location of the access that the key is from. */
 static struct location choose_aliases(struct report *report, struct finding *finding)
 {
-	AUTO_TABLE candidate_table candidates = { 0 };
+	AUTO_HASHMAP candidate_map candidates = { 0 };
 
 	gather_candidates(report, finding, &candidates);
 	if (!candidates.count) {
@@ -161,7 +161,7 @@ static struct location choose_aliases(struct report *report, struct finding *fin
 		vec_push(&finding->aliases, pool_add(&report->strings, "data"));
 		return (struct location){ .file = "" };
 	}
-	table_sort(&candidates, by_fitness);
+	hashmap_sort(&candidates, by_fitness);
 	vec_each (candidate, &candidates)
 		if (candidate == candidates.items || candidate->activity >= ALIAS_ACTIVITY)
 			vec_push(&finding->aliases, candidate->key);
@@ -194,7 +194,7 @@ static int by_source_order(const void *a, const void *b)
 void assign_keys(struct report *report)
 {
 	AUTO_VEC VEC(struct keyed_finding) all = { 0 };
-	AUTO_TABLE TABLE(struct {
+	AUTO_HASHMAP HASHMAP(struct {
 		const char *key;
 		u32 findings;
 	}) uses = { 0 };
@@ -207,7 +207,7 @@ void assign_keys(struct report *report)
 	/* One function can have several findings in data that has no name. They are numbered. */
 	vec_each (keyed, &all) {
 		vec_each (alias, &keyed->finding->aliases) {
-			u32 number = ++table_get(&uses, *alias)->findings;
+			u32 number = ++hashmap_get(&uses, *alias)->findings;
 
 			if (number > 1)
 				*alias = pool_format(&report->strings, "%s (%u)", *alias, number);

@@ -54,7 +54,7 @@ void merge_findings_by_cause(struct report *report)
 {
 	size_t count = report->findings.count, kept = 0;
 	struct finding *findings = report->findings.items;
-	AUTO_TABLE TABLE(struct cause) causes = { 0 };
+	AUTO_HASHMAP HASHMAP(struct cause) causes = { 0 };
 	AUTO_FREE size_t *leaders = allocate(count, sizeof(*leaders));
 	AUTO_FREE double(*stakes)[VERDICT_MIXED + 1] = allocate(count, sizeof(*stakes));
 
@@ -62,7 +62,8 @@ void merge_findings_by_cause(struct report *report)
 		leaders[i] = i;
 		vec_each (line, &findings[i].lines) {
 			vec_each (access, &line->accesses) {
-				struct cause *cause = table_get(&causes, cause_of(report, access));
+				struct cause *cause =
+					hashmap_get(&causes, cause_of(report, access));
 
 				cause->finding = cause->finding ?: i + 1;
 

@@ -23,7 +23,7 @@ static void count_rows(struct report *report)
 {
 	const struct recording *recording = report->profile.recording;
 	struct summary *summary = &report->summary;
-	AUTO_TABLE TABLE(struct { u32 key; }) processes = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) processes = { 0 };
 
 	const char *name = NULL;
 
@@ -36,7 +36,7 @@ static void count_rows(struct report *report)
 		summary->threads_have_names |= name && name != thread->name;
 		name = thread->name;
 		summary->active_threads++;
-		table_get(&processes, thread->pid);
+		hashmap_get(&processes, thread->pid);
 	}
 	summary->processes = processes.count;
 }

@@ -13,8 +13,8 @@ static void add_pairs(const struct profile *profile, const struct episode *episo
 
 	vec_each (access, episode)
 		if (!access->borrowed && takes_line_from_rival(profile, &counter, access))
-			table_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
-						     MAX(counter.last_tid, counter.other_tid) })
+			hashmap_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
+						       MAX(counter.last_tid, counter.other_tid) })
 				->transfers += multiplicity;
 }
 
@@ -55,5 +55,5 @@ static int by_transfers(const void *a, const void *b)
 
 void rank_rivals(struct finding *finding)
 {
-	table_sort(&finding->pairs, by_transfers);
+	hashmap_sort(&finding->pairs, by_transfers);
 }

@@ -19,11 +19,11 @@ struct witness_set {
 	u32 turn;
 };
 
-typedef TABLE(struct witness_set) witness_table;
+typedef HASHMAP(struct witness_set) witness_map;
 
-static struct witness_set *find_set(witness_table *sets, const struct access *access, u32 tid)
+static struct witness_set *find_set(witness_map *sets, const struct access *access, u32 tid)
 {
-	return table_find(sets, { access->sample->ip, access->code_mapping, tid });
+	return hashmap_find(sets, { access->sample->ip, access->code_mapping, tid });
 }
 
 /* The hits of the probe nearest in time take turns, so that samples spread as the addresses do. */
@@ -43,7 +43,7 @@ static const struct access *next_hit(struct witness_set *set, u64 time)
 	return first < end ? hits[first + set->turn++ % (end - first)] : hits[0];
 }
 
-static void lend_address(witness_table *sets, struct access *access)
+static void lend_address(witness_map *sets, struct access *access)
 {
 	struct witness_set *all = find_set(sets, access, 0),
 			   *own = find_set(sets, access, access->sample->tid);
@@ -82,7 +82,7 @@ static const struct access *hit_with_usual_offset(const struct witness_set *set)
 	return set->hits.items[0];
 }
 
-static void narrow_to_byte(witness_table *sets, struct access *access)
+static void narrow_to_byte(witness_map *sets, struct access *access)
 {
 	struct witness_set *own = find_set(sets, access, access->sample->tid);
 	const struct access *hit = hit_in_word(own, access) ?: hit_with_usual_offset(own) ?: hit_with_usual_offset(find_set(sets, access, 0));
@@ -96,15 +96,17 @@ static void narrow_to_byte(witness_table *sets, struct access *access)
 
 void infer_addresses(struct profile *profile)
 {
-	AUTO_TABLE witness_table sets = { 0 };
+	AUTO_HASHMAP witness_map sets = { 0 };
 
 	vec_each (access, &profile->accesses) {
 		const struct sample *sample = access->sample;
 
 		if (sample->origin != ORIGIN_BREAKPOINT || !access->address)
 			continue;
-		vec_push(&table_get(&sets, { sample->ip, access->code_mapping, 0 })->hits, access);
-		vec_push(&table_get(&sets, { sample->ip, access->code_mapping, sample->tid })->hits,
+		vec_push(&hashmap_get(&sets, { sample->ip, access->code_mapping, 0 })->hits,
+			 access);
+		vec_push(&hashmap_get(&sets, { sample->ip, access->code_mapping, sample->tid })
+				  ->hits,
 			 access);
 	}
 	vec_each (access, &profile->accesses) {

@@ -37,7 +37,7 @@ void nodes_init(struct nodes *nodes, const struct recording *recording, u64 page
 	vec_sort(&nodes->ranges, by_start);
 	vec_sort(&nodes->pages, by_page_and_time);
 	vec_each (cpu, &recording->cpus) {
-		table_get(&nodes->cpus, cpu->cpu)->node = cpu->node;
+		hashmap_get(&nodes->cpus, cpu->cpu)->node = cpu->node;
 		add_id(nodes, cpu->node);
 	}
 	/* A node can have memory and no CPU. */
@@ -51,7 +51,7 @@ void nodes_init(struct nodes *nodes, const struct recording *recording, u64 page
 
 int node_of_cpu(const struct nodes *nodes, u32 cpu)
 {
-	const struct cpu_node *found = table_find(&nodes->cpus, cpu);
+	const struct cpu_node *found = hashmap_find(&nodes->cpus, cpu);
 
 	return found ? (int)found->node : nodes->only_one ? (int)nodes->ids.items[0] : UNKNOWN_NODE;
 }
@@ -85,7 +85,7 @@ int node_of_memory(const struct nodes *nodes, const struct sample *sample, u64 a
 void nodes_free(struct nodes *nodes)
 {
 	vec_free(&nodes->ids);
-	table_free(&nodes->cpus);
+	hashmap_free(&nodes->cpus);
 	vec_free(&nodes->ranges);
 	vec_free(&nodes->pages);
 }

@@ -15,7 +15,7 @@ struct cpu_node {
 
 struct nodes {
 	u32_vec ids; /* sorted */
-	TABLE(struct cpu_node) cpus;
+	HASHMAP(struct cpu_node) cpus;
 	VEC(struct memory_range) ranges; /* by start */
 	VEC(struct page_node) pages;	 /* by process, address and time */
 	u64 page_size;

@@ -9,7 +9,7 @@ static void spread(struct activity *activity, u64 start, u64 end, u64 cpu_time, 
 	if (end <= start || end - start > MAX_STRETCH)
 		return;
 	for (u64 at = start, piece; at < end; at += piece) {
-		struct activity_step *step = table_get(&activity->steps, at / ACTIVITY_STEP);
+		struct activity_step *step = hashmap_get(&activity->steps, at / ACTIVITY_STEP);
 
 		piece = MIN(end - at, ACTIVITY_STEP - at % ACTIVITY_STEP);
 		*(clocked ? &step->clocked : &step->sampled) +=
@@ -32,7 +32,7 @@ void activity_add_sample(struct activity *activity, const struct sample *sample)
 	if (!activity->steps.count ||
 	    activity->steps.items[activity->latest].key != time / ACTIVITY_STEP) {
 		const struct activity_step *found =
-			table_get(&activity->steps, time / ACTIVITY_STEP);
+			hashmap_get(&activity->steps, time / ACTIVITY_STEP);
 
 		activity->latest = found - activity->steps.items;
 	}
@@ -73,7 +73,7 @@ static double parallel_share(const struct activity_step *step)
 
 double activity_parallel_share(const struct activity *activity, u64 time)
 {
-	return parallel_share(table_find(&activity->steps, time / ACTIVITY_STEP));
+	return parallel_share(hashmap_find(&activity->steps, time / ACTIVITY_STEP));
 }
 
 u64 activity_parallel_time(const struct activity *activity, u64 start, u64 end)

@@ -17,7 +17,7 @@ struct activity_step {
 };
 
 struct activity {
-	TABLE(struct activity_step) steps;
+	HASHMAP(struct activity_step) steps;
 	size_t latest; /* the step that the last sample fell in */
 };
 

@@ -24,7 +24,7 @@ struct placer {
 	struct profile *profile;
 	const struct source *source;
 	struct replay replay;
-	TABLE(struct current_code) current;
+	HASHMAP(struct current_code) current;
 
 	bool has_shim, has_shared_memory;
 };
@@ -47,7 +47,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	if (!is_selected_time(profile, sample->time))
 		return 0;
 	if (sample->origin == ORIGIN_EVENT) {
-		table_get(&profile->event_counts, sample->event)->samples++;
+		hashmap_get(&profile->event_counts, sample->event)->samples++;
 		return 0;
 	}
 	if (hardware)
@@ -59,7 +59,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	if (profile->by_latency ? !hardware || !sample->kind : sample->origin != ORIGIN_TIMER)
 		return 0;
 
-	struct thread *thread = table_get(&profile->threads, sample->tid);
+	struct thread *thread = hashmap_get(&profile->threads, sample->tid);
 	float weight = (float)(!hardware ? sample->period
 					 : sample->latency +
 						   STORE_MISS_CYCLES *
@@ -77,7 +77,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 static u32 code_map_of(struct placer *placer, const struct process *process)
 {
 	struct profile *profile = placer->profile;
-	struct current_code *code = table_get(&placer->current, process->space);
+	struct current_code *code = hashmap_get(&placer->current, process->space);
 
 	if (code->version == process->code_version + 1)
 		return code->code_map;
@@ -157,7 +157,8 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 	else if (wanted)
 		vec_push(&profile->accesses, access);
 	else if (faults && !profile_first_touch(profile, &access))
-		table_get(&profile->first_touches, place_of_line(access.place, profile->page_size))
+		hashmap_get(&profile->first_touches,
+			    place_of_line(access.place, profile->page_size))
 			->fault = access;
 }
 
@@ -181,5 +182,5 @@ void place_samples(struct profile *profile, struct source *source)
 			(mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE);
 	source_each_sample(source, take_samples, &placer);
 	replay_free(&placer.replay);
-	table_free(&placer.current);
+	hashmap_free(&placer.current);
 }

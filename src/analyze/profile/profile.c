@@ -11,7 +11,7 @@ static int compare_places(struct place a, struct place b)
 
 const struct line *profile_line(const struct profile *profile, struct place place)
 {
-	return table_find(&profile->lines, place);
+	return hashmap_find(&profile->lines, place);
 }
 
 static void index_probes(struct profile *profile)
@@ -19,7 +19,7 @@ static void index_probes(struct profile *profile)
 	CLEANUP(replay_free) struct replay replay = { .recording = profile->recording };
 
 	vec_each (row, &profile->recording->coverage) {
-		struct probe *probe = table_get(&profile->probes, row->probe);
+		struct probe *probe = hashmap_get(&profile->probes, row->probe);
 
 		if (!probe->threads) {
 			const struct process *process =
@@ -43,7 +43,7 @@ static void index_probes(struct profile *profile)
 void profile_add_access(struct profile *profile, const struct access *access)
 {
 	struct access *added = vec_extend(
-		table_get(&profile->lines, place_of_line(access->place, profile->line_size)), 1);
+		hashmap_get(&profile->lines, place_of_line(access->place, profile->line_size)), 1);
 	u32 room = profile->line_size - access_offset(profile, access);
 
 	*added = *access;
@@ -96,7 +96,7 @@ static void gather_lines(struct profile *profile)
 			profile->blind_weight += access->weight;
 	}
 	vec_free(&profile->accesses);
-	table_sort(&profile->lines, by_place);
+	hashmap_sort(&profile->lines, by_place);
 	vec_each (line, &profile->lines)
 		finish_line(line);
 }
@@ -147,16 +147,16 @@ void profile_build(struct profile *profile, struct source *source,
 
 void profile_free(struct profile *profile)
 {
-	table_free(&profile->activity.steps);
+	hashmap_free(&profile->activity.steps);
 	vec_each (line, &profile->lines)
 		free(line->items);
-	table_free(&profile->lines);
-	table_free(&profile->probes);
-	table_free(&profile->threads);
-	table_free(&profile->mappings);
+	hashmap_free(&profile->lines);
+	hashmap_free(&profile->probes);
+	hashmap_free(&profile->threads);
+	hashmap_free(&profile->mappings);
 
-	table_free(&profile->event_counts);
-	table_free(&profile->first_touches);
+	hashmap_free(&profile->event_counts);
+	hashmap_free(&profile->first_touches);
 	nodes_free(&profile->nodes);
 	vec_free(&profile->code_maps);
 	vec_free(&profile->code_ranges);

@@ -100,8 +100,8 @@ struct profile {
 
 	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
 	struct memory_counts counts;
-	TABLE(struct event_count) event_counts;
-	TABLE(struct touched_page) first_touches;
+	HASHMAP(struct event_count) event_counts;
+	HASHMAP(struct touched_page) first_touches;
 	struct nodes nodes;
 	struct traffic *traffic; /* sums every sample, unless it is NULL */
 	const struct mapping *kernel;
@@ -111,10 +111,10 @@ struct profile {
 		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
 	struct activity activity;
 	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
-	TABLE(struct line) lines;    /* sorted by place */
-	TABLE(struct probe) probes;
-	TABLE(struct thread) threads;
-	TABLE(struct indexed_mapping) mappings;
+	HASHMAP(struct line) lines;  /* sorted by place */
+	HASHMAP(struct probe) probes;
+	HASHMAP(struct thread) threads;
+	HASHMAP(struct indexed_mapping) mappings;
 	VEC(struct code_map) code_maps;
 	VEC(struct code_range) code_ranges;
 	VEC(struct allocation) allocations; /* by process, address and time */

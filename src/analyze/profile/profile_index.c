@@ -11,7 +11,7 @@ enum {
 
 const struct mapping *profile_mapping(const struct profile *profile, u32 id)
 {
-	const struct indexed_mapping *found = id ? table_find(&profile->mappings, id) : NULL;
+	const struct indexed_mapping *found = id ? hashmap_find(&profile->mappings, id) : NULL;
 
 	return found ? found->row : NULL;
 }
@@ -52,14 +52,14 @@ const struct mapping *profile_code_below(const struct profile *profile, const st
 
 const struct event_row *profile_event(const struct profile *profile, u32 id)
 {
-	const struct event_count *found = table_find(&profile->event_counts, id);
+	const struct event_count *found = hashmap_find(&profile->event_counts, id);
 
 	return found ? found->row : NULL;
 }
 
 const struct access *profile_first_touch(const struct profile *profile, const struct access *access)
 {
-	const struct touched_page *page = table_find(
+	const struct touched_page *page = hashmap_find(
 		&profile->first_touches, place_of_line(access->place, profile->page_size));
 
 	return page ? &page->fault : NULL;
@@ -67,8 +67,8 @@ const struct access *profile_first_touch(const struct profile *profile, const st
 
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid)
 {
-	const struct thread *a = table_find(&profile->threads, tid),
-			    *b = table_find(&profile->threads, other_tid);
+	const struct thread *a = hashmap_find(&profile->threads, tid),
+			    *b = hashmap_find(&profile->threads, other_tid);
 
 	return !a || !b || ((!a->end || b->start < a->end) && (!b->end || a->start < b->end));
 }
@@ -134,9 +134,9 @@ static int by_thread_pointer(const void *a, const void *b)
 static void index_threads(struct profile *profile)
 {
 	vec_each (task, &profile->recording->tasks) {
-		const struct thread *parent = table_find(&profile->threads, task->parent_tid);
+		const struct thread *parent = hashmap_find(&profile->threads, task->parent_tid);
 		const char *inherited = parent ? parent->name : NULL;
-		struct thread *thread = table_get(&profile->threads, task->tid);
+		struct thread *thread = hashmap_get(&profile->threads, task->tid);
 
 		thread->pid = task->pid;
 		if (task->change == TASK_START) {
@@ -158,12 +158,12 @@ static void index_threads(struct profile *profile)
 void index_recording(struct profile *profile)
 {
 	vec_each (mapping, &profile->recording->mappings) {
-		table_get(&profile->mappings, mapping->id)->row = mapping;
+		hashmap_get(&profile->mappings, mapping->id)->row = mapping;
 		profile->kernel =
 			starts_with(mapping->path, KERNEL_PATH) ? mapping : profile->kernel;
 	}
 	vec_each (event, &profile->recording->events)
-		table_get(&profile->event_counts, event->id)->row = event;
+		hashmap_get(&profile->event_counts, event->id)->row = event;
 	nodes_init(&profile->nodes, profile->recording, profile->page_size);
 	vec_each (usage, &profile->recording->usage)
 		activity_add_usage(&profile->activity, usage->start, usage->time, usage->cpu_time);

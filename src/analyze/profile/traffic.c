@@ -12,7 +12,7 @@ static bool count_nodes(struct traffic *traffic, const struct profile *profile,
 {
 	int from = node_of_cpu(&profile->nodes, access->sample->cpu),
 	    to = node_of_memory(&profile->nodes, access->sample, access->address);
-	struct node_traffic *cell = table_get(&traffic->matrix, { from, to });
+	struct node_traffic *cell = hashmap_get(&traffic->matrix, { from, to });
 
 	cell->samples++;
 	cell->weight += access->weight;
@@ -34,7 +34,7 @@ void traffic_add(struct traffic *traffic, const struct profile *profile,
 	u64 line = has_room && data && data->size <= SMALL_MAPPING
 			   ? access->address / profile->line_size
 			   : 0;
-	struct traffic_bucket *bucket = table_get(
+	struct traffic_bucket *bucket = hashmap_get(
 		&traffic->buckets,
 		{ sample->ip, line, access->code_mapping, access->data_mapping,
 		  event ? sample->event : MEMORY_ACCESSES, event && has_room ? sample->tid : 0 });
@@ -59,6 +59,6 @@ void traffic_sums_add(struct traffic_sums *sums, const struct traffic_sums *more
 
 void traffic_free(struct traffic *traffic)
 {
-	table_free(&traffic->buckets);
-	table_free(&traffic->matrix);
+	hashmap_free(&traffic->buckets);
+	hashmap_free(&traffic->matrix);
 }

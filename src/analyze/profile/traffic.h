@@ -33,8 +33,8 @@ struct node_traffic {
 };
 
 struct traffic {
-	TABLE(struct traffic_bucket) buckets;
-	TABLE(struct node_traffic) matrix;
+	HASHMAP(struct traffic_bucket) buckets;
+	HASHMAP(struct node_traffic) matrix;
 };
 
 void traffic_add(struct traffic *traffic, const struct profile *profile,

@@ -24,7 +24,7 @@ struct named_site {
 struct builder {
 	struct sleep_report *report;
 	struct names names;
-	TABLE(struct named_site) sites;
+	HASHMAP(struct named_site) sites;
 };
 
 static const char *printable(struct sleep_report *report, const char *bytes)
@@ -95,14 +95,14 @@ static void name_site(struct builder *builder, const struct process *process,
 	fclose(out);
 
 	struct sleep *sleep =
-		table_get(&report->sleeps, named.key = pool_add(&report->strings, key));
+		hashmap_get(&report->sleeps, named.key = pool_add(&report->strings, key));
 
 	if (sleep->object)
 		vec_free(&named.frames);
 	else
 		*sleep = named;
-	table_get(&sleep->sites, site->id);
-	*table_get(&builder->sites, site->id) =
+	hashmap_get(&sleep->sites, site->id);
+	*hashmap_get(&builder->sites, site->id) =
 		(struct named_site){ site->id, sleep - report->sleeps.items, site->blocked };
 }
 
@@ -111,7 +111,7 @@ static void credit(struct sleep *sleep, u32 tid, double time)
 	if (time < 1)
 		return;
 	sleep->time += time;
-	table_get(&sleep->threads, tid)->time += time;
+	hashmap_get(&sleep->threads, tid)->time += time;
 }
 
 /* The sleeps that were measured keep their times, and the sampled ones share what is left. */
@@ -131,7 +131,7 @@ static void share_out(struct builder *builder, struct thread_life *thread)
 
 	credit(&sleeps[0], thread->key, left - shared);
 	vec_each (site, &thread->sites) {
-		const struct named_site *named = table_find(&builder->sites, site->key);
+		const struct named_site *named = hashmap_find(&builder->sites, site->key);
 		double time = site->exact * (exact > total ? total / exact : 1) +
 			      (sampled > 0 ? shared * site->sampled / sampled : 0);
 
@@ -146,7 +146,7 @@ static void share_out(struct builder *builder, struct thread_life *thread)
 
 static void name_threads(struct sleep_report *report)
 {
-	AUTO_TABLE TABLE(struct {
+	AUTO_HASHMAP HASHMAP(struct {
 		u32 key;
 		u32 pid;
 		const char *name;
@@ -154,16 +154,17 @@ static void name_threads(struct sleep_report *report)
 
 	vec_each (task, &report->states.recording.tasks) {
 		const char *name = task->change == TASK_START
-					   ? table_get(&known, task->parent_tid)->name
+					   ? hashmap_get(&known, task->parent_tid)->name
 					   : task->name;
-		__auto_type own = table_get(&known, task->tid);
+		__auto_type own = hashmap_get(&known, task->tid);
 
 		own->pid = task->pid;
 		own->name = is_set(name) ? name : own->name;
 	}
 	vec_each (thread, &report->states.threads) {
-		thread->pid = table_get(&known, thread->key)->pid;
-		thread->name = printable(report, table_get(&known, thread->key)->name ?: "thread");
+		thread->pid = hashmap_get(&known, thread->key)->pid;
+		thread->name =
+			printable(report, hashmap_get(&known, thread->key)->name ?: "thread");
 	}
 }
 
@@ -234,24 +235,24 @@ bool sleep_report_build(struct sleep_report *report, const char *path,
 	recording_sort(recording);
 	name_threads(report);
 	names_init(&builder.names, recording, modules, NULL);
-	table_get(&report->sleeps, pool_add(&report->strings, ""))->object = "";
+	hashmap_get(&report->sleeps, pool_add(&report->strings, ""))->object = "";
 	vec_each (site, &recording->sleep_sites)
 		name_site(&builder, replay_process(&replay, site->time, site->pid), site);
 	vec_each (thread, &report->states.threads)
 		if ((thread->shown = is_wanted(thread, options)))
 			share_out(&builder, thread);
-	table_sort(&report->sleeps, by_time);
-	table_sort(&report->states.threads, compare_u32);
+	hashmap_sort(&report->sleeps, by_time);
+	hashmap_sort(&report->states.threads, compare_u32);
 	report->command = printable(report, recording_text(recording, "command"));
 	explain_source(report);
 	names_free(&builder.names);
-	table_free(&builder.sites);
+	hashmap_free(&builder.sites);
 	return true;
 }
 
 char *sleeper_label(const struct sleep_report *report, u32 tid)
 {
-	const struct thread_life *thread = table_find(&report->states.threads, tid);
+	const struct thread_life *thread = hashmap_find(&report->states.threads, tid);
 
 	return tid ? format("%s-%u", thread ? thread->name : "thread", tid)
 		   : format("an interrupt");
@@ -261,10 +262,10 @@ void sleep_report_free(struct sleep_report *report)
 {
 	vec_each (sleep, &report->sleeps) {
 		vec_free(&sleep->frames);
-		table_free(&sleep->threads);
-		table_free(&sleep->sites);
+		hashmap_free(&sleep->threads);
+		hashmap_free(&sleep->sites);
 	}
-	table_free(&report->sleeps);
+	hashmap_free(&report->sleeps);
 	vec_free(&report->notes);
 	states_free(&report->states);
 	pool_free(&report->strings);

@@ -19,16 +19,16 @@ struct sleep {
 	frames; /* the innermost first; none if the sleeps were never seen */
 	const char *object;
 	double time;
-	TABLE(struct {
+	HASHMAP(struct {
 		u32 key;
 		double time;
 	}) threads;
-	TABLE(struct { u32 key; }) sites;
+	HASHMAP(struct { u32 key; }) sites;
 };
 
 struct sleep_report {
 	struct states states;
-	TABLE(struct sleep) sleeps; /* the longest first */
+	HASHMAP(struct sleep) sleeps; /* the longest first */
 	const char *command, *source;
 	bool has_delays;
 	string_vec notes;

@@ -21,7 +21,7 @@ u64 delay_percentile(struct thread_life *thread, double share)
 {
 	double left = share * (double)thread->delays;
 
-	table_sort(&thread->delay_buckets, compare_u32);
+	hashmap_sort(&thread->delay_buckets, compare_u32);
 	vec_each (bucket, &thread->delay_buckets)
 		if ((left -= bucket->count) <= 0)
 			return MIN((((bucket->key & ((2U << BUCKET_BITS) - 1)) + 1ULL)
@@ -46,7 +46,7 @@ static void enter(struct thread_life *thread, enum thread_state state, u64 time)
 
 static void credit_site(struct thread_life *thread, u64 sighting, u64 length)
 {
-	struct site_time *site = table_get(&thread->sites, (u32)sighting);
+	struct site_time *site = hashmap_get(&thread->sites, (u32)sighting);
 	u64 interval = (sighting >> 32) * MICROSECOND;
 
 	/* A look catches a short sleep in proportion to its length, so each stands for the same
@@ -68,7 +68,7 @@ static u64 end_sleep(struct thread_life *thread, u64 time)
 		credit_site(thread, thread->sighting, length);
 	if (thread->woken) {
 		struct waker *waker =
-			table_get(&thread->wakers, { thread->waker, (u32)thread->sighting });
+			hashmap_get(&thread->wakers, { thread->waker, (u32)thread->sighting });
 
 		waker->count++;
 		waker->time += length;
@@ -106,7 +106,7 @@ static void switch_in(struct states *states, struct thread_life *thread, u64 tim
 		thread->delays++;
 		thread->worst_delay = MAX(thread->worst_delay, delay);
 		thread->delay_time += delay;
-		table_get(&thread->delay_buckets, bucket_of(delay))->count++;
+		hashmap_get(&thread->delay_buckets, bucket_of(delay))->count++;
 	}
 	thread->wake_came_early = false;
 	enter(thread, STATE_RUNNING, time);
@@ -142,7 +142,7 @@ static void take_switch(struct states *states, const struct switch_row *row)
 {
 	if (!row->tid || row->tid == UINT32_MAX || row->change >= SWITCH_CHANGES)
 		return;
-	struct thread_life *thread = table_get(&states->threads, row->tid);
+	struct thread_life *thread = hashmap_get(&states->threads, row->tid);
 	u64 time = states->last_time = MAX(MAX(row->time, 1), states->last_time);
 
 	if (!thread->born)
@@ -193,7 +193,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	for (size_t i = 0; table == TABLE_TOTALS && i < count; i++) {
 		const struct totals_row *totals = (const struct totals_row *)rows + i;
 
-		table_get(&states->totals, totals->tid)->row = *totals;
+		hashmap_get(&states->totals, totals->tid)->row = *totals;
 	}
 	if (table != TABLE_SWITCHES && table != TABLE_SAMPLES && table != TABLE_TOTALS)
 		states->recording.sink.take(&states->recording.sink, table, rows, count);
@@ -235,7 +235,7 @@ void states_finish(struct states *states)
 	bool polled = equal(recording_text(&states->recording, "sched_source"), "proc");
 
 	vec_each (thread, &states->threads) {
-		const struct latest_totals *totals = table_find(&states->totals, thread->key);
+		const struct latest_totals *totals = hashmap_find(&states->totals, thread->key);
 
 		if (is_off(thread))
 			end_sleep(thread, end);
@@ -253,12 +253,12 @@ void states_finish(struct states *states)
 void states_free(struct states *states)
 {
 	vec_each (thread, &states->threads) {
-		table_free(&thread->delay_buckets);
-		table_free(&thread->sites);
-		table_free(&thread->wakers);
+		hashmap_free(&thread->delay_buckets);
+		hashmap_free(&thread->sites);
+		hashmap_free(&thread->wakers);
 	}
-	table_free(&states->threads);
-	table_free(&states->totals);
+	hashmap_free(&states->threads);
+	hashmap_free(&states->totals);
 	vec_free(&states->stays);
 	vec_free(&states->nodes);
 	recording_free(&states->recording);

@@ -46,9 +46,9 @@ struct thread_life {
 	u64 switches, preemptions, migrations, node_migrations;
 	u64 wakeups_seen, wakeups_unseen, wakeup_delay;
 	u64 delays, worst_delay, delay_time;
-	TABLE(struct delay_bucket) delay_buckets;
-	TABLE(struct site_time) sites;
-	TABLE(struct waker) wakers;
+	HASHMAP(struct delay_bucket) delay_buckets;
+	HASHMAP(struct site_time) sites;
+	HASHMAP(struct waker) wakers;
 
 	enum thread_state state;
 	u64 born, since;
@@ -70,8 +70,8 @@ struct latest_totals {
 struct states {
 	struct sink sink;	    /* takes a whole recording */
 	struct recording recording; /* all but the switches and samples */
-	TABLE(struct thread_life) threads;
-	TABLE(struct latest_totals) totals;
+	HASHMAP(struct thread_life) threads;
+	HASHMAP(struct latest_totals) totals;
 	u64 first_time, last_time;
 	bool keeps_stays, saw_wakeups, saw_delays;
 	VEC(struct stay) stays;

@@ -25,7 +25,7 @@ struct site {
 	u32 parent; /* union-find, by position in the table */
 };
 
-typedef TABLE(struct site) site_table;
+typedef HASHMAP(struct site) site_map;
 
 struct member {
 	u32 root;
@@ -37,17 +37,17 @@ struct members {
 	size_t count;
 };
 
-static u32 find_root(site_table *sites, u32 at)
+static u32 find_root(site_map *sites, u32 at)
 {
 	while (sites->items[at].parent != at)
 		at = sites->items[at].parent = sites->items[sites->items[at].parent].parent;
 	return at;
 }
 
-static u32 root_of(site_table *sites, const struct access *access)
+static u32 root_of(site_map *sites, const struct access *access)
 {
 	size_t known = sites->count;
-	struct site *site = table_get(sites, { access->sample->ip, access->code_mapping });
+	struct site *site = hashmap_get(sites, { access->sample->ip, access->code_mapping });
 
 	if (sites->count > known)
 		site->parent = known;
@@ -55,7 +55,7 @@ static u32 root_of(site_table *sites, const struct access *access)
 }
 
 /* Instructions of different threads that meet on a line work on the same data. */
-static void join_sites(site_table *sites, const struct line *line)
+static void join_sites(site_map *sites, const struct line *line)
 {
 	bool shared = false;
 
@@ -203,7 +203,7 @@ static void judge_cohort(struct contention *contention, const struct profile *pr
 
 void judge_cohorts(struct contention *contention, const struct profile *profile)
 {
-	AUTO_TABLE site_table sites = { 0 };
+	AUTO_HASHMAP site_map sites = { 0 };
 	AUTO_VEC VEC(struct member) all = { 0 };
 	AUTO_FREE bool *probed = allocate(profile->lines.count, sizeof(bool));
 

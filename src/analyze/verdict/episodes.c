@@ -35,7 +35,7 @@ struct hit_stream {
 	double rate;
 };
 
-typedef TABLE(struct hit_stream) stream_table;
+typedef HASHMAP(struct hit_stream) stream_map;
 
 struct thread_rates {
 	u32 key;
@@ -63,7 +63,7 @@ static u32 count_transfers(const struct profile *profile, const struct episode *
 }
 
 /* A trap's cost varies with the machine's load. The gaps of the fastest thread are nothing else. */
-static double trap_cost_in(const struct profile *profile, const stream_table *streams)
+static double trap_cost_in(const struct profile *profile, const stream_map *streams)
 {
 	double measured = (double)profile->trap_cost, fastest = MAX_TRAP_GROWTH * measured;
 
@@ -89,16 +89,16 @@ static double stream_rate(double trap_cost, const struct probe *probe,
 
 static void measure_rate(const struct profile *profile, struct episode *episode)
 {
-	AUTO_TABLE stream_table streams = { 0 };
-	AUTO_TABLE TABLE(struct thread_rates) threads = { 0 };
+	AUTO_HASHMAP stream_map streams = { 0 };
+	AUTO_HASHMAP HASHMAP(struct thread_rates) threads = { 0 };
 	double reads = 0, writes = 0;
 
 	vec_each (access, episode) {
 		const struct sample *hit = access->sample;
-		struct hit_stream *stream = table_get(
+		struct hit_stream *stream = hashmap_get(
 			&streams, { hit->tid, access_offset(profile, access) / WATCH_WORD });
 
-		stream->last_trap = table_get(&threads, hit->tid)->traps++;
+		stream->last_trap = hashmap_get(&threads, hit->tid)->traps++;
 		stream->last_time = hit->time;
 		stream->writes += !!(hit->kind & ACCESS_WRITE);
 		if (!stream->hits++) {
@@ -109,7 +109,7 @@ static void measure_rate(const struct profile *profile, struct episode *episode)
 	double trap_cost = trap_cost_in(profile, &streams);
 
 	vec_each (stream, &streams) {
-		struct thread_rates *thread = table_get(&threads, stream->key.tid);
+		struct thread_rates *thread = hashmap_get(&threads, stream->key.tid);
 
 		stream->rate = stream_rate(trap_cost, episode->probe, stream, thread->traps);
 		double written = stream->rate * stream->writes / stream->hits;
@@ -126,8 +126,8 @@ static void measure_rate(const struct profile *profile, struct episode *episode)
 			     writes - thread->writes + fmin(thread->writes, reads - thread->reads));
 	vec_each (access, episode) {
 		const struct hit_stream *stream =
-			table_get(&streams, { access->sample->tid,
-					      access_offset(profile, access) / WATCH_WORD });
+			hashmap_get(&streams, { access->sample->tid,
+						access_offset(profile, access) / WATCH_WORD });
 
 		access->counts =
 			episode->fight && stream->rate >= fmin(BUSY_RATE, episode->rate / 16);
@@ -183,7 +183,7 @@ void find_probe_episodes(const struct profile *profile, const struct line *line,
 {
 	for (size_t first = line->samples, end = first; first < line->count; first = end) {
 		const struct probe *probe =
-			table_find(&profile->probes, line->items[first].sample->probe);
+			hashmap_find(&profile->probes, line->items[first].sample->probe);
 
 		while (end < line->count &&
 		       line->items[end].sample->probe == line->items[first].sample->probe)
@@ -242,11 +242,11 @@ static void judge_by_misses(const struct profile *profile, struct episode *episo
 /* In `count += n` it is the load that stalls, so samples alone would show only readers. */
 static void find_updates(const struct profile *profile, const struct line *line)
 {
-	AUTO_TABLE stream_table streams = { 0 };
+	AUTO_HASHMAP stream_map streams = { 0 };
 
 	for (const struct access *hit = line->items + line->samples;
 	     hit < line->items + line->count; hit++) {
-		struct hit_stream *stream = table_get(
+		struct hit_stream *stream = hashmap_get(
 			&streams, { hit->sample->tid, access_offset(profile, hit) / WATCH_WORD });
 
 		stream->hits++;
@@ -255,8 +255,8 @@ static void find_updates(const struct profile *profile, const struct line *line)
 	for (size_t i = 0; streams.count && i < line->samples; i++) {
 		struct access *access = &line->items[i];
 		const struct hit_stream *stream =
-			table_find(&streams, { access->sample->tid,
-					       access_offset(profile, access) / WATCH_WORD });
+			hashmap_find(&streams, { access->sample->tid,
+						 access_offset(profile, access) / WATCH_WORD });
 
 		access->updates = stream && stream->writes >= PING_PONG_TRANSFERS &&
 				  3 * stream->writes >= stream->hits;

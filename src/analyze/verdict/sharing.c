@@ -36,7 +36,7 @@ struct known_role {
 };
 
 struct trial {
-	TABLE(struct known_role) roles;
+	HASHMAP(struct known_role) roles;
 	struct sharing *sharing;
 	const struct profile *profile;
 	struct names *names;
@@ -73,7 +73,7 @@ static enum lock_role role_of(struct trial *trial, const struct access *access)
 {
 	size_t known = trial->roles.count;
 	struct known_role *entry =
-		table_get(&trial->roles, { access->sample->ip, access->code_mapping });
+		hashmap_get(&trial->roles, { access->sample->ip, access->code_mapping });
 
 	if (trial->roles.count > known)
 		entry->role = lock_role_of_access(trial->profile, trial->names, access);
@@ -358,7 +358,7 @@ void judge_sharing(struct sharing *sharing, const struct profile *profile, struc
 	for (size_t i = 0; trial->lock_words && i < episodes.count; i++)
 		tally_guarding(trial, &episodes.items[i]);
 	find_partings(trial);
-	table_free(&trial->roles);
+	hashmap_free(&trial->roles);
 	/* A stride proves disjoint bytes. Otherwise, never advise a change without evidence for it.
 	 */
 	if (judged->evidence == EVIDENCE_STRIDE)

@@ -19,7 +19,7 @@ bool perf_add_event(struct perf_file *file, const void *attr, size_t attr_size, 
 	memcpy(&event.attr, attr, MIN(attr_size, sizeof(event.attr)));
 	event.layout = record_layout_of(&event.attr);
 	while (cursor_left(&ids) >= sizeof(u64))
-		table_get(&file->ids, cursor_u64(&ids))->event = file->events.count;
+		hashmap_get(&file->ids, cursor_u64(&ids))->event = file->events.count;
 	vec_push(&file->events, event);
 	file->events_settled = false;
 	return true;
@@ -105,7 +105,7 @@ const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *r
 	cursor_take(&in, header.type == PERF_RECORD_SAMPLE ? place : header.size - place);
 
 	u64 id = cursor_u64(&in);
-	const struct event_id *found = table_find(&file->ids, id);
+	const struct event_id *found = hashmap_find(&file->ids, id);
 
 	/* Records that perf made up itself have id 0. */
 	return found					  ? &file->events.items[found->event]

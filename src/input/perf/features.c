@@ -55,7 +55,7 @@ void perf_take_build_id(struct perf_file *file, const u8 *record)
 		      : memcmp(id + 16, "\0\0\0", 4)  ? MAX_BUILD_ID
 						      : 16;
 
-	table_get(&file->builds, pool_add(&file->strings, path))->id =
+	hashmap_get(&file->builds, pool_add(&file->strings, path))->id =
 		pool_take(&file->strings, text_hex(id, size));
 }
 

@@ -53,8 +53,8 @@ struct perf_file {
 	struct input *input;
 	struct pool strings;
 	VEC(struct perf_event) events;
-	TABLE(struct event_id) ids;
-	TABLE(struct known_build) builds;
+	HASHMAP(struct event_id) ids;
+	HASHMAP(struct known_build) builds;
 	u32 ibs_type; /* 0 if there is no such PMU */
 	bool events_settled;
 	size_t id_in_sample, id_before_end; /* of any other record; 0 if there is no id */
@@ -70,8 +70,8 @@ struct perf_file {
 	bool has_spe;
 	u64 midr;
 	struct time_conversion conversion;
-	TABLE(struct cpu_history) cpus;
-	TABLE(struct thread_owner) owners;
+	HASHMAP(struct cpu_history) cpus;
+	HASHMAP(struct thread_owner) owners;
 };
 
 /* In events.c. `attr` may be of any size. False if there are too many. */

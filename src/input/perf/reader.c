@@ -253,11 +253,11 @@ static void reader_free(struct reader *reader)
 	vec_free(&reader->inflated);
 	vec_each (history, &file->cpus)
 		vec_free(&history->turns);
-	table_free(&file->cpus);
-	table_free(&file->owners);
-	table_free(&file->stacks.nodes);
-	table_free(&file->builds);
-	table_free(&file->ids);
+	hashmap_free(&file->cpus);
+	hashmap_free(&file->owners);
+	hashmap_free(&file->stacks.nodes);
+	hashmap_free(&file->builds);
+	hashmap_free(&file->ids);
 	vec_free(&file->waiting);
 	vec_free(&file->waiting_switches);
 	vec_free(&file->events);

@@ -30,7 +30,7 @@ void perf_complete_row(struct sink *sink, enum table_id table, const void *row, 
 			starts_with(mapping.path, KERNEL_PATH) ? KERNEL_PATH : mapping.path;
 		const struct known_build *build =
 			mapping.flags & MAPPING_EXECUTABLE
-				? table_find(&file->builds, pool_add(&file->strings, path))
+				? hashmap_find(&file->builds, pool_add(&file->strings, path))
 				: NULL;
 
 		mapping.id = ++file->last_mapping;
@@ -39,7 +39,7 @@ void perf_complete_row(struct sink *sink, enum table_id table, const void *row, 
 		return;
 	}
 	if (table == TABLE_TASKS && file->has_spe)
-		table_get(&file->owners, ((const struct task_row *)row)->tid)->pid =
+		hashmap_get(&file->owners, ((const struct task_row *)row)->tid)->pid =
 			((const struct task_row *)row)->pid;
 	sink_put(file->out, table, row);
 }
@@ -129,7 +129,7 @@ static void note_switch(struct perf_file *file, const u8 *record, const struct p
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
 	struct occupancy turn = { trailer->time, trailer->pid, trailer->tid };
-	__auto_type turns = &table_get(&file->cpus, trailer->cpu)->turns;
+	__auto_type turns = &hashmap_get(&file->cpus, trailer->cpu)->turns;
 
 	if (header.type == PERF_RECORD_ITRACE_START ||
 	    (header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
@@ -246,7 +246,7 @@ void perf_take_record(struct perf_file *file, const u8 *record)
 
 static void find_thread(const struct perf_file *file, u32 traced_tid, struct sample *sample)
 {
-	const struct cpu_history *history = table_find(&file->cpus, sample->cpu);
+	const struct cpu_history *history = hashmap_find(&file->cpus, sample->cpu);
 	size_t turn =
 		history ? vec_partition_point(&history->turns, other, other->time <= sample->time)
 			: 0;
@@ -258,7 +258,7 @@ static void find_thread(const struct perf_file *file, u32 traced_tid, struct sam
 	}
 	sample->tid = sample->tid ?: traced_tid;
 
-	const struct thread_owner *owner = table_find(&file->owners, sample->tid);
+	const struct thread_owner *owner = hashmap_find(&file->owners, sample->tid);
 
 	sample->pid = owner ? owner->pid : sample->tid;
 }

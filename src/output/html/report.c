@@ -135,8 +135,8 @@ static void print_pairs(struct card *card)
 		print_chip(card, *from);
 		vec_each (to, &tids) {
 			const struct thread_pair *pair =
-				table_find(&finding->pairs, { *from, *to })
-					?: table_find(&finding->pairs, { *to, *from });
+				hashmap_find(&finding->pairs, { *from, *to })
+					?: hashmap_find(&finding->pairs, { *to, *from });
 
 			from == to ? html(card->out, "<td class=soft>&middot;")
 				   : print_heat(card->out, pair ? pair->transfers : 0,

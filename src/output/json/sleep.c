@@ -4,7 +4,7 @@
 
 static json_t *wakers_json(const struct thread_life *thread)
 {
-	AUTO_TABLE TABLE(struct {
+	AUTO_HASHMAP HASHMAP(struct {
 		u32 key;
 		u64 count;
 		u64 time;
@@ -12,8 +12,8 @@ static json_t *wakers_json(const struct thread_life *thread)
 	json_t *wakers = json_array();
 
 	vec_each (waker, &thread->wakers) {
-		table_get(&sums, waker->key.tid)->count += waker->count;
-		table_get(&sums, waker->key.tid)->time += waker->time;
+		hashmap_get(&sums, waker->key.tid)->count += waker->count;
+		hashmap_get(&sums, waker->key.tid)->time += waker->time;
 	}
 	vec_each (sum, &sums)
 		json_array_append_new(wakers, json_pack("{sI sI sI}", "tid", (json_int_t)sum->key,

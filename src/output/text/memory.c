@@ -174,7 +174,7 @@ void print_numa(const struct terminal *terminal, const struct report *report, bo
 	print_title(terminal, "Objects most used from a remote node");
 	for (const struct traffic_row *row = rows->items;
 	     row < rows->items + MIN(rows->count, brief ? BRIEF_ROWS : SIZE_MAX); row++) {
-		const struct traffic_row *whole = table_find(&report->memory.objects, row->key);
+		const struct traffic_row *whole = hashmap_find(&report->memory.objects, row->key);
 		AUTO_FREE char *toucher = first_touch_phrase(report, &row->first_touch);
 
 		name_cell(grid, row->key);

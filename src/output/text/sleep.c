@@ -82,11 +82,11 @@ static void print_sleepers(const struct terminal *terminal, const struct sleep_r
 
 	vec_each (sleeper, &sleep->threads) {
 		const struct thread_life *thread =
-			table_find(&report->states.threads, sleeper->key);
+			hashmap_find(&report->states.threads, sleeper->key);
 
 		vec_push(&sleepers, pool_take(&strings, sleeper_label(report, sleeper->key)));
 		vec_each (waker, &thread->wakers)
-			if (table_find(&sleep->sites, waker->key.site) &&
+			if (hashmap_find(&sleep->sites, waker->key.site) &&
 			    (double)waker->time >= sleeper->time / 10 &&
 			    wakers.count <= BRIEF_THREADS)
 				string_vec_add(
@@ -173,14 +173,14 @@ static char *put_decimal(char *out, int width, int decimals, u64 value)
 	return mempcpy(out, digits + sizeof(digits) - width, width);
 }
 
-typedef TABLE(struct {
+typedef HASHMAP(struct {
 	u32 key;
 	char *text;
 }) label_cache;
 
 static const char *cached_label(label_cache *labels, const struct sleep_report *report, u32 tid)
 {
-	__auto_type label = table_get(labels, tid);
+	__auto_type label = hashmap_get(labels, tid);
 
 	return label->text = label->text ?: sleeper_label(report, tid);
 }
@@ -191,11 +191,11 @@ void print_timeline(FILE *out, const struct sleep_report *report)
 					       [SWITCH_ASLEEP] = "sleeps     ",
 					       [SWITCH_BLOCKED] = "blocks     ",
 					       [SWITCH_EXITED] = "exits      " };
-	AUTO_TABLE label_cache labels = { 0 };
+	AUTO_HASHMAP label_cache labels = { 0 };
 
 	fputs("    time (s)  cpu slept (ms) delay (ms)   ran (ms)  then       thread\n", out);
 	vec_each (stay, &report->states.stays) {
-		const struct thread_life *thread = table_find(&report->states.threads, stay->tid);
+		const struct thread_life *thread = hashmap_find(&report->states.threads, stay->tid);
 		char line[256], *at = line;
 
 		if (!thread->shown)
@@ -230,7 +230,7 @@ void print_folded(FILE *out, const struct sleep_report *report)
 	vec_each (sleep, &report->sleeps)
 		vec_each (sleeper, &sleep->threads) {
 			const struct thread_life *thread =
-				table_find(&report->states.threads, sleeper->key);
+				hashmap_find(&report->states.threads, sleeper->key);
 
 			print_folded_frame(out, thread ? thread->name : "thread");
 			fputs(sleep->frames.count ? "" : ";[not seen]", out);

@@ -30,9 +30,9 @@ static const struct blame *blame_at(struct attributor *self, const struct thread
 	if (!mapping || !(mapping->flags & MAPPING_EXECUTABLE))
 		return &nothing;
 	if (self->cache.count >= MAX_CACHED_BLAMES)
-		table_free(&self->cache);
+		hashmap_free(&self->cache);
 
-	struct cached_blame *cached = table_get(&self->cache, { mapping->id, ip });
+	struct cached_blame *cached = hashmap_get(&self->cache, { mapping->id, ip });
 	struct code_window code;
 
 	if (stop->time >= cached->expires) {
@@ -184,5 +184,5 @@ void attribute_hardware(struct attributor *attributor, struct sample *sample)
 
 void attributor_free(struct attributor *attributor)
 {
-	table_free(&attributor->cache);
+	hashmap_free(&attributor->cache);
 }

@@ -17,7 +17,7 @@ struct cached_blame {
 struct attributor {
 	const struct arch *arch;
 	struct tracker *tracker;
-	TABLE(struct cached_blame) cache;
+	HASHMAP(struct cached_blame) cache;
 	u32 turn;
 };
 

@@ -59,8 +59,8 @@ void candidates_count(struct candidates *candidates, double weight)
 		site->spread_credit /= 2;
 		site->samples /= 2;
 	}
-	table_remove_if(&candidates->lines, line, line->samples < (line->rounds ? 0.01 : 0.2));
-	table_remove_if(&candidates->sites, site, site->samples < 0.2);
+	hashmap_remove_if(&candidates->lines, line, line->samples < (line->rounds ? 0.01 : 0.2));
+	hashmap_remove_if(&candidates->sites, site, site->samples < 0.2);
 }
 
 void candidates_add(struct candidates *candidates, struct spaces *spaces,
@@ -73,7 +73,7 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 	    MAX(candidates->lines.count, candidates->sites.count) >= MAX_CANDIDATES)
 		return;
 
-	struct candidate_site *site = table_get(&candidates->sites, { code->id, sample->ip });
+	struct candidate_site *site = hashmap_get(&candidates->sites, { code->id, sample->ip });
 
 	site->samples++;
 	users_add(&site->users, sample->tid, 0, 0);
@@ -89,7 +89,7 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 	struct place place =
 		process_place(process, process_mapping(process, sample->address), sample->address);
 	struct candidate_line *line =
-		table_get(&candidates->lines, place_of_line(place, candidates->line_size));
+		hashmap_get(&candidates->lines, place_of_line(place, candidates->line_size));
 
 	line->heat += weight;
 	line->credit += weight;
@@ -115,8 +115,9 @@ static bool may_be_shared(const struct candidate_line *line, const struct spaces
 
 static bool site_may_be_shared(const struct candidate_site *site, const struct spaces *spaces)
 {
-	const struct live_thread *thread = table_find(&spaces->threads, site->users.items[0].tid);
-	const struct process *process = thread ? table_find(&spaces->processes, thread->pid) : NULL;
+	const struct live_thread *thread = hashmap_find(&spaces->threads, site->users.items[0].tid);
+	const struct process *process =
+		thread ? hashmap_find(&spaces->processes, thread->pid) : NULL;
 
 	if (!process || process->threads > 1)
 		return spaces->threads.count > 1;
@@ -160,7 +161,7 @@ struct pick candidates_pick(struct candidates *candidates, const struct spaces *
 			spread = NULL;
 		}
 
-		struct candidate_line *line = table_find(&candidates->lines, site->last_line);
+		struct candidate_line *line = hashmap_find(&candidates->lines, site->last_line);
 
 		if (site->spread_credit > MAX(best, 4 * floor) && line && time >= line->due &&
 		    (again || site->spread_rounds < FIRST_SPREAD_ROUNDS) &&
@@ -179,6 +180,6 @@ struct pick candidates_pick(struct candidates *candidates, const struct spaces *
 
 void candidates_free(struct candidates *candidates)
 {
-	table_free(&candidates->lines);
-	table_free(&candidates->sites);
+	hashmap_free(&candidates->lines);
+	hashmap_free(&candidates->sites);
 }

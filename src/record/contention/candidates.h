@@ -52,8 +52,8 @@ struct candidate_site {
 
 struct candidates {
 	u32 line_size;
-	TABLE(struct candidate_line) lines;
-	TABLE(struct candidate_site) sites;
+	HASHMAP(struct candidate_line) lines;
+	HASHMAP(struct candidate_site) sites;
 	double total; /* all sampled time, fading */
 	double since_fade;
 };

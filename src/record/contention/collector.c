@@ -64,7 +64,7 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	struct collector *self = CONTAINER_OF(samplers, struct collector, samplers);
 
 	if (sample->pid == self->own_pid ||
-	    (foreign && !table_find(&self->tracker->spaces.processes, sample->pid)))
+	    (foreign && !hashmap_find(&self->tracker->spaces.processes, sample->pid)))
 		return;
 	tracker_saw(self->tracker, sample);
 	if (sample->origin == ORIGIN_HARDWARE) {
@@ -87,7 +87,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 	struct collector *self = CONTAINER_OF(sink, struct collector, observer.sink);
 	const struct task_row *task = table == TABLE_TASKS ? row : NULL;
 	const struct live_thread *thread =
-		task ? table_find(&self->tracker->spaces.threads, task->tid) : NULL;
+		task ? hashmap_find(&self->tracker->spaces.threads, task->tid) : NULL;
 
 	(void)count; /* tracers give one at a time */
 	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
@@ -183,7 +183,7 @@ static void close_collector(struct backend *backend)
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
 			0);
 	heap_observer_free(&self->heap);
-	table_free(&self->switching.threads);
+	hashmap_free(&self->switching.threads);
 	prober_free(&self->prober);
 	attributor_free(&self->attributor);
 	free(self);

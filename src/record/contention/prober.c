@@ -142,7 +142,7 @@ static void plan_resolve(struct prober *prober, struct candidate_site *site, u64
 	site->due = time + ROUND_SPACING;
 	prober->site = site->key;
 	vec_each (thread, &spaces->threads) {
-		const struct process *process = table_find(&spaces->processes, thread->pid);
+		const struct process *process = hashmap_find(&spaces->processes, thread->pid);
 		const struct mapping *code =
 			process ? process_mapping(process, site->key.ip) : NULL;
 
@@ -197,7 +197,7 @@ static void plan_watch(struct prober *prober, struct candidate_line *line)
 	bool discovering = prober->round.unwatched_words;
 
 	vec_each (thread, &spaces->threads) {
-		const struct process *process = table_find(&spaces->processes, thread->pid);
+		const struct process *process = hashmap_find(&spaces->processes, thread->pid);
 		const struct user *user = find_user(&line->users, thread->key);
 		u64 address = process ? process_address_of(process, line->key,
 							   line->rounds + line->turn / 2)
@@ -289,7 +289,7 @@ void prober_start(struct prober *prober, u64 time)
 		return;
 
 	struct candidate_line *line =
-		prober->round.open ? table_find(&prober->candidates.lines, prober->round.line)
+		prober->round.open ? hashmap_find(&prober->candidates.lines, prober->round.line)
 				   : NULL;
 
 	if (!line && prober->budget > 0) {
@@ -333,7 +333,7 @@ void prober_expire(struct prober *prober, u64 time)
 
 static void settle_resolve(struct prober *prober)
 {
-	struct candidate_site *site = table_find(&prober->candidates.sites, prober->site);
+	struct candidate_site *site = hashmap_find(&prober->candidates.sites, prober->site);
 	double credit = site ? site->blind_credit : 0;
 
 	if (site)
@@ -345,7 +345,7 @@ static void settle_resolve(struct prober *prober)
 
 static void settle_watch(struct prober *prober)
 {
-	struct candidate_line *line = table_find(&prober->candidates.lines, prober->round.line);
+	struct candidate_line *line = hashmap_find(&prober->candidates.lines, prober->round.line);
 	struct transfer_counter transfers = { 0 };
 	struct round *round = &prober->round;
 
@@ -361,7 +361,8 @@ static void settle_watch(struct prober *prober)
 		if (!transfers.count)
 			continue;
 		candidates_add(&prober->candidates, &prober->tracker->spaces, hit, 0);
-		struct live_thread *thread = table_find(&prober->tracker->spaces.threads, hit->tid);
+		struct live_thread *thread =
+			hashmap_find(&prober->tracker->spaces.threads, hit->tid);
 
 		if (thread)
 			tracker_thread_pointer(prober->tracker, thread);

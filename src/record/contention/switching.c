@@ -24,7 +24,7 @@ static int by_last_sample(const void *a, const void *b)
 
 static void add_since_last_look(struct switching *switching, u32 tid, struct seen_switches *sum)
 {
-	struct seen_switches *seen = table_get(&switching->threads, tid);
+	struct seen_switches *seen = hashmap_get(&switching->threads, tid);
 	struct thread_totals totals;
 
 	if (!read_thread_totals(tid, &totals) || totals.run_time <= seen->run_time)
@@ -42,7 +42,7 @@ bool switches_often(struct switching *switching, const struct spaces *spaces, u6
 	if (time - switching->looked < switching->pause)
 		return switching->often;
 	if (switching->threads.count >= MAX_REMEMBERED)
-		table_free(&switching->threads);
+		hashmap_free(&switching->threads);
 	vec_append(&threads, spaces->threads.items, spaces->threads.count);
 	vec_sort(&threads, by_last_sample);
 	for (size_t i = 0; i < MIN(threads.count, THREADS_PER_LOOK); i++)

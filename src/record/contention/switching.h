@@ -10,7 +10,7 @@ struct seen_switches {
 };
 
 struct switching {
-	TABLE(struct seen_switches) threads; /* at the last look */
+	HASHMAP(struct seen_switches) threads; /* at the last look */
 	u64 looked, pause;
 	bool often;
 };

@@ -19,7 +19,7 @@ bool heap_preload(struct error *error)
 
 static struct shim_image *find_image(struct heap_observer *observer, const struct process *process)
 {
-	struct shim_image *image = table_get(&observer->images, process->space);
+	struct shim_image *image = hashmap_get(&observer->images, process->space);
 
 	vec_each (mapping, &process->mappings) {
 		if (image->root || !equal(path_basename(mapping->path), HEAP_SHIM_FILE))
@@ -76,7 +76,7 @@ static void remember(struct heap_observer *observer, const struct process *proce
 {
 	const struct mapping *code = process_mapping(process, object->site);
 	struct seen_allocation *seen =
-		table_get(&observer->alive, { process->space, object->start });
+		hashmap_get(&observer->alive, { process->space, object->start });
 	u32 born = object->life.born;
 
 	if (is_known(seen, object))
@@ -103,11 +103,11 @@ void heap_observe(struct heap_observer *observer, const struct sample *sample)
 	const struct mapping *data = process_mapping(process, sample->address);
 
 	if (observer->checked.count + observer->images.count >= MAX_REMEMBERED) {
-		table_free(&observer->checked);
-		table_free(&observer->images);
+		hashmap_free(&observer->checked);
+		hashmap_free(&observer->images);
 	}
 	if (observer->alive.count >= MAX_REMEMBERED)
-		table_free(&observer->alive);
+		hashmap_free(&observer->alive);
 
 	struct shim_image *image = find_image(observer, process);
 
@@ -119,7 +119,7 @@ void heap_observe(struct heap_observer *observer, const struct sample *sample)
 		return;
 
 	struct checked_address *checked =
-		table_get(&observer->checked, { process->space, sample->address });
+		hashmap_get(&observer->checked, { process->space, sample->address });
 
 	if (checked->time && sample->time - checked->time < RECHECK_AFTER)
 		return;
@@ -139,7 +139,7 @@ void heap_review(struct heap_observer *observer)
 		struct seen_allocation *seen =
 			&observer->alive.items[observer->next_review++ % observer->alive.count];
 		const struct process *process =
-			table_find(&observer->tracker->spaces.processes, seen->row.pid);
+			hashmap_find(&observer->tracker->spaces.processes, seen->row.pid);
 
 		if (seen->row.freed || !process || process->space != seen->key.space)
 			continue;
@@ -154,7 +154,7 @@ void heap_review(struct heap_observer *observer)
 
 void heap_observer_free(struct heap_observer *observer)
 {
-	table_free(&observer->checked);
-	table_free(&observer->alive);
-	table_free(&observer->images);
+	hashmap_free(&observer->checked);
+	hashmap_free(&observer->alive);
+	hashmap_free(&observer->images);
 }

@@ -30,9 +30,9 @@ struct shim_image {
 
 struct heap_observer {
 	struct tracker *tracker;
-	TABLE(struct checked_address) checked;
-	TABLE(struct seen_allocation) alive;
-	TABLE(struct shim_image) images;
+	HASHMAP(struct checked_address) checked;
+	HASHMAP(struct seen_allocation) alive;
+	HASHMAP(struct shim_image) images;
 	size_t next_review;
 	bool found_shim, told_of_bypass;
 };

@@ -95,9 +95,9 @@ void sched_look_at(struct sched_recorder *recorder, struct watched_thread *threa
 	row.blocked = recorder->options.source >= SOURCE_RECORDS && !row.address &&
 		      read_thread_stat(thread->pid, thread->key, &stat) && stat.state == 'D';
 	if (recorder->sites.count >= MAX_SITES)
-		table_free(&recorder->sites);
+		hashmap_free(&recorder->sites);
 	struct known_site *site =
-		table_get(&recorder->sites, { row.address, row.blocked, row.pid, row.stack });
+		hashmap_get(&recorder->sites, { row.address, row.blocked, row.pid, row.stack });
 
 	if (!site->id) {
 		row.id = site->id = ++recorder->last_site;
@@ -139,7 +139,7 @@ void sched_put_totals(struct sched_recorder *recorder, struct watched_thread *th
 static struct watched_thread *adopt(struct sched_recorder *recorder, u32 tid,
 				    const struct thread_stat *stat, bool first, u64 time)
 {
-	struct watched_thread *thread = table_get(&recorder->threads, tid);
+	struct watched_thread *thread = hashmap_get(&recorder->threads, tid);
 	bool polling = recorder->options.source == SOURCE_PROC;
 	u8 change = polling		 ? SWITCH_BORN
 		    : stat->state == 'R' ? SWITCH_IN
@@ -147,7 +147,7 @@ static struct watched_thread *adopt(struct sched_recorder *recorder, u32 tid,
 					 : SWITCH_ASLEEP;
 
 	thread->pid = process_of_thread(tid);
-	table_get(&recorder->processes, thread->pid);
+	hashmap_get(&recorder->processes, thread->pid);
 	thread->asleep = stat->state != 'R';
 	if (first && !recorder->from_exec)
 		read_totals(tid, &thread->before);
@@ -186,7 +186,7 @@ void sched_poll(struct sched_recorder *recorder, bool first)
 
 		if (!read_thread_stat(*tid, *tid, &stat))
 			continue;
-		struct watched_thread *thread = table_find(&recorder->threads, *tid);
+		struct watched_thread *thread = hashmap_find(&recorder->threads, *tid);
 
 		if (!thread && stat.state == 'Z')
 			continue;
@@ -207,5 +207,5 @@ void sched_poll(struct sched_recorder *recorder, bool first)
 		else if (thread->asleep && !recorder->options.no_stacks)
 			sched_look_at(recorder, thread, time - previous);
 	}
-	table_remove_if(&recorder->threads, thread, thread->polled != time);
+	hashmap_remove_if(&recorder->threads, thread, thread->polled != time);
 }

@@ -24,7 +24,7 @@ void sched_put(struct sched_recorder *recorder, struct switch_row row)
 
 static void take_switch(struct sched_recorder *recorder, const struct switch_row *row)
 {
-	struct watched_thread *thread = table_find(&recorder->threads, row->tid);
+	struct watched_thread *thread = hashmap_find(&recorder->threads, row->tid);
 
 	if (!thread)
 		return;
@@ -46,7 +46,7 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
  */
 static void take_switch_record(struct sched_recorder *recorder, const struct switch_row *row)
 {
-	const struct watched_thread *thread = table_find(&recorder->threads, row->tid);
+	const struct watched_thread *thread = hashmap_find(&recorder->threads, row->tid);
 
 	if (recorder->options.source == SOURCE_RECORDS ||
 	    (thread && !thread->on_cpu && row->change == SWITCH_IN))
@@ -55,16 +55,16 @@ static void take_switch_record(struct sched_recorder *recorder, const struct swi
 
 static void take_task(struct sched_recorder *recorder, const struct task_row *task)
 {
-	struct watched_thread *thread = table_find(&recorder->threads, task->tid);
+	struct watched_thread *thread = hashmap_find(&recorder->threads, task->tid);
 	struct switch_row row = { .time = task->time, .tid = task->tid, .cpu = UNKNOWN_CPU };
 
 	if (task->change == TASK_EXIT && thread) {
 		row.change = SWITCH_EXITED;
 		sched_put(recorder, row);
-		table_remove(&recorder->threads, thread);
+		hashmap_remove(&recorder->threads, thread);
 	} else if (!thread && (recorder->started || recorder->from_exec) &&
 		   (task->change == TASK_START || task->change == TASK_EXEC)) {
-		table_get(&recorder->threads, task->tid)->pid = task->pid;
+		hashmap_get(&recorder->threads, task->tid)->pid = task->pid;
 		row.change = task->change == TASK_START ? SWITCH_BORN : SWITCH_IN;
 		sched_put(recorder, row);
 	}
@@ -80,14 +80,14 @@ static bool is_ours(struct sched_recorder *recorder, enum table_id table, const 
 	    (table != TABLE_TASKS && table != TABLE_MAPPINGS))
 		return true;
 	if (table == TABLE_MAPPINGS)
-		return table_find(&recorder->processes, ((const struct mapping *)row)->pid);
-	if (task->change == TASK_START && table_find(&recorder->processes, task->parent_pid))
-		return table_get(&recorder->processes, task->pid);
+		return hashmap_find(&recorder->processes, ((const struct mapping *)row)->pid);
+	if (task->change == TASK_START && hashmap_find(&recorder->processes, task->parent_pid))
+		return hashmap_get(&recorder->processes, task->pid);
 
-	__auto_type process = table_find(&recorder->processes, task->pid);
+	__auto_type process = hashmap_find(&recorder->processes, task->pid);
 
 	if (process && task->change == TASK_START) /* a stranger has been given the same id */
-		table_remove(&recorder->processes, process);
+		hashmap_remove(&recorder->processes, process);
 	return process && task->change != TASK_START;
 }
 
@@ -285,7 +285,7 @@ static void close_recorder(struct backend *backend)
 	if (recorder->backend.wake_fd >= 0)
 		stream_drain(&recorder->stream, &recorder->sink);
 	close_stream(recorder);
-	table_free(&recorder->processes);
+	hashmap_free(&recorder->processes);
 	vec_each (thread, &recorder->threads)
 		if (misses_wakeups(recorder))
 			sched_put_totals(recorder, thread);
@@ -294,8 +294,8 @@ static void close_recorder(struct backend *backend)
 			out, "note",
 			"Some stacks could not be read. That takes the right to trace the process: run as root, or let memc2c start it.",
 			0);
-	table_free(&recorder->threads);
-	table_free(&recorder->sites);
+	hashmap_free(&recorder->threads);
+	hashmap_free(&recorder->sites);
 	free(recorder);
 }
 
@@ -312,7 +312,7 @@ struct backend *sched_recorder_open(const struct sched_options *options, struct 
 							  !session->options.delay };
 	session->tracker.describes = !recorder->from_exec;
 	if (recorder->from_exec)
-		table_get(&recorder->processes, session->scope->launched);
+		hashmap_get(&recorder->processes, session->scope->launched);
 	for (enum sched_source source = options->source % SOURCE_BEST;
 	     !open_source(recorder, source, error); source++) {
 		if (options->source == SOURCE_BEST)

@@ -48,9 +48,9 @@ struct sched_recorder {
 	struct stream_event switches;
 	struct traced_point points[POINT_COUNT];
 	struct sink sink;
-	TABLE(struct watched_thread) threads;
-	TABLE(struct known_site) sites;
-	TABLE(struct { u32 key; }) processes;
+	HASHMAP(struct watched_thread) threads;
+	HASHMAP(struct known_site) sites;
+	HASHMAP(struct { u32 key; }) processes;
 	u32 last_site;
 	u64 latest; /* the time of the last row */
 	u64 next_look, last_poll, last_cost, trimmed;

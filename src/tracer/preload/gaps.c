@@ -20,13 +20,13 @@ enum {
 
 void gaps_note_sample(struct gaps *gaps, u32 pid, u64 period)
 {
-	table_get(&gaps->accounts, pid)->known_time += period;
+	hashmap_get(&gaps->accounts, pid)->known_time += period;
 	gaps->sampled_time += period;
 }
 
 void gaps_note_reason(struct gaps *gaps, u32 pid, enum unobserved_reason reason)
 {
-	table_get(&gaps->accounts, pid)->reason = reason < REASON_COUNT ? reason : REASON_UNKNOWN;
+	hashmap_get(&gaps->accounts, pid)->reason = reason < REASON_COUNT ? reason : REASON_UNKNOWN;
 }
 
 static const char *explain(const struct process_account *account)
@@ -91,8 +91,8 @@ static void list_accounts(struct gaps *gaps)
 
 	scope_processes(&gaps->scope, &pids);
 	vec_each (pid, &pids)
-		table_get(&gaps->accounts, *pid);
-	table_remove_if(&gaps->accounts, account, !process_cpu_time(account->key));
+		hashmap_get(&gaps->accounts, *pid);
+	hashmap_remove_if(&gaps->accounts, account, !process_cpu_time(account->key));
 }
 
 void gaps_start(struct gaps *gaps)
@@ -140,5 +140,5 @@ void gaps_conclude(struct gaps *gaps, const struct program_end *end, struct sink
 
 void gaps_free(struct gaps *gaps)
 {
-	table_free(&gaps->accounts);
+	hashmap_free(&gaps->accounts);
 }

@@ -21,7 +21,7 @@ struct process_account {
 struct gaps {
 	struct scope scope;
 	u64 tick;
-	TABLE(struct process_account) accounts;
+	HASHMAP(struct process_account) accounts;
 	u64 sampled_time, named_time; /* of all processes; the latter is what was missed */
 	u64 next_look, next_listing;
 	size_t names_given;

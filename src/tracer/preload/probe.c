@@ -86,7 +86,7 @@ static void invite(struct parked_probes *self, const struct trap *traps, size_t 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		const struct trap *trap = &traps[first];
 		const struct polled_process *process =
-			table_find(&self->poller->processes, trap->pid);
+			hashmap_find(&self->poller->processes, trap->pid);
 
 		while (end < count && traps[end].tid == trap->tid)
 			end++;
@@ -165,7 +165,7 @@ static void attach_parked(struct parked_probes *self, const struct trap *traps,
 			set_seat(guest, SEAT_EMPTY);
 	}
 	vec_each (guest, guests) {
-		if (!table_find(&self->holds.threads, guest->tid))
+		if (!hashmap_find(&self->holds.threads, guest->tid))
 			continue;
 		if (seat_change(guest->seat, guest->tid, SEAT_CLAIMED, SEAT_ATTACHED))
 			futex_wake(&guest->seat->word);
@@ -277,6 +277,6 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 
 void parked_probes_free(struct parked_probes *probes)
 {
-	table_free(&probes->holds.threads);
+	hashmap_free(&probes->holds.threads);
 	vec_free(&probes->fragile_pids);
 }

@@ -37,8 +37,8 @@ struct preload_tracer {
 	struct trap *traps;
 	size_t trap_count;
 	struct gaps gaps;
-	TABLE(struct known_thread) threads;
-	TABLE(struct known_process) processes;
+	HASHMAP(struct known_thread) threads;
+	HASHMAP(struct known_process) processes;
 	u64 tick, opened, reviewed;
 	bool sampling, delayed;
 	struct observer *observer;
@@ -95,7 +95,7 @@ static void tell(struct preload_tracer *self, const struct known_thread *thread,
 static void forget_thread(struct preload_tracer *self, struct known_thread *thread, u64 time)
 {
 	tell(self, thread, TASK_EXIT, time);
-	table_remove(&self->threads, thread);
+	hashmap_remove(&self->threads, thread);
 }
 
 static void forget_threads_of(struct preload_tracer *self, u32 pid)
@@ -114,7 +114,7 @@ static void forget_threads_of(struct preload_tracer *self, u32 pid)
  */
 static void meet_process(struct preload_tracer *self, const struct message *message)
 {
-	struct known_process *process = table_get(&self->processes, message->pid);
+	struct known_process *process = hashmap_get(&self->processes, message->pid);
 	struct thread_stat stat = { 0 };
 
 	if (process->start == message->process_start)
@@ -122,7 +122,7 @@ static void meet_process(struct preload_tracer *self, const struct message *mess
 	process->start = message->process_start;
 	forget_threads_of(self, message->pid);
 
-	struct known_thread *main_thread = table_get(&self->threads, message->pid);
+	struct known_thread *main_thread = hashmap_get(&self->threads, message->pid);
 
 	read_thread_stat(message->pid, message->pid, &stat);
 	*main_thread = (struct known_thread){ .key = message->pid,
@@ -137,7 +137,7 @@ static struct known_thread *meet_thread(struct preload_tracer *self, const struc
 {
 	meet_process(self, message);
 
-	struct known_thread *thread = table_get(&self->threads, message->tid);
+	struct known_thread *thread = hashmap_get(&self->threads, message->tid);
 	bool is_new = !thread->pid || (message->tid != message->pid &&
 				       thread->thread_start != message->thread_start);
 	bool renamed = strncmp(thread->name, message->name, MESSAGE_NAME_SIZE) != 0;
@@ -213,7 +213,7 @@ static void forget_ended_processes(struct preload_tracer *self)
 
 		if (process->ended) {
 			forget_threads_of(self, process->key);
-			table_remove(&self->processes, process);
+			hashmap_remove(&self->processes, process);
 		}
 	}
 }
@@ -268,8 +268,8 @@ static void close_tracer(struct tracer *tracer)
 	parked_probes_free(&self->probes);
 	gaps_free(&self->gaps);
 	vec_free(&self->notices.bytes);
-	table_free(&self->threads);
-	table_free(&self->processes);
+	hashmap_free(&self->threads);
+	hashmap_free(&self->processes);
 	free(self);
 }
 

@@ -91,7 +91,7 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 		waitpid(child, NULL, __WALL);
 	}
 	*trap_cost = typical_gap(&outbox);
-	table_free(&holds.threads);
+	hashmap_free(&holds.threads);
 	vec_free(&outbox.bytes);
 	return refusal;
 }
@@ -162,7 +162,7 @@ static void take_samples(struct helper *self, u64 time)
 /* A thread that has slept for long is left asleep, unless waking it can do no harm. */
 static bool may_arm(struct helper *self, const struct trap *trap, struct thread_stat *stat)
 {
-	const struct counted_process *process = table_find(&self->census.processes, trap->pid);
+	const struct counted_process *process = hashmap_find(&self->census.processes, trap->pid);
 	char call[256];
 
 	if (!process || process->refused || process->policy == POLICY_NEVER ||
@@ -208,7 +208,8 @@ static void take_requests(struct helper *self)
 	ssize_t got;
 
 	while ((got = recv(self->setup->requests, &request, sizeof(request), MSG_DONTWAIT)) > 0) {
-		struct counted_process *process = table_find(&self->census.processes, request.pid);
+		struct counted_process *process =
+			hashmap_find(&self->census.processes, request.pid);
 
 		if (request.type == REQUEST_RATE) {
 			self->last_sample = self->period ? self->last_sample : now();

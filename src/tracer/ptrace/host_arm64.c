@@ -99,7 +99,7 @@ struct epoll_habit {
 	u32 looks; /* at which it had none yet */
 };
 
-static TABLE(struct epoll_habit) habits;
+static HASHMAP(struct epoll_habit) habits;
 
 static void note_sleeper(pid_t pid, pid_t tid)
 {
@@ -110,10 +110,10 @@ static void note_sleeper(pid_t pid, pid_t tid)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		fields[i] = strtoull(at, &at, 0);
 	if (habits.count >= MAX_HABITS)
-		table_free(&habits);
+		hashmap_free(&habits);
 	if (fields[0] == SYS_epoll_pwait)
-		*table_get(&habits, tid) = (struct epoll_habit){ tid, fields[1], fields[2],
-								 fields[7], LOOKS_FOR_A_HABIT };
+		*hashmap_get(&habits, tid) = (struct epoll_habit){ tid, fields[1], fields[2],
+								   fields[7], LOOKS_FOR_A_HABIT };
 }
 
 /* Among the lowest `limit` descriptors. Gives the first. */
@@ -142,9 +142,9 @@ static bool may_stop(pid_t pid, pid_t tid)
 	u64 descriptor;
 
 	if (habits.count >= MAX_HABITS)
-		table_free(&habits);
+		hashmap_free(&habits);
 
-	struct epoll_habit *habit = table_get(&habits, tid);
+	struct epoll_habit *habit = hashmap_get(&habits, tid);
 
 	if (habit->looks >= LOOKS_FOR_A_HABIT)
 		return true;
@@ -155,7 +155,7 @@ static bool may_stop(pid_t pid, pid_t tid)
 static bool recover_first_argument(pid_t pid, pid_t tid, u64 stack_pointer,
 				   struct system_call *call)
 {
-	const struct epoll_habit *habit = table_find(&habits, tid);
+	const struct epoll_habit *habit = hashmap_find(&habits, tid);
 
 	if (call->number != SYS_epoll_pwait || call->result != -EINTR)
 		return false;

@@ -51,7 +51,7 @@ static void list_again(struct census *census, struct counted_process *process, u
 
 void census_add(struct census *census, u32 pid)
 {
-	struct counted_process *process = table_get(&census->processes, pid);
+	struct counted_process *process = hashmap_get(&census->processes, pid);
 
 	process->cpu_time = process_cpu_time(pid);
 	list_again(census, process, now());
@@ -61,8 +61,8 @@ static void adopt_if_ours(struct census *census, u32 pid)
 {
 	struct thread_stat stat;
 
-	if (!table_find(&census->processes, pid) && read_thread_stat(pid, pid, &stat) &&
-	    table_find(&census->processes, stat.parent) && process_of_thread(pid) == pid)
+	if (!hashmap_find(&census->processes, pid) && read_thread_stat(pid, pid, &stat) &&
+	    hashmap_find(&census->processes, stat.parent) && process_of_thread(pid) == pid)
 		census_add(census, pid);
 }
 
@@ -106,7 +106,7 @@ void census_scan(struct census *census, u64 time)
 			continue;
 		list_again(census, process, time);
 		vec_free(&process->threads);
-		table_remove(&census->processes, process);
+		hashmap_remove(&census->processes, process);
 	}
 	census->next_scan = time + MIN(SCAN_THRIFT * (clock_read(CLOCK_THREAD_CPUTIME_ID) - busy),
 				       MAX_SCAN_INTERVAL);

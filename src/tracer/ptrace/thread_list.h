@@ -22,7 +22,7 @@ struct counted_process {
 
 struct census {
 	struct outbox *outbox; /* hears of starts, execs, names and exits */
-	TABLE(struct counted_process) processes;
+	HASHMAP(struct counted_process) processes;
 	u32_vec known_pids; /* all that were in /proc at the last scan */
 	u64 next_scan;
 	u32 last_pid; /* that the kernel had handed out */

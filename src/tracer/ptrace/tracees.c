@@ -22,19 +22,19 @@ enum {
 
 static int attach(struct holds *holds, struct hold hold)
 {
-	if (table_find(&holds->threads, hold.key))
+	if (hashmap_find(&holds->threads, hold.key))
 		return EBUSY;
 	if (ptrace(PTRACE_SEIZE, hold.key, NULL, PTRACE_O_TRACESYSGOOD))
 		return errno;
 	if (hold.state != HOLD_UNPARKING)
 		ptrace(PTRACE_INTERRUPT, hold.key, NULL, NULL);
-	*table_get(&holds->threads, hold.key) = hold;
+	*hashmap_get(&holds->threads, hold.key) = hold;
 	return 0;
 }
 
 int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period)
 {
-	struct hold *held = table_find(&holds->threads, tid);
+	struct hold *held = hashmap_find(&holds->threads, tid);
 
 	/* A probe can last several periods, and must not leave a gap in the samples. */
 	if (held && held->state == HOLD_ARMED) {
@@ -152,7 +152,7 @@ static void let_go(struct holds *holds, struct hold *hold, long signal)
 		hold->net->armed = false;
 	/* If this fails the thread has been killed, and wait() will say so. */
 	ptrace(PTRACE_DETACH, hold->key, NULL, signal);
-	table_remove(&holds->threads, hold);
+	hashmap_remove(&holds->threads, hold);
 }
 
 /* True if the thread has been set going, to finish a transfer. */
@@ -368,13 +368,13 @@ static void take_signal(struct holds *holds, struct hold *hold, int signal)
 
 void holds_handle(struct holds *holds, pid_t tid, int status)
 {
-	struct hold *hold = table_find(&holds->threads, tid);
+	struct hold *hold = hashmap_find(&holds->threads, tid);
 	int signal = WSTOPSIG(status);
 	bool by_event = status >> 16, at_call = signal == SYSCALL_STOP;
 
 	if (!WIFSTOPPED(status)) {
 		if (hold)
-			table_remove(&holds->threads, hold);
+			hashmap_remove(&holds->threads, hold);
 	} else if (!hold) { /* a thread that calls exec takes over its leader's id */
 		ptrace(PTRACE_DETACH, tid, NULL, by_event || at_call ? 0L : signal);
 	} else if (hold->state == HOLD_COMPLETING) {

@@ -41,7 +41,7 @@ struct holds {
 	const struct arch *arch;
 	const struct ptrace_host *host;
 	struct outbox *outbox;
-	TABLE(struct hold) threads;
+	HASHMAP(struct hold) threads;
 	size_t sample_stack_size;
 	u64 tick;	 /* the time that a signal of the sampling library stands for */
 	pid_t own_child; /* whose exit is not ours to collect, or 0 */

@@ -101,7 +101,7 @@ static enum policy policy_for(const struct polled_process *process)
 
 static void refresh_mappings(struct ptrace_tracer *self, const struct thread_stop *stop)
 {
-	enum policy before = policy_for(table_get(&self->poller.processes, stop->pid));
+	enum policy before = policy_for(hashmap_get(&self->poller.processes, stop->pid));
 	enum policy policy = policy_for(poller_refresh(&self->poller, stop, &self->observer->sink));
 
 	if (policy == before)
