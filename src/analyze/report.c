@@ -35,17 +35,17 @@ static bool has_further_events(const struct recording *recording)
 	return false;
 }
 
-void report_build(struct report *report, struct source *source, struct names *names,
+void report_build(struct report *report, struct loader *loader, struct names *names,
 		  const struct report_options *options)
 {
-	bool sums_traffic = options->wants_traffic || has_further_events(&source->recording);
+	bool sums_traffic = options->wants_traffic || has_further_events(&loader->recording);
 
 	*report = (struct report){ .names = names, .options = options };
-	profile_build(&report->profile, source, &options->selection,
+	profile_build(&report->profile, loader, &options->selection,
 		      sums_traffic ? &report->traffic : NULL);
 	if (!options->skips_findings)
 		judge_contention(&report->contention, &report->profile);
-	source_await_preload(source);
+	loader_await_preload(loader);
 	vec_each (thread, &report->profile.threads)
 		*hashmap_get(&report->threads, thread->key) =
 			(struct report_thread){ thread->key, thread->pid,
@@ -58,9 +58,9 @@ void report_build(struct report *report, struct source *source, struct names *na
 				   .samples = event->samples,
 				   .is_memory = event->row->origin == ORIGIN_HARDWARE });
 	report->summary =
-		(struct summary){ .weight = report->profile.weight, .samples = source->samples };
+		(struct summary){ .weight = report->profile.weight, .samples = loader->samples };
 	if (!options->skips_findings)
-		find_findings(report, options);
+		gather_findings(report, options);
 	break_down_traffic(report);
 	summarize(report, options);
 }

@@ -222,7 +222,7 @@ struct report {
 #define DEFAULT_MIN_SHARE 0.01
 #define SMALL_FINDING 0.5
 
-void report_build(struct report *report, struct source *source, struct names *names,
+void report_build(struct report *report, struct loader *loader, struct names *names,
 		  const struct report_options *options);
 void report_free(struct report *report);
 

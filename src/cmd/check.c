@@ -39,10 +39,10 @@ static const int exit_statuses[] = {
 	[GATE_INCONCLUSIVE] = CHECK_INCONCLUSIVE,
 };
 
-static void print_verdict(const struct survey *survey, double threshold, const char *accepted,
+static void print_verdict(const struct report_set *set, double threshold, const char *accepted,
 			  const struct unmatched_lines *unmatched)
 {
-	const struct report *report = survey->reports.items[0];
+	const struct report *report = set->reports.items[0];
 	struct terminal terminal = terminal_on(stdout);
 
 	print_headline(&terminal, report);
@@ -50,8 +50,8 @@ static void print_verdict(const struct survey *survey, double threshold, const c
 	print_notes(&terminal, report);
 	if (accepted)
 		print_unmatched_lines(&terminal, accepted, unmatched);
-	print_rulings(&terminal, survey, threshold);
-	if (gate_judge(survey, threshold) == GATE_FAILED) {
+	print_rulings(&terminal, set, threshold);
+	if (gate_judge(set, threshold) == GATE_FAILED) {
 		AUTO_FREE char *file = text_printable(accepted ?: DEFAULT_ACCEPTED);
 
 		printf("To accept a finding, copy what follows FAILED to a line of %s.\n", file);
@@ -114,15 +114,15 @@ static int run(struct cli *cli)
 	if (!load_reports(&loaded, (const char *[]){ path }, 1, NULL, &chosen, &error))
 		return cli_fail(cli, &error);
 	if (names)
-		accept_findings(&loaded.survey, names, &unmatched);
+		accept_findings(&loaded.set, names, &unmatched);
 	if (sarif) {
-		json_print(findings.out, survey_sarif(&loaded.survey, threshold));
+		json_print(findings.out, report_set_sarif(&loaded.set, threshold));
 		if (!document_save(&findings, &error))
 			return cli_fail(cli, &error);
 	}
 	if (!observation.quiet)
-		print_verdict(&loaded.survey, threshold, accepted, &unmatched);
-	return exit_statuses[gate_judge(&loaded.survey, threshold)];
+		print_verdict(&loaded.set, threshold, accepted, &unmatched);
+	return exit_statuses[gate_judge(&loaded.set, threshold)];
 }
 
 const struct command check_command = {

@@ -32,7 +32,7 @@ static int run(struct cli *cli)
 	if (!load_reports(&old, &paths[0], 1, NULL, &chosen, &error) ||
 	    !load_reports(&new, &paths[1], 1, NULL, &chosen, &error))
 		return cli_fail(cli, &error);
-	difference_find(&difference, &old.survey, &new.survey);
+	difference_find(&difference, &old.set, &new.set);
 	if (json)
 		json_print(stdout, difference_json(&difference));
 	else

@@ -170,23 +170,23 @@ static void request_free(struct request *request)
 	vec_free(&request->options.objects);
 }
 
-static bool present(struct request *request, const struct survey *survey, struct error *error)
+static bool present(struct request *request, const struct report_set *set, struct error *error)
 {
 	struct terminal terminal = terminal_on(stdout);
-	const struct report *only = survey->reports.count == 1 ? survey->reports.items[0] : NULL;
+	const struct report *only = set->reports.count == 1 ? set->reports.items[0] : NULL;
 
 	if (request->tui)
-		return browse(survey, error);
+		return browse(set, error);
 	if (request->page) {
-		print_report_page(request->document.out, survey);
+		print_report_page(request->document.out, set);
 		return document_save(&request->document, error);
 	}
 	if (request->json)
-		json_print(stdout, only ? report_json(only) : survey_json(survey));
+		json_print(stdout, only ? report_json(only) : report_set_json(set));
 	else if (only)
 		print_text(request, only);
 	else
-		print_survey(&terminal, survey, &request->text);
+		print_report_set(&terminal, set, &request->text);
 	return true;
 }
 
@@ -202,7 +202,7 @@ static int run(struct cli *cli)
 		return cli_fail(cli, &error);
 	if (!load_reports(&loaded, request.inputs.items, request.inputs.count, request.vmlinux,
 			  &request.options, &error) ||
-	    !present(&request, &loaded.survey, &error))
+	    !present(&request, &loaded.set, &error))
 		return cli_fail(cli, &error);
 	return EXIT_SUCCESS;
 }

@@ -13,18 +13,18 @@ const char *default_input(void)
 static bool load_report(struct loaded_report *loaded, const char *path, bool with_arguments,
 			const struct report_options *options, struct error *error)
 {
-	source_init(&loaded->source);
-	loaded->source.preload = options->skips_findings ? NULL : &loaded->modules;
-	if (!source_read(&loaded->source, path, error))
+	loader_init(&loaded->loader);
+	loaded->loader.preload = options->skips_findings ? NULL : &loaded->modules;
+	if (!loader_read(&loaded->loader, path, error))
 		return false;
 	if (!with_arguments) {
-		AUTO_FREE char *command = command_to_show(&loaded->source.recording);
+		AUTO_FREE char *command = command_to_show(&loaded->loader.recording);
 
-		sink_fact(&loaded->source.recording.sink, "command", command, 0);
+		sink_fact(&loaded->loader.recording.sink, "command", command, 0);
 	}
-	names_init(&loaded->names, &loaded->source.recording, &loaded->modules, NULL);
-	report_build(&loaded->report, &loaded->source, &loaded->names, options);
-	input_close(&loaded->source.input);
+	names_init(&loaded->names, &loaded->loader.recording, &loaded->modules, NULL);
+	report_build(&loaded->report, &loaded->loader, &loaded->names, options);
+	input_close(&loaded->loader.input);
 	return loaded->built = true;
 }
 
@@ -49,9 +49,9 @@ bool load_reports(struct loaded *loaded, const char *const *paths, size_t count,
 				error,
 				"%s and %s cannot be merged: only one was sampled by a PMU; report them one by one",
 				paths[0], paths[i]);
-		vec_push(&loaded->survey.reports, &one->report);
+		vec_push(&loaded->set.reports, &one->report);
 	}
-	survey_gather(&loaded->survey);
+	report_set_gather(&loaded->set);
 	return true;
 }
 
@@ -62,10 +62,10 @@ void loaded_free(struct loaded *loaded)
 			report_free(&(*one)->report);
 			names_free(&(*one)->names);
 		}
-		source_free(&(*one)->source);
+		loader_free(&(*one)->loader);
 		modules_free(&(*one)->modules);
 		free(*one);
 	}
 	vec_free(&loaded->all);
-	survey_free(&loaded->survey);
+	report_set_free(&loaded->set);
 }

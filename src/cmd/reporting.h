@@ -6,7 +6,7 @@
 #include "format/document.h"
 
 struct loaded_report {
-	struct source source;
+	struct loader loader;
 	struct modules modules;
 	struct names names;
 	struct report report;
@@ -14,7 +14,7 @@ struct loaded_report {
 };
 
 struct loaded {
-	struct survey survey;
+	struct report_set set;
 	VEC(struct loaded_report *) all;
 	bool with_arguments; /* the caller may set it, to show all that a recording holds */
 };

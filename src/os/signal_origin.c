@@ -38,7 +38,7 @@ static _Noreturn void answer_questions(int socket)
 	_exit(0);
 }
 
-bool witness_start(struct witness *witness, struct error *error)
+bool signal_origin_start(struct signal_origin *origin, struct error *error)
 {
 	int ends[2];
 
@@ -51,34 +51,34 @@ bool witness_start(struct witness *witness, struct error *error)
 		return fail_errno(error, "cannot create a process");
 	if (pid == 0)
 		answer_questions(theirs);
-	*witness = (struct witness){ pid, take_fd(&ours) };
+	*origin = (struct signal_origin){ pid, take_fd(&ours) };
 	return true;
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool signal_was_sent_to_group(const struct signal_origin *origin, int signal)
 {
-	struct pollfd answer = { witness->socket, POLLIN, 0 };
+	struct pollfd answer = { origin->socket, POLLIN, 0 };
 	u8 byte = signal;
 
-	if (!witness->pid || send(witness->socket, &byte, 1, MSG_NOSIGNAL) != 1)
+	if (!origin->pid || send(origin->socket, &byte, 1, MSG_NOSIGNAL) != 1)
 		return false;
 	/* SIGSTOP may have been sent to the group, and SIGCONT to us alone. */
 	while (poll(&answer, 1, ANSWER_CHECK_MS) == 0)
-		kill(witness->pid, SIGCONT);
-	return read(witness->socket, &byte, 1) == 1 && byte;
+		kill(origin->pid, SIGCONT);
+	return read(origin->socket, &byte, 1) == 1 && byte;
 }
 
-void witness_forget(struct witness *witness)
+void signal_origin_forget(struct signal_origin *origin)
 {
-	close(witness->socket);
-	witness->pid = 0;
+	close(origin->socket);
+	origin->pid = 0;
 }
 
-void witness_stop(struct witness *witness)
+void signal_origin_stop(struct signal_origin *origin)
 {
-	if (!witness->pid)
+	if (!origin->pid)
 		return;
-	kill(witness->pid, SIGKILL);
-	waitpid(witness->pid, NULL, 0);
-	witness_forget(witness);
+	kill(origin->pid, SIGKILL);
+	waitpid(origin->pid, NULL, 0);
+	signal_origin_forget(origin);
 }

@@ -7,13 +7,13 @@
 
 #include "util/error.h"
 
-struct witness {
+struct signal_origin {
 	pid_t pid;
 	int socket;
 };
 
-bool witness_start(struct witness *witness, struct error *error);
-bool witness_saw(const struct witness *witness, int signal);
+bool signal_origin_start(struct signal_origin *origin, struct error *error);
+bool signal_was_sent_to_group(const struct signal_origin *origin, int signal);
 /* For a witness that has died and been reaped. */
-void witness_forget(struct witness *witness);
-void witness_stop(struct witness *witness);
+void signal_origin_forget(struct signal_origin *origin);
+void signal_origin_stop(struct signal_origin *origin);

@@ -68,7 +68,7 @@ bool target_init(struct target *target, char *const *argv, struct error *error)
 	target->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (target->signals < 0)
 		return fail_errno(error, "cannot watch signals");
-	return !target->argv || witness_start(&target->witness, error);
+	return !target->argv || signal_origin_start(&target->origin, error);
 }
 
 static void restore_signals(const struct target *target)
@@ -209,8 +209,8 @@ static void take_exit(struct target *target, pid_t pid, struct program_end end)
 		target->guardian = 0;
 		if (!orphaned)
 			end_with(target, *target->guarded_end);
-	} else if (pid == target->witness.pid) {
-		witness_forget(&target->witness);
+	} else if (pid == target->origin.pid) {
+		signal_origin_forget(&target->origin);
 	}
 }
 
@@ -238,7 +238,7 @@ static bool is_cancelled(int signal)
 
 static void pass_on(const struct target *target, int signal, pid_t sender)
 {
-	bool sent_to_group = witness_saw(&target->witness, signal);
+	bool sent_to_group = signal_was_sent_to_group(&target->origin, signal);
 
 	if (sent_to_group && getpgid(target->pid) == getpgrp())
 		return;
@@ -281,7 +281,7 @@ static void follow_stop(struct target *target)
 	if (!signal)
 		return;
 	/* A stop sent to us alone may have cancelled a SIGCONT that the witness still holds. */
-	witness_saw(&target->witness, SIGCONT);
+	signal_was_sent_to_group(&target->origin, SIGCONT);
 	if (stop_signal_of(target->pid))
 		target->stop_watcher = stop_along_with(target->pid, signal);
 }
@@ -313,7 +313,7 @@ void target_close(struct target *target)
 		return;
 	discard_child(target);
 	take_signals(target);
-	witness_stop(&target->witness);
+	signal_origin_stop(&target->origin);
 	close_at(&target->signals);
 	restore_signals(target);
 	target->initialised = false;

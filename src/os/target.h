@@ -35,7 +35,7 @@ struct target {
 	bool ended;
 	bool interrupted; /* we were asked to stop, by a signal */
 	struct program_end end;
-	struct witness witness;
+	struct signal_origin origin;
 	bool initialised;
 	sigset_t old_mask;
 	struct sigaction old_child_action;

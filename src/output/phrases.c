@@ -183,7 +183,7 @@ char *finding_title(const struct finding *finding)
 	return format("%s  # %s", finding->key, finding->name);
 }
 
-char *rivals_phrase(const struct report *report, const struct finding *finding)
+char *thread_pairs_phrase(const struct report *report, const struct finding *finding)
 {
 	AUTO_VEC string_vec pairs = { 0 };
 	CLEANUP(pool_free) struct pool strings = { 0 };

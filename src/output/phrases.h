@@ -35,7 +35,7 @@ char *headline_phrase(const struct report *report);
 /* The key, and the name as a comment if it says more: "stats.in  # stats.in, stats.out". */
 char *finding_title(const struct finding *finding);
 /* "producer-4121 and consumer-4122". */
-char *rivals_phrase(const struct report *report, const struct finding *finding);
+char *thread_pairs_phrase(const struct report *report, const struct finding *finding);
 /* How much of the CPU time in one part of the run the finding took, from 0 to 1. */
 double timeline_level(const struct report *report, const struct finding *finding, size_t slot);
 /* One character for each part of the run: denser where the finding took more. */

@@ -3,10 +3,10 @@
 #include "output/json/report.h"
 #include "output/phrases.h"
 
-void print_survey(const struct terminal *terminal, const struct survey *survey,
-		  const struct text_options *options)
+void print_report_set(const struct terminal *terminal, const struct report_set *set,
+		      const struct text_options *options)
 {
-	vec_each (report, &survey->reports) {
+	vec_each (report, &set->reports) {
 		AUTO_FREE char *headline = headline_phrase(*report);
 
 		terminal_paragraph(terminal, 0, STYLE_PLAIN, "%s, %s", (*report)->summary.host,
@@ -16,17 +16,17 @@ void print_survey(const struct terminal *terminal, const struct survey *survey,
 					   (*report)->summary.conclusion);
 		print_notes(terminal, *report);
 	}
-	vec_each (cause, &survey->causes) {
-		AUTO_FREE char *share = share_phrase(cause->share);
+	vec_each (entry, &set->findings) {
+		AUTO_FREE char *share = share_phrase(entry->share);
 		struct text_options numbered = *options;
 
-		numbered.number = cause - survey->causes.items + 1;
+		numbered.number = entry - set->findings.items + 1;
 		terminal_styled(
 			terminal, STYLE_BOLD,
 			"\nIn %u of %zu recordings, up to %s of their %s. At its worst, on %s:",
-			cause->reports, survey->reports.count, share, report_unit(cause->report),
-			cause->report->summary.host);
-		print_finding(terminal, cause->report, cause->finding, &numbered);
+			entry->reports, set->reports.count, share, report_unit(entry->report),
+			entry->report->summary.host);
+		print_finding(terminal, entry->report, entry->finding, &numbered);
 	}
 }
 
@@ -41,27 +41,27 @@ static void add_summary(json_t *sum, json_t *summary)
 				   json_integer_value(json_object_get(summary, counts[i])));
 }
 
-json_t *survey_json(const struct survey *survey)
+json_t *report_set_json(const struct report_set *set)
 {
-	json_t *summary = json_pack("{ss sb}", "status", status_keyword(survey->status),
-				    "conclusive", survey->conclusive),
+	json_t *summary = json_pack("{ss sb}", "status", status_keyword(set->status), "conclusive",
+				    set->conclusive),
 	       *recordings = json_array(), *findings = json_array(), *lines = json_array();
 
-	vec_each (report, &survey->reports) {
+	vec_each (report, &set->reports) {
 		json_t *own = summary_json(&(*report)->summary);
 
 		add_summary(summary, own);
 		json_array_append_new(recordings, own);
 	}
-	vec_each (cause, &survey->causes) {
-		json_t *finding = finding_json(cause->report, cause->finding);
+	vec_each (entry, &set->findings) {
+		json_t *finding = finding_json(entry->report, entry->finding);
 
-		SET(finding, "share", json_real(cause->share));
-		SET_NUMBER(finding, "recordings", cause->reports);
+		SET(finding, "share", json_real(entry->share));
+		SET_NUMBER(finding, "recordings", entry->reports);
 		json_array_append_new(findings, finding);
-		vec_each (each, &cause->finding->lines)
-			json_array_append_new(lines, line_json(cause->report, each,
-							       cause - survey->causes.items));
+		vec_each (each, &entry->finding->lines)
+			json_array_append_new(
+				lines, line_json(entry->report, each, entry - set->findings.items));
 	}
 	return json_pack("{si so so so so}", "schema", JSON_SCHEMA, "summary", summary,
 			 "recordings", recordings, "findings", findings, "lines", lines);

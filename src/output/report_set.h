@@ -7,10 +7,10 @@
 #include "output/json/report.h"
 #include "output/text/report.h"
 
-void print_survey(const struct terminal *terminal, const struct survey *survey,
-		  const struct text_options *options);
-json_t *survey_json(const struct survey *survey);
+void print_report_set(const struct terminal *terminal, const struct report_set *set,
+		      const struct text_options *options);
+json_t *report_set_json(const struct report_set *set);
 void print_difference(const struct terminal *terminal, const struct difference *difference);
 json_t *difference_json(const struct difference *difference);
 /* False sharing of at least `threshold` is an error, and anything else a note. */
-json_t *survey_sarif(const struct survey *survey, double threshold);
+json_t *report_set_sarif(const struct report_set *set, double threshold);

@@ -3,9 +3,9 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "format/stacks.h"
 #include "os/address_spaces.h"
-#include "arch/arch.h"
 #include "symbols/module.h"
 
 /* How to step from a function's frame to its caller's. */

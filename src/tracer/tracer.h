@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "os/scope.h"
 #include "os/target.h"
-#include "arch/arch.h"
 #include "util/clock.h"
 #include "util/error.h"
 

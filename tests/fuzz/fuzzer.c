@@ -16,16 +16,16 @@
 
 static void print_other_forms(struct terminal *terminal, const struct report *report)
 {
-	CLEANUP(survey_free) struct survey survey = { 0 };
+	CLEANUP(report_set_free) struct report_set set = { 0 };
 
-	vec_push(&survey.reports, report);
-	survey_gather(&survey);
+	vec_push(&set.reports, report);
+	report_set_gather(&set);
 	print_run_summary(terminal, report);
 	print_memory(terminal, report, false);
 	print_numa(terminal, report, false);
-	print_report_page(terminal->out, &survey);
-	print_difference(terminal, &survey, &survey);
-	json_decref(survey_sarif(&survey, 0));
+	print_report_page(terminal->out, &set);
+	print_difference(terminal, &set, &set);
+	json_decref(report_set_sarif(&set, 0));
 }
 
 static void report_on(int fd)
@@ -34,7 +34,7 @@ static void report_on(int fd)
 	static struct modules modules; /* kept, since loading the C library's names takes long */
 	AUTO_FREE char *path = format("/proc/self/fd/%d", fd);
 
-	CLEANUP(source_free) struct source source;
+	CLEANUP(loader_free) struct loader loader;
 	CLEANUP(sleep_report_free) struct sleep_report sleeps;
 	struct terminal terminal = { nowhere = nowhere ?: fopen("/dev/null", "we"), false };
 	const struct report_options options = { .wants_traffic = true };
@@ -42,13 +42,13 @@ static void report_on(int fd)
 
 	if (modules.entries.count > 1000)
 		modules_free(&modules);
-	source_init(&source);
-	if (source_read(&source, path, &error)) {
+	loader_init(&loader);
+	if (loader_read(&loader, path, &error)) {
 		CLEANUP(names_free) struct names names;
 		CLEANUP(report_free) struct report report;
 
-		names_init(&names, &source.recording, &modules, NULL);
-		report_build(&report, &source, &names, &options);
+		names_init(&names, &loader.recording, &modules, NULL);
+		report_build(&report, &loader, &names, &options);
 		print_hot_lines(&terminal, &report, &(struct text_options){ 0 });
 		json_decref(report_json(&report));
 		print_other_forms(&terminal, &report);

@@ -11,7 +11,7 @@ enum {
 /* struct pair { long left, right; }, and arrays of four of each. */
 static void declare_types(struct stage *stage, enum language language)
 {
-	struct sink *sink = &stage->source.sink;
+	struct sink *sink = &stage->loader.sink;
 	const struct type_row types[] = {
 		{ .id = LONG, .name = "long", .size = 8 },
 		{ .id = PAIR, .name = "struct pair", .size = 16, .kind = TYPE_RECORD },
@@ -37,11 +37,11 @@ static void declare_types(struct stage *stage, enum language language)
 static void name(struct stage *stage, u64 offset, u64 base, u32 type, enum storage storage,
 		 const char *variable)
 {
-	sink_put(&stage->source.sink, TABLE_DATA_NAMES,
+	sink_put(&stage->loader.sink, TABLE_DATA_NAMES,
 		 &(struct data_name){ .ip = TEXT,
 				      .address = DATA + offset,
 				      .base = DATA + base,
-				      .size = stage->source.recording.types.items[type - 1].size,
+				      .size = stage->loader.recording.types.items[type - 1].size,
 				      .name = variable,
 				      .mapping = 1,
 				      .type = type,
@@ -105,14 +105,14 @@ TEST(separate_allocations_need_an_aligned_allocator)
 	declare_types(&stage, LANGUAGE_C);
 	for (u64 offset = 0; offset <= 32; offset += 32) {
 		name(&stage, offset, offset, PAIR, STORAGE_POINTEE, "self");
-		sink_put(&stage.source.sink, TABLE_ALLOCATIONS,
+		sink_put(&stage.loader.sink, TABLE_ALLOCATIONS,
 			 &(struct allocation){ .address = DATA + offset,
 					       .size = 16,
 					       .ip = TEXT + 9,
 					       .pid = PID,
 					       .mapping = 1 });
 	}
-	sink_put(&stage.source.sink, TABLE_CODE_NAMES,
+	sink_put(&stage.loader.sink, TABLE_CODE_NAMES,
 		 &(struct code_name){ .ip = TEXT + 8,
 				      .function = "pair_new",
 				      .file = "/src/app.c",

@@ -13,7 +13,7 @@ static struct sample *sampled(struct stage *stage, u64 millisecond, u32 tid, u64
 	sample.kind = data_source_kind(sample.data_source);
 	sample.latency = latency;
 	sample.size = 0;
-	return vec_push(&stage->source.recording.samples, sample);
+	return vec_push(&stage->loader.recording.samples, sample);
 }
 
 TEST(misses_convict_a_line_that_has_no_hitm)
@@ -62,7 +62,7 @@ TEST(watchpoints_supply_the_writer_that_hardware_missed)
 TEST(nodes_come_from_physical_addresses_or_pages)
 {
 	STAGE(stage);
-	struct sink *sink = &stage.source.sink;
+	struct sink *sink = &stage.loader.sink;
 
 	stage.options.wants_traffic = true;
 	sink_put(sink, TABLE_CPUS, &(struct cpu_row){ 0, 0 });

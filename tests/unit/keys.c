@@ -22,12 +22,12 @@ enum {
 
 struct run {
 	struct stage stage;
-	struct survey survey;
+	struct report_set set;
 };
 
 static void run_free(struct run *run)
 {
-	survey_free(&run->survey);
+	report_set_free(&run->set);
 	stage_free(&run->stage);
 }
 
@@ -50,7 +50,7 @@ static void declare_big(struct run *run)
 		{ STORED, 8, "stored", BIG, LONG }, { IN, 8, "in", BIG, LONG },
 		{ OUT, 8, "out", BIG, LONG },
 	};
-	struct sink *sink = &run->stage.source.sink;
+	struct sink *sink = &run->stage.loader.sink;
 
 	sink_put(sink, TABLE_TYPES,
 		 &(struct type_row){ .id = LONG, .name = "long", .size = 8, .alignment = 8 });
@@ -88,19 +88,19 @@ static void compute(struct run *run, u64 from, u64 to)
 	stage_run(&run->stage, from, to, PARTS({ .tid = ALICE }, { .tid = BOB }));
 }
 
-static struct survey *finish(struct run *run)
+static struct report_set *finish(struct run *run)
 {
-	if (!run->survey.reports.count) {
-		vec_push(&run->survey.reports, stage_report(&run->stage));
-		survey_gather(&run->survey);
+	if (!run->set.reports.count) {
+		vec_push(&run->set.reports, stage_report(&run->stage));
+		report_set_gather(&run->set);
 	}
-	return &run->survey;
+	return &run->set;
 }
 
 static const struct finding *finding_of(struct run *run, size_t index)
 {
-	assert_true(index < finish(run)->causes.count);
-	return run->survey.causes.items[index].finding;
+	assert_true(index < finish(run)->findings.count);
+	return run->set.findings.items[index].finding;
 }
 
 static void contend_twice(struct run *run)
@@ -174,16 +174,16 @@ TEST(findings_of_a_stripped_program_are_told_apart)
 	assert_int_equal(difference.changes.items[0].outcome, OUTCOME_UNCHANGED);
 	assert_int_equal(difference.changes.items[1].outcome, OUTCOME_FIXED);
 	accept_findings(finish(&both), finding_of(&one, 0)->key, &unmatched);
-	assert_true(both.survey.causes.items[0].accepted);
-	assert_false(both.survey.causes.items[1].accepted);
+	assert_true(both.set.findings.items[0].accepted);
+	assert_false(both.set.findings.items[1].accepted);
 }
 
 TEST(a_finding_of_a_rebuilt_stripped_program_is_not_called_fixed)
 {
 	RUN(old);
 	RUN(new);
-	old.stage.source.recording.mappings.items->identity = "one build";
-	new.stage.source.recording.mappings.items->identity = "another";
+	old.stage.loader.recording.mappings.items->identity = "one build";
+	new.stage.loader.recording.mappings.items->identity = "another";
 	contend(&old, 0, 1000, PARSED, STORED);
 	contend(&new, 0, 1000, IN, OUT);
 
@@ -310,21 +310,21 @@ TEST(findings_do_not_hide_that_a_recording_is_incomplete)
 	RUN(blind);
 	RUN(cut);
 	RUN(lossy);
-	sink_fact(&blind.stage.source.sink, "blind_spot", "Process 7 was not profiled.", 0);
-	sink_fact(&blind.stage.source.sink, "blind_spot", "Process 8 was not profiled.", 0);
+	sink_fact(&blind.stage.loader.sink, "blind_spot", "Process 7 was not profiled.", 0);
+	sink_fact(&blind.stage.loader.sink, "blind_spot", "Process 8 was not profiled.", 0);
 	assert_incomplete(&blind, "could not be profiled");
 	assert_contains(blind.stage.report.summary.notes.items[0], "Process 7");
 	assert_contains(blind.stage.report.summary.notes.items[1], "Process 8");
-	sink_fact(&cut.stage.source.sink, "partial", NULL, 1);
+	sink_fact(&cut.stage.loader.sink, "partial", NULL, 1);
 	assert_incomplete(&cut, "cut short");
-	sink_put(&lossy.stage.source.sink, TABLE_LOSSES, &(struct loss){ .count = 5000 });
+	sink_put(&lossy.stage.loader.sink, TABLE_LOSSES, &(struct loss){ .count = 5000 });
 	assert_incomplete(&lossy, "samples were lost");
 }
 
 TEST(false_sharing_fails_even_in_an_incomplete_recording)
 {
 	RUN(run);
-	sink_fact(&run.stage.source.sink, "blind_spot", "Process 7 was not profiled.", 0);
+	sink_fact(&run.stage.loader.sink, "blind_spot", "Process 7 was not profiled.", 0);
 	contend_for(&run, 1000);
 	assert_int_equal(gate_judge(finish(&run), DEFAULT_MIN_SHARE), GATE_FAILED);
 }

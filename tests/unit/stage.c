@@ -7,10 +7,10 @@ enum {
 
 void stage_init(struct stage *stage)
 {
-	struct sink *sink = &stage->source.sink;
+	struct sink *sink = &stage->loader.sink;
 
 	*stage = (struct stage){ .options.min_share = DEFAULT_MIN_SHARE };
-	source_init(&stage->source);
+	loader_init(&stage->loader);
 	sink_fact(sink, "start_time", NULL, RUN_START);
 	sink_fact(sink, "end_time", NULL, RUN_START + SECOND);
 	sink_fact(sink, "trap_cost", NULL, TRAP_COST);
@@ -44,7 +44,7 @@ void stage_run(struct stage *stage, u64 from, u64 to, const struct part *parts)
 {
 	for (u64 tick = from; tick < to; tick++)
 		for (const struct part *part = parts; part->tid; part++)
-			vec_push(&stage->source.recording.samples,
+			vec_push(&stage->loader.recording.samples,
 				 stage_sample(part->halftime && (tick + part->tid) % 2
 						      ? &(struct part){ .tid = part->tid }
 						      : part,
@@ -59,7 +59,7 @@ static void probe_thread(struct stage *stage, u64 armed, const struct part *part
 	const u64 window = 2 * MILLISECOND;
 	u64 time = armed + first->delay + (first - parts) * MICROSECOND;
 
-	sink_put(&stage->source.sink, TABLE_COVERAGE,
+	sink_put(&stage->loader.sink, TABLE_COVERAGE,
 		 &(struct coverage){ .armed = RUN_START + armed,
 				     .disarmed = RUN_START + armed + window,
 				     .address = first->address & -(u64)WATCH_WORD,
@@ -74,7 +74,7 @@ static void probe_thread(struct stage *stage, u64 armed, const struct part *part
 		for (const struct part *part = first; part->tid == first->tid; part++) {
 			time += TRAP_COST + part->pause;
 			if (part->kind && time < armed + window)
-				vec_push(&stage->source.recording.samples,
+				vec_push(&stage->loader.recording.samples,
 					 stage_sample(part, time, ORIGIN_WATCHPOINT))
 					->probe = stage->probes;
 		}
@@ -94,15 +94,15 @@ void stage_probes(struct stage *stage, u64 at, int count, const struct part *par
 const struct report *stage_report(struct stage *stage)
 {
 	if (!stage->built) {
-		/* Through the sink, so that the source sees them. */
-		AUTO_VEC typeof(stage->source.recording.samples) samples =
-			stage->source.recording.samples;
+		/* Through the sink, so that the loader sees them. */
+		AUTO_VEC typeof(stage->loader.recording.samples) samples =
+			stage->loader.recording.samples;
 
-		memset(&stage->source.recording.samples, 0, sizeof(samples));
-		stage->source.sink.take(&stage->source.sink, TABLE_SAMPLES, samples.items,
+		memset(&stage->loader.recording.samples, 0, sizeof(samples));
+		stage->loader.sink.take(&stage->loader.sink, TABLE_SAMPLES, samples.items,
 					samples.count);
-		names_init(&stage->names, &stage->source.recording, &stage->modules, NULL);
-		report_build(&stage->report, &stage->source, &stage->names, &stage->options);
+		names_init(&stage->names, &stage->loader.recording, &stage->modules, NULL);
+		report_build(&stage->report, &stage->loader, &stage->names, &stage->options);
 	}
 	stage->built = true;
 	return &stage->report;
@@ -115,5 +115,5 @@ void stage_free(struct stage *stage)
 		names_free(&stage->names);
 	}
 	modules_free(&stage->modules);
-	source_free(&stage->source);
+	loader_free(&stage->loader);
 }

@@ -24,7 +24,7 @@ enum {
 #define TRAP_COST (10 * MICROSECOND)
 
 struct stage {
-	struct source source;
+	struct loader loader;
 	struct modules modules;
 	struct names names;
 	struct report report;

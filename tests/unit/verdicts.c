@@ -193,7 +193,7 @@ TEST(threads_that_are_always_on_the_line_cannot_be_taking_turns)
 TEST(samples_suffice_without_watchpoints)
 {
 	STAGE(stage);
-	sink_fact(&stage.source.sink, "trap_cost", NULL, 0);
+	sink_fact(&stage.loader.sink, "trap_cost", NULL, 0);
 	stage_run(&stage, 0, 1000, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 	assert_contains(stage.report.summary.notes.items[0], "timer samples alone");
@@ -202,7 +202,7 @@ TEST(samples_suffice_without_watchpoints)
 TEST(a_hot_line_without_watchpoints_is_inconclusive)
 {
 	STAGE(stage);
-	sink_fact(&stage.source.sink, "trap_cost", NULL, 0);
+	sink_fact(&stage.loader.sink, "trap_cost", NULL, 0);
 	stage_run(&stage, 0, 1000, hammer_and_idler);
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
@@ -216,10 +216,10 @@ TEST(threads_that_succeed_each_other_do_not_fight)
 					 .tid = 1000 + tick,
 					 .parent_pid = PID };
 
-		sink_put(&stage.source.sink, TABLE_TASKS, &task);
+		sink_put(&stage.loader.sink, TABLE_TASKS, &task);
 		task.time += MILLISECOND / 2;
 		task.change = TASK_EXIT;
-		sink_put(&stage.source.sink, TABLE_TASKS, &task);
+		sink_put(&stage.loader.sink, TABLE_TASKS, &task);
 		stage_run(&stage, tick, tick + 1,
 			  PARTS({ task.tid, ADD, .address = DATA }, { .tid = BOB }));
 	}
@@ -249,8 +249,8 @@ TEST(few_samples_are_inconclusive_and_losses_are_stated)
 {
 	STAGE(stage);
 	stage_run(&stage, 0, 10, hammer_and_idler);
-	sink_put(&stage.source.sink, TABLE_LOSSES, &(struct loss){ .count = 7 });
-	sink_put(&stage.source.sink, TABLE_LOSSES,
+	sink_put(&stage.loader.sink, TABLE_LOSSES, &(struct loss){ .count = 7 });
+	sink_put(&stage.loader.sink, TABLE_LOSSES,
 		 &(struct loss){ .count = 1, .kind = LOSS_THROTTLE });
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 	assert_contains(stage.report.summary.notes.items[0], "7 samples were lost");
@@ -279,7 +279,7 @@ TEST(a_time_range_keeps_evidence_from_outside_it)
 
 static void map_shared_page(struct stage *stage, u32 pid, u64 address, u8 flags)
 {
-	sink_put(&stage->source.sink, TABLE_MAPPINGS,
+	sink_put(&stage->loader.sink, TABLE_MAPPINGS,
 		 &(struct mapping){ .start = address,
 				    .size = 4096,
 				    .inode = 9,
@@ -323,7 +323,7 @@ TEST(breakpoints_lend_addresses_to_blind_samples)
 	stage_run(&stage, 0, 1000,
 		  PARTS({ .tid = ALICE, .kind = WRITE }, { .tid = BOB, .kind = WRITE }));
 	for (u64 hit = 0; hit < 8; hit++)
-		vec_push(&stage.source.recording.samples,
+		vec_push(&stage.loader.recording.samples,
 			 stage_sample(&neighbours[hit % 2], hit, ORIGIN_BREAKPOINT))
 			->probe = 99;
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);

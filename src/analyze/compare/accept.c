@@ -5,7 +5,7 @@
 
 /* What a line is compared with, for one finding. All of it is without spacing. */
 struct target {
-	struct cause *cause;
+	struct set_finding *entry;
 	const char *key;
 	string_vec aliases, key_names, names;
 };
@@ -136,19 +136,19 @@ static const char *find_nearest_key(const target_vec *targets, const char *bare_
 		double likeness =
 			(double)common / (double)(strlen(bare_line) + strlen(target->key));
 
-		if (!target->cause->accepted && likeness > best) {
+		if (!target->entry->accepted && likeness > best) {
 			best = likeness;
-			nearest = target->cause->finding->key;
+			nearest = target->entry->finding->key;
 		}
 	}
 	return nearest;
 }
 
-static struct target target_of(struct pool *strings, struct cause *cause)
+static struct target target_of(struct pool *strings, struct set_finding *entry)
 {
-	const struct finding *finding = cause->finding;
+	const struct finding *finding = entry->finding;
 	struct target target = {
-		.cause = cause,
+		.entry = entry,
 		.key = without_spacing(strings, finding->key),
 		.key_names = split_names(strings, finding->key_name),
 		.names = split_names(strings, finding->name),
@@ -172,7 +172,7 @@ static void apply_line(const target_vec *targets, char *line, u32 number,
 		return;
 	vec_each (target, targets) {
 		if (line_matches(&names, target)) {
-			target->cause->accepted = true;
+			target->entry->accepted = true;
 			matched = true;
 		}
 	}
@@ -182,13 +182,13 @@ static void apply_line(const target_vec *targets, char *line, u32 number,
 			   .text = pool_take(&unmatched->strings, text_printable(line)) });
 }
 
-void accept_findings(struct survey *survey, const char *text, struct unmatched_lines *unmatched)
+void accept_findings(struct report_set *set, const char *text, struct unmatched_lines *unmatched)
 {
 	struct pool *strings = &unmatched->strings;
 	AUTO_VEC target_vec targets = { 0 };
 
-	vec_each (cause, &survey->causes)
-		vec_push(&targets, target_of(strings, cause));
+	vec_each (entry, &set->findings)
+		vec_push(&targets, target_of(strings, entry));
 	for (u32 number = 1; *text; number++) {
 		size_t length = strcspn(text, "\r\n");
 		AUTO_FREE char *line = checked(strndup(text, length));

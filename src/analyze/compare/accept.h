@@ -16,5 +16,5 @@ struct unmatched_lines {
 };
 
 /* Marks the causes that the file's text names. `unmatched` starts zeroed. */
-void accept_findings(struct survey *survey, const char *text, struct unmatched_lines *unmatched);
+void accept_findings(struct report_set *set, const char *text, struct unmatched_lines *unmatched);
 void unmatched_lines_free(struct unmatched_lines *unmatched);

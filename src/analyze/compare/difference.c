@@ -13,7 +13,8 @@ static bool shares_differ(double a, double b)
 	return high > USUAL_FACTOR * low && high > low + USUAL_DISTANCE;
 }
 
-static enum outcome compare_causes(const struct cause *old, const struct cause *new, bool same_unit)
+static enum outcome compare_causes(const struct set_finding *old, const struct set_finding *new,
+				   bool same_unit)
 {
 	if (old->finding->verdict != new->finding->verdict)
 		return OUTCOME_CHANGED;
@@ -23,12 +24,12 @@ static enum outcome compare_causes(const struct cause *old, const struct cause *
 }
 
 /* A key that is an offset into a program means nothing in another build of it. */
-static bool may_have_moved(const struct finding *finding, const struct survey *other)
+static bool may_have_moved(const struct finding *finding, const struct report_set *other)
 {
 	if (!finding->key_build)
 		return false;
-	vec_each (cause, &other->causes) {
-		const struct finding *candidate = cause->finding;
+	vec_each (entry, &other->findings) {
+		const struct finding *candidate = entry->finding;
 
 		if (candidate->key_build && !equal(candidate->key_build, finding->key_build) &&
 		    (candidate->verdict & finding->verdict))
@@ -37,27 +38,27 @@ static bool may_have_moved(const struct finding *finding, const struct survey *o
 	return false;
 }
 
-static enum uncertainty doubt_absence(const struct cause *cause, const struct survey *lacking,
-				      bool same_unit)
+static enum uncertainty doubt_absence(const struct set_finding *entry,
+				      const struct report_set *lacking, bool same_unit)
 {
 	double limit = lacking->reports.items[0]->summary.detection_limit;
 
 	if (!lacking->conclusive)
 		return UNCERTAINTY_INCONCLUSIVE;
-	if (same_unit && (cause->share < limit || !shares_differ(cause->share, limit)))
+	if (same_unit && (entry->share < limit || !shares_differ(entry->share, limit)))
 		return UNCERTAINTY_NEAR_LIMIT;
-	if (may_have_moved(cause->finding, lacking))
+	if (may_have_moved(entry->finding, lacking))
 		return UNCERTAINTY_NO_SYMBOLS;
 	return UNCERTAINTY_NONE;
 }
 
-static bool is_reported(const struct cause *cause)
+static bool is_reported(const struct set_finding *entry)
 {
-	return cause && !finding_is_small(cause->report, cause->finding);
+	return entry && !finding_is_small(entry->report, entry->finding);
 }
 
 static void add_change(struct difference *difference, struct change change,
-		       const struct survey *old, const struct survey *new)
+		       const struct report_set *old, const struct report_set *new)
 {
 	if (!is_reported(change.old) && !is_reported(change.new))
 		return;
@@ -73,7 +74,7 @@ static void add_change(struct difference *difference, struct change change,
 	vec_push(&difference->changes, change);
 }
 
-static bool is_listed(const struct difference *difference, const struct cause *old)
+static bool is_listed(const struct difference *difference, const struct set_finding *old)
 {
 	vec_each (change, &difference->changes)
 		if (change->old == old)
@@ -81,22 +82,24 @@ static bool is_listed(const struct difference *difference, const struct cause *o
 	return false;
 }
 
-void difference_find(struct difference *difference, const struct survey *old,
-		     const struct survey *new)
+void difference_find(struct difference *difference, const struct report_set *old,
+		     const struct report_set *new)
 {
 	*difference =
 		(struct difference){ .old = old->reports.items[0], .new = new->reports.items[0] };
 	difference->same_unit =
 		difference->old->summary.by_latency == difference->new->summary.by_latency;
-	vec_each (cause, &new->causes) {
-		struct change change = { .old = survey_find(old, cause->finding), .new = cause };
+	vec_each (entry, &new->findings) {
+		struct change change = { .old = report_set_find(old, entry->finding),
+					 .new = entry };
 
 		add_change(difference, change, old, new);
 	}
-	vec_each (cause, &old->causes) {
-		struct change change = { .old = cause, .new = survey_find(new, cause->finding) };
+	vec_each (entry, &old->findings) {
+		struct change change = { .old = entry,
+					 .new = report_set_find(new, entry->finding) };
 
-		if (!is_listed(difference, cause))
+		if (!is_listed(difference, entry))
 			add_change(difference, change, old, new);
 	}
 }

@@ -24,7 +24,7 @@ enum uncertainty {
 };
 
 struct change {
-	const struct cause *old, *new; /* one may be NULL */
+	const struct set_finding *old, *new; /* one may be NULL */
 	enum outcome outcome;
 	enum uncertainty uncertainty;
 };
@@ -35,7 +35,7 @@ struct difference {
 	VEC(struct change) changes;
 };
 
-/* Each survey is of one report, which should have been built with `keeps_small_findings`. */
-void difference_find(struct difference *difference, const struct survey *old,
-		     const struct survey *new);
+/* Each set is of one report, which should have been built with `keeps_small_findings`. */
+void difference_find(struct difference *difference, const struct report_set *old,
+		     const struct report_set *new);
 void difference_free(struct difference *difference);

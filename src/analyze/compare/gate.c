@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/compare/gate.h"
 
-enum ruling gate_rule_on(const struct cause *cause, double threshold)
+enum ruling gate_rule_on(const struct set_finding *entry, double threshold)
 {
-	if (cause->accepted)
+	if (entry->accepted)
 		return RULING_ACCEPTED;
-	if (cause->share < threshold)
+	if (entry->share < threshold)
 		return RULING_UNDER_THRESHOLD;
-	return cause->finding->verdict == VERDICT_TRUE_SHARING ? RULING_TRUE_SHARING : RULING_FAILS;
+	return entry->finding->verdict == VERDICT_TRUE_SHARING ? RULING_TRUE_SHARING : RULING_FAILS;
 }
 
-enum gate_result gate_judge(const struct survey *survey, double threshold)
+enum gate_result gate_judge(const struct report_set *set, double threshold)
 {
-	vec_each (cause, &survey->causes)
-		if (gate_rule_on(cause, threshold) == RULING_FAILS)
+	vec_each (entry, &set->findings)
+		if (gate_rule_on(entry, threshold) == RULING_FAILS)
 			return GATE_FAILED;
-	return survey->conclusive ? GATE_PASSED : GATE_INCONCLUSIVE;
+	return set->conclusive ? GATE_PASSED : GATE_INCONCLUSIVE;
 }

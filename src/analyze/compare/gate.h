@@ -18,5 +18,5 @@ enum gate_result {
 };
 
 /* `threshold` is the share from which false sharing fails. */
-enum ruling gate_rule_on(const struct cause *cause, double threshold);
-enum gate_result gate_judge(const struct survey *survey, double threshold);
+enum ruling gate_rule_on(const struct set_finding *entry, double threshold);
+enum gate_result gate_judge(const struct report_set *set, double threshold);

@@ -3,67 +3,70 @@
 
 #include "analyze/findings/keys.h"
 
-static struct cause *find_cause(struct cause *causes, size_t count, const struct finding *finding)
+static struct set_finding *find_cause(struct set_finding *findings, size_t count,
+				      const struct finding *finding)
 {
 	for (size_t i = 0; i < count; i++)
-		if (equal(causes[i].finding->key, finding->key))
-			return &causes[i];
+		if (equal(findings[i].finding->key, finding->key))
+			return &findings[i];
 	for (size_t i = 0; i < count; i++)
-		if (keys_overlap(causes[i].finding, finding))
-			return &causes[i];
+		if (keys_overlap(findings[i].finding, finding))
+			return &findings[i];
 	return NULL;
 }
 
-const struct cause *survey_find(const struct survey *survey, const struct finding *finding)
+const struct set_finding *report_set_find(const struct report_set *set,
+					  const struct finding *finding)
 {
-	return find_cause(survey->causes.items, survey->causes.count, finding);
+	return find_cause(set->findings.items, set->findings.count, finding);
 }
 
 static int by_share(const void *a, const void *b)
 {
-	const struct cause *x = a, *y = b;
+	const struct set_finding *x = a, *y = b;
 
 	return COMPARE(y->share, x->share) ?: strcmp(x->finding->key, y->finding->key);
 }
 
-void survey_gather(struct survey *survey)
+void report_set_gather(struct report_set *set)
 {
 	double weight = 0;
 
-	survey->conclusive = true;
-	vec_each (report, &survey->reports) {
+	set->conclusive = true;
+	vec_each (report, &set->reports) {
 		weight += (*report)->summary.weight;
-		survey->conclusive &= (*report)->summary.conclusive;
+		set->conclusive &= (*report)->summary.conclusive;
 	}
-	vec_each (report, &survey->reports) {
-		size_t earlier = survey->causes.count;
+	vec_each (report, &set->reports) {
+		size_t earlier = set->findings.count;
 		AUTO_VEC u32_vec counted = { 0 };
 
 		vec_each (finding, &(*report)->findings) {
-			struct cause *cause = find_cause(survey->causes.items, earlier, finding);
+			struct set_finding *entry =
+				find_cause(set->findings.items, earlier, finding);
 
-			if (!cause)
-				cause = vec_push(&survey->causes,
+			if (!entry)
+				entry = vec_push(&set->findings,
 						 { .report = *report, .finding = finding });
-			if (finding->stake > cause->finding->stake) {
-				cause->report = *report;
-				cause->finding = finding;
+			if (finding->stake > entry->finding->stake) {
+				entry->report = *report;
+				entry->finding = finding;
 			}
-			cause->share += weight > 0 ? finding->stake / weight : 0;
-			cause->reports += !u32_vec_has(&counted, cause - survey->causes.items);
-			u32_vec_add(&counted, cause - survey->causes.items);
+			entry->share += weight > 0 ? finding->stake / weight : 0;
+			entry->reports += !u32_vec_has(&counted, entry - set->findings.items);
+			u32_vec_add(&counted, entry - set->findings.items);
 		}
 	}
-	if (survey->reports.count > 1)
-		vec_sort(&survey->causes, by_share);
-	if (survey->causes.count)
-		survey->status = STATUS_CONTENDED;
+	if (set->reports.count > 1)
+		vec_sort(&set->findings, by_share);
+	if (set->findings.count)
+		set->status = STATUS_CONTENDED;
 	else
-		survey->status = survey->conclusive ? STATUS_CLEAN : STATUS_INCONCLUSIVE;
+		set->status = set->conclusive ? STATUS_CLEAN : STATUS_INCONCLUSIVE;
 }
 
-void survey_free(struct survey *survey)
+void report_set_free(struct report_set *set)
 {
-	vec_free(&survey->reports);
-	vec_free(&survey->causes);
+	vec_free(&set->reports);
+	vec_free(&set->findings);
 }

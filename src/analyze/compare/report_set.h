@@ -4,7 +4,7 @@
 
 #include "analyze/report.h"
 
-struct cause {
+struct set_finding {
 	const struct report *report; /* where it cost most */
 	const struct finding *finding;
 	double share; /* of all the reports together */
@@ -12,15 +12,16 @@ struct cause {
 	bool accepted;
 };
 
-struct survey {
+struct report_set {
 	VEC(const struct report *) reports;
-	VEC(struct cause) causes; /* worst first */
+	VEC(struct set_finding) findings; /* worst first */
 	enum status status;
 	bool conclusive; /* every report is */
 };
 
 /* Call it once the reports are in. */
-void survey_gather(struct survey *survey);
+void report_set_gather(struct report_set *set);
 /* The cause that a finding of another report belongs to, by its key. NULL if there is none. */
-const struct cause *survey_find(const struct survey *survey, const struct finding *finding);
-void survey_free(struct survey *survey);
+const struct set_finding *report_set_find(const struct report_set *set,
+					  const struct finding *finding);
+void report_set_free(struct report_set *set);

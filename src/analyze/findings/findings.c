@@ -215,11 +215,12 @@ static void complete(struct report *report, struct finding *finding)
 	vec_sort(&finding->lines, by_line_stake);
 	vec_each (line, &finding->lines)
 		if (!line->judged->cohort)
-			add_rivalry(&report->profile, line->judged, finding);
+			add_thread_pairs(&report->profile, line->judged, finding);
 	for (size_t i = 0; finding->cohorts.count && i < report->contention.lines.count; i++)
 		if (u32_vec_has(&finding->cohorts, report->contention.lines.items[i].cohort))
-			add_rivalry(&report->profile, &report->contention.lines.items[i], finding);
-	rank_rivals(finding);
+			add_thread_pairs(&report->profile, &report->contention.lines.items[i],
+					 finding);
+	rank_thread_pairs(finding);
 	describe_subject(report, finding);
 	advise(report, finding);
 }
@@ -257,7 +258,7 @@ static bool matches_filters(const struct report *report, const struct finding *f
 	return by_thread && by_object;
 }
 
-void find_findings(struct report *report, const struct report_options *options)
+void gather_findings(struct report *report, const struct report_options *options)
 {
 	double min_share = options->min_share * (options->keeps_small_findings ? SMALL_FINDING : 1);
 	size_t kept = 0;

@@ -4,5 +4,5 @@
 
 #include "analyze/report.h"
 
-void find_findings(struct report *report, const struct report_options *options);
+void gather_findings(struct report *report, const struct report_options *options);
 void finding_free(struct finding *finding);

@@ -104,9 +104,8 @@ static bool hot_line_went_unprobed(const struct report *report)
 		if (judged->probes || judged->line->heat < UNPROBED_SHARE * profile->weight)
 			continue;
 		vec_each (access, judged->line)
-			parallel_heat +=
-				access->weight *
-				activity_parallel_share(&profile->activity, access->sample->time);
+			parallel_heat += access->weight * parallelism_share(&profile->parallelism,
+									    access->sample->time);
 		if (parallel_heat >= UNPROBED_SHARE * profile->weight)
 			return true;
 	}
@@ -232,8 +231,8 @@ void summarize(struct report *report, const struct report_options *options)
 		.host = report_text(report, recording_text(recording, "host")),
 		.arch = report_text(report, recording_text(recording, "arch")),
 		.duration = profile->end - profile->start,
-		.parallel_time = activity_parallel_time(
-			&profile->activity, profile->start + options->selection.from,
+		.parallel_time = parallelism_time(
+			&profile->parallelism, profile->start + options->selection.from,
 			options->selection.to
 				? MIN(profile->start + options->selection.to, profile->end)
 				: profile->end),

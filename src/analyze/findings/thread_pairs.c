@@ -18,8 +18,8 @@ static void add_pairs(const struct profile *profile, const struct episode *episo
 				->transfers += multiplicity;
 }
 
-void add_rivalry(const struct profile *profile, const struct judged_line *judged,
-		 struct finding *finding)
+void add_thread_pairs(const struct profile *profile, const struct judged_line *judged,
+		      struct finding *finding)
 {
 	const struct line *line = judged->line;
 	double heat = 0;
@@ -53,7 +53,7 @@ static int by_transfers(const void *a, const void *b)
 	return COMPARE(y->transfers, x->transfers) ?: COMPARE(x->key.first, y->key.first) ?: COMPARE(x->key.second, y->key.second);
 }
 
-void rank_rivals(struct finding *finding)
+void rank_thread_pairs(struct finding *finding)
 {
 	hashmap_sort(&finding->pairs, by_transfers);
 }

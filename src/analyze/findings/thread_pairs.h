@@ -5,7 +5,7 @@
 #include "analyze/report.h"
 
 /* Adds one line's evidence to the finding's pairs and timeline. */
-void add_rivalry(const struct profile *profile, const struct judged_line *judged,
-		 struct finding *finding);
+void add_thread_pairs(const struct profile *profile, const struct judged_line *judged,
+		      struct finding *finding);
 /* Puts the pairs in order, once every line has been added. */
-void rank_rivals(struct finding *finding);
+void rank_thread_pairs(struct finding *finding);

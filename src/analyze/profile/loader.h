@@ -11,7 +11,7 @@
 
 #include <pthread.h>
 
-struct source {
+struct loader {
 	struct sink sink;
 	struct recording recording;
 	struct input input;
@@ -24,19 +24,19 @@ struct source {
 	u64 *suspects; /* one bit for each, which fits a cache */
 	/* If set, the debug information of busy code is loaded while a large file is being read. */
 	struct modules *preload;
-	pthread_t loader;
+	pthread_t preloader;
 	bool loading;
 };
 
 typedef void sample_visitor(void *context, const struct sample *samples, size_t count);
 
-/* Gives an empty source, to be filled through its sink or by source_read(). */
-void source_init(struct source *source);
-bool source_read(struct source *source, const char *path, struct error *error);
+/* Gives an empty source, to be filled through its sink or by loader_read(). */
+void loader_init(struct loader *loader);
+bool loader_read(struct loader *loader, const char *path, struct error *error);
 /* In order of time, or nearly so if the file is streamed. */
-void source_each_sample(struct source *source, sample_visitor *visit, void *context);
+void loader_each_sample(struct loader *loader, sample_visitor *visit, void *context);
 /* The preloaded modules must not be used before this. */
-void source_await_preload(struct source *source);
+void loader_await_preload(struct loader *loader);
 /* False if hardware samples show that nothing near the address can be contended. */
-bool source_suspects(const struct source *source, u64 address);
-void source_free(struct source *source);
+bool loader_suspects(const struct loader *loader, u64 address);
+void loader_free(struct loader *loader);

@@ -2,22 +2,23 @@
 #include "analyze/profile/parallelism.h"
 
 /* Longer stretches say nothing about any one step. */
-#define MAX_STRETCH (8 * ACTIVITY_STEP)
+#define MAX_STRETCH (8 * PARALLELISM_STEP)
 
-static void spread(struct activity *activity, u64 start, u64 end, u64 cpu_time, bool clocked)
+static void spread(struct parallelism *parallelism, u64 start, u64 end, u64 cpu_time, bool clocked)
 {
 	if (end <= start || end - start > MAX_STRETCH)
 		return;
 	for (u64 at = start, piece; at < end; at += piece) {
-		struct activity_step *step = hashmap_get(&activity->steps, at / ACTIVITY_STEP);
+		struct parallelism_step *step =
+			hashmap_get(&parallelism->steps, at / PARALLELISM_STEP);
 
-		piece = MIN(end - at, ACTIVITY_STEP - at % ACTIVITY_STEP);
+		piece = MIN(end - at, PARALLELISM_STEP - at % PARALLELISM_STEP);
 		*(clocked ? &step->clocked : &step->sampled) +=
 			(double)cpu_time * (double)piece / (double)(end - start);
 	}
 }
 
-void activity_add_sample(struct activity *activity, const struct sample *sample)
+void parallelism_add_sample(struct parallelism *parallelism, const struct sample *sample)
 {
 	/* A burst shows which threads ran where, and leaves it to the clocks to say for how long.
 	 */
@@ -27,17 +28,17 @@ void activity_add_sample(struct activity *activity, const struct sample *sample)
 	u64 time = sample->time;
 	u32 tid = sample->tid, cpu = sample->cpu;
 
-	spread(activity, time - period, time, period, false);
+	spread(parallelism, time - period, time, period, false);
 
-	if (!activity->steps.count ||
-	    activity->steps.items[activity->latest].key != time / ACTIVITY_STEP) {
-		const struct activity_step *found =
-			hashmap_get(&activity->steps, time / ACTIVITY_STEP);
+	if (!parallelism->steps.count ||
+	    parallelism->steps.items[parallelism->latest].key != time / PARALLELISM_STEP) {
+		const struct parallelism_step *found =
+			hashmap_get(&parallelism->steps, time / PARALLELISM_STEP);
 
-		activity->latest = found - activity->steps.items;
+		parallelism->latest = found - parallelism->steps.items;
 	}
 
-	struct activity_step *step = &activity->steps.items[activity->latest];
+	struct parallelism_step *step = &parallelism->steps.items[parallelism->latest];
 
 	if (!step->first_tid) {
 		step->first_tid = tid;
@@ -48,15 +49,15 @@ void activity_add_sample(struct activity *activity, const struct sample *sample)
 	step->several_cpus |= cpu != step->first_cpu || cpu == UINT16_MAX;
 }
 
-void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time)
+void parallelism_add_usage(struct parallelism *parallelism, u64 start, u64 end, u64 cpu_time)
 {
-	spread(activity, start, end, cpu_time, true);
+	spread(parallelism, start, end, cpu_time, true);
 }
 
-static double parallel_share(const struct activity_step *step)
+static double parallel_share(const struct parallelism_step *step)
 {
 	/* Samples round each thread's time to a period, and the clocks lag by up to a tick. */
-	const double clock_slack = 0.1, beyond_doubt = 1.5 * ACTIVITY_STEP;
+	const double clock_slack = 0.1, beyond_doubt = 1.5 * PARALLELISM_STEP;
 
 	if (!step ||
 	    ((!step->several_threads || !step->several_cpus) && step->clocked < beyond_doubt))
@@ -66,23 +67,24 @@ static double parallel_share(const struct activity_step *step)
 	if (!step->period && step->clocked <= 0)
 		return 1;
 
-	double excess = MAX(step->sampled, step->clocked) / ACTIVITY_STEP - 1;
+	double excess = MAX(step->sampled, step->clocked) / PARALLELISM_STEP - 1;
 
-	return excess > MAX((double)step->period / ACTIVITY_STEP, clock_slack) ? MIN(excess, 1) : 0;
+	return excess > MAX((double)step->period / PARALLELISM_STEP, clock_slack) ? MIN(excess, 1)
+										  : 0;
 }
 
-double activity_parallel_share(const struct activity *activity, u64 time)
+double parallelism_share(const struct parallelism *parallelism, u64 time)
 {
-	return parallel_share(hashmap_find(&activity->steps, time / ACTIVITY_STEP));
+	return parallel_share(hashmap_find(&parallelism->steps, time / PARALLELISM_STEP));
 }
 
-u64 activity_parallel_time(const struct activity *activity, u64 start, u64 end)
+u64 parallelism_time(const struct parallelism *parallelism, u64 start, u64 end)
 {
 	double total = 0;
 
-	vec_each (step, &activity->steps) {
-		u64 from = MAX(start, step->key * ACTIVITY_STEP),
-		    to = MIN(end, (step->key + 1) * ACTIVITY_STEP);
+	vec_each (step, &parallelism->steps) {
+		u64 from = MAX(start, step->key * PARALLELISM_STEP),
+		    to = MIN(end, (step->key + 1) * PARALLELISM_STEP);
 
 		total += from < to ? parallel_share(step) * (double)(to - from) : 0;
 	}

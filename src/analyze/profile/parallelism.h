@@ -6,24 +6,24 @@
 #include "util/clock.h"
 #include "util/hashmap.h"
 
-#define ACTIVITY_STEP (50 * MILLISECOND)
+#define PARALLELISM_STEP (50 * MILLISECOND)
 
-struct activity_step {
-	u64 key;		 /* time / ACTIVITY_STEP */
+struct parallelism_step {
+	u64 key;		 /* time / PARALLELISM_STEP */
 	double sampled, clocked; /* CPU time by the samples, and by the kernel's clocks */
 	u64 period;
 	u32 first_tid, first_cpu;
 	bool several_threads, several_cpus;
 };
 
-struct activity {
-	HASHMAP(struct activity_step) steps;
+struct parallelism {
+	HASHMAP(struct parallelism_step) steps;
 	size_t latest; /* the step that the last sample fell in */
 };
 
 /* Takes a sample of the timer or of the hardware. */
-void activity_add_sample(struct activity *activity, const struct sample *sample);
-void activity_add_usage(struct activity *activity, u64 start, u64 end, u64 cpu_time);
+void parallelism_add_sample(struct parallelism *parallelism, const struct sample *sample);
+void parallelism_add_usage(struct parallelism *parallelism, u64 start, u64 end, u64 cpu_time);
 /* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */
-double activity_parallel_share(const struct activity *activity, u64 time);
-u64 activity_parallel_time(const struct activity *activity, u64 start, u64 end);
+double parallelism_share(const struct parallelism *parallelism, u64 time);
+u64 parallelism_time(const struct parallelism *parallelism, u64 start, u64 end);

@@ -22,7 +22,7 @@ struct current_code {
 
 struct placer {
 	struct profile *profile;
-	const struct source *source;
+	const struct loader *source;
 	struct replay replay;
 	HASHMAP(struct current_code) current;
 
@@ -43,7 +43,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	bool hardware = sample->origin == ORIGIN_HARDWARE;
 
 	if (hardware || sample->origin == ORIGIN_TIMER)
-		activity_add_sample(&profile->activity, sample);
+		parallelism_add_sample(&profile->parallelism, sample);
 	if (!is_selected_time(profile, sample->time))
 		return 0;
 	if (sample->origin == ORIGIN_EVENT) {
@@ -141,7 +141,7 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 	bool hardware = sample->origin == ORIGIN_HARDWARE, faults = is_page_fault(profile, sample);
 	bool wanted = sample->kind &&
 		      (!hardware ||
-		       (sample->address && source_suspects(placer->source, sample->address)));
+		       (sample->address && loader_suspects(placer->source, sample->address)));
 	bool tallied =
 		profile->traffic && !sample->probe && is_selected_time(profile, sample->time);
 	struct access access;
@@ -168,7 +168,7 @@ static void take_samples(void *context, const struct sample *samples, size_t cou
 		take_sample(context, &samples[i]);
 }
 
-void place_samples(struct profile *profile, struct source *source)
+void place_samples(struct profile *profile, struct loader *source)
 {
 	struct placer placer = {
 		.profile = profile,
@@ -180,7 +180,7 @@ void place_samples(struct profile *profile, struct source *source)
 	vec_each (mapping, &profile->recording->mappings)
 		placer.has_shared_memory |=
 			(mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE);
-	source_each_sample(source, take_samples, &placer);
+	loader_each_sample(source, take_samples, &placer);
 	replay_free(&placer.replay);
 	hashmap_free(&placer.current);
 }

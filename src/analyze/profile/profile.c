@@ -101,23 +101,23 @@ static void gather_lines(struct profile *profile)
 		finish_line(line);
 }
 
-static void find_span(struct profile *profile, const struct source *source)
+static void find_span(struct profile *profile, const struct loader *loader)
 {
 	const struct recording *recording = profile->recording;
 
 	profile->start = recording_number(recording, "start_time");
 	profile->end = recording_number(recording, "end_time");
-	if (source->samples) {
-		profile->start = profile->start ?: source->first_time;
-		profile->end = MAX(profile->end, source->last_time);
+	if (loader->samples) {
+		profile->start = profile->start ?: loader->first_time;
+		profile->end = MAX(profile->end, loader->last_time);
 	}
 	profile->end = MAX(profile->end, profile->start);
 }
 
-void profile_build(struct profile *profile, struct source *source,
+void profile_build(struct profile *profile, struct loader *loader,
 		   const struct selection *selection, struct traffic *traffic)
 {
-	struct recording *recording = &source->recording;
+	struct recording *recording = &loader->recording;
 	u64 line_size = selection->line_size ?: recording_number(recording, "line_size"),
 	    page_size = recording_number(recording, "page_size");
 
@@ -133,13 +133,13 @@ void profile_build(struct profile *profile, struct source *source,
 		.page_size = page_size && page_size <= INT32_MAX && powerof2(page_size) ? page_size
 											: 4096,
 		.trap_cost = recording_number(recording, "trap_cost"),
-		.by_latency = source->has_hardware,
+		.by_latency = loader->has_hardware,
 		.traffic = traffic,
 	};
-	find_span(profile, source);
+	find_span(profile, loader);
 	index_recording(profile);
 	index_probes(profile);
-	place_samples(profile, source);
+	place_samples(profile, loader);
 	infer_addresses(profile);
 
 	gather_lines(profile);
@@ -147,7 +147,7 @@ void profile_build(struct profile *profile, struct source *source,
 
 void profile_free(struct profile *profile)
 {
-	hashmap_free(&profile->activity.steps);
+	hashmap_free(&profile->parallelism.steps);
 	vec_each (line, &profile->lines)
 		free(line->items);
 	hashmap_free(&profile->lines);

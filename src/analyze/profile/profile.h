@@ -109,7 +109,7 @@ struct profile {
 	u64 samples; /* that carry weight */
 	double weight,
 		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
-	struct activity activity;
+	struct parallelism parallelism;
 	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
 	HASHMAP(struct line) lines;  /* sorted by place */
 	HASHMAP(struct probe) probes;
@@ -124,7 +124,7 @@ struct profile {
 };
 
 /* Sorts the recording, whose timed tables must then stay as they are. */
-void profile_build(struct profile *profile, struct source *source,
+void profile_build(struct profile *profile, struct loader *loader,
 		   const struct selection *selection, struct traffic *traffic);
 void profile_free(struct profile *profile);
 
@@ -169,7 +169,7 @@ void index_recording(struct profile *profile);
 void profile_add_access(struct profile *profile, const struct access *access);
 
 /* In placement.c. */
-void place_samples(struct profile *profile, struct source *source);
+void place_samples(struct profile *profile, struct loader *loader);
 
 /* Fills in addresses that the registers did not give, from breakpoint hits. In infer.c. */
 void infer_addresses(struct profile *profile);

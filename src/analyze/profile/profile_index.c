@@ -166,7 +166,8 @@ void index_recording(struct profile *profile)
 		hashmap_get(&profile->event_counts, event->id)->row = event;
 	nodes_init(&profile->nodes, profile->recording, profile->page_size);
 	vec_each (usage, &profile->recording->usage)
-		activity_add_usage(&profile->activity, usage->start, usage->time, usage->cpu_time);
+		parallelism_add_usage(&profile->parallelism, usage->start, usage->time,
+				      usage->cpu_time);
 	index_threads(profile);
 	index_allocations(profile);
 }

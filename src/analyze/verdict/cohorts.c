@@ -211,7 +211,7 @@ void judge_cohorts(struct contention *contention, const struct profile *profile)
 		const struct line *line =
 			probe->watches ? profile_line(profile, probe->line) : NULL;
 
-		if (line && activity_parallel_share(&profile->activity, probe->armed) > 0)
+		if (line && parallelism_share(&profile->parallelism, probe->armed) > 0)
 			probed[line - profile->lines.items] = true;
 	}
 	vec_each (judged, &contention->lines) {

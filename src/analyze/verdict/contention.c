@@ -49,8 +49,8 @@ static bool fights_are_convincing(const round_vec *rounds, size_t probes)
 /* The step in which threads start is only partly parallel, so the next may speak for it. */
 static bool is_fully_parallel(const struct profile *profile, u64 time)
 {
-	return fmax(activity_parallel_share(&profile->activity, time),
-		    activity_parallel_share(&profile->activity, time + ACTIVITY_STEP)) >=
+	return fmax(parallelism_share(&profile->parallelism, time),
+		    parallelism_share(&profile->parallelism, time + PARALLELISM_STEP)) >=
 	       FULLY_PARALLEL;
 }
 

@@ -287,7 +287,7 @@ void find_sample_episodes(const struct profile *profile, const struct line *line
 		/* Threads that take turns alternate in the samples too, but only now and then. */
 		episode->fight =
 			episode->transfers >= MAX(PING_PONG_TRANSFERS, episode->count / 3) &&
-			activity_parallel_share(&profile->activity, episode_time(episode)) >=
+			parallelism_share(&profile->parallelism, episode_time(episode)) >=
 				MIN_PARALLEL_SHARE;
 	}
 }

@@ -80,7 +80,7 @@ static bool tracks_keep_company(const struct profile *profile, const struct trac
 		size_t next = vec_partition_point(b, other, (*other)->sample->time <= sample->time);
 
 		if (!next || next == b->count ||
-		    !activity_parallel_share(&profile->activity, sample->time))
+		    !parallelism_share(&profile->parallelism, sample->time))
 			continue;
 
 		const struct access *before = b->items[next - 1], *after = b->items[next];
@@ -89,7 +89,7 @@ static bool tracks_keep_company(const struct profile *profile, const struct trac
 		double moved = (double)(i64)(after->place.position - before->place.position);
 
 		near += before->sample->cpu != sample->cpu &&
-			after->sample->time - before->sample->time <= ACTIVITY_STEP &&
+			after->sample->time - before->sample->time <= PARALLELISM_STEP &&
 			distance(before->place.position + (i64)(progress * moved),
 				 (*access)->place.position) <= CACHE_REACH;
 	}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Arm's Statistical Profiling Extension: loads and stores in one event, since the PMU is exclusive.
  */
-#include "os/sysfs.h"
 #include "arch/hardware.h"
+#include "os/sysfs.h"
 
 /* In operations of every kind, and a multiple of 256. */
 enum {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Intel's precise events: loads above a latency, and stores. */
+#include "arch/hardware.h"
 #include "events/event_names.h"
 #include "os/sysfs.h"
-#include "arch/hardware.h"
 
 /* 3 would confine the event to a counter that cannot count loads. */
 enum {

@@ -5,7 +5,7 @@
 #include "analyze/compare/report_set.h"
 #include "analyze/sleep/sleeps.h"
 
-void print_report_page(FILE *out, const struct survey *survey);
+void print_report_page(FILE *out, const struct report_set *set);
 void print_sleep_page(FILE *out, struct sleep_report *report);
 
 /* For the pages. The pattern is markup; it takes %s, which is escaped, %u for a u32, and %f. */

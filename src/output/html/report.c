@@ -179,20 +179,20 @@ static void print_source(struct card *card)
 		html(card->out, "<p class=soft>%s</p>", excerpts.omission);
 }
 
-static void print_cause(FILE *out, const struct survey *survey, const struct cause *cause,
+static void print_cause(FILE *out, const struct report_set *set, const struct set_finding *entry,
 			u32 number)
 {
-	const struct finding *finding = cause->finding;
-	struct card card = { .out = out, .report = cause->report, .finding = finding };
+	const struct finding *finding = entry->finding;
+	struct card card = { .out = out, .report = entry->report, .finding = finding };
 
 	html(out,
 	     "<section id=f%u><h2>#%u <span class=bad>%s</span> &middot; up to %s of %s</h2><p>%s</p>\n",
 	     number, number, verdict_phrase(finding->verdict),
-	     pool_take(&card.strings, share_phrase(cause->share)), report_unit(card.report),
+	     pool_take(&card.strings, share_phrase(entry->share)), report_unit(card.report),
 	     finding->subject);
-	if (survey->reports.count > 1)
+	if (set->reports.count > 1)
 		html(out, "<p class=soft>In %u of %u recordings. Shown at its worst, on %s.</p>",
-		     cause->reports, (u32)survey->reports.count, card.report->summary.host);
+		     entry->reports, (u32)set->reports.count, card.report->summary.host);
 	vec_each (remedy, &finding->remedies)
 		html(out, "<p class=fix><b>Fix:</b> %s</p>\n", remedy->text);
 	if (*finding->hint)
@@ -236,14 +236,14 @@ static void print_nodes(FILE *out, const struct report *report)
 				: "This machine has one node, so all memory is local.");
 }
 
-void print_report_page(FILE *out, const struct survey *survey)
+void print_report_page(FILE *out, const struct report_set *set)
 {
 	AUTO_VEC string_vec notes = { 0 };
-	u32 shown = MIN(survey->causes.count, MAX_CAUSES);
+	u32 shown = MIN(set->findings.count, MAX_CAUSES);
 
-	html_begin(out, survey->reports.items[0]->summary.command);
+	html_begin(out, set->reports.items[0]->summary.command);
 	html(out, "<h1>Contended cache lines</h1>");
-	vec_each (report, &survey->reports) {
+	vec_each (report, &set->reports) {
 		const struct summary *summary = &(*report)->summary;
 		AUTO_FREE char *headline = headline_phrase(*report);
 
@@ -254,12 +254,12 @@ void print_report_page(FILE *out, const struct survey *survey)
 	}
 	for (u32 i = 0; shown > 1 && i < shown; i++)
 		html(out, "<p><a href='#f%u'>#%u %s: <code>%s</code></a></p>\n", i + 1, i + 1,
-		     verdict_phrase(survey->causes.items[i].finding->verdict),
-		     survey->causes.items[i].finding->name);
+		     verdict_phrase(set->findings.items[i].finding->verdict),
+		     set->findings.items[i].finding->name);
 	for (u32 i = 0; i < shown; i++)
-		print_cause(out, survey, &survey->causes.items[i], i + 1);
-	vec_each (report, &survey->reports)
-		if (report == survey->reports.items || (*report)->profile.nodes.ids.count > 1)
+		print_cause(out, set, &set->findings.items[i], i + 1);
+	vec_each (report, &set->reports)
+		if (report == set->reports.items || (*report)->profile.nodes.ids.count > 1)
 			print_nodes(out, *report);
 	html_end(out, &notes);
 }

@@ -36,15 +36,15 @@ static json_t *place_json(const struct report_access *access, size_t id)
 			 "region", "startLine", (json_int_t)access->where.line);
 }
 
-static json_t *result_json(const struct cause *cause, double threshold)
+static json_t *result_json(const struct set_finding *entry, double threshold)
 {
-	const struct finding *finding = cause->finding;
+	const struct finding *finding = entry->finding;
 	const struct report_access *worst = NULL;
 	json_t *related = json_array();
-	AUTO_FREE char *share = share_phrase(cause->share),
+	AUTO_FREE char *share = share_phrase(entry->share),
 		       *text = format("%s, up to %s of %s: %s. Fix: %s",
 				      verdict_phrase(finding->verdict), share,
-				      report_unit(cause->report), finding->subject,
+				      report_unit(entry->report), finding->subject,
 				      finding->remedies.count ? finding->remedies.items->text
 							      : finding->hint);
 
@@ -58,15 +58,15 @@ static json_t *result_json(const struct cause *cause, double threshold)
 	}
 	return json_pack("{ss ss s{ss} so so s{ss ss} so*}", "ruleId",
 			 verdict_keyword(finding->verdict), "level",
-			 gate_rule_on(cause, threshold) == RULING_FAILS ? "error" : "note",
+			 gate_rule_on(entry, threshold) == RULING_FAILS ? "error" : "note",
 			 "message", "text", text, "locations",
 			 worst ? json_pack("[o]", place_json(worst, 0)) : json_array(),
 			 "relatedLocations", related, "partialFingerprints", "finding/v1",
 			 finding->name, "finding/v2", finding->key, "suppressions",
-			 cause->accepted ? json_pack("[{ss}]", "kind", "external") : NULL);
+			 entry->accepted ? json_pack("[{ss}]", "kind", "external") : NULL);
 }
 
-json_t *survey_sarif(const struct survey *survey, double threshold)
+json_t *report_set_sarif(const struct report_set *set, double threshold)
 {
 	json_t *results = json_array();
 	json_t *rules = json_pack(
@@ -75,10 +75,9 @@ json_t *survey_sarif(const struct survey *survey, double threshold)
 		"shortDescription", "text", "Threads contend for the same data", "id", "mixed",
 		"shortDescription", "text", "Contended data shares its cache line with other data");
 
-	vec_each (cause, &survey->causes)
-		json_array_append_new(results, result_json(cause, threshold));
+	vec_each (entry, &set->findings)
+		json_array_append_new(results, result_json(entry, threshold));
 	return json_pack("{ss s[{s{s{ss ss so}} s[{sb}] so}]}", "version", "2.1.0", "runs", "tool",
 			 "driver", "name", PACKAGE_NAME, "version", PACKAGE_VERSION, "rules", rules,
-			 "invocations", "executionSuccessful", survey->conclusive, "results",
-			 results);
+			 "invocations", "executionSuccessful", set->conclusive, "results", results);
 }

@@ -32,9 +32,9 @@ static const struct finding *latest_finding(const struct change *change)
 	return (change->new ?: change->old)->finding;
 }
 
-static void share_cell(struct grid *grid, const struct cause *cause)
+static void share_cell(struct grid *grid, const struct set_finding *entry)
 {
-	AUTO_FREE char *share = cause ? share_phrase(cause->share) : format("-");
+	AUTO_FREE char *share = entry ? share_phrase(entry->share) : format("-");
 
 	grid_cell(grid, "%s", share);
 }
@@ -102,10 +102,10 @@ void print_difference(const struct terminal *terminal, const struct difference *
 		fputs("Neither recording has findings.\n", terminal->out);
 }
 
-static json_t *side_json(const struct cause *cause)
+static json_t *side_json(const struct set_finding *entry)
 {
-	return cause ? json_pack("{ss sf}", "verdict", verdict_keyword(cause->finding->verdict),
-				 "share", cause->share)
+	return entry ? json_pack("{ss sf}", "verdict", verdict_keyword(entry->finding->verdict),
+				 "share", entry->share)
 		     : json_null();
 }
 

@@ -159,7 +159,7 @@ static void print_chains(const struct terminal *terminal, const struct report_li
 static void print_verdict(const struct terminal *terminal, const struct report *report,
 			  const struct finding *finding)
 {
-	AUTO_FREE char *rivals = rivals_phrase(report, finding),
+	AUTO_FREE char *rivals = thread_pairs_phrase(report, finding),
 		       *strip = timeline_strip(report, finding);
 
 	fputc('\n', terminal->out);

@@ -4,7 +4,7 @@
 #include "analyze/compare/gate.h"
 #include "output/phrases.h"
 
-void print_rulings(const struct terminal *terminal, const struct survey *survey, double threshold)
+void print_rulings(const struct terminal *terminal, const struct report_set *set, double threshold)
 {
 	static const char *const words[] = {
 		[RULING_FAILS] = "FAILED",
@@ -13,11 +13,11 @@ void print_rulings(const struct terminal *terminal, const struct survey *survey,
 		[RULING_TRUE_SHARING] = "not false sharing",
 	};
 
-	if (survey->causes.count)
+	if (set->findings.count)
 		fputc('\n', terminal->out);
-	vec_each (cause, &survey->causes) {
-		enum ruling ruling = gate_rule_on(cause, threshold);
-		AUTO_FREE char *title = finding_title(cause->finding);
+	vec_each (entry, &set->findings) {
+		enum ruling ruling = gate_rule_on(entry, threshold);
+		AUTO_FREE char *title = finding_title(entry->finding);
 
 		terminal_styled(terminal, ruling == RULING_FAILS ? STYLE_BAD : STYLE_GOOD, "%s",
 				words[ruling]);

@@ -6,7 +6,7 @@
 #include "output/text/terminal.h"
 
 /* A line for each finding: whether it fails, and its key. */
-void print_rulings(const struct terminal *terminal, const struct survey *survey, double threshold);
+void print_rulings(const struct terminal *terminal, const struct report_set *set, double threshold);
 /* `path` is that of the accept file. */
 void print_unmatched_lines(const struct terminal *terminal, const char *path,
 			   const struct unmatched_lines *unmatched);

@@ -22,8 +22,8 @@ enum {
 };
 
 struct browser {
-	const struct survey *survey;
-	VEC(const struct cause *) shown;
+	const struct report_set *set;
+	VEC(const struct set_finding *) shown;
 	enum view view;
 	enum order order;
 	int chosen, line, scrolled;
@@ -31,13 +31,13 @@ struct browser {
 	bool typing;
 };
 
-static bool matches(const struct cause *cause, const char *text)
+static bool matches(const struct set_finding *entry, const char *text)
 {
-	bool found = strcasestr(cause->finding->name, text) ||
-		     strcasestr(cause->finding->subject, text) ||
-		     strcasestr(verdict_phrase(cause->finding->verdict), text);
+	bool found = strcasestr(entry->finding->name, text) ||
+		     strcasestr(entry->finding->subject, text) ||
+		     strcasestr(verdict_phrase(entry->finding->verdict), text);
 
-	vec_each (line, &cause->finding->lines)
+	vec_each (line, &entry->finding->lines)
 		vec_each (access, &line->accesses)
 			found = found || strcasestr(access->name, text) ||
 				strcasestr(access->where.function, text) ||
@@ -47,8 +47,8 @@ static bool matches(const struct cause *cause, const char *text)
 
 static int compare(const void *a, const void *b, void *context)
 {
-	const struct cause *x = *(const struct cause *const *)a,
-			   *y = *(const struct cause *const *)b;
+	const struct set_finding *x = *(const struct set_finding *const *)a,
+				 *y = *(const struct set_finding *const *)b;
 	enum order order = *(enum order *)context;
 
 	return (order == ORDER_NAME	 ? strcmp(x->finding->name, y->finding->name)
@@ -60,9 +60,9 @@ static int compare(const void *a, const void *b, void *context)
 static void select_causes(struct browser *browser)
 {
 	browser->shown.count = browser->chosen = browser->line = 0;
-	vec_each (cause, &browser->survey->causes)
-		if (matches(cause, browser->search))
-			vec_push(&browser->shown, cause);
+	vec_each (entry, &browser->set->findings)
+		if (matches(entry, browser->search))
+			vec_push(&browser->shown, entry);
 	if (browser->shown.count)
 		qsort_r(browser->shown.items, browser->shown.count, sizeof(void *), compare,
 			&browser->order);
@@ -96,13 +96,13 @@ static int draw_list(const struct browser *browser)
 
 	draw_text(1, 0, A_DIM, "    #   cost  verdict        finding");
 	for (int i = 0; i < rows; i++) {
-		const struct cause *cause = browser->shown.items[first + i];
+		const struct set_finding *entry = browser->shown.items[first + i];
 		bool chosen = first + i == browser->chosen;
-		AUTO_FREE char *share = share_phrase(cause->share),
+		AUTO_FREE char *share = share_phrase(entry->share),
 			       *text = format("%c%4td %6s  %-13s  %s", chosen ? '>' : ' ',
-					      cause - browser->survey->causes.items + 1, share,
-					      verdict_phrase(cause->finding->verdict),
-					      cause->finding->name);
+					      entry - browser->set->findings.items + 1, share,
+					      verdict_phrase(entry->finding->verdict),
+					      entry->finding->name);
 
 		draw_text(2 + i, 0, chosen ? attributes_of(STYLE_SERIES) : A_NORMAL, text);
 	}
@@ -114,7 +114,7 @@ static int draw_list(const struct browser *browser)
 static void draw(struct browser *browser)
 {
 	static const char *const orders[] = { "cost", "name", "verdict" };
-	const struct report *report = browser->survey->reports.items[0];
+	const struct report *report = browser->set->reports.items[0];
 	CLEANUP(pane_free) struct pane pane = { .width = MAX(COLS - 2, 0) };
 	AUTO_FREE char *headline = headline_phrase(report),
 		       *search = text_printable(browser->search);
@@ -129,8 +129,8 @@ static void draw(struct browser *browser)
 		pane_describe(&pane, browser->shown.items[browser->chosen], browser->line);
 	else
 		pane_paragraph(&pane, 0, STYLE_PLAIN,
-			       browser->survey->causes.count ? "Nothing matches the search."
-							     : report->summary.conclusion);
+			       browser->set->findings.count ? "Nothing matches the search."
+							    : report->summary.conclusion);
 	vec_each (note, &report->summary.notes)
 		pane_paragraph(&pane, 0, STYLE_WARNING, *note);
 	browser->scrolled = browser->view == VIEW_LIST
@@ -213,12 +213,12 @@ static bool handle(struct browser *browser, int key)
 	return true;
 }
 
-bool browse(const struct survey *survey, struct error *error)
+bool browse(const struct report_set *set, struct error *error)
 {
 	static const short colours[] = { COLOR_RED,   COLOR_YELLOW, COLOR_GREEN,
 					 COLOR_CYAN,  COLOR_YELLOW, COLOR_MAGENTA,
 					 COLOR_GREEN, COLOR_BLUE,   COLOR_RED };
-	struct browser browser = { .survey = survey };
+	struct browser browser = { .set = set };
 	AUTO_FCLOSE FILE *keyboard = fopen("/dev/tty", "re");
 
 	if (!keyboard || !isatty(STDOUT_FILENO))

@@ -4,4 +4,4 @@
 
 #include "analyze/compare/report_set.h"
 
-bool browse(const struct survey *survey, struct error *error);
+bool browse(const struct report_set *set, struct error *error);

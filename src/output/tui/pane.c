@@ -101,17 +101,17 @@ static void describe_source(struct pane *pane, const struct report *report,
 	}
 }
 
-void pane_describe(struct pane *pane, const struct cause *cause, size_t number)
+void pane_describe(struct pane *pane, const struct set_finding *entry, size_t number)
 {
-	const struct finding *finding = cause->finding;
-	const struct report *report = cause->report;
+	const struct finding *finding = entry->finding;
+	const struct report *report = entry->report;
 	const struct report_line *line = &finding->lines.items[number];
 
 	put(pane, finding->verdict == VERDICT_TRUE_SHARING ? STYLE_WARNING : STYLE_BAD,
 	    verdict_phrase(finding->verdict));
 	pane_paragraph(
 		pane, 0, STYLE_BOLD,
-		TEXT("  up to %s of %s", PHRASE(share_phrase(cause->share)), report_unit(report)));
+		TEXT("  up to %s of %s", PHRASE(share_phrase(entry->share)), report_unit(report)));
 	pane_paragraph(pane, 0, STYLE_PLAIN, finding->subject);
 	heading(pane, TEXT("Line %#" PRIx64 " (%zu of %zu)", line->address, number + 1,
 			   finding->lines.count));

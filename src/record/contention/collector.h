@@ -2,8 +2,8 @@
 /* The backend that looks for contention: drives a tracer, and turns what it sees into rows. */
 #pragma once
 
-#include "record/session.h"
 #include "arch/hardware.h"
+#include "record/session.h"
 
 struct collector_options {
 	const char *backend; /* NULL for the best that works */

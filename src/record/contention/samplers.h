@@ -2,10 +2,10 @@
 /* The sampling events besides the timer: the hardware's memory events, and those of `record -e`. */
 #pragma once
 
+#include "arch/hardware.h"
 #include "events/event_spec.h"
 #include "events/stream.h"
 #include "record/contention/spe_buffers.h"
-#include "arch/hardware.h"
 
 struct sampler {
 	struct stream_event event;

@@ -136,7 +136,7 @@ static size_t wait_for_parked(struct channel *channel, const struct guests *gues
 /* Returns when the first of at least `needed` parked threads arrived, or 0. Adds to `cost`. */
 static u64 gather(struct parked_probes *self, const struct guests *guests, size_t needed, u64 *cost)
 {
-	u64 deadline = now() + TICKS_TO_GATHER * self->holds.tick;
+	u64 deadline = now() + TICKS_TO_GATHER * self->tracees.tick;
 
 	for (;;) {
 		vec_each (guest, guests)
@@ -160,12 +160,12 @@ static void attach_parked(struct parked_probes *self, const struct trap *traps,
 {
 	vec_each (guest, guests) {
 		if (!seat_change(guest->seat, guest->tid, SEAT_PARKED, SEAT_CLAIMED) ||
-		    hold_parked(&self->holds, traps, guest->first_trap, guest->end_trap,
-				guest->seat))
+		    tracees_attach_parked(&self->tracees, traps, guest->first_trap, guest->end_trap,
+					  guest->seat))
 			set_seat(guest, SEAT_EMPTY);
 	}
 	vec_each (guest, guests) {
-		if (!hashmap_find(&self->holds.threads, guest->tid))
+		if (!hashmap_find(&self->tracees.threads, guest->tid))
 			continue;
 		if (seat_change(guest->seat, guest->tid, SEAT_CLAIMED, SEAT_ATTACHED))
 			futex_wake(&guest->seat->word);
@@ -175,9 +175,9 @@ static void attach_parked(struct parked_probes *self, const struct trap *traps,
 }
 
 /* The exit of a process that we started is for its `target` to collect. False if nothing is new. */
-static bool handle_change(struct holds *holds, const struct hold *hold)
+static bool handle_change(struct tracees *tracees, const struct tracee *tracee)
 {
-	pid_t tid = (pid_t)hold->key;
+	pid_t tid = (pid_t)tracee->key;
 	siginfo_t info = { 0 };
 	int status = 0;
 
@@ -190,22 +190,22 @@ static bool handle_change(struct holds *holds, const struct hold *hold)
 		if (waitid(P_PID, tid, &info, WSTOPPED | WNOHANG | __WALL) || !info.si_pid)
 			return true;
 		status = W_STOPCODE(info.si_status);
-	} else if (info.si_pid && tid != holds->own_child) {
+	} else if (info.si_pid && tid != tracees->own_child) {
 		waitpid(tid, NULL, WNOHANG | __WALL);
 	}
-	holds_handle(holds, tid, status);
+	tracees_handle(tracees, tid, status);
 	return true;
 }
 
 /* Handles the stops that have come, or else waits for one until the deadline. */
-static void serve(struct holds *holds, u64 deadline)
+static void serve(struct tracees *tracees, u64 deadline)
 {
 	struct timespec timeout = time_until(deadline);
 	bool changed = false;
 	sigset_t child;
 
-	for (size_t i = holds->threads.count; i--;)
-		changed |= handle_change(holds, &holds->threads.items[i]);
+	for (size_t i = tracees->threads.count; i--;)
+		changed |= handle_change(tracees, &tracees->threads.items[i]);
 	if (changed)
 		return;
 	sigemptyset(&child);
@@ -214,24 +214,24 @@ static void serve(struct holds *holds, u64 deadline)
 }
 
 /* Returns how many threads were armed. */
-static size_t run_armed(struct holds *holds, u64 window, u64 *started)
+static size_t run_armed(struct tracees *tracees, u64 window, u64 *started)
 {
 	u64 deadline = now() + UNPARKING_TIME;
 
-	while (holds_count(holds, HOLD_UNPARKING) && now() < deadline)
-		serve(holds, deadline);
+	while (tracees_count(tracees, TRACEE_UNPARKING) && now() < deadline)
+		serve(tracees, deadline);
 
-	size_t armed = holds->threads.count;
+	size_t armed = tracees->threads.count;
 
 	*started = now();
 	deadline = *started + window;
-	while (holds->threads.count && now() < deadline) {
-		holds_start_probe(holds);
-		serve(holds, deadline);
+	while (tracees->threads.count && now() < deadline) {
+		tracees_start_probe(tracees);
+		serve(tracees, deadline);
 	}
-	holds_end_probe(holds);
-	while (holds->threads.count)
-		serve(holds, now() + holds->tick);
+	tracees_end_probe(tracees);
+	while (tracees->threads.count)
+		serve(tracees, now() + tracees->tick);
 	return armed;
 }
 
@@ -260,7 +260,7 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 
 		attach_parked(probes, traps, &guests);
 
-		size_t armed = run_armed(&probes->holds, window, &started);
+		size_t armed = run_armed(&probes->tracees, window, &started);
 
 		cost += armed * (started - arrival);
 		/* One of those that we took may have told of the program's end. */
@@ -277,6 +277,6 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 
 void parked_probes_free(struct parked_probes *probes)
 {
-	hashmap_free(&probes->holds.threads);
+	hashmap_free(&probes->tracees.threads);
 	vec_free(&probes->fragile_pids);
 }

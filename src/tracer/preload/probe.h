@@ -9,7 +9,7 @@
 struct parked_probes {
 	struct channel *channel;
 	const struct process_poller *poller;
-	struct holds holds;
+	struct tracees tracees;
 	u32_vec fragile_pids; /* processes in which a thread was seen in a call that EINTR can end
 			       */
 };

@@ -66,7 +66,7 @@ static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t 
 
 	self->traps = traps;
 	self->trap_count = count;
-	self->probes.holds.own_child = self->target->pid;
+	self->probes.tracees.own_child = self->target->pid;
 
 	u64 cost = run_parked_probe(&self->probes, traps, count, window);
 
@@ -341,11 +341,11 @@ struct tracer *preload_tracer_open(const struct tracer_options *options, struct 
 	self->probes = (struct parked_probes){
 		.channel = self->mailbox.channel,
 		.poller = &self->poller,
-		.holds = { .arch = options->arch,
-			   .host = ptrace_host_for(options->arch),
-			   .outbox = &self->notices,
-			   .sample_stack_size = stack_size,
-			   .tick = self->tick },
+		.tracees = { .arch = options->arch,
+			     .host = ptrace_host_for(options->arch),
+			     .outbox = &self->notices,
+			     .sample_stack_size = stack_size,
+			     .tick = self->tick },
 	};
 	self->gaps = (struct gaps){ .scope = *options->scope, .tick = self->tick };
 	self->opened = now();

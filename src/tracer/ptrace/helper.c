@@ -28,8 +28,8 @@ enum {
 struct helper {
 	const struct helper_setup *setup;
 	struct outbox outbox;
-	struct census census;
-	struct holds holds;
+	struct thread_list thread_list;
+	struct tracees tracees;
 	int child_signals;
 	pid_t child;
 	struct program_end *end;
@@ -57,7 +57,7 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 {
 	static volatile u64 watched;
 	struct outbox outbox = { 0 };
-	struct holds holds = { .arch = arch, .host = ptrace_host_for(arch), .outbox = &outbox };
+	struct tracees tracees = { .arch = arch, .host = ptrace_host_for(arch), .outbox = &outbox };
 	pid_t child = fork();
 	int status;
 
@@ -80,10 +80,10 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 	     attempt++) {
 		usleep(100 << attempt);
 		outbox.bytes.count = 0;
-		refusal = hold_for_probe(&holds, &trap, 0, 1, 0);
-		while (holds.threads.count && waitpid(child, &status, __WALL) == child) {
-			holds_handle(&holds, child, status);
-			holds_start_probe(&holds);
+		refusal = tracees_attach_for_probe(&tracees, &trap, 0, 1, 0);
+		while (tracees.threads.count && waitpid(child, &status, __WALL) == child) {
+			tracees_handle(&tracees, child, status);
+			tracees_start_probe(&tracees);
 		}
 	}
 	if (child > 0) {
@@ -91,17 +91,18 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 		waitpid(child, NULL, __WALL);
 	}
 	*trap_cost = typical_gap(&outbox);
-	hashmap_free(&holds.threads);
+	hashmap_free(&tracees.threads);
 	vec_free(&outbox.bytes);
 	return refusal;
 }
 
 static bool may_stop(const struct helper *self, u32 pid, u32 tid)
 {
-	return !self->holds.host->may_stop || self->holds.host->may_stop((pid_t)pid, (pid_t)tid);
+	return !self->tracees.host->may_stop ||
+	       self->tracees.host->may_stop((pid_t)pid, (pid_t)tid);
 }
 
-static void sample_process(struct helper *self, struct counted_process *process, u64 time,
+static void sample_process(struct helper *self, struct listed_process *process, u64 time,
 			   size_t *allowance)
 {
 	u64 used = process_cpu_time(process->key) - process->cpu_time;
@@ -109,7 +110,7 @@ static void sample_process(struct helper *self, struct counted_process *process,
 
 	if (!used && !process->was_running)
 		return;
-	census_find_running(&self->census, process, time, &running);
+	thread_list_find_running(&self->thread_list, process, time, &running);
 	process->cpu_time += used;
 	process->was_running = running.count;
 	if (process->policy == POLICY_NEVER || process->refused)
@@ -124,8 +125,8 @@ static void sample_process(struct helper *self, struct counted_process *process,
 		u64 period = MIN(time - self->last_sample, MAX_PERIODS_PER_SAMPLE * self->period) *
 			     running.count / count;
 		int refusal = stops && may_stop(self, process->key, thread->tid)
-				      ? hold_for_sample(&self->holds, process->key, thread->tid,
-							thread->cpu, period)
+				      ? tracees_attach_for_sample(&self->tracees, process->key,
+								  thread->tid, thread->cpu, period)
 				      : 0;
 		struct notice notice = { .type = NOTICE_STOP,
 					 .stop = { .time = time,
@@ -150,10 +151,11 @@ static void take_samples(struct helper *self, u64 time)
 {
 	size_t count, allowance = MAX_SAMPLES_PER_TURN;
 
-	census_scan(&self->census, time);
-	count = self->census.processes.count;
+	thread_list_scan(&self->thread_list, time);
+	count = self->thread_list.processes.count;
 	for (size_t i = 0, first = hash_bytes(&time, sizeof(time)); i < count; i++)
-		sample_process(self, &self->census.processes.items[(first % count + i) % count],
+		sample_process(self,
+			       &self->thread_list.processes.items[(first % count + i) % count],
 			       time, &allowance);
 	self->last_sample = time;
 	self->next_sample = time + self->period;
@@ -162,7 +164,8 @@ static void take_samples(struct helper *self, u64 time)
 /* A thread that has slept for long is left asleep, unless waking it can do no harm. */
 static bool may_arm(struct helper *self, const struct trap *trap, struct thread_stat *stat)
 {
-	const struct counted_process *process = hashmap_find(&self->census.processes, trap->pid);
+	const struct listed_process *process =
+		hashmap_find(&self->thread_list.processes, trap->pid);
 	char call[256];
 
 	if (!process || process->refused || process->policy == POLICY_NEVER ||
@@ -181,7 +184,7 @@ static void begin_probe(struct helper *self, const struct request *request)
 	bool wanted[MAX_TRAPS];
 	const struct trap *traps = request->traps;
 
-	self->holds.probe = request->value;
+	self->tracees.probe = request->value;
 	self->probe_began = now();
 	/* Stopping one thread can move another, so all are looked at first. */
 	for (size_t i = 0; i < request->trap_count; i++)
@@ -191,13 +194,14 @@ static void begin_probe(struct helper *self, const struct request *request)
 		while (end < request->trap_count && traps[end].tid == traps[first].tid)
 			end++;
 		if (wanted[first])
-			hold_for_probe(&self->holds, traps, first, end, stats[first].cpu);
+			tracees_attach_for_probe(&self->tracees, traps, first, end,
+						 stats[first].cpu);
 	}
 }
 
 static void end_probe(struct helper *self)
 {
-	holds_end_probe(&self->holds);
+	tracees_end_probe(&self->tracees);
 	self->probe_began = 0;
 	self->probe_ended = now();
 }
@@ -208,8 +212,8 @@ static void take_requests(struct helper *self)
 	ssize_t got;
 
 	while ((got = recv(self->setup->requests, &request, sizeof(request), MSG_DONTWAIT)) > 0) {
-		struct counted_process *process =
-			hashmap_find(&self->census.processes, request.pid);
+		struct listed_process *process =
+			hashmap_find(&self->thread_list.processes, request.pid);
 
 		if (request.type == REQUEST_RATE) {
 			self->last_sample = self->period ? self->last_sample : now();
@@ -226,7 +230,7 @@ static void take_requests(struct helper *self)
 		}
 	}
 	if (got == 0 || errno != EAGAIN)
-		holds_close(&self->holds);
+		tracees_close(&self->tracees);
 }
 
 static void take_stops(struct helper *self)
@@ -238,11 +242,11 @@ static void take_stops(struct helper *self)
 	if (read(self->child_signals, &ignored, sizeof(ignored)) < 0)
 		return;
 	for (pid_t tid; (tid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
-		holds_handle(&self->holds, tid, status);
+		tracees_handle(&self->tracees, tid, status);
 		if (tid == self->child && !WIFSTOPPED(status)) {
 			*self->end = (struct program_end){ status, usage };
 			self->child = 0;
-			holds_close(&self->holds);
+			tracees_close(&self->tracees);
 		}
 	}
 }
@@ -270,33 +274,35 @@ static void send_notices(struct helper *self)
 static u64 keep_time(struct helper *self)
 {
 	u64 time = now(), armed_by = self->probe_began + ARMING_PATIENCE;
-	bool busy = holds_count(&self->holds, HOLD_ARMING) + holds_count(&self->holds, HOLD_READY) +
-		    holds_count(&self->holds, HOLD_ARMED);
+	bool busy = tracees_count(&self->tracees, TRACEE_ARMING) +
+		    tracees_count(&self->tracees, TRACEE_READY) +
+		    tracees_count(&self->tracees, TRACEE_ARMED);
 
-	if (self->probe_began && (time >= armed_by || !holds_count(&self->holds, HOLD_ARMING)))
-		holds_start_probe(&self->holds);
+	if (self->probe_began &&
+	    (time >= armed_by || !tracees_count(&self->tracees, TRACEE_ARMING)))
+		tracees_start_probe(&self->tracees);
 	/* memc2c may have been stopped in mid-probe. */
 	if (self->probe_began && time - self->probe_began > MAX_PROBE_TIME)
 		end_probe(self);
 	/* The next probe cannot have a thread that is still leaving this one. */
-	if (self->probe_ended &&
-	    (!holds_count(&self->holds, HOLD_LEAVING) || time >= self->probe_ended + MIN_PERIOD)) {
+	if (self->probe_ended && (!tracees_count(&self->tracees, TRACEE_LEAVING) ||
+				  time >= self->probe_ended + MIN_PERIOD)) {
 		outbox_put(&self->outbox, &(struct notice){ .type = NOTICE_PROBE_ENDED,
-							    .probe = self->holds.probe });
+							    .probe = self->tracees.probe });
 		self->probe_ended = 0;
 	}
 	if (self->probe_ended)
 		return self->probe_ended + MIN_PERIOD;
-	if (self->period && time >= self->next_sample && !self->holds.closing &&
+	if (self->period && time >= self->next_sample && !self->tracees.closing &&
 	    !(busy && time < armed_by))
 		take_samples(self, time);
-	if (holds_count(&self->holds, HOLD_READY) || (busy && time < armed_by))
+	if (tracees_count(&self->tracees, TRACEE_READY) || (busy && time < armed_by))
 		return armed_by;
-	return self->period && !self->holds.closing ? self->next_sample : time + MAX_PROBE_TIME;
+	return self->period && !self->tracees.closing ? self->next_sample : time + MAX_PROBE_TIME;
 }
 
 /* So that what ends memc2c, from Ctrl-C to `pkill -9 -f memc2c`, leaves us to clean up. */
-static int stand_apart(void)
+static int leave_process_group(void)
 {
 	sigset_t signals;
 
@@ -313,27 +319,27 @@ static int stand_apart(void)
 void helper_run(void *setup, pid_t child, struct program_end *end)
 {
 	struct helper self = {
-		.setup = setup, .child = child, .end = end, .child_signals = stand_apart()
+		.setup = setup, .child = child, .end = end, .child_signals = leave_process_group()
 	};
 	const struct scope *scope = self.setup->scope;
 
-	self.holds = (struct holds){ .arch = self.setup->arch,
-				     .host = ptrace_host_for(self.setup->arch),
-				     .outbox = &self.outbox,
-				     .sample_stack_size = self.setup->sample_stack_size };
-	self.census = (struct census){ .outbox = &self.outbox,
-				       .cpus = scope->cpus.count,
-				       .note_sleeper = self.holds.host->note_sleeper };
+	self.tracees = (struct tracees){ .arch = self.setup->arch,
+					 .host = ptrace_host_for(self.setup->arch),
+					 .outbox = &self.outbox,
+					 .sample_stack_size = self.setup->sample_stack_size };
+	self.thread_list = (struct thread_list){ .outbox = &self.outbox,
+						 .cpus = scope->cpus.count,
+						 .note_sleeper = self.tracees.host->note_sleeper };
 	ask_for_low_latency();
-	census_scan(&self.census, now());
+	thread_list_scan(&self.thread_list, now());
 	vec_each (pid, &scope->pids)
-		census_add(&self.census, *pid);
+		thread_list_add(&self.thread_list, *pid);
 	if (!scope_is_attached(scope))
-		census_add(&self.census, child);
-	while (!self.holds.closing || holds_need_us(&self.holds)) {
+		thread_list_add(&self.thread_list, child);
+	while (!self.tracees.closing || tracees_need_tracer(&self.tracees)) {
 		struct pollfd waits[] = { { self.child_signals, POLLIN, 0 },
-					  { self.holds.closing ? -1 : self.setup->requests, POLLIN,
-					    0 } };
+					  { self.tracees.closing ? -1 : self.setup->requests,
+					    POLLIN, 0 } };
 		struct timespec timeout = time_until(keep_time(&self));
 
 		send_notices(&self);

@@ -5,24 +5,24 @@
 #include "tracer/ptrace/protocol.h"
 #include "util/hashmap.h"
 
-struct counted_thread {
+struct listed_thread {
 	u32 tid;
 	u64 seen_running, name_hash;
 };
 
-struct counted_process {
+struct listed_process {
 	u32 key; /* pid */
 	enum policy policy;
 	bool refused, was_running;
 	u64 cpu_time; /* up to its last sample */
 	u64 stack_start, listed;
 	size_t turn;
-	VEC(struct counted_thread) threads; /* by tid */
+	VEC(struct listed_thread) threads; /* by tid */
 };
 
-struct census {
+struct thread_list {
 	struct outbox *outbox; /* hears of starts, execs, names and exits */
-	HASHMAP(struct counted_process) processes;
+	HASHMAP(struct listed_process) processes;
 	u32_vec known_pids; /* all that were in /proc at the last scan */
 	u64 next_scan;
 	u32 last_pid; /* that the kernel had handed out */
@@ -37,9 +37,9 @@ struct running_thread {
 
 typedef VEC(struct running_thread) running_vec;
 
-void census_add(struct census *census, u32 pid);
+void thread_list_add(struct thread_list *thread_list, u32 pid);
 /* Finds new children of the known processes, if it is time to, and drops those that are gone. */
-void census_scan(struct census *census, u64 time);
+void thread_list_scan(struct thread_list *thread_list, u64 time);
 /* Appends threads of the process that can run, at most one for each CPU. */
-void census_find_running(struct census *census, struct counted_process *process, u64 time,
-			 running_vec *running);
+void thread_list_find_running(struct thread_list *thread_list, struct listed_process *process,
+			      u64 time, running_vec *running);

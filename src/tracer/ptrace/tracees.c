@@ -20,90 +20,92 @@ enum {
 
 #define TRAP_BIT (1ULL << (SIGTRAP - 1))
 
-static int attach(struct holds *holds, struct hold hold)
+static int attach(struct tracees *tracees, struct tracee tracee)
 {
-	if (hashmap_find(&holds->threads, hold.key))
+	if (hashmap_find(&tracees->threads, tracee.key))
 		return EBUSY;
-	if (ptrace(PTRACE_SEIZE, hold.key, NULL, PTRACE_O_TRACESYSGOOD))
+	if (ptrace(PTRACE_SEIZE, tracee.key, NULL, PTRACE_O_TRACESYSGOOD))
 		return errno;
-	if (hold.state != HOLD_UNPARKING)
-		ptrace(PTRACE_INTERRUPT, hold.key, NULL, NULL);
-	*hashmap_get(&holds->threads, hold.key) = hold;
+	if (tracee.state != TRACEE_UNPARKING)
+		ptrace(PTRACE_INTERRUPT, tracee.key, NULL, NULL);
+	*hashmap_get(&tracees->threads, tracee.key) = tracee;
 	return 0;
 }
 
-int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period)
+int tracees_attach_for_sample(struct tracees *tracees, u32 pid, u32 tid, u16 cpu, u64 period)
 {
-	struct hold *held = hashmap_find(&holds->threads, tid);
+	struct tracee *held = hashmap_find(&tracees->threads, tid);
 
 	/* A probe can last several periods, and must not leave a gap in the samples. */
-	if (held && held->state == HOLD_ARMED) {
+	if (held && held->state == TRACEE_ARMED) {
 		held->period = period;
 		return ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) ? errno : 0;
 	}
-	return attach(holds, (struct hold){ .key = tid,
-					    .pid = pid,
-					    .state = HOLD_SAMPLING,
-					    .cpu = cpu,
-					    .period = period });
+	return attach(tracees, (struct tracee){ .key = tid,
+						.pid = pid,
+						.state = TRACEE_SAMPLING,
+						.cpu = cpu,
+						.period = period });
 }
 
-static struct hold hold_with_traps(const struct trap *traps, size_t first, size_t end, u16 cpu)
+static struct tracee attach_with_traps(const struct trap *traps, size_t first, size_t end, u16 cpu)
 {
-	struct hold hold = {
-		.key = traps[first].tid, .pid = traps[first].pid, .state = HOLD_ARMING, .cpu = cpu
+	struct tracee tracee = {
+		.key = traps[first].tid, .pid = traps[first].pid, .state = TRACEE_ARMING, .cpu = cpu
 	};
 
 	for (size_t i = first; i < MIN(end, first + TRAPS_PER_THREAD); i++)
-		hold.slots[i - first] = (struct trap_slot){ traps[i].address, (int)i,
-							    traps[i].origin, traps[i].hit_limit };
-	return hold;
+		tracee.slots[i - first] = (struct trap_slot){ traps[i].address, (int)i,
+							      traps[i].origin, traps[i].hit_limit };
+	return tracee;
 }
 
-int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end, u16 cpu)
+int tracees_attach_for_probe(struct tracees *tracees, const struct trap *traps, size_t first,
+			     size_t end, u16 cpu)
 {
-	return attach(holds, hold_with_traps(traps, first, end, cpu));
+	return attach(tracees, attach_with_traps(traps, first, end, cpu));
 }
 
-int hold_parked(struct holds *holds, const struct trap *traps, size_t first, size_t end,
-		struct seat *seat)
+int tracees_attach_parked(struct tracees *tracees, const struct trap *traps, size_t first,
+			  size_t end, struct seat *seat)
 {
-	struct hold hold = hold_with_traps(traps, first, end, seat->cpu);
+	struct tracee tracee = attach_with_traps(traps, first, end, seat->cpu);
 
-	hold.state = HOLD_UNPARKING;
-	hold.net = &seat->net;
-	return attach(holds, hold);
+	tracee.state = TRACEE_UNPARKING;
+	tracee.net = &seat->net;
+	return attach(tracees, tracee);
 }
 
 /* Returns the address of the instruction at which the thread stopped. */
-static u64 report_stop(struct holds *holds, const struct hold *hold, int trap, size_t stack_size)
+static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap,
+		       size_t stack_size)
 {
-	const struct arch *arch = holds->arch;
+	const struct arch *arch = tracees->arch;
 	u64 words[MAX_REGISTER_WORDS];
 	u8 stack[FULL_STACK];
 	struct iovec state = { words, sizeof(words) };
 	struct notice notice = {
 		.type = NOTICE_STOP,
-		.probe = holds->probe,
+		.probe = tracees->probe,
 		.stop = { .time = now(),
-			  .period = trap < 0 ? hold->period : 0,
-			  .pid = hold->pid,
-			  .tid = hold->key,
-			  .cpu = hold->cpu,
+			  .period = trap < 0 ? tracee->period : 0,
+			  .pid = tracee->pid,
+			  .tid = tracee->key,
+			  .cpu = tracee->cpu,
 			  .trap = trap,
 			  .stack = stack },
 	};
 	struct registers *registers = &notice.stop.registers;
 
 	/* A 32-bit program has fewer. */
-	if (ptrace(PTRACE_GETREGSET, hold->key, NT_PRSTATUS, &state) ||
+	if (ptrace(PTRACE_GETREGSET, tracee->key, NT_PRSTATUS, &state) ||
 	    state.iov_len < arch->ptrace_register_count * sizeof(u64))
 		return 0;
 	arch_registers_from_ptrace(arch, words, registers);
 	if (stack_size)
 		notice.stop.stack_size = process_read(
-			hold->key, registers->value[arch->stack_pointer], stack, stack_size);
-	outbox_put(holds->outbox, &notice);
+			tracee->key, registers->value[arch->stack_pointer], stack, stack_size);
+	outbox_put(tracees->outbox, &notice);
 	return registers->ip;
 }
 
@@ -112,335 +114,343 @@ static bool is_our_trap(const siginfo_t *info)
 	return info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT;
 }
 
-static bool has_trap_pending(const struct hold *hold)
+static bool has_trap_pending(const struct tracee *tracee)
 {
 	siginfo_t pending[MAX_PENDING_SIGNALS];
 	struct __ptrace_peeksiginfo_args range = { .nr = MAX_PENDING_SIGNALS };
 
-	for (long i = ptrace(PTRACE_PEEKSIGINFO, hold->key, &range, pending); i-- > 0;)
+	for (long i = ptrace(PTRACE_PEEKSIGINFO, tracee->key, &range, pending); i-- > 0;)
 		if (is_our_trap(&pending[i]))
 			return true;
 	return false;
 }
 
-static void resume(struct hold *hold, enum __ptrace_request how, enum hold_state state, long signal)
+static void resume(struct tracee *tracee, enum __ptrace_request how, enum tracee_state state,
+		   long signal)
 {
-	hold->state = state;
-	ptrace(how, hold->key, NULL, signal);
+	tracee->state = state;
+	ptrace(how, tracee->key, NULL, signal);
 }
 
-static void clear_traps(const struct holds *holds, const struct hold *hold)
+static void clear_traps(const struct tracees *tracees, const struct tracee *tracee)
 {
 	static const struct trap_slot none[TRAPS_PER_THREAD];
 
-	holds->host->set_traps((pid_t)hold->key, none);
+	tracees->host->set_traps((pid_t)tracee->key, none);
 }
 
 /* Debug registers and a pending trap would outlive us, and the trap would kill the program. */
-static void let_go(struct holds *holds, struct hold *hold, long signal)
+static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 {
-	if (hold->traps_set) {
-		clear_traps(holds, hold);
-		if (has_trap_pending(hold)) {
-			resume(hold, PTRACE_CONT, HOLD_LEAVING, signal);
+	if (tracee->traps_set) {
+		clear_traps(tracees, tracee);
+		if (has_trap_pending(tracee)) {
+			resume(tracee, PTRACE_CONT, TRACEE_LEAVING, signal);
 			return;
 		}
 	}
-	if (hold->mask_changed)
-		ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask);
-	if (hold->net)
-		hold->net->armed = false;
+	if (tracee->mask_changed)
+		ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(tracee->signal_mask),
+		       &tracee->signal_mask);
+	if (tracee->net)
+		tracee->net->armed = false;
 	/* If this fails the thread has been killed, and wait() will say so. */
-	ptrace(PTRACE_DETACH, hold->key, NULL, signal);
-	hashmap_remove(&holds->threads, hold);
+	ptrace(PTRACE_DETACH, tracee->key, NULL, signal);
+	hashmap_remove(&tracees->threads, tracee);
 }
 
 /* True if the thread has been set going, to finish a transfer. */
-static bool repair_call(struct holds *holds, struct hold *hold, const struct system_call *call)
+static bool repair_call(struct tracees *tracees, struct tracee *tracee,
+			const struct system_call *call)
 {
 	struct system_call rest;
 
-	restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, call, 0);
-	if (holds->closing || hold->traps_set ||
-	    !find_rest_of_transfer((pid_t)hold->pid, (pid_t)hold->key, call, &rest))
+	restart_interrupted_call(tracees->host, (pid_t)tracee->pid, (pid_t)tracee->key, call, 0);
+	if (tracees->closing || tracee->traps_set ||
+	    !find_rest_of_transfer((pid_t)tracee->pid, (pid_t)tracee->key, call, &rest))
 		return false;
-	hold->call = *call;
-	hold->calls = 0;
-	holds->host->repeat_call((pid_t)hold->key, &rest);
-	resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
+	tracee->call = *call;
+	tracee->calls = 0;
+	tracees->host->repeat_call((pid_t)tracee->key, &rest);
+	resume(tracee, PTRACE_SYSCALL, TRACEE_COMPLETING, 0);
 	return true;
 }
 
 /* The stops are the repeated call's entry and its exit, unless a signal comes first. */
-static void continue_transfer(struct holds *holds, struct hold *hold, bool at_call, long signal)
+static void continue_transfer(struct tracees *tracees, struct tracee *tracee, bool at_call,
+			      long signal)
 {
-	struct system_call call = hold->call, rest;
+	struct system_call call = tracee->call, rest;
 
-	if (at_call && !hold->calls++) {
-		resume(hold, PTRACE_SYSCALL, HOLD_COMPLETING, 0);
+	if (at_call && !tracee->calls++) {
+		resume(tracee, PTRACE_SYSCALL, TRACEE_COMPLETING, 0);
 		return;
 	}
-	if (at_call && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &rest) &&
+	if (at_call && tracees->host->read_call((pid_t)tracee->pid, (pid_t)tracee->key, &rest) &&
 	    rest.result > 0)
 		call.result += rest.result;
-	holds->host->finish_call((pid_t)hold->key, &call, hold->calls);
-	let_go(holds, hold, signal);
+	tracees->host->finish_call((pid_t)tracee->key, &call, tracee->calls);
+	let_go(tracees, tracee, signal);
 }
 
-static void arm(struct holds *holds, struct hold *hold)
+static void arm(struct tracees *tracees, struct tracee *tracee)
 {
 	struct __ptrace_syscall_info info;
 	u64 unblocked;
 
 	/* Before Linux 5.3 we could not tell when to let go of a thread that makes a call. */
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, hold->key, sizeof(info), &info) < 0) {
-		let_go(holds, hold, 0);
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->key, sizeof(info), &info) < 0) {
+		let_go(tracees, tracee, 0);
 		return;
 	}
 	/* For a trap that is blocked, the kernel would unblock it for good and drop its handler. */
-	if (ptrace(PTRACE_GETSIGMASK, hold->key, sizeof(hold->signal_mask), &hold->signal_mask) ==
-		    0 &&
-	    (hold->signal_mask & TRAP_BIT)) {
-		unblocked = hold->signal_mask & ~TRAP_BIT;
-		hold->mask_changed =
-			ptrace(PTRACE_SETSIGMASK, hold->key, sizeof(unblocked), &unblocked) == 0;
+	if (ptrace(PTRACE_GETSIGMASK, tracee->key, sizeof(tracee->signal_mask),
+		   &tracee->signal_mask) == 0 &&
+	    (tracee->signal_mask & TRAP_BIT)) {
+		unblocked = tracee->signal_mask & ~TRAP_BIT;
+		tracee->mask_changed =
+			ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(unblocked), &unblocked) == 0;
 	}
-	hold->traps_set = true;
-	if (hold->net)
-		hold->net->armed = true;
-	if (holds->host->set_traps((pid_t)hold->key, hold->slots))
-		hold->state = HOLD_READY;
+	tracee->traps_set = true;
+	if (tracee->net)
+		tracee->net->armed = true;
+	if (tracees->host->set_traps((pid_t)tracee->key, tracee->slots))
+		tracee->state = TRACEE_READY;
 	else
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 }
 
-static void take_interrupt(struct holds *holds, struct hold *hold)
+static void take_interrupt(struct tracees *tracees, struct tracee *tracee)
 {
 	struct system_call call;
 	/* A thread that was parked is interrupted only while armed, and so in no fragile call. */
-	bool in_call =
-		!hold->net && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call);
+	bool in_call = !tracee->net &&
+		       tracees->host->read_call((pid_t)tracee->pid, (pid_t)tracee->key, &call);
 
-	if (hold->period && !in_call)
-		report_stop(holds, hold, -1, holds->sample_stack_size);
-	hold->period = 0;
-	if (in_call && repair_call(holds, hold, &call))
+	if (tracee->period && !in_call)
+		report_stop(tracees, tracee, -1, tracees->sample_stack_size);
+	tracee->period = 0;
+	if (in_call && repair_call(tracees, tracee, &call))
 		return;
-	if (hold->state == HOLD_ARMING &&
+	if (tracee->state == TRACEE_ARMING &&
 	    (!in_call || call.result >= 0 || call_is_harmless(call.number)))
-		arm(holds, hold);
-	else if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
-		resume(hold, PTRACE_SYSCALL, hold->state, 0);
+		arm(tracees, tracee);
+	else if (tracee->state == TRACEE_ARMED || tracee->state == TRACEE_STEPPING)
+		resume(tracee, PTRACE_SYSCALL, tracee->state, 0);
 	else
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 }
 
-static void run_armed(struct holds *holds, struct hold *hold, bool slots_changed)
+static void run_armed(struct tracees *tracees, struct tracee *tracee, bool slots_changed)
 {
 	bool any_left = false;
 
 	for (int i = 0; i < TRAPS_PER_THREAD; i++)
-		any_left |= hold->slots[i].hits_left;
-	if (any_left && (!slots_changed || holds->host->set_traps((pid_t)hold->key, hold->slots)))
-		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+		any_left |= tracee->slots[i].hits_left;
+	if (any_left &&
+	    (!slots_changed || tracees->host->set_traps((pid_t)tracee->key, tracee->slots)))
+		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	else
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 }
 
 /*
  * Lets the thread make the access that trapped, and stop at the next instruction. The processor's
  * single-step mode would do the same, but nothing could end it if we were killed meanwhile.
  */
-static void step_over(struct holds *holds, struct hold *hold, u64 ip)
+static void step_over(struct tracees *tracees, struct tracee *tracee, u64 ip)
 {
 	const struct trap_slot next[TRAPS_PER_THREAD] = { {
-		.address = ip + holds->arch->instruction_alignment,
+		.address = ip + tracees->arch->instruction_alignment,
 		.origin = ORIGIN_BREAKPOINT,
 		.hits_left = 1,
 	} };
 
-	if (holds->host->set_traps((pid_t)hold->key, next))
-		resume(hold, PTRACE_SYSCALL, HOLD_STEPPING, 0);
+	if (tracees->host->set_traps((pid_t)tracee->key, next))
+		resume(tracee, PTRACE_SYSCALL, TRACEE_STEPPING, 0);
 	else
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 }
 
 /* Hits are limited, which also ends an exclusive-access loop that every trap sends round again. */
-static void take_trap(struct holds *holds, struct hold *hold, const siginfo_t *info)
+static void take_trap(struct tracees *tracees, struct tracee *tracee, const siginfo_t *info)
 {
-	int hit = hold->state == HOLD_ARMED
-			  ? holds->host->slot_hit((pid_t)hold->key, info, hold->slots)
+	int hit = tracee->state == TRACEE_ARMED
+			  ? tracees->host->slot_hit((pid_t)tracee->key, info, tracee->slots)
 			  : -1;
 
-	if (hold->state == HOLD_STEPPING) {
-		run_armed(holds, hold, true);
+	if (tracee->state == TRACEE_STEPPING) {
+		run_armed(tracees, tracee, true);
 		return;
 	}
 	if (hit < 0) {
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 		return;
 	}
-	u64 ip = report_stop(holds, hold, hold->slots[hit].trap, SHORT_STACK);
+	u64 ip = report_stop(tracees, tracee, tracee->slots[hit].trap, SHORT_STACK);
 
-	hold->slots[hit].hits_left--;
-	if (holds->arch->traps_before_access)
-		step_over(holds, hold, ip);
+	tracee->slots[hit].hits_left--;
+	if (tracees->arch->traps_before_access)
+		step_over(tracees, tracee, ip);
 	else
-		run_armed(holds, hold, !hold->slots[hit].hits_left);
+		run_armed(tracees, tracee, !tracee->slots[hit].hits_left);
 }
 
-static void postpone_call(struct holds *holds, struct hold *hold,
+static void postpone_call(struct tracees *tracees, struct tracee *tracee,
 			  const struct __ptrace_syscall_info *info)
 {
-	hold->call.number = (long)info->entry.nr;
-	hold->call_ip = info->instruction_pointer;
-	memcpy(hold->call.arguments, info->entry.args, sizeof(hold->call.arguments));
-	if (hold->net) {
-		hold->net->ip = hold->call_ip;
-		hold->net->number = hold->call.number;
-		hold->net->first_argument = hold->call.arguments[0];
-		holds->host->set_ip((pid_t)hold->key, hold->net->landing);
+	tracee->call.number = (long)info->entry.nr;
+	tracee->call_ip = info->instruction_pointer;
+	memcpy(tracee->call.arguments, info->entry.args, sizeof(tracee->call.arguments));
+	if (tracee->net) {
+		tracee->net->ip = tracee->call_ip;
+		tracee->net->number = tracee->call.number;
+		tracee->net->first_argument = tracee->call.arguments[0];
+		tracees->host->set_ip((pid_t)tracee->key, tracee->net->landing);
 	}
-	holds->host->replace_call((pid_t)hold->key, SYS_getpid);
-	resume(hold, PTRACE_SYSCALL, HOLD_POSTPONING, 0);
+	tracees->host->replace_call((pid_t)tracee->key, SYS_getpid);
+	resume(tracee, PTRACE_SYSCALL, TRACEE_POSTPONING, 0);
 }
 
 /*
  * Letting go before any call but the harmless ones means that none of them ever meets the tracer.
  * Detaching at a call's entry would interrupt it, so the thread calls getpid() first.
  */
-static void take_call(struct holds *holds, struct hold *hold)
+static void take_call(struct tracees *tracees, struct tracee *tracee)
 {
 	struct __ptrace_syscall_info info = { 0 };
 
-	ptrace(PTRACE_GET_SYSCALL_INFO, hold->key, sizeof(info), &info);
+	ptrace(PTRACE_GET_SYSCALL_INFO, tracee->key, sizeof(info), &info);
 
 	bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
 
-	if (hold->state == HOLD_ARMED && (!entering || (call_is_harmless((long)info.entry.nr) &&
-							hold->calls++ < MAX_CALLS_WHILE_ARMED))) {
-		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+	if (tracee->state == TRACEE_ARMED &&
+	    (!entering ||
+	     (call_is_harmless((long)info.entry.nr) && tracee->calls++ < MAX_CALLS_WHILE_ARMED))) {
+		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	} else if (entering) {
-		postpone_call(holds, hold, &info);
+		postpone_call(tracees, tracee, &info);
 	} else {
-		if (hold->state == HOLD_POSTPONING)
-			holds->host->redo_call((pid_t)hold->key, &hold->call, hold->call_ip);
-		let_go(holds, hold, 0);
+		if (tracee->state == TRACEE_POSTPONING)
+			tracees->host->redo_call((pid_t)tracee->key, &tracee->call,
+						 tracee->call_ip);
+		let_go(tracees, tracee, 0);
 	}
 }
 
 /* The signal with which a parked thread stops itself, or a tick that we sample in its place. */
-static void take_library_signal(struct holds *holds, struct hold *hold, const siginfo_t *info)
+static void take_library_signal(struct tracees *tracees, struct tracee *tracee,
+				const siginfo_t *info)
 {
 	if (info->si_code == SI_TIMER) {
-		hold->period = holds->tick;
-		report_stop(holds, hold, -1, holds->sample_stack_size);
-		hold->period = 0;
+		tracee->period = tracees->tick;
+		report_stop(tracees, tracee, -1, tracees->sample_stack_size);
+		tracee->period = 0;
 	}
-	if (hold->state == HOLD_UNPARKING && info->si_code == SI_QUEUE)
-		arm(holds, hold);
-	else if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
-		resume(hold, PTRACE_SYSCALL, hold->state, 0);
+	if (tracee->state == TRACEE_UNPARKING && info->si_code == SI_QUEUE)
+		arm(tracees, tracee);
+	else if (tracee->state == TRACEE_ARMED || tracee->state == TRACEE_STEPPING)
+		resume(tracee, PTRACE_SYSCALL, tracee->state, 0);
 	else
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 }
 
-static void take_signal(struct holds *holds, struct hold *hold, int signal)
+static void take_signal(struct tracees *tracees, struct tracee *tracee, int signal)
 {
 	struct system_call call;
 	siginfo_t info = { 0 };
 
-	ptrace(PTRACE_GETSIGINFO, hold->key, NULL, &info);
-	if (hold->traps_set && is_our_trap(&info)) {
-		take_trap(holds, hold, &info);
+	ptrace(PTRACE_GETSIGINFO, tracee->key, NULL, &info);
+	if (tracee->traps_set && is_our_trap(&info)) {
+		take_trap(tracees, tracee, &info);
 		return;
 	}
-	if (hold->net && signal == TICK_SIGNAL && info.si_code != SI_TKILL) {
-		take_library_signal(holds, hold, &info);
+	if (tracee->net && signal == TICK_SIGNAL && info.si_code != SI_TKILL) {
+		take_library_signal(tracees, tracee, &info);
 		return;
 	}
 	/* A traced thread is woken even by a signal that it ignores. */
-	if (!hold->net && holds->host->read_call((pid_t)hold->pid, (pid_t)hold->key, &call))
-		restart_interrupted_call(holds->host, (pid_t)hold->pid, (pid_t)hold->key, &call,
-					 signal);
-	let_go(holds, hold, signal);
+	if (!tracee->net && tracees->host->read_call((pid_t)tracee->pid, (pid_t)tracee->key, &call))
+		restart_interrupted_call(tracees->host, (pid_t)tracee->pid, (pid_t)tracee->key,
+					 &call, signal);
+	let_go(tracees, tracee, signal);
 }
 
-void holds_handle(struct holds *holds, pid_t tid, int status)
+void tracees_handle(struct tracees *tracees, pid_t tid, int status)
 {
-	struct hold *hold = hashmap_find(&holds->threads, tid);
+	struct tracee *tracee = hashmap_find(&tracees->threads, tid);
 	int signal = WSTOPSIG(status);
 	bool by_event = status >> 16, at_call = signal == SYSCALL_STOP;
 
 	if (!WIFSTOPPED(status)) {
-		if (hold)
-			hashmap_remove(&holds->threads, hold);
-	} else if (!hold) { /* a thread that calls exec takes over its leader's id */
+		if (tracee)
+			hashmap_remove(&tracees->threads, tracee);
+	} else if (!tracee) { /* a thread that calls exec takes over its leader's id */
 		ptrace(PTRACE_DETACH, tid, NULL, by_event || at_call ? 0L : signal);
-	} else if (hold->state == HOLD_COMPLETING) {
-		continue_transfer(holds, hold, at_call, by_event || at_call ? 0 : signal);
+	} else if (tracee->state == TRACEE_COMPLETING) {
+		continue_transfer(tracees, tracee, at_call, by_event || at_call ? 0 : signal);
 	} else if (at_call) {
-		take_call(holds, hold);
+		take_call(tracees, tracee);
 	} else if (!by_event) {
-		take_signal(holds, hold, signal);
+		take_signal(tracees, tracee, signal);
 	} else if (signal == SIGTRAP) {
-		take_interrupt(holds, hold);
+		take_interrupt(tracees, tracee);
 	} else { /* job control: once we have let go, the kernel stops the thread again */
-		let_go(holds, hold, 0);
+		let_go(tracees, tracee, 0);
 	}
 }
 
-size_t holds_count(const struct holds *holds, enum hold_state state)
+size_t tracees_count(const struct tracees *tracees, enum tracee_state state)
 {
 	size_t count = 0;
 
-	vec_each (hold, &holds->threads)
-		count += hold->state == state;
+	vec_each (tracee, &tracees->threads)
+		count += tracee->state == state;
 	return count;
 }
 
-void holds_start_probe(struct holds *holds)
+void tracees_start_probe(struct tracees *tracees)
 {
-	vec_each (hold, &holds->threads) {
-		if (hold->state != HOLD_READY)
+	vec_each (tracee, &tracees->threads) {
+		if (tracee->state != TRACEE_READY)
 			continue;
-		outbox_put(holds->outbox,
+		outbox_put(tracees->outbox,
 			   &(struct notice){ .type = NOTICE_ARMED,
-					     .probe = holds->probe,
-					     .stop = { .time = now(), .tid = hold->key } });
-		resume(hold, PTRACE_SYSCALL, HOLD_ARMED, 0);
+					     .probe = tracees->probe,
+					     .stop = { .time = now(), .tid = tracee->key } });
+		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	}
 }
 
-void holds_end_probe(struct holds *holds)
+void tracees_end_probe(struct tracees *tracees)
 {
-	for (size_t i = holds->threads.count; i--;) {
-		struct hold *hold = &holds->threads.items[i];
+	for (size_t i = tracees->threads.count; i--;) {
+		struct tracee *tracee = &tracees->threads.items[i];
 
-		if (hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
-			ptrace(PTRACE_INTERRUPT, hold->key, NULL, NULL);
-		if (hold->state == HOLD_READY)
-			let_go(holds, hold, 0);
-		else if (hold->state == HOLD_ARMING || hold->state == HOLD_UNPARKING ||
-			 hold->state == HOLD_ARMED || hold->state == HOLD_STEPPING)
-			hold->state = HOLD_LEAVING;
+		if (tracee->state == TRACEE_ARMED || tracee->state == TRACEE_STEPPING)
+			ptrace(PTRACE_INTERRUPT, tracee->key, NULL, NULL);
+		if (tracee->state == TRACEE_READY)
+			let_go(tracees, tracee, 0);
+		else if (tracee->state == TRACEE_ARMING || tracee->state == TRACEE_UNPARKING ||
+			 tracee->state == TRACEE_ARMED || tracee->state == TRACEE_STEPPING)
+			tracee->state = TRACEE_LEAVING;
 	}
 }
 
-void holds_close(struct holds *holds)
+void tracees_close(struct tracees *tracees)
 {
-	holds->closing =
+	tracees->closing =
 		true; /* a transfer is seen through to its end, since nobody waits for us */
-	holds_end_probe(holds);
+	tracees_end_probe(tracees);
 }
 
-bool holds_need_us(const struct holds *holds)
+bool tracees_need_tracer(const struct tracees *tracees)
 {
 	struct thread_stat stat;
 
 	/* A main thread that has exited is not reported until the others have too. */
-	vec_each (hold, &holds->threads)
-		if (read_thread_stat(hold->pid, hold->key, &stat) && stat.state != 'Z')
+	vec_each (tracee, &tracees->threads)
+		if (read_thread_stat(tracee->pid, tracee->key, &stat) && stat.state != 'Z')
 			return true;
 	return false;
 }

@@ -10,22 +10,23 @@
 #include "tracer/ptrace/protocol.h"
 #include "util/hashmap.h"
 
-enum hold_state {
-	HOLD_SAMPLING,	/* asked to stop */
-	HOLD_ARMING,	/* likewise */
-	HOLD_UNPARKING, /* about to leave the sampling library, and stop itself */
-	HOLD_READY,	/* stopped and armed, until the probe's other threads are too */
-	HOLD_ARMED,
-	HOLD_STEPPING,	 /* over an access that trapped before it happened */
-	HOLD_LEAVING,	 /* to be let go at its next stop */
-	HOLD_POSTPONING, /* in a stand-in for the system call that it will make once it is let go */
-	HOLD_COMPLETING, /* doing the rest of a transfer that we cut short */
+enum tracee_state {
+	TRACEE_SAMPLING,  /* asked to stop */
+	TRACEE_ARMING,	  /* likewise */
+	TRACEE_UNPARKING, /* about to leave the sampling library, and stop itself */
+	TRACEE_READY,	  /* stopped and armed, until the probe's other threads are too */
+	TRACEE_ARMED,
+	TRACEE_STEPPING,   /* over an access that trapped before it happened */
+	TRACEE_LEAVING,	   /* to be let go at its next stop */
+	TRACEE_POSTPONING, /* in a stand-in for the system call that it will make once it is let go
+			    */
+	TRACEE_COMPLETING, /* doing the rest of a transfer that we cut short */
 };
 
-struct hold {
+struct tracee {
 	u32 key; /* tid */
 	u32 pid;
-	enum hold_state state;
+	enum tracee_state state;
 	u16 cpu; /* where it ran before we disturbed it */
 	u64 period;
 	struct trap_slot slots[TRAPS_PER_THREAD];
@@ -37,11 +38,11 @@ struct hold {
 	struct safety_net *net;	 /* if the thread has the sampling library */
 };
 
-struct holds {
+struct tracees {
 	const struct arch *arch;
 	const struct ptrace_host *host;
 	struct outbox *outbox;
-	HASHMAP(struct hold) threads;
+	HASHMAP(struct tracee) threads;
 	size_t sample_stack_size;
 	u64 tick;	 /* the time that a signal of the sampling library stands for */
 	pid_t own_child; /* whose exit is not ours to collect, or 0 */
@@ -50,21 +51,21 @@ struct holds {
 };
 
 /* These return 0, or the errno value with which attaching failed. */
-int hold_for_sample(struct holds *holds, u32 pid, u32 tid, u16 cpu, u64 period);
-int hold_for_probe(struct holds *holds, const struct trap *traps, size_t first, size_t end,
-		   u16 cpu);
+int tracees_attach_for_sample(struct tracees *tracees, u32 pid, u32 tid, u16 cpu, u64 period);
+int tracees_attach_for_probe(struct tracees *tracees, const struct trap *traps, size_t first,
+			     size_t end, u16 cpu);
 /* The same for a thread that is parked in the sampling library, and need not be interrupted. */
-int hold_parked(struct holds *holds, const struct trap *traps, size_t first, size_t end,
-		struct seat *seat);
+int tracees_attach_parked(struct tracees *tracees, const struct trap *traps, size_t first,
+			  size_t end, struct seat *seat);
 /* Takes what wait() said of a thread. */
-void holds_handle(struct holds *holds, pid_t tid, int status);
-size_t holds_count(const struct holds *holds, enum hold_state state);
+void tracees_handle(struct tracees *tracees, pid_t tid, int status);
+size_t tracees_count(const struct tracees *tracees, enum tracee_state state);
 /* Lets the armed threads run, all at once. */
-void holds_start_probe(struct holds *holds);
-void holds_end_probe(struct holds *holds);
+void tracees_start_probe(struct tracees *tracees);
+void tracees_end_probe(struct tracees *tracees);
 /* Starts letting go of every thread. */
-void holds_close(struct holds *holds);
+void tracees_close(struct tracees *tracees);
 /* Whether a thread would come to harm if we exited now. */
-bool holds_need_us(const struct holds *holds);
+bool tracees_need_tracer(const struct tracees *tracees);
 /* A short time slice gets us the CPU as soon as a thread stops. Kernels before 6.12 ignore it. */
 void ask_for_low_latency(void);
