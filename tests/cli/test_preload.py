@@ -81,6 +81,10 @@ class Findings(Case):
                 self.assertFinds(report, *BUG)
                 self.assertGreater(report["summary"]["probes"], 0)
 
+    def test_a_filter_may_be_installed_while_other_threads_start(self):
+        for _ in range(20):
+            self.memc2c("record", build("delicate.c"), "own-filter", prefix=restricted("perf"), env={"RUN_MS": "30", "ASAN_OPTIONS": "detect_leaks=0"})
+
     def test_samples_alone_find_it_where_ptrace_is_denied_too(self):
         report = self.profile(build("delicate.c"), "plain", prefix=restricted("both"), env={"ASAN_OPTIONS": "detect_leaks=0"})
         self.assertFinds(report, *BUG)

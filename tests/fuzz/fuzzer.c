@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* libFuzzer's way into each parser. FUZZ_TARGET chooses one. */
 #include "analyze/sleep/sleeps.h"
+#include "arch/arch.h"
 #include "events/event_spec.h"
 #include "format/columns.h"
 #include "format/spe_packets.h"
@@ -11,7 +12,6 @@
 #include "output/sleep.h"
 #include "output/text/memory.h"
 #include "output/text/report.h"
-#include "arch/arch.h"
 #include <sys/mman.h>
 
 static void print_other_forms(struct terminal *terminal, const struct report *report)
