@@ -16,7 +16,7 @@ struct option_spec {
 	int key; /* its letter, or a number from FIRST_LONG_OPTION */
 	const char *name;
 	const char *argument; /* how help names it; NULL for a flag */
-	const char *help;
+	const char *help;     /* starts with an ordinary word: the manual makes a sentence of it */
 };
 
 struct cli;

@@ -3,6 +3,20 @@
 
 #include "cmd/cli.h"
 
-extern const struct command record_command, report_command, stat_command, compare_command,
-	list_command, sched_record_command, sched_report_command, check_command, diff_command,
-	import_command, doctor_command, dump_command;
+/* Every command, in the order of --help. */
+#define EACH_COMMAND(DO)                                                                           \
+	DO(record_command)                                                                         \
+	DO(report_command)                                                                         \
+	DO(check_command)                                                                          \
+	DO(diff_command)                                                                           \
+	DO(stat_command)                                                                           \
+	DO(compare_command)                                                                        \
+	DO(list_command)                                                                           \
+	DO(sched_record_command)                                                                   \
+	DO(sched_report_command)                                                                   \
+	DO(import_command)                                                                         \
+	DO(doctor_command)                                                                         \
+	DO(dump_command)
+
+#define DECLARE_COMMAND(name) extern const struct command name;
+EACH_COMMAND(DECLARE_COMMAND)

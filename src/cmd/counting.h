@@ -19,7 +19,7 @@ enum {
 	{ 'o', "output", "FILE", "print to FILE, or to standard output for -" }, \
 	ARGUMENTS_OPTION, \
 	{ 'j', "json-output", NULL, "print a JSON object on each line" }, \
-	{ 'j', "json", NULL, "the same" }
+	{ 'j', "json", NULL, "another name for --json-output" }
 /* clang-format on */
 
 struct counting {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/commands.h"
+#include "cmd/observing.h"
 #include "format/command_line.h"
 #include "format/output_file.h"
 #include "format/writer.h"
@@ -12,7 +13,6 @@
 #include <pthread.h>
 
 enum {
-	OPTION_ARGUMENTS = FIRST_LONG_OPTION,
 	IMPORT_CHUNK_ROWS = 1 << 16
 };
 
@@ -20,8 +20,7 @@ static const struct option_spec options[] = {
 	{ 'i', "input", "FILE", "read FILE, or standard input for - (default: perf.data)" },
 	{ 'o', "output", "FILE",
 	  "write FILE, or standard output for - (default: " DEFAULT_RECORDING ")" },
-	{ OPTION_ARGUMENTS, "arguments", NULL,
-	  "keep the command's arguments, which may hold secrets" },
+	ARGUMENTS_OPTION,
 	{ 0 },
 };
 

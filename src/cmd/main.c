@@ -4,11 +4,8 @@
 #include "util/text.h"
 #include <errno.h>
 
-static const struct command *const commands[] = {
-	&record_command,       &report_command,	 &check_command,  &diff_command,
-	&stat_command,	       &compare_command, &list_command,	  &sched_record_command,
-	&sched_report_command, &import_command,	 &doctor_command, &dump_command
-};
+#define ADDRESS_OF(command) &(command),
+static const struct command *const commands[] = { EACH_COMMAND(ADDRESS_OF) };
 
 static void print_overview(FILE *out)
 {

@@ -16,11 +16,11 @@ enum {
 #define SCOPE_OPTIONS \
 	{ 'p', "pid", "PID,...", "observe these running processes" }, \
 	{ 'a', "all-cpus", NULL, "observe everything that runs (needs privilege)" }, \
-	{ 'C', "cpu", "LIST", "the same, on these CPUs only, such as 0-3,8" }, \
+	{ 'C', "cpu", "LIST", "observe everything that runs on these CPUs, such as 0-3,8" }, \
 	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10 or 500ms" }, \
 	{ OPTION_DELAY, "delay", "TIME", "start observing after TIME" }
 #define ARGUMENTS_OPTION \
-	{ OPTION_ARGUMENTS, "arguments", NULL, "keep the command's arguments, which may hold secrets" }
+	{ OPTION_ARGUMENTS, "arguments", NULL, "keep the command's arguments, which may hold secrets (default: only the program's name)" }
 #define SESSION_OPTIONS \
 	{ 'o', "output", "FILE", "write the recording to FILE, in which %h is the host and %p a process id (default: " DEFAULT_RECORDING ")" }, \
 	SCOPE_OPTIONS, \

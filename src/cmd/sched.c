@@ -21,7 +21,7 @@ static const struct option_spec record_options[] = {
 	SESSION_OPTIONS,
 	{ OPTION_NO_STACKS, "no-stacks", NULL, "record times only" },
 	{ OPTION_SOURCE, "source", "NAME",
-	  "sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
+	  "use sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
 	{ 0 },
 };
 
@@ -37,7 +37,8 @@ static const struct option_spec report_options[] = {
 	{ 't', "thread", "THREAD", "show only these thread ids, or this thread name" },
 	{ 'p', "pid", "PID,...", "show only these processes" },
 	{ OPTION_ARGUMENTS, "arguments", NULL,
-	  "show the command's arguments, if the file holds them" },
+	  "show the command's arguments, if the file holds them "
+	  "(default: only if it was recorded with --arguments)" },
 	{ 0 },
 };
 

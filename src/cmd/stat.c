@@ -16,15 +16,16 @@ enum {
 
 static const struct option_spec options[] = {
 	COUNTING_OPTIONS,
-	{ OPTION_APPEND, "append", NULL, "add to the file of -o" },
+	{ OPTION_APPEND, "append", NULL,
+	  "add to the file of -o, which may also be a log of your own" },
 	{ 'x', "field-separator", "SEP", "print fields separated by SEP, in perf's order" },
 	SCOPE_OPTIONS,
-	{ 'D', "delay-ms", "MS", "the same, in milliseconds" },
+	{ 'D', "delay-ms", "MS", "start observing after MS milliseconds" },
 	{ 't', "tid", "TID,...", "observe these running threads" },
 	{ 'i', "no-inherit", NULL, "leave out new threads and processes" },
 	{ OPTION_PER_THREAD, "per-thread", NULL, "give each thread its rows" },
 	{ 'A', "no-aggr", NULL, "give each CPU its rows" },
-	{ 'A', "per-cpu", NULL, "the same" },
+	{ 'A', "per-cpu", NULL, "another name for --no-aggr" },
 	{ OPTION_PER_CORE, "per-core", NULL, "give each core its rows" },
 	{ OPTION_PER_SOCKET, "per-socket", NULL, "give each socket its rows" },
 	{ OPTION_PER_NODE, "per-node", NULL, "give each NUMA node its rows" },
@@ -32,7 +33,8 @@ static const struct option_spec options[] = {
 	{ 'r', "repeat", "N", "run N times, and print means and their standard errors" },
 	{ OPTION_SAVE, "save", "FILE",
 	  "warm up, run 10 times unless -r says otherwise, and keep the result" },
-	{ OPTION_BASELINE, "baseline", "FILE", "run likewise, and compare with a saved result" },
+	{ OPTION_BASELINE, "baseline", "FILE",
+	  "run as for --save, and compare with the result in FILE" },
 	{ 0 },
 };
 

@@ -4,6 +4,7 @@ import atexit
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -25,7 +26,7 @@ for library in BUILD_FOLDER.glob("memc2c-*.so"):
     shutil.copy(library, BUILT)
 MEMC2C = shutil.copy(MEMC2C, BUILT)
 
-COMMANDS = ["record", "report", "check", "diff", "stat", "compare", "list", "sched record", "sched report", "import", "doctor", "dump"]
+COMMANDS = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", subprocess.check_output([MEMC2C, "--help"], text=True))
 
 needs_two_cpus = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
 needs_root = unittest.skipIf(os.geteuid() != 0, "needs root")

@@ -45,9 +45,8 @@ USAGE_STATUS = {"record": 125, "sched record": 125, "stat": 125}
 class Options(Case):
     def each_option(self):
         """Yields the command, and the option's letter, name and argument as --help shows them."""
-        listed = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", self.memc2c("--help").stdout)
-        self.assertEqual(listed, COMMANDS)
-        for command in listed:
+        self.assertCountEqual(COMMANDS, CASES)
+        for command in COMMANDS:
             text = self.memc2c(*command.split(), "--help").stdout
             options = re.findall(r"(?m)^  (?:-(\w),|   ) --([a-z-]+)(?: (\S+))?", text)
             self.assertEqual(options[-1], ("h", "help", ""))

@@ -138,11 +138,9 @@ class Interfaces(Case):
         tmux("send-keys", "memc2c sch", "Tab", "rep", "Tab", "--timel", "Tab", "yes", "Tab")
         wait_until(lambda: "memc2c sched report --timeline yesterday.data" in tmux("capture-pane", "-p"))
 
-    def test_every_option_is_in_the_manual_and_completes(self):
+    def test_every_option_completes(self):
         for command in COMMANDS:
             options = re.findall(r"(?m)^  .{4}(--[a-z-]+)", self.memc2c(*command.split(), "--help").stdout)
-            page = (SOURCE / "man" / f"memc2c-{command.split()[0]}.1").read_text().replace("\\-", "-")
-            self.assertEqual([option for option in options if option not in page and option != "--help"], [], command)
             script = f'. "$0"; COMP_WORDS=("$1" {command} --); COMP_CWORD={len(command.split()) + 1}; _memc2c; echo "${{COMPREPLY[@]}}"'
             self.assertEqual(subprocess.check_output(["bash", "-c", script, SOURCE / "completion" / "memc2c", MEMC2C], text=True).split(), options)
 

@@ -7,7 +7,15 @@
 #include "util/vec.h"
 
 enum {
-	SPILL_INDENT = 20
+	MIN_INDENT_BELOW = 20,
+	MIN_WRAPPED_WIDTH = 20
+};
+
+/* What becomes of a cell of the last column that does not fit. */
+enum overflow {
+	OVERFLOW_UNHANDLED,
+	OVERFLOW_WRAPS,
+	OVERFLOW_GOES_BELOW
 };
 
 struct grid {
@@ -15,34 +23,45 @@ struct grid {
 	struct libscols_table *table;
 	struct libscols_line *row;
 	size_t columns, cells;
-	bool spills;
-	VEC(char *) spilling; /* the last column, with its title */
+	enum overflow overflow;
+	VEC(char *)
+		last_column; /* if we handle its overflow; after its title, if there are titles */
 };
 
 static const char *escape_code(enum style style)
 {
-	static const char *const codes[STYLE_SERIES + SERIES_COLOURS] = {
-		"",	    "\033[1m",	"\033[2m",  "\033[1;31m", "\033[1;33m", "\033[1;32m",
-		"\033[36m", "\033[33m", "\033[35m", "\033[32m",	  "\033[34m",	"\033[31m",
+	static const char *const codes[STYLE_SERIES] = {
+		[STYLE_PLAIN] = "",
+		[STYLE_BOLD] = "\033[1m",
+		[STYLE_DIM] = "\033[2m",
+		[STYLE_BAD] = "\033[1;31m",
+		[STYLE_WARNING] = "\033[1;33m",
+		[STYLE_GOOD] = "\033[1;32m",
+	};
+	static const char *const series[SERIES_COLOURS] = {
+		"\033[36m", "\033[33m", "\033[35m", "\033[32m", "\033[34m", "\033[31m",
 	};
 
-	return codes[style < STYLE_SERIES ? style
-					  : STYLE_SERIES + (style - STYLE_SERIES) % SERIES_COLOURS];
+	if (style < STYLE_SERIES)
+		return codes[style];
+	return series[(style - STYLE_SERIES) % SERIES_COLOURS];
 }
 
 struct terminal terminal_on(FILE *out)
 {
-	return (struct terminal){ out, isatty(fileno(out)) && !is_set(getenv("NO_COLOR")) &&
-					       !equal(getenv("TERM") ?: "", "dumb") };
+	bool refuses_colour = is_set(getenv("NO_COLOR")) || equal(getenv("TERM") ?: "", "dumb");
+
+	return (struct terminal){ .out = out, .colour = isatty(fileno(out)) && !refuses_colour };
 }
 
 void terminal_styled(const struct terminal *terminal, enum style style, const char *pattern, ...)
 {
 	AUTO_FREE char *text = FORMAT_ARGUMENTS(pattern);
-	bool styled = terminal->colour && style != STYLE_PLAIN;
 
-	fprintf(terminal->out, "%s%s%s", styled ? escape_code(style) : "", text,
-		styled ? "\033[0m" : "");
+	if (terminal->colour && style != STYLE_PLAIN)
+		fprintf(terminal->out, "%s%s\033[0m", escape_code(style), text);
+	else
+		fputs(text, terminal->out);
 }
 
 /* Steps over one character, and returns the columns that it takes. */
@@ -72,8 +91,11 @@ size_t fitting_length(const char *text, int width)
 {
 	const char *end = text;
 
-	for (const char *next = text; *next && (width -= step(&next)) >= 0;)
-		end = next;
+	for (const char *next = text; *next; end = next) {
+		width -= step(&next);
+		if (width < 0)
+			break;
+	}
 	return end - text;
 }
 
@@ -128,25 +150,35 @@ void terminal_labelled(const struct terminal *terminal, int indent, const char *
 	wrap(terminal, indent + (int)strlen(label) + 1, STYLE_PLAIN, text);
 }
 
+static enum overflow overflow_of(const char *title)
+{
+	if (*title == '~')
+		return OVERFLOW_WRAPS;
+	if (*title == '+')
+		return OVERFLOW_GOES_BELOW;
+	return OVERFLOW_UNHANDLED;
+}
+
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles)
 {
 	struct grid *grid = NEW(struct grid);
+	const char *text = "";
 	bool titled = false;
 
 	grid->terminal = terminal;
 	grid->table = checked(scols_new_table());
 	for (; titles[grid->columns]; grid->columns++) {
 		const char *title = titles[grid->columns];
-		int flags = *title == '>' ? SCOLS_FL_RIGHT : *title == '~' ? SCOLS_FL_WRAP : 0;
+		int flags = *title == '>' ? SCOLS_FL_RIGHT : 0;
 
-		if ((grid->spills = *title == '+')) {
-			vec_push(&grid->spilling, format("%s", title + 1));
-			continue;
-		}
-		title += !!flags;
-		titled |= *title;
-		checked(scols_table_new_column(grid->table, title, 0, flags));
+		text = title + strspn(title, ">~+");
+		titled |= is_set(text);
+		grid->overflow = overflow_of(title);
+		if (grid->overflow == OVERFLOW_UNHANDLED)
+			checked(scols_table_new_column(grid->table, text, 0, flags));
 	}
+	if (titled && grid->overflow != OVERFLOW_UNHANDLED)
+		vec_push(&grid->last_column, format("%s", text));
 	scols_table_enable_noheadings(grid->table, !titled);
 	scols_table_enable_colors(grid->table, terminal->colour);
 	scols_table_enable_noencoding(grid->table, true); /* cells are printable already */
@@ -163,8 +195,8 @@ void grid_cell(struct grid *grid, const char *pattern, ...)
 		grid->row = checked(scols_table_new_line(grid->table, NULL));
 	char *text = FORMAT_ARGUMENTS(pattern);
 
-	if (grid->spills && column == grid->columns - 1)
-		vec_push(&grid->spilling, text);
+	if (grid->overflow != OVERFLOW_UNHANDLED && column == grid->columns - 1)
+		vec_push(&grid->last_column, text);
 	else
 		scols_line_refer_data(grid->row, column, text);
 }
@@ -175,19 +207,35 @@ void grid_style_last_cell(struct grid *grid, enum style style)
 			     escape_code(style));
 }
 
+/* The row has taken `used` columns so far, and its last cell belongs at `column`. */
 static void finish_row(const struct grid *grid, size_t row, int used, int column)
 {
-	const char *cell = row < grid->spilling.count ? grid->spilling.items[row] : "";
+	const char *cell = row < grid->last_column.count ? grid->last_column.items[row] : "";
+	bool is_title = row == 0 && !scols_table_is_noheadings(grid->table);
+	bool fits = column + text_width(cell) <= TEXT_WIDTH;
+	bool wraps = grid->overflow == OVERFLOW_WRAPS && column + MIN_WRAPPED_WIDTH <= TEXT_WIDTH;
 	FILE *out = grid->terminal->out;
 
-	if (!*cell)
-		fputc('\n', out);
-	else if (column + text_width(cell) <= TEXT_WIDTH)
-		fprintf(out, "%*s%s\n", column - used, "", cell);
-	else if (fputc('\n', out) && row)
-		terminal_paragraph(grid->terminal,
-				   MIN(MAX(TEXT_WIDTH - text_width(cell), SPILL_INDENT), column),
-				   STYLE_PLAIN, "%s", cell);
+	if (*cell && (fits || wraps)) {
+		fprintf(out, "%*s", column - used, "");
+		wrap(grid->terminal, column, STYLE_PLAIN, cell);
+		return;
+	}
+	fputc('\n', out);
+	if (*cell && !is_title) {
+		int indent = MAX(TEXT_WIDTH - text_width(cell), MIN_INDENT_BELOW);
+
+		terminal_paragraph(grid->terminal, MIN(indent, column), STYLE_PLAIN, "%s", cell);
+	}
+}
+
+static void cut_trailing_spaces(char *line)
+{
+	size_t length = strlen(line);
+
+	while (length && line[length - 1] == ' ')
+		length--;
+	line[length] = '\0';
 }
 
 void grid_print(struct grid *grid, int indent)
@@ -196,12 +244,16 @@ void grid_print(struct grid *grid, int indent)
 	AUTO_VEC VEC(char *) lines = { 0 };
 	int widest = 0;
 
-	/* A table that spills has a line for each row, however wide. */
-	scols_table_set_termwidth(grid->table, grid->spills ? INT16_MAX : TEXT_WIDTH - indent);
+	/* libsmartcols wraps inside words, so it gets all the width that it wants. */
+	if (grid->overflow == OVERFLOW_UNHANDLED)
+		scols_table_set_termwidth(grid->table, TEXT_WIDTH - indent);
+	else
+		scols_table_set_termwidth(grid->table, INT16_MAX);
 	scols_print_table_to_string(grid->table, &text);
-	for (char *rest = is_set(text) ? text : NULL, *line; (line = strsep(&rest, "\n"));) {
-		for (size_t length = strlen(line); length && line[length - 1] == ' ';)
-			line[--length] = '\0';
+	for (char *rest = is_set(text) ? text : NULL; rest;) {
+		char *line = strsep(&rest, "\n");
+
+		cut_trailing_spaces(line);
 		widest = MAX(widest, text_width(line));
 		vec_push(&lines, line);
 	}
@@ -210,9 +262,9 @@ void grid_print(struct grid *grid, int indent)
 		finish_row(grid, line - lines.items, indent + text_width(*line),
 			   indent + widest + 2);
 	}
-	vec_each (cell, &grid->spilling)
+	vec_each (cell, &grid->last_column)
 		free(*cell);
-	vec_free(&grid->spilling);
+	vec_free(&grid->last_column);
 	scols_unref_table(grid->table);
 	free(grid);
 }

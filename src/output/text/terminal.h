@@ -53,8 +53,8 @@ void terminal_labelled(const struct terminal *terminal, int indent, const char *
 		       const char *pattern, ...) PRINTF_LIKE(4, 5);
 
 /*
- * In a title, a leading '>' aligns the column right, and '~' lets its cells wrap. With '+', which
- * is for the last column, a cell that does not fit goes under its row.
+ * In a title, a leading '>' aligns the column right. Two more marks are for the last column: with
+ * '~' a cell that does not fit wraps between words, and with '+' it goes under its row.
  */
 struct grid;
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles);
