@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The backends that sample memory accesses with a PMU. Each only plans its events from sysfs; one
- * piece of code opens and reads them all. To add one, write its plan and list it in hardware.c.
+ * piece of code opens and reads them all. To add one, describe it and list it in hardware.c.
  */
 #pragma once
 
 #include "events/pmu.h"
+#include "events/stream.h"
 
 struct hardware_options {
 	u32 min_latency; /* cycles; 0 for the backend's default */
@@ -16,20 +17,38 @@ struct planned_event {
 	const char *name;
 	struct perf_event_attr attr;
 	const struct pmu *pmu;
-	bool leads_next; /* it is never sampled, but the next event needs it as its group's leader
-			  */
-	bool is_ibs;	 /* which also cannot always tell user from kernel, or follow one process */
-	bool is_spe;	 /* it writes packets to an AUX buffer */
+	/* It is never sampled, but the next event needs it as its group's leader. */
+	bool leads_next;
+	bool cannot_exclude_kernel;
 };
 
 typedef VEC(struct planned_event) event_plan;
 
+/* Reads a PMU that writes to an AUX buffer, in a format of its own. */
+struct aux_reader {
+	u32 watermark; /* bytes in the buffer that wake us */
+	/* Returns the state that the other two take, or NULL. */
+	void *(*open)(const struct stream *stream, const struct stream_event *event,
+		      struct error *error);
+	void (*drain)(void *state, void (*take)(void *context, struct sample *sample),
+		      void *context);
+	void (*close)(void *state);
+};
+
 struct hardware_backend {
-	const char *name, *title;
+	const char *name; /* for --backend */
+	const char *title;
 	/* Appends nothing if the machine lacks the hardware. False if the options are impossible.
 	 */
 	bool (*plan)(struct pmus *pmus, const struct hardware_options *options, event_plan *plan,
 		     struct error *error);
+
+	/* The rest may be left out. */
+	u8 sample_flags;	  /* set on each of its samples */
+	bool may_need_whole_cpus; /* some kernels cannot confine it to one process */
+	/* Filters what the hardware cannot. */
+	bool (*keeps)(const struct sample *sample, const struct hardware_options *options);
+	const struct aux_reader *aux_reader;
 };
 
 extern const struct hardware_backend pebs_backend, ibs_backend, spe_backend, power_backend;

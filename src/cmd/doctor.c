@@ -58,7 +58,10 @@ static int run(struct cli *cli)
 	CLEANUP(capabilities_free) struct capabilities capabilities;
 
 	capabilities_probe(&capabilities);
-	(json ? print_json : print_text)(&capabilities);
+	if (json)
+		print_json(&capabilities);
+	else
+		print_text(&capabilities);
 	return capabilities.backend ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

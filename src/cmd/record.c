@@ -4,18 +4,24 @@
 #include "analyze/report.h"
 #include "cmd/commands.h"
 #include "os/sysfs.h"
+#include "record/contention/choice.h"
 #include "record/heap/observer.h"
 
 #include <errno.h>
 
 static const struct option_spec options[] = { SESSION_OPTIONS, COLLECTOR_OPTIONS, { 0 } };
 
+/* NULL for "auto". */
+static const char *parse_backend(const struct cli *cli)
+{
+	AUTO_VEC string_vec names = { 0 };
+
+	list_backend_names(&names);
+	return cli_choice(cli, cli->value, names.items) ? cli->value : NULL;
+}
+
 void collector_parse(struct collector_options *collecting, const struct cli *cli, int key)
 {
-	static const char *const backends[] = { "auto",	   "hardware", "pebs",	  "ibs",
-						"spe",	   "power",    "generic", "perf",
-						"preload", "ptrace",   NULL };
-
 	switch (key) {
 	case OPTION_HEAP:
 		collecting->heap = true;
@@ -40,7 +46,7 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 			cli_usage_error(cli, "give -u or -k; for both, give neither");
 		break;
 	case OPTION_BACKEND:
-		collecting->backend = cli_choice(cli, cli->value, backends) ? cli->value : NULL;
+		collecting->backend = parse_backend(cli);
 		break;
 	default:
 		break;

@@ -9,9 +9,14 @@
 static bool read_cpuset(const char *root, const char *process, u32_vec *cpus)
 {
 	AUTO_FREE char *group = sysfs_read("%s/proc/%s/cpuset", root, process);
-	AUTO_FREE char *list = !group ? NULL : sysfs_read("%s/sys/fs/cgroup%s/cpuset.cpus.effective", root, group) ?:
-		sysfs_read("%s/sys/fs/cgroup/cpuset%s/cpuset.effective_cpus", root, group);
 
+	if (!group)
+		return false;
+
+	AUTO_FREE char *list = sysfs_read("%s/sys/fs/cgroup%s/cpuset.cpus.effective", root, group);
+
+	if (!list) /* version 1 of cgroups */
+		list = sysfs_read("%s/sys/fs/cgroup/cpuset%s/cpuset.effective_cpus", root, group);
 	return is_set(list) && parse_cpu_list(list, cpus);
 }
 

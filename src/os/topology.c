@@ -45,7 +45,8 @@ bool topology_read(struct topology *topology, const char *root, struct error *er
 		sysfs_number(0, "%s/sys/devices/system/cpu/cpu%u/cache/index0/coherency_line_size",
 			     root, cpus.items[0]);
 	/* Many arm64 machines describe no caches in sysfs, but the C library can ask the CPU. */
-	size = size ?: *root ? 0 : sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
+	if (!size && !*root)
+		size = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
 	topology->line_size = line_size_is_valid(size) ? size : DEFAULT_LINE_SIZE;
 	return true;
 }

@@ -2,6 +2,7 @@
 #include "fake_kernel.h"
 #include "pmus.h"
 
+#include "arch/arm64/spe_buffers.h"
 #include "format/data_source.h"
 #include "format/spe_packets.h"
 #include "record/contention/choice.h"
@@ -275,7 +276,8 @@ TEST(spe_packets_become_samples_of_the_announced_thread)
 	assert_true(choose(&bench));
 
 	struct fake_event *spe = fake_event(&bench.kernel, SPE_TYPE, config, 1);
-	const struct spe_buffer *buffer = &bench.samplers.all.items[0]->spe.all.items[1];
+	const struct spe_buffers *buffers = bench.samplers.all.items[0]->aux;
+	const struct spe_buffer *buffer = &buffers->all.items[1];
 	u64 offset = buffer->size - 9; /* so that it wraps */
 
 	assert_int_equal(spe->attr.freq + spe->attr.sample_period % 256, 0);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Arm's Statistical Profiling Extension: loads and stores in one event, since the PMU is exclusive.
  */
-#include "arch/hardware.h"
+#include "arch/arm64/spe_buffers.h"
 #include "os/sysfs.h"
 
 /* In operations of every kind, and a multiple of 256. */
@@ -19,7 +19,6 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 
 		struct planned_event *event = plan_memory_event(plan, pmu, pmu->name, options);
 
-		event->is_spe = true;
 		event->attr.sample_type = event->attr.freq = 0;
 		event->attr.sample_period =
 			MAX(PERIOD, sysfs_number(0, "%s/caps/min_interval", pmu->directory));
@@ -32,4 +31,9 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 	return true;
 }
 
-const struct hardware_backend spe_backend = { "spe", "Arm SPE", plan };
+const struct hardware_backend spe_backend = {
+	.name = "spe",
+	.title = "Arm SPE",
+	.plan = plan,
+	.aux_reader = &spe_reader,
+};

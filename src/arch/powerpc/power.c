@@ -16,4 +16,4 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 			     "mem-stores", error);
 }
 
-const struct hardware_backend power_backend = { "power", "POWER", plan };
+const struct hardware_backend power_backend = { .name = "power", .title = "POWER", .plan = plan };

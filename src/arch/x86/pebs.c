@@ -59,4 +59,6 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 	return true;
 }
 
-const struct hardware_backend pebs_backend = { "pebs", "Intel PEBS", plan };
+const struct hardware_backend pebs_backend = { .name = "pebs",
+					       .title = "Intel PEBS",
+					       .plan = plan };

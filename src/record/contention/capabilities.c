@@ -32,15 +32,20 @@ static void probe_hardware(struct capabilities *self, struct stream *stream, boo
 					     .out = &(struct sink){ ignore_rows } };
 		AUTO_VEC event_plan plan = { 0 };
 		bool planned = backend->plan(&pmus, &samplers.options, &plan, &error) && plan.count;
-		bool opened = planned && stream && samplers_open_plan(&samplers, &plan, &error);
+		bool opened =
+			planned && stream && samplers_open_plan(&samplers, backend, &plan, &error);
+		const char *detail = error.message;
 
-		ADD(self, backend->name, backend->title, opened, "%s",
-		    opened     ? "samples memory accesses"
-		    : !planned ? "not on this machine"
-		    : stream   ? error.message
-			       : "needs perf events");
+		if (opened)
+			detail = "samples memory accesses";
+		else if (!planned)
+			detail = "not on this machine";
+		else if (!stream)
+			detail = "needs perf events";
+		ADD(self, backend->name, backend->title, opened, "%s", detail);
 		*present |= planned;
-		self->backend = self->backend ?: opened ? backend->name : NULL;
+		if (opened && !self->backend)
+			self->backend = backend->name;
 	}
 }
 
@@ -73,12 +78,12 @@ static void probe_ptrace(struct capabilities *self, u64 *trap_cost)
 	long yama = sysfs_number(-1, "/proc/sys/kernel/yama/ptrace_scope");
 	struct error error;
 
-	if (refusal)
+	if (!arch_of_host())
+		error_set(&error, 0, "needs x86-64 or arm64");
+	else if (refusal)
 		ptrace_explain(&error, refusal, "", 0);
 	ADD(self, "ptrace", "ptrace", !refusal, "%s",
-	    !refusal	     ? "works on programs that memc2c starts"
-	    : arch_of_host() ? error.message
-			     : "needs x86-64 or arm64");
+	    refusal ? error.message : "works on programs that memc2c starts");
 	ptrace_explain(&error, EPERM, "", 1);
 
 	bool may_attach = yama <= 0 || (yama < 3 && !geteuid());
@@ -97,15 +102,16 @@ static void probe_scheduler(struct capabilities *self)
 	AUTO_CLOSE int fd = parsed && !specs.items->obstacle
 				    ? event_open(&specs.items->attr, -1, sched_getcpu(), -1)
 				    : -1;
-	bool has_delays = fd >= 0 && !specs.items[1].obstacle,
-	     enabled = sysfs_number(0, "/proc/sys/kernel/sched_schedstats") == 1;
+	const char *detail = "sched_switch, wake-ups and sched_stat_*";
 
-	ADD(self, "sched_tracepoints", "Scheduler tracepoints", fd >= 0, "%s",
-	    fd < 0	  ? "need root; without them `sched record` cannot tell who woke a thread"
-	    : !has_delays ? "sched_switch and wake-ups; this kernel has no sched_stat_*"
-	    : enabled
-		    ? "sched_switch, wake-ups and sched_stat_*"
-		    : "sched_switch and wake-ups; for sched_stat_*, set kernel.sched_schedstats=1");
+	if (fd < 0)
+		detail = "need root; without them `sched record` cannot tell who woke a thread";
+	else if (specs.items[1].obstacle)
+		detail = "sched_switch and wake-ups; this kernel has no sched_stat_*";
+	else if (sysfs_number(0, "/proc/sys/kernel/sched_schedstats") != 1)
+		detail =
+			"sched_switch and wake-ups; for sched_stat_*, set kernel.sched_schedstats=1";
+	ADD(self, "sched_tracepoints", "Scheduler tracepoints", fd >= 0, "%s", detail);
 }
 
 static void add_limits(struct capabilities *self, const struct topology *topology)
@@ -136,9 +142,9 @@ static void suggest_unlock(struct capabilities *self, int denial, bool has_hardw
 		self->unlock = "sudo sysctl kernel.perf_event_paranoid=2";
 	else if (!denial && has_hardware && !uses_hardware && geteuid())
 		self->unlock = "sudo sysctl kernel.perf_event_paranoid=0";
-	self->unlocks = !self->unlock  ? NULL
-			: has_hardware ? "hardware sampling"
-				       : "perf events, which work on any program and with -p";
+	if (self->unlock)
+		self->unlocks = has_hardware ? "hardware sampling"
+					     : "perf events, which work on any program and with -p";
 }
 
 void capabilities_probe(struct capabilities *capabilities)
@@ -164,11 +170,12 @@ void capabilities_probe(struct capabilities *capabilities)
 	u64 perf_cost = tracer ? tracer->trap_cost : 0;
 	int denial = tracer ? 0 : error.code;
 
-	capabilities->backend = capabilities->backend ?: tracer && arch_of_host() ? "perf" : NULL;
+	if (!capabilities->backend && tracer && arch_of_host())
+		capabilities->backend = "perf";
 	if (tracer)
 		tracer->close(tracer);
-	if (probe_preload(capabilities))
-		capabilities->backend = capabilities->backend ?: "preload";
+	if (probe_preload(capabilities) && !capabilities->backend)
+		capabilities->backend = "preload";
 	probe_ptrace(capabilities, &ptrace_cost);
 	add_watchpoints(capabilities, perf_cost, ptrace_cost);
 	probe_scheduler(capabilities);

@@ -4,11 +4,23 @@
 #include <errno.h>
 #include <signal.h>
 
+/* The backends that sample with a timer. "generic" stands for the best of them. */
+static const char *const generic_names[] = { "generic", "perf", "preload", "ptrace", NULL };
+
 static bool is_generic(const char *backend)
 {
-	static const char *const names[] = { "generic", "perf", "preload", "ptrace", NULL };
+	return is_one_of(backend, generic_names);
+}
 
-	return is_one_of(backend, names);
+void list_backend_names(string_vec *names)
+{
+	vec_push(names, "auto");
+	vec_push(names, "hardware");
+	for (size_t i = 0; hardware_backends[i]; i++)
+		vec_push(names, hardware_backends[i]->name);
+	for (size_t i = 0; generic_names[i]; i++)
+		vec_push(names, generic_names[i]);
+	vec_push(names, NULL);
 }
 
 /* No backend lets a user observe somebody else's process, so there is nothing to fall back on. */
@@ -67,6 +79,18 @@ struct tracer *choose_tracer(const struct collector_options *options, const stru
 	return fall_back(&tracing, target, fallback, error);
 }
 
+static bool explain_missing_pmu(const struct collector_options *options, struct error *error)
+{
+	const char *subject = options->backend ? "that backend" : "this architecture";
+
+	if (options->hardware.kernel_only)
+		subject = "-k";
+	return fail(
+		error,
+		"%s needs a PMU that samples memory, and this machine has %s; see `memc2c doctor`",
+		subject, options->backend ? "no such one" : "none");
+}
+
 bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 		     struct samplers *samplers, const struct hardware_backend **chosen,
 		     struct error *fallback, struct error *error)
@@ -86,20 +110,16 @@ bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 			return false;
 		if (!plan.count)
 			continue;
-		if (samplers_open_plan(samplers, &plan, error)) {
+		if (samplers_open_plan(samplers, *backend, &plan, error)) {
 			*chosen = *backend;
 			return true;
 		}
-		error_set(required ? error : fallback, 0, "%s%s cannot be used: %s",
-			  required ? "" : "using the timer, since ", (*backend)->title,
-			  error->message);
-		return !required;
+		if (required)
+			return fail(error, "%s cannot be used: %s", (*backend)->title,
+				    error->message);
+		error_set(fallback, 0, "using the timer, since %s cannot be used: %s",
+			  (*backend)->title, error->message);
+		return true;
 	}
-	return !required ||
-	       fail(error,
-		    "%s needs a PMU that samples memory, and this machine has %s; see `memc2c doctor`",
-		    options->hardware.kernel_only ? "-k"
-		    : wanted			  ? "that backend"
-						  : "this architecture",
-		    wanted ? "no such one" : "none");
+	return !required || explain_missing_pmu(options, error);
 }

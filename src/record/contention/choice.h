@@ -6,6 +6,8 @@
 #include "record/contention/samplers.h"
 #include "tracer/tracer.h"
 
+/* Appends the values of --backend, "auto" first, and then NULL. */
+void list_backend_names(string_vec *names);
 /*
  * `fallback` gets a message if the user should know why something better was not used. Its code
  * says why perf events failed, also when nothing else fits.

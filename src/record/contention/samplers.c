@@ -14,13 +14,11 @@ static bool passes_filters(const struct sampler *sampler, const struct sample *s
 	const struct hardware_options *options = &sampler->owner->options;
 	bool in_kernel = sample->flags & SAMPLE_KERNEL;
 
-	if (sampler->origin != ORIGIN_HARDWARE)
+	if (!sampler->backend)
 		return true;
 	if (in_kernel ? options->user_only : options->kernel_only)
 		return false;
-	return !(sampler->flags & SAMPLE_IBS) ||
-	       (sample->kind && sample->address &&
-		(sample->kind != ACCESS_READ || sample->latency >= options->min_latency));
+	return !sampler->backend->keeps || sampler->backend->keeps(sample, options);
 }
 
 static void pass_on(void *context, struct sample *sample)
@@ -66,13 +64,15 @@ static void remove_last(struct samplers *samplers)
 {
 	struct sampler *sampler = samplers->all.items[--samplers->all.count];
 
-	spe_buffers_close(&sampler->spe);
+	if (sampler->aux)
+		sampler->backend->aux_reader->close(sampler->aux);
 	stream_remove(samplers->stream, &sampler->event);
 	free(sampler);
 }
 
 /* Gives up the next thing that can explain the refusal. False if there is nothing left. */
-static bool concede(struct stream_request *request, int code, bool is_ibs, bool needs_kernel)
+static bool ask_for_less(struct stream_request *request, int code,
+			 const struct hardware_backend *backend, bool needs_kernel)
 {
 	struct perf_event_attr *attr = &request->attr;
 	bool denied = code == EACCES || code == EPERM,
@@ -86,23 +86,24 @@ static bool concede(struct stream_request *request, int code, bool is_ibs, bool 
 		attr->sample_type ^= SAMPLE_TYPE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
 	else if (invalid && attr->precise_ip > 1)
 		attr->precise_ip--;
-	else if ((invalid || code == ENOENT) && is_ibs &&
-		 !request->whole_cpus) /* before Linux 6.2 */
+	else if ((invalid || code == ENOENT) && backend && backend->may_need_whole_cpus &&
+		 !request->whole_cpus)
 		request->whole_cpus = true;
 	else
 		return false;
 	return true;
 }
 
-static bool open_conceding(struct samplers *samplers, struct sampler *sampler,
-			   struct stream_request *request, bool needs_kernel, struct error *error)
+static bool open_as_far_as_allowed(struct samplers *samplers, struct sampler *sampler,
+				   struct stream_request *request, bool needs_kernel,
+				   struct error *error)
 {
 	request->attr.sample_type |=
 		samplers->call_chains && request->attr.sample_type ? PERF_SAMPLE_CALLCHAIN : 0;
 	request->attr.exclude_callchain_kernel = request->attr.exclude_kernel;
 	while (!stream_add(samplers->stream, &sampler->event, request, error)) {
 		stream_remove(samplers->stream, &sampler->event);
-		if (!concede(request, error->code, sampler->flags & SAMPLE_IBS, needs_kernel))
+		if (!ask_for_less(request, error->code, sampler->backend, needs_kernel))
 			return false;
 	}
 	sampler->whole_cpus = request->whole_cpus;
@@ -111,24 +112,28 @@ static bool open_conceding(struct samplers *samplers, struct sampler *sampler,
 	return true;
 }
 
-static bool open_planned(struct samplers *samplers, const struct planned_event *planned,
-			 const struct stream_event *leader, struct error *error)
+static bool open_planned(struct samplers *samplers, const struct hardware_backend *backend,
+			 const struct planned_event *planned, const struct stream_event *leader,
+			 struct error *error)
 {
-	struct sampler *sampler =
-		add_sampler(samplers, ORIGIN_HARDWARE, planned->is_ibs ? SAMPLE_IBS : 0);
+	const struct aux_reader *aux_reader = backend->aux_reader;
+	struct sampler *sampler = add_sampler(samplers, ORIGIN_HARDWARE, backend->sample_flags);
 	struct stream_request request = { .attr = planned->attr,
 					  .cpus = &planned->pmu->cpus,
-					  .leader = leader,
-					  .own_rings = planned->is_spe };
-	/* Without its software filter, IBS takes the kernel's samples or none. */
-	bool needs_kernel =
-		samplers->options.kernel_only || (planned->is_ibs && !planned->attr.config2);
+					  .leader = leader };
+	bool needs_kernel = samplers->options.kernel_only || planned->cannot_exclude_kernel;
 
-	request.attr.aux_watermark = planned->is_spe ? SPE_WATERMARK : 0;
-	if (!open_conceding(samplers, sampler, &request, needs_kernel, error))
+	sampler->backend = backend;
+	if (aux_reader) {
+		request.own_rings = true;
+		request.attr.aux_watermark = aux_reader->watermark;
+	}
+	if (!open_as_far_as_allowed(samplers, sampler, &request, needs_kernel, error))
 		return false;
-	return !planned->is_spe ||
-	       spe_buffers_open(&sampler->spe, samplers->stream, &sampler->event, error);
+	if (!aux_reader)
+		return true;
+	sampler->aux = aux_reader->open(samplers->stream, &sampler->event, error);
+	return sampler->aux != NULL;
 }
 
 static void describe(struct samplers *samplers, const struct sampler *sampler, const char *name,
@@ -142,14 +147,15 @@ static void describe(struct samplers *samplers, const struct sampler *sampler, c
 				      .origin = sampler->origin });
 }
 
-bool samplers_open_plan(struct samplers *samplers, const event_plan *plan, struct error *error)
+bool samplers_open_plan(struct samplers *samplers, const struct hardware_backend *backend,
+			const event_plan *plan, struct error *error)
 {
 	size_t first = samplers->all.count;
 
 	vec_each (planned, plan) {
 		bool follows = planned > plan->items && planned[-1].leads_next;
 
-		if (open_planned(samplers, planned,
+		if (open_planned(samplers, backend, planned,
 				 follows ? &(*vec_last(&samplers->all))->event : NULL, error))
 			continue;
 		error_set(error, error->code, "%s/%s: %s", planned->pmu->name, planned->name,
@@ -192,9 +198,9 @@ bool samplers_open_event(struct samplers *samplers, const struct event_spec *spe
 	struct sampler *sampler =
 		add_sampler(samplers, ORIGIN_EVENT, spec->untimed ? SAMPLE_UNTIMED : 0);
 
-	if (!open_conceding(samplers, sampler, &request,
-			    spec->has_privilege_modifier || attr->type == PERF_TYPE_TRACEPOINT,
-			    error))
+	if (!open_as_far_as_allowed(
+		    samplers, sampler, &request,
+		    spec->has_privilege_modifier || attr->type == PERF_TYPE_TRACEPOINT, error))
 		return fail(error, "cannot sample %s: %s", spec->name, error->message);
 	describe(samplers, sampler, spec->name, attr);
 	return true;
@@ -208,8 +214,12 @@ void samplers_enable(const struct samplers *samplers, bool enabled)
 
 void samplers_drain(struct samplers *samplers)
 {
-	vec_each (sampler, &samplers->all)
-		spe_buffers_drain(&(*sampler)->spe, pass_on, *sampler);
+	vec_each (each, &samplers->all) {
+		struct sampler *sampler = *each;
+
+		if (sampler->aux)
+			sampler->backend->aux_reader->drain(sampler->aux, pass_on, sampler);
+	}
 }
 
 void samplers_close(struct samplers *samplers)

@@ -5,15 +5,15 @@
 #include "arch/hardware.h"
 #include "events/event_spec.h"
 #include "events/stream.h"
-#include "record/contention/spe_buffers.h"
 
 struct sampler {
 	struct stream_event event;
 	struct samplers *owner;
+	const struct hardware_backend *backend; /* NULL for an event of `record -e` */
 	u16 id;
 	u8 origin, flags;
 	bool whole_cpus; /* though the scope is narrower */
-	struct spe_buffers spe;
+	void *aux;	 /* the state of the backend's aux_reader, or NULL */
 };
 
 struct samplers {
@@ -30,7 +30,8 @@ struct samplers {
 };
 
 /* Opens all of a plan or none of it, giving up what the kernel refuses where that is possible. */
-bool samplers_open_plan(struct samplers *samplers, const event_plan *plan, struct error *error);
+bool samplers_open_plan(struct samplers *samplers, const struct hardware_backend *backend,
+			const event_plan *plan, struct error *error);
 bool samplers_open_event(struct samplers *samplers, const struct event_spec *spec,
 			 struct error *error);
 void samplers_enable(const struct samplers *samplers, bool enabled);

@@ -2,11 +2,7 @@
 /* The AUX buffers that Arm SPE writes its packets to, one for each CPU. */
 #pragma once
 
-#include "events/stream.h"
-
-enum {
-	SPE_WATERMARK = 16 << 10
-};
+#include "arch/hardware.h"
 
 struct spe_buffer {
 	u32 cpu;
@@ -23,8 +19,5 @@ struct spe_buffers {
 	bool follows_threads;
 };
 
-bool spe_buffers_open(struct spe_buffers *buffers, const struct stream *stream,
-		      const struct stream_event *event, struct error *error);
-void spe_buffers_drain(struct spe_buffers *buffers,
-		       void (*take)(void *context, struct sample *sample), void *context);
-void spe_buffers_close(struct spe_buffers *buffers);
+/* Its state is a struct spe_buffers. */
+extern const struct aux_reader spe_reader;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/contention/spe_buffers.h"
+#include "arch/arm64/spe_buffers.h"
 
 #include "format/spe_packets.h"
 #include "os/procfs.h"
@@ -10,6 +10,7 @@
 
 enum {
 	BUFFER_SIZE = 1 << 20,
+	WATERMARK = 16 << 10,
 	RING_SIZE = 16 << 10
 };
 
@@ -25,7 +26,7 @@ static bool map_buffer(struct spe_buffer *buffer, size_t wanted)
 {
 	struct perf_event_mmap_page *page = buffer->ring.page;
 
-	for (buffer->size = MAX(wanted, 2 * (size_t)SPE_WATERMARK);
+	for (buffer->size = MAX(wanted, 2 * (size_t)WATERMARK);
 	     buffer->size >= 2 * (size_t)getpagesize(); buffer->size /= 2) {
 		page->aux_offset = getpagesize() + buffer->ring.size;
 		page->aux_size = buffer->size;
@@ -38,12 +39,10 @@ static bool map_buffer(struct spe_buffer *buffer, size_t wanted)
 	return false;
 }
 
-bool spe_buffers_open(struct spe_buffers *buffers, const struct stream *stream,
-		      const struct stream_event *event, struct error *error)
+static bool map_buffers(struct spe_buffers *buffers, const struct stream *stream,
+			struct error *error)
 {
-	*buffers = (struct spe_buffers){ .event = event,
-					 .follows_threads = !stream->scope->whole_cpus };
-	vec_each (opened, &event->fds) {
+	vec_each (opened, &buffers->event->fds) {
 		if (buffers->all.count && vec_last(&buffers->all)->cpu == opened->cpu) {
 			ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT, vec_last(&buffers->all)->fd);
 			continue;
@@ -123,20 +122,40 @@ static void take_announcement(void *context, const struct perf_event_header *rec
 		stream_enable(draining->buffers->event, true);
 }
 
-void spe_buffers_drain(struct spe_buffers *buffers,
-		       void (*take)(void *context, struct sample *sample), void *context)
+static void drain_buffers(void *state, void (*take)(void *context, struct sample *sample),
+			  void *context)
 {
+	struct spe_buffers *buffers = state;
+
 	vec_each (buffer, &buffers->all)
 		ring_drain(&buffer->ring, take_announcement,
 			   &(struct draining){ buffers, buffer, take, context });
 }
 
-void spe_buffers_close(struct spe_buffers *buffers)
+static void close_buffers(void *state)
 {
+	struct spe_buffers *buffers = state;
+
 	vec_each (buffer, &buffers->all) {
 		if (buffer->bytes)
 			munmap((void *)buffer->bytes, buffer->size);
 		ring_unmap(&buffer->ring);
 	}
 	vec_free(&buffers->all);
+	free(buffers);
 }
+
+static void *open_buffers(const struct stream *stream, const struct stream_event *event,
+			  struct error *error)
+{
+	struct spe_buffers *buffers = NEW(struct spe_buffers);
+
+	buffers->event = event;
+	buffers->follows_threads = !stream->scope->whole_cpus;
+	if (map_buffers(buffers, stream, error))
+		return buffers;
+	close_buffers(buffers);
+	return NULL;
+}
+
+const struct aux_reader spe_reader = { WATERMARK, open_buffers, drain_buffers, close_buffers };
