@@ -17,7 +17,7 @@ void counting_parse(struct counting *counting, const struct cli *cli, int key)
 
 static bool open_output(struct counting *counting, FILE *usual, struct error *error)
 {
-	const char *path = counting->observation.options.output;
+	const char *path = counting->observation.output;
 	struct document *document = &counting->document;
 	bool opened = true;
 

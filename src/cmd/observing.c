@@ -2,6 +2,7 @@
 #include "cmd/observing.h"
 
 #include "os/sysfs.h"
+#include "record/recording_file.h"
 #include "util/clock.h"
 
 #include <fcntl.h>
@@ -14,13 +15,19 @@ static char *expand_name(const char *pattern)
 	FILE *out = checked(open_memstream(&name, &length));
 
 	gethostname(host, sizeof(host) - 1);
-	for (const char *at = pattern; *at; at++)
-		if (at[0] != '%' || !at[1] || !strchr("hp%", at[1]) || *++at == '%')
+	for (const char *at = pattern; *at; at++) {
+		if (at[0] != '%' || !at[1] || !strchr("hp%", at[1])) {
 			fputc(*at, out);
-		else if (*at == 'h')
+			continue;
+		}
+		at++;
+		if (*at == 'h')
 			fputs(host, out);
-		else
+		else if (*at == 'p')
 			fprintf(out, "%d", getpid());
+		else
+			fputc('%', out);
+	}
 	fclose(out);
 	return name;
 }
@@ -32,7 +39,7 @@ void observation_parse(struct observation *observation, const struct cli *cli, i
 	switch (key) {
 	case 'o':
 		free(observation->output);
-		observation->options.output = observation->output = expand_name(cli->value);
+		observation->output = expand_name(cli->value);
 		break;
 	case 'p':
 		cli_id_list(cli, &scope->pids);
@@ -46,7 +53,8 @@ void observation_parse(struct observation *observation, const struct cli *cli, i
 		scope->whole_cpus = true;
 		break;
 	case OPTION_DURATION:
-		if (!(observation->options.duration = cli_duration(cli, cli->value, SECOND)))
+		observation->options.duration = cli_duration(cli, cli->value, SECOND);
+		if (!observation->options.duration)
 			cli_usage_error(cli, "--duration must be more than 0");
 		break;
 	case OPTION_DELAY:
@@ -108,52 +116,79 @@ static void suggest_next(const char *command, const struct output_file *file)
 	    usual ? "" : quoted);
 }
 
-int observation_record(struct observation *observation, const struct recorder *recorder,
+static bool prepare(struct observation *observation, struct recording_file *file,
+		    struct session *session, bool reads_back, struct error *error)
+{
+	struct session_options options = observation->options;
+
+	options.ticker = &file->ticker;
+	if (!scope_resolve(&observation->scope, error) ||
+	    !recording_file_create(file, observation->output ?: DEFAULT_RECORDING, error) ||
+	    !session_prepare(session, &observation->scope, &options, error) ||
+	    !recording_file_begin(file, session, reads_back, error))
+		return false;
+	if (session_open(session, &file->writer.sink, error))
+		return true;
+	observation->perf_failure = session->fallback.code;
+	return false;
+}
+
+/* Completes the file, waits for the program, and says what went wrong. */
+static bool finish(struct recording_file *file, struct session *session, bool chatty)
+{
+	bool program_runs = session->target.argv && !session->target.ended;
+	struct error error, remark = { 0 };
+
+	/* A program that is still running has the terminal. */
+	if (chatty && !program_runs)
+		progress("looking up names");
+
+	bool written = recording_file_finish(file, session, &error);
+
+	progress_end();
+	if (*session->namer.warning.message)
+		say("%s", session->namer.warning.message);
+	/* Said at once: the program may run on for hours. */
+	if (!written)
+		say("%s; the recording ends here%s", error.message,
+		    program_runs ? ", and the program runs on" : "");
+	session_await_command(session);
+	if (!recording_file_keep(file, session, &remark, &error)) {
+		say("%s", error.message);
+		return false;
+	}
+	/* Under -q, a failing program's status already tells that there is nothing new. */
+	if (*remark.message && (chatty || !session->target.end.status))
+		say("%s; this recording is %s", remark.message, file->output.path);
+	return written;
+}
+
+int observation_record(struct observation *observation, const char *next_command,
 		       int *program_status)
 {
-	CLEANUP(session_free) struct session session;
-	struct error error, fallback = { 0 }, remark = { 0 };
+	CLEANUP(recording_file_close) struct recording_file file = { 0 };
+	CLEANUP(session_free) struct session session = { 0 };
 	bool chatty = !observation->quiet;
+	struct error error;
 
-	observation->options.output = observation->options.output ?: DEFAULT_RECORDING;
-	observation->options.reads_back = !recorder->next_command;
-	if (!session_prepare(&session, &observation->scope, &observation->options, &error) ||
-	    !(session.backend = recorder->open(recorder->options, &session, &fallback, &error)))
+	if (!prepare(observation, &file, &session, !next_command, &error))
 		return failed(&error, EXIT_OWN_FAILURE);
 	if (!session_start(&session, &error))
 		return failed(&error, target_failure_status(&error));
-	if (chatty && *fallback.message)
-		say("%s", fallback.message);
+	recording_file_flush(&file, &session);
+	if (chatty && *session.fallback.message)
+		say("%s", session.fallback.message);
 	if (chatty && !session.target.argv && !observation->options.duration)
 		say("recording; stop with Ctrl-C");
-	if (recorder->next_command)
+	if (next_command)
 		let_go_of_standard_streams();
 	session_run(&session);
-	/* A program that is still running has the terminal. */
-	if (chatty && (session.target.ended || !session.target.argv))
-		progress("looking up names");
-
-	bool finished = session_finish(&session, &error);
-
-	progress_end();
-	if (*session.namer.warning.message)
-		say("%s", session.namer.warning.message);
-	/* Said at once: the program may run on for hours. */
-	if (!finished)
-		say("%s; the recording ends here%s", error.message,
-		    session.target.argv && !session.target.ended ? ", and the program runs on"
-								 : "");
-	if (!session_keep(&session, &remark, &error))
-		return failed(&error, EXIT_OWN_FAILURE);
-	/* Under -q, a failing program's status already tells that there is nothing new. */
-	if (*remark.message && (chatty || !session.target.end.status))
-		say("%s; this recording is %s", remark.message, session.file.path);
-	if (!finished)
+	if (!finish(&file, &session, chatty))
 		return EXIT_OWN_FAILURE;
-	if (chatty && recorder->next_command)
-		suggest_next(recorder->next_command, &session.file);
+	if (chatty && next_command)
+		suggest_next(next_command, &file.output);
 	observation->recording =
-		fdopen(fcntl(session_readable_fd(&session), F_DUPFD_CLOEXEC, 0), "r");
+		fdopen(fcntl(recording_file_readable_fd(&file), F_DUPFD_CLOEXEC, 0), "r");
 	*program_status = session.target.end.status;
 	return 0;
 }

@@ -31,9 +31,10 @@ enum {
 struct observation {
 	struct scope scope;
 	struct session_options options;
-	char *output; /* with %h and %p filled in */
+	char *output; /* with %h and %p filled in; NULL if not given */
 	bool quiet;
-	FILE *recording; /* this run's, whatever becomes of its name */
+	FILE *recording;  /* this run's, whatever becomes of its name */
+	int perf_failure; /* an errno value, if perf events failed and nothing safe stood in */
 };
 
 /* Takes one of the options above, and ignores any other. */
@@ -42,15 +43,10 @@ void observation_parse(struct observation *observation, const struct cli *cli, i
 void observation_take_command(struct observation *observation, const struct cli *cli);
 void observation_free(struct observation *observation);
 
-struct recorder {
-	/* May leave a message for the user in `fallback`. */
-	struct backend *(*open)(const void *options, struct session *session,
-				struct error *fallback, struct error *error);
-	const void *options;
-	const char
-		*next_command; /* what to suggest afterwards, or NULL to keep our standard output */
-};
-
-/* Returns 0 and gives the program's wait status, or says what failed and returns our own status. */
-int observation_record(struct observation *observation, const struct recorder *recorder,
+/*
+ * Records with observation->options.backends. Returns 0 and gives the program's wait status, or
+ * says what failed and returns our own status. `next_command` is what to suggest afterwards, or
+ * NULL if the caller goes on to read the recording and to print.
+ */
+int observation_record(struct observation *observation, const char *next_command,
 		       int *program_status);

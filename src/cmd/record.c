@@ -6,10 +6,21 @@
 #include "os/sysfs.h"
 #include "record/contention/choice.h"
 #include "record/heap/observer.h"
+#include "record/sleep/recorder.h"
 
 #include <errno.h>
 
-static const struct option_spec options[] = { SESSION_OPTIONS, COLLECTOR_OPTIONS, { 0 } };
+enum {
+	OPTION_SCHED = FIRST_CHECK_OPTION
+};
+
+static const struct option_spec options[] = {
+	SESSION_OPTIONS,
+	COLLECTOR_OPTIONS,
+	{ OPTION_SCHED, "sched", NULL,
+	  "also record when and where threads sleep, for `memc2c sched report`" },
+	{ 0 },
+};
 
 /* NULL for "auto". */
 static const char *parse_backend(const struct cli *cli)
@@ -51,22 +62,6 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 	default:
 		break;
 	}
-}
-
-struct collector_request {
-	const struct collector_options *options;
-	int *perf_failure; /* gets an errno value if perf events failed and nothing safe stood in */
-};
-
-static struct backend *open_collector(const void *context, struct session *session,
-				      struct error *fallback, struct error *error)
-{
-	const struct collector_request *request = context;
-	struct backend *backend = collector_open(request->options, session, fallback, error);
-
-	if (!backend)
-		*request->perf_failure = fallback->code;
-	return backend;
 }
 
 static void print_command(const char *prefix, const struct cli *cli, const char *option)
@@ -111,13 +106,12 @@ int record_contention(const struct cli *cli, struct observation *observation,
 		return EXIT_OWN_FAILURE;
 	}
 
-	int perf_failure = 0;
-	const struct collector_request request = { collecting, &perf_failure };
-	const struct recorder recorder = { open_collector, &request, next_command };
-	int failure = observation_record(observation, &recorder, program_status);
+	observation->options.backends[0] = contention_backend(collecting);
 
-	if (perf_failure)
-		print_ways_out(cli, perf_failure);
+	int failure = observation_record(observation, next_command, program_status);
+
+	if (observation->perf_failure)
+		print_ways_out(cli, observation->perf_failure);
 	return failure;
 }
 
@@ -125,11 +119,14 @@ static int run(struct cli *cli)
 {
 	CLEANUP(observation_free) struct observation observation = { 0 };
 	struct collector_options collecting = { 0 };
+	const struct sched_options sleeping = { .source = SOURCE_BEST };
 	int status = 0;
 
 	for (int key; (key = cli_next(cli));) {
 		observation_parse(&observation, cli, key);
 		collector_parse(&collecting, cli, key);
+		if (key == OPTION_SCHED)
+			observation.options.backends[1] = sleep_backend(&sleeping);
 	}
 	observation_take_command(&observation, cli);
 	int failure =

@@ -18,7 +18,7 @@ enum {
 	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" }, \
 	{ 'g', "call-graph", NULL, "record call chains" }, \
 	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "probe this many bytes at a time (default: one cache line)" }, \
-	{ OPTION_BACKEND, "backend", "NAME", "sample with auto, hardware, pebs, ibs, spe, power, generic, perf, preload or ptrace (see `memc2c doctor`)" }, \
+	{ OPTION_BACKEND, "backend", "NAME", "sample with auto, hardware, generic, perf, preload, ptrace, or one kind of PMU, such as pebs (see `memc2c doctor`)" }, \
 	{ 'e', "event", "EVENTS", "also sample these, such as page-faults or page-faults/time=0/" }, \
 	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "with a PMU, sample only loads that take this long (Intel's default: 30)" }, \
 	{ 'u', "all-user", NULL, "with a PMU, sample only user code" }, \

@@ -42,13 +42,6 @@ static const struct option_spec report_options[] = {
 	{ 0 },
 };
 
-static struct backend *open_recorder(const void *options, struct session *session,
-				     struct error *fallback, struct error *error)
-{
-	(void)fallback;
-	return sched_recorder_open(options, session, error);
-}
-
 static int record(struct cli *cli)
 {
 	CLEANUP(observation_free) struct observation observation = { 0 };
@@ -62,12 +55,11 @@ static int record(struct cli *cli)
 			options.source = cli_choice(cli, cli->value, sched_source_names);
 	}
 	observation_take_command(&observation, cli);
-	return observation_record(&observation,
-				  &(struct recorder){ open_recorder, &options,
+	observation.options.backends[0] = sleep_backend(&options);
 
-						      "sched report" },
-				  &status)
-		       ?: target_pass_on_status(status);
+	int failure = observation_record(&observation, "sched report", &status);
+
+	return failure ? failure : target_pass_on_status(status);
 }
 
 static void options_free(struct sleep_options *options)

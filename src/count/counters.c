@@ -342,8 +342,11 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 		struct thread_stat stat;
 
 		if (read_thread_stat(*tid, *tid, &stat))
-			memcpy(hashmap_get(&counters->threads, *tid)->name, stat.name,
-			       sizeof(stat.name));
+			counters_take_thread_row(&counters->sink, TABLE_TASKS,
+						 &(struct task_row){ .name = stat.name,
+								     .tid = *tid,
+								     .change = TASK_NAME },
+						 1);
 	}
 	return scope_is_attached(scope) || counters->no_inherit || !counters->read_while_running ||
 	       counters_add_thread(counters, scope->launched, false) ||
@@ -383,6 +386,7 @@ void counters_close(struct counters *counters)
 	vec_free(&counters->clocks);
 	hashmap_free(&counters->groups);
 	hashmap_free(&counters->threads);
+	hashmap_free(&counters->names);
 	hashmap_free(&counters->accounting.threads);
 	hashmap_free(&counters->settled);
 	pool_free(&counters->strings);

@@ -5,6 +5,7 @@
 #include "count/accounting.h"
 #include "events/tracepoints.h"
 #include "os/target.h"
+#include "os/thread_names.h"
 
 enum count_source {
 	COUNT_UNSUPPORTED,
@@ -31,7 +32,6 @@ struct counter {
 
 struct counted_thread {
 	u32 key;
-	char name[THREAD_NAME_SIZE];
 	u16 cpu; /* where it last ran, plus one */
 	bool alive;
 };
@@ -54,6 +54,7 @@ struct counters {
 
 	HASHMAP(struct cpu_group) groups;
 	HASHMAP(struct counted_thread) threads;
+	thread_names names;
 	struct accounting accounting;
 	struct pool strings;
 	int anchor;

@@ -11,11 +11,10 @@ static void take_switch(struct counters *counters, const struct switch_row *row)
 	thread->cpu = row->cpu + 1;
 	for (u32 i = 0; i < counters->events.count; i++) {
 		const struct counted_event *event = &counters->events.items[i];
+		bool counts_moves = event->spec.attr.config == PERF_COUNT_SW_CPU_MIGRATIONS;
+		bool happened = counts_moves ? moved : row->change != SWITCH_IN;
 
-		if (event->source == COUNT_BY_SWITCH_RECORDS &&
-		    (event->spec.attr.config == PERF_COUNT_SW_CPU_MIGRATIONS
-			     ? moved
-			     : row->change != SWITCH_IN))
+		if (event->source == COUNT_BY_SWITCH_RECORDS && happened)
 			tally_add(&counters->settled, counters_row(counters, row->tid, row->cpu), i,
 				  (struct count){ .value = 1 });
 	}
@@ -61,18 +60,15 @@ static void retire(struct counters *counters, u32 tid)
 
 static void take_task(struct counters *counters, const struct task_row *task)
 {
-	struct counted_thread parent = *hashmap_get(
-		&counters->threads, task->change == TASK_START ? task->parent_tid : task->tid);
 	struct counted_thread *thread = hashmap_get(&counters->threads, task->tid);
 
+	thread_names_update(&counters->names, task);
 	if (task->change == TASK_EXIT) {
 		thread->alive = false;
 		if (counters->by == BY_THREAD && task->tid != (u32)counters->scope->launched)
 			retire(counters, task->tid);
 		return;
 	}
-	snprintf(thread->name, sizeof(thread->name), "%s",
-		 task->change == TASK_START ? parent.name : task->name);
 	if (task->change != TASK_START)
 		return;
 	thread->alive = true;
@@ -154,7 +150,6 @@ void counters_collect_exits(struct counters *counters)
 
 const char *counters_label(struct counters *counters, u32 row)
 {
-	const struct counted_thread *thread = hashmap_find(&counters->threads, row);
 	const struct accounted_thread *accounted = hashmap_find(&counters->accounting.threads, row);
 	bool has_strays = false;
 
@@ -167,9 +162,9 @@ const char *counters_label(struct counters *counters, u32 row)
 	    !scope_is_attached(counters->scope))
 		vec_each (other, &counters->threads)
 			has_strays |= other->alive;
-	AUTO_FREE char *name = text_printable(accounted && !counters->follows ? accounted->name
-					      : thread			      ? thread->name
-									      : "");
+	AUTO_FREE char *name = text_printable(accounted && !counters->follows
+						      ? accounted->name
+						      : thread_names_get(&counters->names, row));
 
 	return pool_format(&counters->strings, "%s%s-%u", name, has_strays ? "+others" : "", row);
 }

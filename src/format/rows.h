@@ -128,7 +128,8 @@ struct coverage {
 
 enum loss_kind {
 	LOSS_RECORDS,
-	LOSS_THROTTLE
+	LOSS_THROTTLE,
+	LOSS_SWITCHES /* records of the scheduler, in a recording that also has samples */
 };
 
 struct loss {

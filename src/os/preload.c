@@ -71,6 +71,11 @@ static char *loadable_path(const char *library)
 static bool prepend_to_variable(const char *name, const char *item, struct error *error)
 {
 	const char *others = getenv(name);
+
+	/* It is there already if we have run a program before. */
+	if (others && starts_with(others, item) && strcspn(others, ":") == strlen(item))
+		return true;
+
 	AUTO_FREE char *list = is_set(others) ? format("%s:%s", item, others) : format("%s", item);
 
 	return setenv(name, list, true) == 0 || fail_errno(error, "cannot set %s", name);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -114,11 +115,16 @@ static _Noreturn void guard(const struct target *target, const struct guardian *
 	_exit(0);
 }
 
+static pid_t own_child(const struct target *target)
+{
+	return target->guardian ? target->guardian : target->pid;
+}
+
 static void discard_child(struct target *target)
 {
 	if (target->gate >= 0 && target->pid > 0) {
 		kill(target->pid, SIGKILL);
-		waitpid(target->guardian ?: target->pid, NULL, 0);
+		waitpid(own_child(target), NULL, 0);
 	}
 	if (target->guarded_end)
 		munmap(target->guarded_end, sizeof(*target->guarded_end));
@@ -162,6 +168,22 @@ bool target_fork(struct target *target, const struct guardian *guardian, struct 
 			target->pid = -1;
 	}
 	return target->pid >= 0 || fail_errno(error, "cannot create a process");
+}
+
+bool target_set_cpus(const struct target *target, const u32_vec *cpus, struct error *error)
+{
+	u32 highest = 0;
+
+	vec_each (cpu, cpus)
+		highest = MAX(highest, *cpu);
+
+	size_t size = CPU_ALLOC_SIZE(highest + 1);
+	AUTO_FREE cpu_set_t *set = allocate(size, 1);
+
+	vec_each (cpu, cpus)
+		CPU_SET_S(*cpu, size, set);
+	return sched_setaffinity(target->pid, size, set) == 0 ||
+	       fail_errno(error, "cannot choose the program's CPUs");
 }
 
 bool target_release(struct target *target, struct error *error)
@@ -217,14 +239,14 @@ static void take_exit(struct target *target, pid_t pid, struct program_end end)
 /* Whoever adopts the program adopts all the orphans below it, and must reap them too. */
 static void reap(struct target *target)
 {
-	pid_t wanted = target->adopts ? -1 : target->guardian ?: target->pid;
+	pid_t wanted = target->adopts ? -1 : own_child(target);
 	struct program_end end;
 
 	for (pid_t pid; (pid = wait4(wanted, &end.status, WNOHANG, &end.usage)) > 0;)
 		take_exit(target, pid, end);
 }
 
-/* A stop signal and SIGCONT cancel each other, so the witness may have lost the earlier one. */
+/* A stop signal and SIGCONT cancel each other, so signal_origin may have lost the earlier one. */
 static bool is_cancelled(int signal)
 {
 	sigset_t pending, stops = terminal_stop_set();
@@ -280,23 +302,26 @@ static void follow_stop(struct target *target)
 	target->next_stop_check = now() + STOP_CHECK_INTERVAL;
 	if (!signal)
 		return;
-	/* A stop sent to us alone may have cancelled a SIGCONT that the witness still holds. */
+	/* A stop sent to us alone may have cancelled a SIGCONT that signal_origin still holds. */
 	signal_was_sent_to_group(&target->origin, SIGCONT);
 	if (stop_signal_of(target->pid))
 		target->stop_watcher = stop_along_with(target->pid, signal);
 }
 
-void target_wait(struct target *target, int fd, u64 deadline)
+void target_wait_for_any(struct target *target, const int *fds, size_t count, u64 deadline)
 {
-	struct pollfd waits[] = { { target->signals, POLLIN, 0 }, { fd, POLLIN, 0 } };
+	AUTO_FREE struct pollfd *waits = allocate(count + 1, sizeof(*waits));
 	int ready;
 
+	waits[0] = (struct pollfd){ target->signals, POLLIN, 0 };
+	for (size_t i = 0; i < count; i++)
+		waits[i + 1] = (struct pollfd){ fds[i], POLLIN, 0 };
 	do {
 		bool looks = target->guardian && is_running_program(target);
 		struct timespec timeout =
 			time_until(looks ? MIN(deadline, target->next_stop_check) : deadline);
 
-		ready = ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL);
+		ready = ppoll(waits, count + 1, &timeout, NULL);
 
 		bool signalled = ready > 0 && waits[0].revents;
 
@@ -305,6 +330,11 @@ void target_wait(struct target *target, int fd, u64 deadline)
 		if (signalled || (looks && now() >= target->next_stop_check))
 			follow_stop(target);
 	} while (ready == 0 && now() < deadline);
+}
+
+void target_wait(struct target *target, int fd, u64 deadline)
+{
+	target_wait_for_any(target, &fd, 1, deadline);
 }
 
 void target_close(struct target *target)
@@ -316,6 +346,7 @@ void target_close(struct target *target)
 	signal_origin_stop(&target->origin);
 	close_at(&target->signals);
 	restore_signals(target);
+	setrlimit(RLIMIT_NOFILE, &target->old_file_limit);
 	target->initialised = false;
 }
 

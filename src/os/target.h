@@ -3,6 +3,7 @@
 #pragma once
 
 #include "os/signal_origin.h"
+#include "util/vec.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -46,6 +47,8 @@ struct target {
 bool target_init(struct target *target, char *const *argv, struct error *error);
 /* Forks, and holds the child before its exec. `guardian` may be NULL. Replaces an earlier child. */
 bool target_fork(struct target *target, const struct guardian *guardian, struct error *error);
+/* Confines the held child, and so all that it will start, to these CPUs. */
+bool target_set_cpus(const struct target *target, const u32_vec *cpus, struct error *error);
 /* Lets the child exec. On failure error->code is the errno of the exec. */
 bool target_release(struct target *target, struct error *error);
 /*
@@ -53,6 +56,8 @@ bool target_release(struct target *target, struct error *error);
  * stops us for as long as the program is stopped.
  */
 void target_wait(struct target *target, int fd, u64 deadline);
+/* The same, for several descriptors. */
+void target_wait_for_any(struct target *target, const int *fds, size_t count, u64 deadline);
 /* Also discards a child that was never released. */
 void target_close(struct target *target);
 

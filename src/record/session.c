@@ -1,26 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/session.h"
 
-#include "format/chunk.h"
 #include "format/command_line.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-
-enum {
-	LIVE_CHUNK_ROWS = 8192,
-	ENOUGH_THREAD_CHANGES = 50
-};
-
-/* A kill loses no more than this, and the samples still in the kernel's hands. */
-#define FLUSH_INTERVAL (750 * MILLISECOND)
-/* See has_substance(). */
-#define SHORTEST_USEFUL_RUN (300 * MILLISECOND)
-#define LONG_RUN (10 * SECOND)
 
 static void describe_machine(struct session *session)
 {
@@ -68,181 +53,194 @@ static char *describe_scope(const struct scope *scope, const struct session_opti
 		      scope->pids.count > 1 ? " and others" : "");
 }
 
+static bool check_cpus(const struct session *session, struct error *error)
+{
+	if (session->options.cpus.count && !session->target.argv)
+		return fail(error, "CPUs can be chosen only for a command that memc2c starts");
+	vec_each (cpu, &session->options.cpus)
+		if (!u32_vec_has(&session->scope->cpus, *cpu))
+			return fail(error, "CPU %u is offline, or not one that the program may use",
+				    *cpu);
+	return true;
+}
+
 bool session_prepare(struct session *session, struct scope *scope,
 		     const struct session_options *options, struct error *error)
 {
 	*session = (struct session){ .options = *options, .scope = scope };
-	/* The file comes first: a FIFO may keep us waiting, and signals must still end us then. */
-	if (!scope_resolve(scope, error) ||
-	    !output_file_create(&session->file, options->output, OUTPUT_RECORDING, error))
-		return false;
-	output_file_reserve(&session->file);
-	if (!target_init(&session->target, options->command, error) ||
-	    !target_fork(&session->target, NULL, error))
-		return false;
+	return target_init(&session->target, options->command, error) &&
+	       check_cpus(session, error) && target_fork(&session->target, NULL, error);
+}
 
-	AUTO_FREE char *what = describe_scope(scope, options);
+static bool open_backends(struct session *session, struct error *error)
+{
+	for (size_t i = 0; i < MAX_BACKENDS && session->options.backends[i].open; i++) {
+		const struct backend_request *request = &session->options.backends[i];
 
-	scope->launched = session->target.pid;
-	writer_init(&session->writer, session->file.fd, LIVE_CHUNK_ROWS);
-	session->writer.stopping = &session->target.interrupted;
-	session->copy = session->file.is_stream && options->reads_back ? tmpfile() : NULL;
-	if (session->copy) {
-		fcntl(fileno(session->copy), F_SETFD, FD_CLOEXEC);
-		writer_copy_to(&session->writer, fileno(session->copy));
+		/* Each time, since a backend may have forked the program anew. */
+		session->scope->launched = session->target.pid;
+		session->backends[i] = request->open(request->options, session, error);
+		if (!session->backends[i])
+			return false;
+		session->backend_count++;
 	}
-	namer_init(&session->namer, &session->writer.sink);
+	return true;
+}
+
+bool session_open(struct session *session, struct sink *out, struct error *error)
+{
+	const struct session_options *options = &session->options;
+	AUTO_FREE char *what = describe_scope(session->scope, options);
+
+	namer_init(&session->namer, out);
 	namer_start_worker(&session->namer);
 	tracker_init(&session->tracker, arch_of_host(), &session->namer.sink);
 	describe_machine(session);
 	command_store(&session->namer.sink, what, options->with_arguments);
-	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(scope));
-	return writer_check(&session->writer, options->output, error);
-}
-
-/* Whether the run is worth more than the previous recording, even if it should fail. */
-static bool has_substance(const struct session *session)
-{
-	u64 elapsed = now() - session->began;
-
-	if (elapsed >= LONG_RUN + session->options.delay)
-		return true;
-	return elapsed >= SHORTEST_USEFUL_RUN &&
-	       session->writer.thread_changes >= ENOUGH_THREAD_CHANGES;
-}
-
-/* Done during the run, so that the recording of a killed memc2c is where reports look for it. */
-static void install_early(struct session *session)
-{
-	struct error ignored; /* session_keep() tries again */
-
-	if (session->has_tried_to_install || session->writer.failure)
-		return;
-	if (output_file_would_displace(&session->file) && !has_substance(session))
-		return;
-	session->has_tried_to_install = true;
-	output_file_install(&session->file, &ignored);
+	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(session->scope));
+	if (!open_backends(session, error))
+		return false;
+	return !options->cpus.count || target_set_cpus(&session->target, &options->cpus, error);
 }
 
 bool session_start(struct session *session, struct error *error)
 {
+	const struct ticker *ticker = session->options.ticker;
+
 	session->began = now();
+	session->next_tick = ticker ? session->began + ticker->interval : UINT64_MAX;
 	sink_fact(&session->namer.sink, "start_time", NULL, session->began);
 	sink_fact(&session->namer.sink, "wall_clock", NULL, clock_read(CLOCK_REALTIME));
-	if (!target_release(&session->target, error))
-		return false;
-	install_early(session);
-	return true;
+	return target_release(&session->target, error);
 }
 
-static void close_backend(struct session *session)
+static void start_backends(struct session *session)
 {
-	if (session->backend)
-		session->backend->close(session->backend);
-	session->backend = NULL;
+	for (size_t i = 0; i < session->backend_count; i++)
+		session->backends[i]->start(session->backends[i]);
+}
+
+static void collect(struct session *session)
+{
+	for (size_t i = 0; i < session->backend_count; i++)
+		if (session->backends[i]->collect)
+			session->backends[i]->collect(session->backends[i]);
+}
+
+static bool tick_if_due(struct session *session, u64 time)
+{
+	struct ticker *ticker = session->options.ticker;
+
+	if (time < session->next_tick)
+		return true;
+	session->next_tick = time + ticker->interval;
+	return ticker->tick(ticker, session);
+}
+
+/* The first backend goes last: a probe that it arms needs us off the CPU at once. */
+static void take_turns_and_wait(struct session *session, u64 limit)
+{
+	int fds[MAX_BACKENDS];
+	size_t fd_count = 0;
+	u64 due = session->next_tick;
+
+	for (size_t i = session->backend_count; i--;) {
+		struct backend *backend = session->backends[i];
+		u64 next_turn = backend->turn(backend);
+
+		if (backend->needs_quiet) {
+			fd_count = 0;
+			due = UINT64_MAX;
+		}
+		fds[fd_count++] = backend->wake_fd;
+		due = MIN(due, next_turn);
+	}
+	target_wait_for_any(&session->target, fds, fd_count, MIN(due, limit));
+}
+
+/* The first goes last, because the tracker may hold on to its poller. */
+static void close_backends(struct session *session)
+{
+	while (session->backend_count) {
+		struct backend *backend = session->backends[--session->backend_count];
+
+		backend->close(backend);
+	}
+}
+
+static void describe_end(struct session *session)
+{
+	const struct program_end *end = &session->target.end;
+	struct sink *out = &session->namer.sink;
+
+	sink_fact(out, "end_time", NULL, session->ended);
+	if (!session->target.ended || scope_is_attached(session->scope))
+		return;
+	sink_fact(out, "exit_status", NULL, end->status);
+	sink_fact(out, "user_time", NULL, nanoseconds_of(end->usage.ru_utime));
+	sink_fact(out, "system_time", NULL, nanoseconds_of(end->usage.ru_stime));
 }
 
 void session_run(struct session *session)
 {
-	struct target *target = &session->target;
-	struct sink *out = &session->namer.sink;
-	struct backend *backend = session->backend;
-	u64 flushed = 0, start = session->began + session->options.delay;
+	u64 start = session->began + session->options.delay;
 	u64 end = session->options.duration ? start + session->options.duration : UINT64_MAX;
 
-	for (u64 time; !target->ended && (time = now()) < end && scope_is_alive(session->scope);) {
+	while (!session->target.ended && scope_is_alive(session->scope)) {
+		u64 time = now();
+
+		if (time >= end)
+			break;
 		if (time >= start) {
-			backend->start(backend);
+			start_backends(session);
 			start = UINT64_MAX;
 		}
-		/* Before the turn: a probe that it arms needs us off the CPU at once. */
+		collect(session);
 		namer_tick(&session->namer, time);
-		if (time - flushed >= FLUSH_INTERVAL) {
-			writer_flush(&session->writer);
-			install_early(session);
-			flushed = time;
-		}
-		if (session->writer.failure)
+		if (!tick_if_due(session, time))
 			break;
-		target_wait(target, backend->wake_fd, MIN(backend->turn(backend), MIN(start, end)));
+		take_turns_and_wait(session, MIN(start, end));
 	}
-	sink_fact(out, "end_time", NULL, now());
-	if (target->ended && !scope_is_attached(session->scope)) {
-		sink_fact(out, "exit_status", NULL, target->end.status);
-		sink_fact(out, "user_time", NULL, nanoseconds_of(target->end.usage.ru_utime));
-		sink_fact(out, "system_time", NULL, nanoseconds_of(target->end.usage.ru_stime));
-	}
-	close_backend(session);
-	writer_flush(&session->writer);
+	session->ended = now();
+	describe_end(session);
+	close_backends(session);
 }
 
-int session_readable_fd(const struct session *session)
+void session_store_names(struct session *session)
 {
-	if (!session->file.is_stream)
-		return session->file.fd;
-	return session->copy ? fileno(session->copy) : -1;
+	namer_finish(&session->namer, &session->tracker.modules);
 }
 
-bool session_finish(struct session *session, struct error *error)
+void session_await_command(struct session *session)
 {
-	session->has_substance = has_substance(session);
-	if (!session->writer.failure)
-		namer_finish(&session->namer, &session->tracker.modules);
-	writer_finish(&session->writer);
-	return writer_check(&session->writer,
-			    session->file.is_stream ? session->file.path : session->file.wanted,
-			    error);
-}
-
-/* False if another program has opened the file and written to it. */
-static bool is_intact(const struct session *session)
-{
-	char magic[sizeof(FILE_MAGIC)] = "";
-	struct stat status;
-
-	if (session->file.is_stream || session->writer.failure)
-		return true;
-	return pread(session->file.fd, magic, strlen(FILE_MAGIC), 0) > 0 &&
-	       equal(magic, FILE_MAGIC) && fstat(session->file.fd, &status) == 0 &&
-	       (u64)status.st_size == session->writer.written;
-}
-
-static bool has_failed(const struct session *session)
-{
-	return session->writer.failure || (session->target.end.status && !session->has_substance);
-}
-
-bool session_keep(struct session *session, struct error *remark, struct error *error)
-{
-	struct output_file *file = &session->file;
-
 	while (session->target.argv && !session->target.ended)
 		target_wait(&session->target, -1, UINT64_MAX);
-	if (!is_intact(session))
-		return fail(
-			error,
-			"%s was overwritten during the run; give -o a name that the program does not use",
-			file->wanted);
-	if (!output_file_recover(file, error))
-		return false;
-	if (has_failed(session) && output_file_would_displace(file)) {
-		output_file_set_aside(file);
-		error_set(remark, 0, "the run failed, so %s is left as it was", file->wanted);
-	} else if (!output_file_install(file, remark)) {
-		file->is_temporary = false;
-	} else if (!file->is_stream && !is_open_as(file->fd, file->wanted)) {
-		error_set(remark, 0, "%s was renamed during the run", file->wanted);
-	}
-	return true;
 }
 
 void session_free(struct session *session)
 {
-	close_backend(session);
+	close_backends(session);
 	tracker_free(&session->tracker);
 	namer_free(&session->namer);
-	writer_free(&session->writer);
-	fclose_at(&session->copy);
-	output_file_close(&session->file);
 	target_close(&session->target);
+}
+
+bool record_run(struct scope *scope, const struct session_options *options, struct sink *out,
+		struct run_result *result, struct error *error)
+{
+	CLEANUP(session_free) struct session session;
+	bool started = session_prepare(&session, scope, options, error) &&
+		       session_open(&session, out, error) && session_start(&session, error);
+
+	*result = (struct run_result){ .fallback = session.fallback };
+	if (!started)
+		return false;
+	session_run(&session);
+	session_store_names(&session);
+	session_await_command(&session);
+	result->end = session.target.end;
+	result->duration = session.ended - session.began;
+	result->interrupted = session.target.interrupted;
+	result->warning = session.namer.warning;
+	return true;
 }

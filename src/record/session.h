@@ -1,50 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One recording from start to end: the program, a backend and the file. */
+/* One run of a program, observed by some backends whose rows go to a sink. It prints nothing. */
 #pragma once
 
-#include "format/output_file.h"
-#include "format/writer.h"
 #include "names/namer.h"
 #include "os/target.h"
 #include "record/backend.h"
 
+enum {
+	MAX_BACKENDS = 2
+};
+
+/* Called at intervals while the session runs, when the sink has the latest rows. */
+struct ticker {
+	u64 interval;
+	/* Returns false to end the recording. The program runs on. */
+	bool (*tick)(struct ticker *ticker, struct session *session);
+};
+
 struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */
-	const char *output;
-	u64 delay, duration; /* 0 for none */
+	u64 delay, duration;  /* 0 for none */
 	bool with_arguments;
-	bool reads_back; /* the caller needs session_readable_fd(), even for a stream */
+	u32_vec cpus; /* for the command to run on; empty to leave it ours */
+	struct backend_request backends[MAX_BACKENDS]; /* the unused ones are zero */
+	struct ticker *ticker;			       /* may be NULL */
 };
 
 struct session {
 	struct session_options options;
 	struct scope *scope;
-	u64 began;
+	u64 began, ended;
 	struct target target;
-	struct output_file file;
-	struct writer writer;
-	struct namer namer; /* between the tracker and the writer */
+	struct namer namer; /* between the tracker and the sink */
 	struct tracker tracker;
-	struct backend
-		*backend; /* set by the caller between session_prepare() and session_start() */
-	FILE *copy;	  /* of a recording that goes to a stream */
-	bool has_tried_to_install;
-	bool has_substance; /* by the end of the sampling */
+	struct backend *backends[MAX_BACKENDS];
+	size_t backend_count;
+	u64 next_tick;
+	/* Why a better backend was not used. Its code says why perf events failed. */
+	struct error fallback;
 };
 
+struct run_result {
+	struct program_end end;
+	u64 duration;	  /* from the start of the program to the end of the recording */
+	bool interrupted; /* by a signal that asks us to stop */
+	struct error fallback, warning; /* for the user, unless their messages are empty */
+};
+
+/* Runs the command once, to its end: all the steps below. The scope must be resolved. */
+bool record_run(struct scope *scope, const struct session_options *options, struct sink *out,
+		struct run_result *result, struct error *error);
+
+/* Takes over the signals, and forks the program without starting it. */
 bool session_prepare(struct session *session, struct scope *scope,
 		     const struct session_options *options, struct error *error);
+/* Describes the machine to the sink, and opens the backends. */
+bool session_open(struct session *session, struct sink *out, struct error *error);
 /* Starts the program. See target_release(). */
 bool session_start(struct session *session, struct error *error);
-/* Returns when the time is up, a write fails, or there is nothing left to observe. */
+/* Returns when the time is up, the ticker says so, or there is nothing left to observe. */
 void session_run(struct session *session);
-/* Stores the remaining names, and completes the file. False if any write failed. */
-bool session_finish(struct session *session, struct error *error);
-/*
- * Waits for the command to end, and leaves the recording at session->file.path. If that is not the
- * name asked for, `remark` says why.
- */
-bool session_keep(struct session *session, struct error *remark, struct error *error);
-/* A descriptor from which the recording can be read again, or -1. It stays the session's. */
-int session_readable_fd(const struct session *session);
+/* Gives the sink its last rows. */
+void session_store_names(struct session *session);
+void session_await_command(struct session *session);
+/* A zeroed session can be freed too. */
 void session_free(struct session *session);

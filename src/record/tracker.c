@@ -16,17 +16,17 @@ enum {
  */
 #define CLOCK_INTERVAL (8 * MILLISECOND)
 
-static void take_description(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
 	(void)count;
-	tracker_take(CONTAINER_OF(sink, struct tracker, describer), table, row);
+	tracker_take(CONTAINER_OF(sink, struct tracker, sink), table, row);
 }
 
 void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out)
 {
 	*tracker = (struct tracker){
 		.out = out,
-		.describer = { take_description },
+		.sink = { take_row },
 		.unwinder = { .arch = arch, .modules = &tracker->modules },
 	};
 }
@@ -49,26 +49,63 @@ static void take_mapping(struct tracker *tracker, struct mapping mapping)
 	spaces_apply_mapping(&tracker->spaces, &mapping);
 }
 
+static void take_task(struct tracker *tracker, const struct task_row *task)
+{
+	spaces_apply_task(&tracker->spaces, task);
+	if (thread_names_update(&tracker->names, task))
+		sink_put(tracker->out, TABLE_TASKS, task);
+	if (task->change == TASK_EXIT)
+		thread_names_forget(&tracker->names, task->tid);
+}
+
 void tracker_take(struct tracker *tracker, enum table_id table, const void *row)
 {
-	if (table == TABLE_MAPPINGS) {
+	if (table == TABLE_MAPPINGS)
 		take_mapping(tracker, *(const struct mapping *)row);
+	else if (table == TABLE_TASKS)
+		take_task(tracker, row);
+	else
+		sink_put(tracker->out, table, row);
+}
+
+void tracker_name_thread(struct tracker *tracker, u32 pid, u32 tid, const char *name, u64 time)
+{
+	/* `name` may point into the map that is about to change. */
+	char copy[THREAD_NAME_SIZE];
+	const struct task_row row = {
+		.time = time, .name = copy, .pid = pid, .tid = tid, .change = TASK_NAME
+	};
+
+	snprintf(copy, sizeof(copy), "%s", name);
+	if (thread_names_update(&tracker->names, &row))
+		sink_put(tracker->out, TABLE_TASKS, &row);
+}
+
+static void describe_once(struct tracker *tracker, u32 pid, u64 time)
+{
+	struct process *process = spaces_process(&tracker->spaces, pid);
+
+	if (!tracker->describes || process->described)
 		return;
-	}
-	if (table == TABLE_TASKS)
-		spaces_apply_task(&tracker->spaces, row);
-	sink_put(tracker->out, table, row);
+	process->described = true;
+	describe_threads(pid, time, &tracker->sink);
+	describe_mappings(pid, time, &tracker->sink);
+}
+
+struct process *tracker_process_at(struct tracker *tracker, u32 pid, u64 ip, u64 time)
+{
+	describe_once(tracker, pid, time);
+
+	const struct mapping *code = process_mapping(spaces_process(&tracker->spaces, pid), ip);
+
+	if (tracker->poller && !(code && (code->flags & MAPPING_EXECUTABLE)))
+		poller_read(tracker->poller, pid, time, &tracker->sink);
+	return spaces_process(&tracker->spaces, pid);
 }
 
 struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample)
 {
-	struct process *process = spaces_process(&tracker->spaces, sample->pid);
-
-	if (tracker->describes && !process->described) {
-		process->described = true;
-		describe_threads(sample->pid, sample->time, &tracker->describer);
-		describe_mappings(sample->pid, sample->time, &tracker->describer);
-	}
+	describe_once(tracker, sample->pid, sample->time);
 
 	struct live_thread *thread = spaces_thread(&tracker->spaces, sample->pid, sample->tid);
 
@@ -178,6 +215,7 @@ void tracker_free(struct tracker *tracker)
 	modules_free(&tracker->modules);
 	spaces_free(&tracker->spaces);
 	pool_free(&tracker->paths);
+	hashmap_free(&tracker->names);
 	hashmap_free(&tracker->clocks);
 	hashmap_free(&tracker->pages);
 	hashmap_free(&tracker->stacks.nodes);

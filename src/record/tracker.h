@@ -2,8 +2,9 @@
 /* Follows the observed processes while they run, and passes their rows on to the recording. */
 #pragma once
 
-#include "os/procfs.h"
+#include "os/thread_names.h"
 #include "symbols/unwind.h"
+#include "tracer/poller.h"
 
 struct process_clock {
 	u32 key; /* pid */
@@ -26,8 +27,11 @@ struct tracker {
 	struct stack_numbers stacks;
 	struct pool paths;
 	HASHMAP(struct located_page) pages;
-	struct sink describer; /* feeds tracker_take() */
-	bool describes;	       /* processes that were running before us, from /proc */
+	struct sink sink; /* feeds tracker_take() */
+	thread_names names;
+	/* The first backend sets these two. */
+	bool describes;		       /* processes that were running before us, from /proc */
+	struct process_poller *poller; /* NULL if the kernel tells of tasks and mappings */
 	u32 last_mapping;
 	HASHMAP(struct process_clock) clocks;
 	u64 clocks_read;
@@ -36,6 +40,10 @@ struct tracker {
 void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out);
 /* Numbers and identifies mappings, and keeps `spaces` current. */
 void tracker_take(struct tracker *tracker, enum table_id table, const void *row);
+/* Records a thread's name, if that is news, without making it one of `spaces`. */
+void tracker_name_thread(struct tracker *tracker, u32 pid, u32 tid, const char *name, u64 time);
+/* The process, with its mappings read from /proc if need be, as when `ip` is in no known code. */
+struct process *tracker_process_at(struct tracker *tracker, u32 pid, u64 ip, u64 time);
 /* Notes that the thread was running. */
 struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample);
 /* The id of the stack's callers, or 0. */

@@ -57,7 +57,7 @@ static void compare_mapping(struct sink *sink, enum table_id table, const void *
 		comparison->process->shares_memory = true;
 	if (known && is_same_mapping(known, &mapping))
 		return;
-	if (has_leak_sanitizer(&mapping))
+	if (!poller->ignores_sanitizers && has_leak_sanitizer(&mapping))
 		comparison->process->traces_itself = true;
 	sink_put(comparison->out, table, &mapping);
 	mapping.path = "";
@@ -71,24 +71,30 @@ bool poller_knows_code(const struct process_poller *poller, u32 pid, u64 ip)
 	return process && process_mapping(process, ip);
 }
 
-const struct polled_process *poller_refresh(struct process_poller *poller,
-					    const struct thread_stop *stop, struct sink *out)
+void poller_read(struct process_poller *poller, u32 pid, u64 time, struct sink *out)
 {
-	struct polled_process *process = hashmap_get(&poller->processes, stop->pid);
+	struct polled_process *process = hashmap_get(&poller->processes, pid);
 	struct comparison comparison = { { compare_mapping }, poller, process, out };
-	u64 ip = stop->registers.ip;
-	bool unknown_code = ip && !poller_knows_code(poller, stop->pid, ip);
-	u64 time = now();
+	u64 began = now();
 
-	if (process->read_at >= stop->time || (time < process->next_read && !unknown_code))
-		return process;
 	process->shares_memory = false;
-	describe_mappings(stop->pid, stop->time, &comparison.sink);
-	process->read_at = time;
+	describe_mappings(pid, time, &comparison.sink);
+	process->read_at = began;
 	process->reads++;
 	/* Programs set up their memory as they start, so look often at first. */
 	process->next_read =
-		time + MIN(POLLING_SHARE * (now() - time), process->reads * 5 * MILLISECOND);
+		began + MIN(POLLING_SHARE * (now() - began), process->reads * 5 * MILLISECOND);
+}
+
+struct polled_process *poller_refresh(struct process_poller *poller, const struct thread_stop *stop,
+				      struct sink *out)
+{
+	struct polled_process *process = hashmap_get(&poller->processes, stop->pid);
+	u64 ip = stop->registers.ip;
+	bool unknown_code = ip && !poller_knows_code(poller, stop->pid, ip);
+
+	if (process->read_at < stop->time && (unknown_code || now() >= process->next_read))
+		poller_read(poller, stop->pid, stop->time, out);
 	return process;
 }
 

@@ -69,8 +69,11 @@ struct armed_probe {
 
 struct tracer {
 	const char *name;
-	int wake_fd;   /* readable when drain() should not wait for its turn */
-	u64 trap_cost; /* how long one hit delays a thread; 0 if traps do not work */
+	int wake_fd;		   /* readable when drain() should not wait for its turn */
+	u64 trap_cost;		   /* how long one hit delays a thread; 0 if traps do not work */
+	bool timer_slows_switches; /* it is stopped and started with each thread */
+	/* Set if mappings are read from /proc. Otherwise the kernel tells of each new one. */
+	struct process_poller *poller;
 	/* Sampling is off until the first call. */
 	void (*set_rate)(struct tracer *tracer, unsigned rate);
 	/* A thread's traps are adjacent. They are armed in order, and for `window`. */

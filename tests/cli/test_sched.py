@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 import json
+import re
 import subprocess
 
-from support import Case, build, needs, needs_root, restricted, wait_until
+from support import Case, build, needs, needs_root, needs_two_cpus, restricted, wait_until
 
 SITES = {"napper": ("nap", None), "piper": ("receive", None), "locker": ("withdraw", "account.lock"),
          "heap-locker": ("withdraw", "struct account.lock")}
@@ -37,6 +38,26 @@ class Sched(Case):
                         self.assertEqual(top["object"], lock)
                     if report["source"] in ("sched_stat", "sched_switch"):
                         self.assertIn(threads["sleeper"]["tid"], [waker["tid"] for waker in threads["locker"]["wakers"]])
+
+    @needs_two_cpus
+    def test_contention_and_sleep_from_one_run(self):
+        script = f"{build('sleeper.c')}; {build('verdicts.c')} pair"
+        for prefix in (), restricted("none"), restricted("perf"):
+            with self.subTest(prefix=prefix):
+                recording = f"{prefix[-1] if prefix else 'plain'}.data"
+                self.memc2c("record", "--sched", "-o", recording, "sh", "-c", script, prefix=prefix)
+                report = self.report("-i", recording)
+                self.assertFinds(report, "false-sharing", "tallies[0]")
+                self.assertNotIn("recording of the scheduler", json.dumps(report))
+                self.assertIn("account.lock", [sleep["object"] for sleep in self.sleeps(recording)["sleeps"]])
+                self.assertToldOnce(recording)
+
+    def assertToldOnce(self, recording):
+        rows = [re.sub(r"\t(time|id)=\w+", "", row) for row in self.memc2c("dump", "-i", recording).stdout.splitlines()]
+        lockers = [row for row in rows if row.startswith("tasks") and row.endswith("name=locker") and "change=2" in row]
+        self.assertEqual(len(lockers), 1, lockers)
+        code = [row for row in rows if row.startswith("mappings") and "/sleeper" in row and "flags=1" in row]
+        self.assertEqual(len(code), 1, code)
 
     def test_more_threads_than_cpus(self):
         for prefix in (), restricted("none"), restricted("perf"):

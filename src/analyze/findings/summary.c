@@ -27,9 +27,12 @@ static void count_rows(struct report *report)
 
 	const char *name = NULL;
 
-	vec_each (loss, &recording->losses)
-		*(loss->kind == LOSS_THROTTLE ? &summary->throttles : &summary->lost) +=
-			loss->count;
+	vec_each (loss, &recording->losses) {
+		if (loss->kind == LOSS_THROTTLE)
+			summary->throttles += loss->count;
+		else if (loss->kind != LOSS_SWITCHES)
+			summary->lost += loss->count;
+	}
 	vec_each (thread, &report->threads) {
 		if (thread->weight <= 0)
 			continue;
@@ -72,7 +75,7 @@ static void add_notes(struct report *report)
 	double cpu_time = seconds(summary->user_time + summary->system_time);
 
 	note_damage(recording, summary->lost, &report->strings, &summary->notes);
-	if (recording_fact(recording, "sched_source"))
+	if (recording_fact(recording, "sched_source") && !recording_fact(recording, "backend"))
 		NOTE(report,
 		     "This is a recording of the scheduler: read it with `memc2c sched report`.");
 	else if (summary->has_exit_status && summary->duration >= MIN_PARALLEL_TIME &&

@@ -153,7 +153,7 @@ static void name_threads(struct sleep_report *report)
 	}) known = { 0 };
 
 	vec_each (task, &report->states.recording.tasks) {
-		const char *name = task->change == TASK_START
+		const char *name = task->change == TASK_START && !is_set(task->name)
 					   ? hashmap_get(&known, task->parent_tid)->name
 					   : task->name;
 		__auto_type own = hashmap_get(&known, task->tid);

@@ -76,10 +76,9 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	keep(self, sample);
 }
 
-/* Whether each thread carries a timer, rather than being stopped by ours. */
-static bool has_own_timers(const struct collector *self)
+static bool timer_slows_switches(const struct collector *self)
 {
-	return self->tracer->stream && !self->hardware;
+	return self->tracer->timer_slows_switches && !self->hardware;
 }
 
 static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
@@ -91,7 +90,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 
 	(void)count; /* tracers give one at a time */
 	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
-	    has_own_timers(self))
+	    timer_slows_switches(self))
 		pacer_note_lifetime(&self->pacer, task->time - thread->started);
 	/* An untimed sample must fall after an exec or a mapping, and before an exit. */
 	if (table == TABLE_MAPPINGS || (task && task->change != TASK_EXIT))
@@ -130,7 +129,7 @@ static void review(struct collector *self, u64 time)
 	self->reviewed = time;
 	if (self->started)
 		pacer_review(&self->pacer,
-			     has_own_timers(self) &&
+			     timer_slows_switches(self) &&
 				     switches_often(&self->switching, &self->tracker->spaces, time),
 			     now());
 	modules_trim(&self->tracker->modules);
@@ -149,20 +148,27 @@ static u64 next_turn(const struct collector *self, u64 time)
 					      : 5 * rate_periods[MAX(self->rate, FIRST_RATE)]);
 }
 
+static void collect(struct backend *backend)
+{
+	struct collector *self = (struct collector *)backend;
+
+	/* A burst ends before our own work, and starts after it. */
+	if (self->pacer.burst_start)
+		pace(self);
+	gather(self, now());
+	tracker_tick(self->tracker);
+}
+
 static u64 turn(struct backend *backend)
 {
 	struct collector *self = (struct collector *)backend;
 	u64 time = now();
 
-	/* A burst ends before our own work, and starts after it. */
-	if (self->pacer.burst_start)
-		pace(self);
-	gather(self, time);
-	tracker_tick(self->tracker);
 	if (time - self->reviewed >= RATE_REVIEW)
 		review(self, time);
 	pace(self);
 	prober_start(&self->prober, time);
+	backend->needs_quiet = self->prober.deadline || self->pacer.burst_start;
 	return next_turn(self, time);
 }
 
@@ -176,6 +182,7 @@ static void close_collector(struct backend *backend)
 	samplers_close(&self->samplers);
 	if (self->tracer->conclude && self->started)
 		self->tracer->conclude(self->tracer, &self->observer);
+	self->tracker->poller = NULL;
 	self->tracer->close(self->tracer);
 	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)
 		sink_fact(
@@ -223,11 +230,19 @@ static void describe(struct collector *self, const struct collector_options *opt
 		describe_memory_blocks(scope->root, out);
 }
 
-struct backend *collector_open(const struct collector_options *options, struct session *session,
-			       struct error *fallback, struct error *error)
+static struct backend *open_collector(const void *context, struct session *session,
+				      struct error *error)
 {
+	const struct collector_options *options = context;
+	struct error *fallback = &session->fallback;
 	const struct scope *scope = session->scope;
 	struct tracker *tracker = &session->tracker;
+
+	if (session->backend_count) {
+		error_set(error, 0, "the contention backend must be the first");
+		return NULL;
+	}
+
 	struct tracer *tracer = choose_tracer(options, scope, &session->target, fallback, error);
 
 	if (!tracer)
@@ -236,7 +251,7 @@ struct backend *collector_open(const struct collector_options *options, struct s
 	struct collector *self = NEW(struct collector);
 
 	*self = (struct collector){
-		.backend = { tracer->wake_fd, start, turn, close_collector },
+		.backend = { tracer->wake_fd, start, collect, turn, close_collector, false },
 		.observer = { { take_rows }, take_stop },
 		.tracer = tracer,
 		.tracker = tracker,
@@ -249,7 +264,8 @@ struct backend *collector_open(const struct collector_options *options, struct s
 		.own_pid = getpid(),
 		.notes_nodes = scope->topology.nodes > 1,
 	};
-	tracker->describes = tracer->stream && scope_is_attached(scope);
+	tracker->poller = tracer->poller;
+	tracker->describes = !tracer->poller && scope_is_attached(scope);
 	prober_init(&self->prober, tracer, tracker,
 		    MAX(options->line_size, scope->topology.line_size));
 	if (!open_samplers(self, options, scope->root, fallback, error)) {
@@ -260,4 +276,9 @@ struct backend *collector_open(const struct collector_options *options, struct s
 		spaces_process(&tracker->spaces, *pid);
 	describe(self, options, scope);
 	return &self->backend;
+}
+
+struct backend_request contention_backend(const struct collector_options *options)
+{
+	return (struct backend_request){ open_collector, options };
 }

@@ -13,6 +13,5 @@ struct collector_options {
 	u32 line_size; /* 0 for the machine's */
 };
 
-/* `fallback` gets a message if the user should know why a better backend was not used. */
-struct backend *collector_open(const struct collector_options *options, struct session *session,
-			       struct error *fallback, struct error *error);
+/* It must be a session's first backend. The options must outlive the session. */
+struct backend_request contention_backend(const struct collector_options *options);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* The call's number, its six arguments, sp and ip. Outside a call, only -1, sp and ip. */
-static size_t read_system_call(const struct watched_thread *thread, u64 words[SYSCALL_WORDS])
+static size_t read_system_call(const struct scheduled_thread *thread, u64 words[SYSCALL_WORDS])
 {
 	char text[256], *rest = text;
 	size_t count = 0;
@@ -29,10 +29,11 @@ static size_t read_system_call(const struct watched_thread *thread, u64 words[SY
 	return count;
 }
 
-static u32 read_stack(struct tracker *tracker, const struct watched_thread *thread, u64 sp, u64 ip)
+static u32 read_stack(struct tracker *tracker, const struct scheduled_thread *thread, u64 sp,
+		      u64 ip, u64 time)
 {
 	const struct arch *arch = tracker->unwinder.arch;
-	struct process *process = spaces_process(&tracker->spaces, thread->pid);
+	struct process *process = tracker_process_at(tracker, thread->pid, ip, time);
 	struct registers registers = { .ip = ip };
 	u64 frames[MAX_STACK_DEPTH + 1] = { ip };
 	u8 bytes[STACK_COPY];
@@ -50,20 +51,7 @@ static u32 read_stack(struct tracker *tracker, const struct watched_thread *thre
 	return number_stack(&tracker->stacks, frames, depth + 1, tracker->out);
 }
 
-/* Without perf events nothing announces new code, so the maps are read when the unknown turns up.
- */
-static void refresh_mappings(struct sched_recorder *recorder, const struct watched_thread *thread,
-			     u64 ip)
-{
-	struct tracker *tracker = &recorder->session->tracker;
-	const struct mapping *known =
-		process_mapping(spaces_process(&tracker->spaces, thread->pid), ip);
-
-	if (!known || !(known->flags & MAPPING_EXECUTABLE))
-		describe_mappings(thread->pid, recorder->latest, &tracker->describer);
-}
-
-void sched_look_at(struct sched_recorder *recorder, struct watched_thread *thread, u64 weight)
+void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thread, u64 weight)
 {
 	struct tracker *tracker = &recorder->session->tracker;
 	u64 words[SYSCALL_WORDS] = { 0 };
@@ -71,8 +59,8 @@ void sched_look_at(struct sched_recorder *recorder, struct watched_thread *threa
 	struct thread_stat stat;
 
 	/* The kernel answers only if the thread stays asleep while it is being asked. */
-	for (int tries = 1; !count && !errno && thread->stirred > MAX_TRIES && tries < MAX_TRIES;
-	     tries++)
+	for (int tries = 1;
+	     !count && !errno && thread->recent_switches > MAX_TRIES && tries < MAX_TRIES; tries++)
 		count = read_system_call(thread, words);
 	if (errno == EACCES || errno == EPERM)
 		recorder->denied = thread->seen = true;
@@ -80,17 +68,14 @@ void sched_look_at(struct sched_recorder *recorder, struct watched_thread *threa
 		thread->seen |= count >= 3;
 		return;
 	}
-	tracker_saw(tracker, &(struct sample){ .time = recorder->latest,
-					       .pid = thread->pid,
-					       .tid = thread->key });
-	if (recorder->options.source == SOURCE_PROC)
-		refresh_mappings(recorder, thread, words[count - 1]);
 
-	struct sleep_site row = { .time = recorder->latest,
+	/* Polled mappings are known to hold only now, and the site must not come before them. */
+	u64 time = tracker->poller ? now() : recorder->latest;
+	struct sleep_site row = { .time = time,
 				  .address = words[0] == SYS_futex ? words[1] : 0,
 				  .pid = thread->pid,
 				  .stack = read_stack(tracker, thread, words[count - 2],
-						      words[count - 1]) };
+						      words[count - 1], time) };
 
 	row.blocked = recorder->options.source >= SOURCE_RECORDS && !row.address &&
 		      read_thread_stat(thread->pid, thread->key, &stat) && stat.state == 'D';
@@ -120,31 +105,37 @@ static bool read_totals(u32 tid, struct totals_row *row)
 	return found;
 }
 
-void sched_put_totals(struct sched_recorder *recorder, struct watched_thread *thread)
+void sched_put_totals(struct sched_recorder *recorder, struct scheduled_thread *thread)
 {
 	const struct totals_row *before = &thread->before;
 	struct totals_row row;
 
-	thread->fresh = false;
+	thread->totals_are_stale = false;
 	if (!read_totals(thread->key, &row) || row.run_time < before->run_time)
 		return;
 	thread->totals_read = row.time;
-	sink_put(&recorder->session->writer.sink, TABLE_TOTALS,
+	sink_put(recorder->session->tracker.out, TABLE_TOTALS,
 		 &(struct totals_row){ row.time, row.run_time - before->run_time,
 				       row.wait_time - before->wait_time,
 				       row.sleeps - before->sleeps,
 				       row.preemptions - before->preemptions, row.tid });
 }
 
-static struct watched_thread *adopt(struct sched_recorder *recorder, u32 tid,
-				    const struct thread_stat *stat, bool first, u64 time)
+static enum switch_change first_change(const struct sched_recorder *recorder,
+				       const struct thread_stat *stat)
 {
-	struct watched_thread *thread = hashmap_get(&recorder->threads, tid);
-	bool polling = recorder->options.source == SOURCE_PROC;
-	u8 change = polling		 ? SWITCH_BORN
-		    : stat->state == 'R' ? SWITCH_IN
-		    : stat->state == 'D' ? SWITCH_BLOCKED
-					 : SWITCH_ASLEEP;
+	if (recorder->options.source == SOURCE_PROC)
+		return SWITCH_BORN;
+	if (stat->state == 'R')
+		return SWITCH_IN;
+	return stat->state == 'D' ? SWITCH_BLOCKED : SWITCH_ASLEEP;
+}
+
+static struct scheduled_thread *adopt(struct sched_recorder *recorder, u32 tid,
+				      const struct thread_stat *stat, bool first, u64 time)
+{
+	struct scheduled_thread *thread = hashmap_get(&recorder->threads, tid);
+	u8 change = first_change(recorder, stat);
 
 	thread->pid = process_of_thread(tid);
 	hashmap_get(&recorder->processes, thread->pid);
@@ -157,28 +148,36 @@ static struct watched_thread *adopt(struct sched_recorder *recorder, u32 tid,
 	return thread;
 }
 
-static void note_name(struct sched_recorder *recorder, struct watched_thread *thread,
-		      const char *name)
+/* Without perf events, each poll stands in for the switches since the one before. */
+static void account_for_poll(struct sched_recorder *recorder, u64 time, u64 interval)
 {
-	u64 hash = hash_bytes(name, strlen(name));
+	vec_each (thread, &recorder->threads) {
+		sched_put_totals(recorder, thread);
+		if (thread->polled != time) {
+			sched_put(recorder, (struct switch_row){ .time = time - interval / 2,
+								 .tid = thread->key,
+								 .cpu = UNKNOWN_CPU,
+								 .change = SWITCH_EXITED });
+			thread_names_forget(&recorder->session->tracker.names, thread->key);
+		} else if (thread->asleep && !recorder->options.no_stacks) {
+			sched_look_at(recorder, thread, interval);
+		}
+	}
+	hashmap_remove_if(&recorder->threads, thread, thread->polled != time);
+}
 
-	if (hash != thread->name_hash)
-		tracker_take(&recorder->session->tracker, TABLE_TASKS,
-			     &(struct task_row){ .time = recorder->latest,
-						 .name = name,
-						 .pid = thread->pid,
-						 .tid = thread->key,
-						 .change = TASK_NAME });
-	thread->name_hash = hash;
+static u64 time_since_last_poll(const struct sched_recorder *recorder, u64 time)
+{
+	if (recorder->last_poll)
+		return time - recorder->last_poll;
+	return recorder->from_exec ? time - recorder->session->began : 0;
 }
 
 void sched_poll(struct sched_recorder *recorder, bool first)
 {
 	AUTO_VEC u32_vec tids = { 0 };
-	u64 time = now(), previous = recorder->last_poll
-					     ?: recorder->from_exec ? recorder->session->began
-								    : time;
-	u64 between = previous + (time - previous) / 2; /* the best guess for what happened since */
+	u64 time = now(), interval = time_since_last_poll(recorder, time);
+	u64 between = time - interval / 2; /* the best guess for what happened since */
 
 	scope_descendants(recorder->session->scope, &tids);
 	vec_each (tid, &tids) {
@@ -186,26 +185,17 @@ void sched_poll(struct sched_recorder *recorder, bool first)
 
 		if (!read_thread_stat(*tid, *tid, &stat))
 			continue;
-		struct watched_thread *thread = hashmap_find(&recorder->threads, *tid);
+		struct scheduled_thread *thread = hashmap_find(&recorder->threads, *tid);
 
 		if (!thread && stat.state == 'Z')
 			continue;
-		thread = thread ?: adopt(recorder, *tid, &stat, first, between);
-		note_name(recorder, thread, stat.name);
+		if (!thread)
+			thread = adopt(recorder, *tid, &stat, first, between);
+		tracker_name_thread(&recorder->session->tracker, thread->pid, *tid, stat.name,
+				    time);
 		thread->polled = stat.state == 'Z' ? 0 : time;
 		thread->asleep = stat.state != 'R' && stat.state != 'Z';
 	}
-	if (recorder->options.source != SOURCE_PROC)
-		return;
-	vec_each (thread, &recorder->threads) {
-		sched_put_totals(recorder, thread);
-		if (thread->polled != time)
-			sched_put(recorder, (struct switch_row){ .time = between,
-								 .tid = thread->key,
-								 .cpu = UNKNOWN_CPU,
-								 .change = SWITCH_EXITED });
-		else if (thread->asleep && !recorder->options.no_stacks)
-			sched_look_at(recorder, thread, time - previous);
-	}
-	hashmap_remove_if(&recorder->threads, thread, thread->polled != time);
+	if (recorder->options.source == SOURCE_PROC)
+		account_for_poll(recorder, time, interval);
 }

@@ -5,6 +5,7 @@
 
 enum {
 	RING_SIZE = 2 << 20,
+	MIN_RING_SIZE = 128 << 10,
 	LOOKING_SHARE = 40,
 	/* Past this many rows in a period, wake-ups are traced only in one period of so many. */
 	BUSY_PERIOD_ROWS = 2000,
@@ -19,12 +20,12 @@ const char *const sched_source_names[] = { "sched_stat", "sched_switch", "switch
 void sched_put(struct sched_recorder *recorder, struct switch_row row)
 {
 	row.time = recorder->latest = MAX(row.time, recorder->latest);
-	sink_put(&recorder->session->writer.sink, TABLE_SWITCHES, &row);
+	sink_put(recorder->session->tracker.out, TABLE_SWITCHES, &row);
 }
 
 static void take_switch(struct sched_recorder *recorder, const struct switch_row *row)
 {
-	struct watched_thread *thread = hashmap_find(&recorder->threads, row->tid);
+	struct scheduled_thread *thread = hashmap_find(&recorder->threads, row->tid);
 
 	if (!thread)
 		return;
@@ -33,8 +34,8 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
 		if (row->change != SWITCH_WOKEN)
 			thread->on_cpu = row->change == SWITCH_IN;
 		thread->seen = false;
-		thread->fresh = true;
-		thread->stirred++;
+		thread->totals_are_stale = true;
+		thread->recent_switches++;
 		recorder->period_rows++;
 	}
 	sched_put(recorder, *row);
@@ -46,7 +47,7 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
  */
 static void take_switch_record(struct sched_recorder *recorder, const struct switch_row *row)
 {
-	const struct watched_thread *thread = hashmap_find(&recorder->threads, row->tid);
+	const struct scheduled_thread *thread = hashmap_find(&recorder->threads, row->tid);
 
 	if (recorder->options.source == SOURCE_RECORDS ||
 	    (thread && !thread->on_cpu && row->change == SWITCH_IN))
@@ -55,7 +56,7 @@ static void take_switch_record(struct sched_recorder *recorder, const struct swi
 
 static void take_task(struct sched_recorder *recorder, const struct task_row *task)
 {
-	struct watched_thread *thread = hashmap_find(&recorder->threads, task->tid);
+	struct scheduled_thread *thread = hashmap_find(&recorder->threads, task->tid);
 	struct switch_row row = { .time = task->time, .tid = task->tid, .cpu = UNKNOWN_CPU };
 
 	if (task->change == TASK_EXIT && thread) {
@@ -91,6 +92,35 @@ static bool is_ours(struct sched_recorder *recorder, enum table_id table, const 
 	return process && task->change != TASK_START;
 }
 
+/* A tracer that polls knows only of the threads that it has sampled, so it needs our names. */
+static void add_name(struct tracker *tracker, const struct task_row *task)
+{
+	const char *name = task->name;
+
+	if (task->change == TASK_START)
+		name = thread_names_get(&tracker->names, task->parent_tid);
+	if (task->change == TASK_EXIT)
+		thread_names_forget(&tracker->names, task->tid);
+	else
+		tracker_name_thread(tracker, task->pid, task->tid, name, task->time);
+}
+
+static void pass_on(struct sched_recorder *recorder, enum table_id table, const void *row)
+{
+	struct tracker *tracker = &recorder->session->tracker;
+
+	if (recorder->is_first) {
+		tracker_take(tracker, table, row);
+	} else if (table == TABLE_TASKS && tracker->poller) {
+		add_name(tracker, row);
+	} else if (table == TABLE_LOSSES) {
+		struct loss loss = *(const struct loss *)row;
+
+		loss.kind = LOSS_SWITCHES;
+		sink_put(tracker->out, table, &loss);
+	}
+}
+
 static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
 	struct sched_recorder *recorder = CONTAINER_OF(sink, struct sched_recorder, sink);
@@ -101,7 +131,7 @@ static void take_row(struct sink *sink, enum table_id table, const void *row, si
 	if (table == TABLE_SWITCHES)
 		take_switch_record(recorder, row);
 	else
-		tracker_take(&recorder->session->tracker, table, row);
+		pass_on(recorder, table, row);
 	if (table == TABLE_TASKS)
 		take_task(recorder, row);
 }
@@ -147,6 +177,20 @@ static void close_stream(struct sched_recorder *recorder)
 	recorder->backend.wake_fd = -1;
 }
 
+/* Beside another backend, leaves half of the memory that we may lock to its probes. */
+static size_t ring_size(const struct sched_recorder *recorder)
+{
+	size_t size = RING_SIZE, cpus = recorder->session->scope->cpus.count;
+	struct rlimit limit;
+
+	if (recorder->is_first)
+		return size;
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	while (size > MIN_RING_SIZE && size * cpus > limit.rlim_cur / 2)
+		size /= 2;
+	return size;
+}
+
 static bool open_source(struct sched_recorder *recorder, enum sched_source source,
 			struct error *error)
 {
@@ -163,7 +207,7 @@ static bool open_source(struct sched_recorder *recorder, enum sched_source sourc
 			error,
 			"the sched_stat tracepoints need CONFIG_SCHEDSTATS and `sudo sysctl kernel.sched_schedstats=1`");
 	bool opened = stream_open(&recorder->stream, traces ? &recorder->everywhere : scope,
-				  RING_SIZE, error) &&
+				  ring_size(recorder), error) &&
 		      (!traces || open_tracepoints(recorder, source, error)) &&
 		      stream_add_switches(&recorder->stream, &recorder->switches,
 					  recorder->from_exec, error);
@@ -203,10 +247,12 @@ static void pace_wakeups(struct sched_recorder *recorder, u64 time)
 
 	if (time - recorder->period_start < TOTALS_INTERVAL)
 		return;
-	bool paused = recorder->period_rows * TOTALS_INTERVAL / (time - recorder->period_start) >
-			      BUSY_PERIOD_ROWS &&
-		      ++recorder->periods % WAKEUP_SHARE;
 
+	u64 rows = recorder->period_rows * TOTALS_INTERVAL / (time - recorder->period_start);
+	bool paused = false;
+
+	if (rows > BUSY_PERIOD_ROWS)
+		paused = ++recorder->periods % WAKEUP_SHARE != 0;
 	for (size_t i = 0; paused != recorder->wakeups_paused && i < ARRAY_SIZE(paced); i++)
 		stream_enable(&recorder->points[paced[i]].event, !paused);
 	/* Among so many switches, the few gaps that these would fill are short. */
@@ -214,10 +260,11 @@ static void pace_wakeups(struct sched_recorder *recorder, u64 time)
 		stream_enable(&recorder->switches, !paused);
 	if (paused && !recorder->wakeups_sampled)
 		sink_fact(
-			&recorder->session->writer.sink, "note",
+			recorder->session->tracker.out, "note",
 			"The threads switched so often that only some wake-ups were traced. Wakers, delays and waiting time are estimated from that sample.",
 			0);
-	recorder->wakeups_sampled |= recorder->wakeups_paused = paused;
+	recorder->wakeups_paused = paused;
+	recorder->wakeups_sampled |= paused;
 	recorder->period_start = time;
 	recorder->period_rows = 0;
 }
@@ -226,15 +273,28 @@ static void look(struct sched_recorder *recorder, u64 time, u64 interval)
 {
 	vec_each (thread, &recorder->threads) {
 		/* One that switches often may have fallen asleep since its last record. */
-		if ((thread->asleep || thread->stirred) && !thread->seen &&
+		if ((thread->asleep || thread->recent_switches) && !thread->seen &&
 		    !recorder->options.no_stacks)
 			sched_look_at(recorder, thread, interval);
-		thread->stirred = 0;
+		thread->recent_switches = 0;
 		/* Where wake-ups are not traced, the wait after one is taken from /proc. */
-		if (misses_wakeups(recorder) && thread->fresh &&
+		if (misses_wakeups(recorder) && thread->totals_are_stale &&
 		    time - thread->totals_read >= TOTALS_INTERVAL)
 			sched_put_totals(recorder, thread);
 	}
+}
+
+static u64 time_to_next_look(struct sched_recorder *recorder, u64 cost_of_this_look)
+{
+	/* The lesser of two, because the first sight of a file costs far more than later ones. */
+	u64 cost = MIN(recorder->last_cost, cost_of_this_look);
+	u64 mean = MAX(LOOK_INTERVAL, MIN(LOOKING_SHARE * cost, TOTALS_INTERVAL + 4 * cost));
+
+	recorder->last_cost = cost_of_this_look;
+	if (recorder->options.no_stacks && recorder->options.source != SOURCE_PROC)
+		mean = TOTALS_INTERVAL;
+	/* At random, or a program with a steady beat would always be caught at one place. */
+	return mean / 2 + rand_r(&recorder->seed) % mean;
 }
 
 static u64 turn(struct backend *backend)
@@ -261,26 +321,15 @@ static u64 turn(struct backend *backend)
 		modules_trim(&recorder->session->tracker.modules);
 		recorder->trimmed = time;
 	}
-	/* The lesser of two, because the first sight of a file costs far more than later ones. */
-	u64 earlier = recorder->last_cost;
-
-	recorder->last_cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - spent;
-	spent = MIN(earlier, recorder->last_cost);
-
-	/* At random moments, or a program with a steady beat would always be caught at one place.
-	 */
-	u64 mean = recorder->options.no_stacks && source != SOURCE_PROC
-			   ? TOTALS_INTERVAL
-			   : MAX(LOOK_INTERVAL,
-				 MIN(LOOKING_SHARE * spent, TOTALS_INTERVAL + 4 * spent));
-
-	return recorder->next_look = time + mean / 2 + rand_r(&recorder->seed) % mean;
+	recorder->next_look =
+		time + time_to_next_look(recorder, clock_read(CLOCK_THREAD_CPUTIME_ID) - spent);
+	return recorder->next_look;
 }
 
 static void close_recorder(struct backend *backend)
 {
 	struct sched_recorder *recorder = (struct sched_recorder *)backend;
-	struct sink *out = &recorder->session->writer.sink;
+	struct sink *out = recorder->session->tracker.out;
 
 	if (recorder->backend.wake_fd >= 0)
 		stream_drain(&recorder->stream, &recorder->sink);
@@ -296,31 +345,57 @@ static void close_recorder(struct backend *backend)
 			0);
 	hashmap_free(&recorder->threads);
 	hashmap_free(&recorder->sites);
+	if (recorder->is_first)
+		recorder->session->tracker.poller = NULL;
+	poller_free(&recorder->poller);
 	free(recorder);
 }
 
-struct backend *sched_recorder_open(const struct sched_options *options, struct session *session,
-				    struct error *error)
+static bool open_wanted_source(struct sched_recorder *recorder, enum sched_source wanted,
+			       struct error *error)
 {
-	struct sched_recorder *recorder = NEW(struct sched_recorder);
+	if (wanted != SOURCE_BEST)
+		return open_source(recorder, wanted, error);
+	for (enum sched_source source = 0; source < SOURCE_BEST; source++)
+		if (open_source(recorder, source, error))
+			return true;
+	return false;
+}
 
-	*recorder = (struct sched_recorder){ .backend = { -1, start, turn, close_recorder },
-					     .session = session,
-					     .options = *options,
-					     .sink = { take_row },
-					     .from_exec = !scope_is_attached(session->scope) &&
-							  !session->options.delay };
-	session->tracker.describes = !recorder->from_exec;
+static struct backend *open_recorder(const void *context, struct session *session,
+				     struct error *error)
+{
+	const struct sched_options *options = context;
+	struct sched_recorder *recorder = NEW(struct sched_recorder);
+	struct tracker *tracker = &session->tracker;
+
+	*recorder = (struct sched_recorder){
+		.backend = { .wake_fd = -1, .start = start, .turn = turn, .close = close_recorder },
+		.session = session,
+		.options = *options,
+		.is_first = !session->backend_count,
+		.poller.ignores_sanitizers = true,
+		.sink = { take_row },
+		.from_exec = !scope_is_attached(session->scope) && !session->options.delay,
+	};
 	if (recorder->from_exec)
 		hashmap_get(&recorder->processes, session->scope->launched);
-	for (enum sched_source source = options->source % SOURCE_BEST;
-	     !open_source(recorder, source, error); source++) {
-		if (options->source == SOURCE_BEST)
-			continue;
+	if (!open_wanted_source(recorder, options->source, error)) {
 		close_recorder(&recorder->backend);
 		return NULL;
 	}
-	sink_fact(&session->writer.sink, "sched_source",
-		  sched_source_names[recorder->options.source], recorder->options.source);
+
+	enum sched_source source = recorder->options.source;
+
+	if (recorder->is_first && source == SOURCE_PROC)
+		tracker->poller = &recorder->poller;
+	else if (recorder->is_first)
+		tracker->describes = !recorder->from_exec;
+	sink_fact(tracker->out, "sched_source", sched_source_names[source], source);
 	return &recorder->backend;
+}
+
+struct backend_request sleep_backend(const struct sched_options *options)
+{
+	return (struct backend_request){ open_recorder, options };
 }

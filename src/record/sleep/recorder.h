@@ -20,13 +20,15 @@ struct sched_options {
 	bool no_stacks;
 };
 
-struct watched_thread {
-	u32 key, pid;
-	bool asleep, seen; /* in this sleep */
-	bool on_cpu;
-	bool fresh;  /* it has switched since its totals were read */
-	u32 stirred; /* how often, since the last look */
-	u64 totals_read, polled, name_hash;
+struct scheduled_thread {
+	u32 key; /* tid */
+	u32 pid;
+	bool asleep, on_cpu;
+	bool seen; /* we know where its present sleep is */
+	bool totals_are_stale;
+	u32 recent_switches; /* since the last look */
+	u64 totals_read;
+	u64 polled;		  /* when /proc last listed it */
 	struct totals_row before; /* what it had done before we came */
 };
 
@@ -42,13 +44,16 @@ struct sched_recorder {
 	struct backend backend;
 	struct session *session;
 	struct sched_options options;
-	struct scope
-		everywhere; /* with tracepoints: an event on each thread would slow its switches */
+	/* Otherwise another backend tells the tracker of tasks and mappings. */
+	bool is_first;
+	struct process_poller poller; /* the tracker's, if we are first and have no perf events */
+	/* For tracepoints, where an event on each thread would slow its switches. */
+	struct scope everywhere;
 	struct stream stream;
 	struct stream_event switches;
 	struct traced_point points[POINT_COUNT];
 	struct sink sink;
-	HASHMAP(struct watched_thread) threads;
+	HASHMAP(struct scheduled_thread) threads;
 	HASHMAP(struct known_site) sites;
 	HASHMAP(struct { u32 key; }) processes;
 	u32 last_site;
@@ -60,12 +65,12 @@ struct sched_recorder {
 	bool from_exec, started, denied;
 };
 
-struct backend *sched_recorder_open(const struct sched_options *options, struct session *session,
-				    struct error *error);
+/* The options must outlive the session. */
+struct backend_request sleep_backend(const struct sched_options *options);
 
 /* Between the files of this folder. */
 void sched_put(struct sched_recorder *recorder, struct switch_row row);
-void sched_look_at(struct sched_recorder *recorder, struct watched_thread *thread, u64 weight);
-void sched_put_totals(struct sched_recorder *recorder, struct watched_thread *thread);
+void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thread, u64 weight);
+void sched_put_totals(struct sched_recorder *recorder, struct scheduled_thread *thread);
 /* Learns the threads and their states from /proc. */
 void sched_poll(struct sched_recorder *recorder, bool first);

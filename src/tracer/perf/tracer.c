@@ -251,6 +251,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		.name = "perf",
 		.wake_fd = self->stream.wake_fd,
 		.trap_cost = self->arch ? perf_trap_cost(self->arch) : 0,
+		.timer_slows_switches = true,
 		.stream = &self->stream,
 		.set_rate = set_rate,
 		.arm = arm,

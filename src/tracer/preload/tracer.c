@@ -263,6 +263,8 @@ static void close_tracer(struct tracer *tracer)
 {
 	struct preload_tracer *self = (struct preload_tracer *)tracer;
 
+	if (self->sampling)
+		ask_for_usual_latency();
 	mailbox_close(&self->mailbox);
 	poller_free(&self->poller);
 	parked_probes_free(&self->probes);
@@ -330,6 +332,7 @@ struct tracer *preload_tracer_open(const struct tracer_options *options, struct 
 		.name = "preload",
 		.wake_fd = self->mailbox.wake_fd,
 		.trap_cost = self->tracer.trap_cost,
+		.poller = &self->poller,
 		.set_rate = set_rate,
 		.arm = arm,
 		.disarm = disarm,

@@ -9,7 +9,7 @@ enum {
 	MAX_LOOKS = 96,
 	MAX_NEW_IDS = 16,
 	/* Scanning may take one part in this many of a CPU. */
-	SCAN_THRIFT = 400,
+	SCAN_SHARE = 400,
 };
 
 #define RECENTLY (100 * MILLISECOND)
@@ -22,6 +22,11 @@ static void tell(struct thread_list *thread_list, u32 pid, u32 tid, enum task_ch
 				 .value = change,
 				 .stop = { .time = time, .pid = pid, .tid = tid } };
 
+	if (!thread_names_update(&thread_list->names,
+				 &(struct task_row){ .name = name, .tid = tid, .change = change }))
+		return;
+	if (change == TASK_EXIT)
+		thread_names_forget(&thread_list->names, tid);
 	snprintf(notice.name, sizeof(notice.name), "%s", name);
 	outbox_put(thread_list->outbox, &notice);
 }
@@ -110,7 +115,7 @@ void thread_list_scan(struct thread_list *thread_list, u64 time)
 	}
 	thread_list->next_scan =
 		time +
-		MIN(SCAN_THRIFT * (clock_read(CLOCK_THREAD_CPUTIME_ID) - busy), MAX_SCAN_INTERVAL);
+		MIN(SCAN_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - busy), MAX_SCAN_INTERVAL);
 }
 
 static void look_at(struct thread_list *thread_list, struct listed_process *process,
@@ -127,10 +132,8 @@ static void look_at(struct thread_list *thread_list, struct listed_process *proc
 		}
 		process->stack_start = stat.stack_start;
 	}
-	if (thread->name_hash != hash_bytes(stat.name, strlen(stat.name))) {
-		thread->name_hash = hash_bytes(stat.name, strlen(stat.name));
-		tell(thread_list, process->key, thread->tid, TASK_NAME, time, stat.name);
-	}
+	thread->looked_at = true;
+	tell(thread_list, process->key, thread->tid, TASK_NAME, time, stat.name);
 	if (stat.state == 'S' && thread_list->note_sleeper)
 		thread_list->note_sleeper((pid_t)process->key, (pid_t)thread->tid);
 	if (stat.state != 'R')
@@ -154,7 +157,7 @@ void thread_list_find_running(struct thread_list *thread_list, struct listed_pro
 	process->turn += count > THREADS_PER_TURN ? THREADS_PER_TURN : 1;
 	for (size_t i = 0; i < count && looks < MAX_LOOKS; i++) {
 		struct listed_thread *thread = &process->threads.items[(process->turn + i) % count];
-		bool promising = time - thread->seen_running < RECENTLY || !thread->name_hash;
+		bool promising = time - thread->seen_running < RECENTLY || !thread->looked_at;
 
 		if (i >= THREADS_PER_TURN && (!promising || running->count >= thread_list->cpus))
 			continue;

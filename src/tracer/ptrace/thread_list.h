@@ -2,12 +2,14 @@
 /* The helper's picture of which processes and threads there are, and which of them are running. */
 #pragma once
 
+#include "os/thread_names.h"
 #include "tracer/ptrace/protocol.h"
 #include "util/hashmap.h"
 
 struct listed_thread {
 	u32 tid;
-	u64 seen_running, name_hash;
+	bool looked_at;
+	u64 seen_running;
 };
 
 struct listed_process {
@@ -23,6 +25,7 @@ struct listed_process {
 struct thread_list {
 	struct outbox *outbox; /* hears of starts, execs, names and exits */
 	HASHMAP(struct listed_process) processes;
+	thread_names names;
 	u32_vec known_pids; /* all that were in /proc at the last scan */
 	u64 next_scan;
 	u32 last_pid; /* that the kernel had handed out */

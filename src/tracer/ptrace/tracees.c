@@ -455,7 +455,7 @@ bool tracees_need_tracer(const struct tracees *tracees)
 	return false;
 }
 
-void ask_for_low_latency(void)
+static void set_time_slice(u64 slice)
 {
 	struct {
 		u32 size, policy;
@@ -467,7 +467,17 @@ void ask_for_low_latency(void)
 
 	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
 	    attributes.policy == SCHED_OTHER) {
-		attributes.runtime = 100 * MICROSECOND;
+		attributes.runtime = slice;
 		syscall(SYS_sched_setattr, 0, &attributes, 0);
 	}
+}
+
+void ask_for_low_latency(void)
+{
+	set_time_slice(100 * MICROSECOND);
+}
+
+void ask_for_usual_latency(void)
+{
+	set_time_slice(0);
 }

@@ -99,16 +99,18 @@ static enum policy policy_for(const struct polled_process *process)
 	return process->shares_memory ? POLICY_ALWAYS : POLICY_WHEN_THREADED;
 }
 
-static void refresh_mappings(struct ptrace_tracer *self, const struct thread_stop *stop)
+/* What the helper may do with a process depends on what it has mapped. */
+static void update_policy(struct ptrace_tracer *self, struct polled_process *process)
 {
-	enum policy before = policy_for(hashmap_get(&self->poller.processes, stop->pid));
-	enum policy policy = policy_for(poller_refresh(&self->poller, stop, &self->observer->sink));
+	enum policy policy = policy_for(process);
 
-	if (policy == before)
+	if (policy == process->policy)
 		return;
-	ask(self, &(struct request){ .type = REQUEST_POLICY, .value = policy, .pid = stop->pid });
+	process->policy = policy;
+	ask(self,
+	    &(struct request){ .type = REQUEST_POLICY, .value = policy, .pid = process->key });
 	if (policy == POLICY_NEVER)
-		note_letting_go(self, stop->pid, "its LeakSanitizer needs ptrace for itself");
+		note_letting_go(self, process->key, "its LeakSanitizer needs ptrace for itself");
 }
 
 static void take_task(struct ptrace_tracer *self, const struct notice *notice)
@@ -130,7 +132,8 @@ static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
 
 	if (notice->type == NOTICE_STOP &&
 	    (notice->stop.trap < 0 || (current && self->trap_count))) {
-		refresh_mappings(self, &notice->stop);
+		update_policy(self,
+			      poller_refresh(&self->poller, &notice->stop, &self->observer->sink));
 		self->observer->stopped(self->observer, &notice->stop);
 	} else if (notice->type == NOTICE_TASK) {
 		take_task(self, notice);
@@ -240,6 +243,7 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 		.tracer = { .name = "ptrace",
 			    .wake_fd = -1,
 			    .trap_cost = trap_cost,
+			    .poller = &self->poller,
 			    .set_rate = set_rate,
 			    .arm = arm,
 			    .disarm = disarm,
