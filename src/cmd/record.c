@@ -5,7 +5,7 @@
 #include "cmd/commands.h"
 #include "os/sysfs.h"
 #include "record/contention/choice.h"
-#include "record/heap/observer.h"
+#include "record/heap/reader.h"
 #include "record/sleep/recorder.h"
 
 #include <errno.h>

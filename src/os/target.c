@@ -18,7 +18,7 @@ static const int forwarded[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGCONT };
 static const int terminal_stops[] = { SIGTSTP, SIGTTIN, SIGTTOU };
 
-/* Only a parent is told of a stop, so behind a guardian we have to look. */
+/* Only a parent is told of a stop, so behind a supervisor we have to look. */
 #define STOP_CHECK_INTERVAL (100 * MILLISECOND)
 
 static sigset_t terminal_stop_set(void)
@@ -92,7 +92,8 @@ static _Noreturn void exec_when_released(const struct target *target, int gate)
 	_exit(EXIT_OWN_FAILURE);
 }
 
-static _Noreturn void guard(const struct target *target, const struct guardian *guardian, int gate)
+static _Noreturn void supervise(const struct target *target, const struct supervisor *supervisor,
+				int gate)
 {
 	pid_t child = target->argv ? fork() : 0;
 
@@ -109,15 +110,15 @@ static _Noreturn void guard(const struct target *target, const struct guardian *
 	 * parent in another group of the same session for such a shell.
 	 */
 	setsid();
-	close_all_but(guardian->fds[0], guardian->fds[1]);
+	close_all_but(supervisor->fds[0], supervisor->fds[1]);
 	if (child >= 0)
-		guardian->run(guardian->context, child, target->guarded_end);
+		supervisor->run(supervisor->context, child, target->supervised_end);
 	_exit(0);
 }
 
 static pid_t own_child(const struct target *target)
 {
-	return target->guardian ? target->guardian : target->pid;
+	return target->supervisor ? target->supervisor : target->pid;
 }
 
 static void discard_child(struct target *target)
@@ -126,30 +127,30 @@ static void discard_child(struct target *target)
 		kill(target->pid, SIGKILL);
 		waitpid(own_child(target), NULL, 0);
 	}
-	if (target->guarded_end)
-		munmap(target->guarded_end, sizeof(*target->guarded_end));
+	if (target->supervised_end)
+		munmap(target->supervised_end, sizeof(*target->supervised_end));
 	close_at(&target->gate);
-	target->pid = target->guardian = 0;
-	target->guarded_end = NULL;
+	target->pid = target->supervisor = 0;
+	target->supervised_end = NULL;
 }
 
-bool target_fork(struct target *target, const struct guardian *guardian, struct error *error)
+bool target_fork(struct target *target, const struct supervisor *supervisor, struct error *error)
 {
 	int ends[2];
 
 	discard_child(target);
 	target->ended = false;
-	if (!target->argv && !guardian)
+	if (!target->argv && !supervisor)
 		return true;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(error, "cannot create a socket");
-	if (guardian) {
-		void *shared = mmap(NULL, sizeof(*target->guarded_end), PROT_READ | PROT_WRITE,
+	if (supervisor) {
+		void *shared = mmap(NULL, sizeof(*target->supervised_end), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-		target->guarded_end = checked(shared == MAP_FAILED ? NULL : shared);
-		target->guarded_end->status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
-		/* If the guardian is killed, the program becomes our child. */
+		target->supervised_end = checked(shared == MAP_FAILED ? NULL : shared);
+		target->supervised_end->status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
+		/* If the supervisor is killed, the program becomes our child. */
 		if (target->argv)
 			target->adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 	}
@@ -157,13 +158,13 @@ bool target_fork(struct target *target, const struct guardian *guardian, struct 
 	target->pid = fork();
 	if (target->pid == 0) {
 		close(target->gate);
-		if (guardian)
-			guard(target, guardian, ends[1]);
+		if (supervisor)
+			supervise(target, supervisor, ends[1]);
 		exec_when_released(target, ends[1]);
 	}
 	close(ends[1]);
-	if (guardian && target->pid > 0) {
-		target->guardian = target->pid;
+	if (supervisor && target->pid > 0) {
+		target->supervisor = target->pid;
 		if (read(target->gate, &target->pid, sizeof(target->pid)) != sizeof(target->pid))
 			target->pid = -1;
 	}
@@ -225,12 +226,12 @@ static void take_exit(struct target *target, pid_t pid, struct program_end end)
 
 	if (pid == target->pid) {
 		end_with(target, end);
-	} else if (pid == target->guardian) {
+	} else if (pid == target->supervisor) {
 		bool orphaned = waitid(P_PID, target->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 
-		target->guardian = 0;
+		target->supervisor = 0;
 		if (!orphaned)
-			end_with(target, *target->guarded_end);
+			end_with(target, *target->supervised_end);
 	} else if (pid == target->origin.pid) {
 		signal_origin_forget(&target->origin);
 	}
@@ -317,7 +318,7 @@ void target_wait_for_any(struct target *target, const int *fds, size_t count, u6
 	for (size_t i = 0; i < count; i++)
 		waits[i + 1] = (struct pollfd){ fds[i], POLLIN, 0 };
 	do {
-		bool looks = target->guardian && is_running_program(target);
+		bool looks = target->supervisor && is_running_program(target);
 		struct timespec timeout =
 			time_until(looks ? MIN(deadline, target->next_stop_check) : deadline);
 

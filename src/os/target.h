@@ -17,7 +17,7 @@ struct program_end {
  * A process between us and the program, in a session of its own. It keeps only the descriptors
  * named, and must reap `child`.
  */
-struct guardian {
+struct supervisor {
 	void (*run)(void *context, pid_t child, struct program_end *end);
 	void *context;
 	int fds[2];
@@ -26,11 +26,11 @@ struct guardian {
 struct target {
 	char *const *argv; /* NULL if there is no command: then only a signal ends the target */
 	pid_t pid;
-	pid_t guardian;
+	pid_t supervisor;
 	bool adopts;	    /* orphans among our descendants become our children */
 	pid_t stop_watcher; /* its SIGCONT is for us alone */
 	u64 next_stop_check;
-	struct program_end *guarded_end; /* shared with the guardian */
+	struct program_end *supervised_end; /* shared with the supervisor */
 	int gate;    /* a socket: our byte lets the child exec, and its errno comes back */
 	int signals; /* readable when target_update() has work */
 	bool ended;
@@ -45,8 +45,9 @@ struct target {
 
 /* Takes over the signals that would end us, and raises our limit on descriptors. */
 bool target_init(struct target *target, char *const *argv, struct error *error);
-/* Forks, and holds the child before its exec. `guardian` may be NULL. Replaces an earlier child. */
-bool target_fork(struct target *target, const struct guardian *guardian, struct error *error);
+/* Forks, and holds the child before its exec. `supervisor` may be NULL. Replaces an earlier child.
+ */
+bool target_fork(struct target *target, const struct supervisor *supervisor, struct error *error);
 /* Confines the held child, and so all that it will start, to these CPUs. */
 bool target_set_cpus(const struct target *target, const u32_vec *cpus, struct error *error);
 /* Lets the child exec. On failure error->code is the errno of the exec. */

@@ -2,13 +2,13 @@
 /*
  * A source of rows, which a session drives while the program runs.
  *
- * A session can have several. The first one tells the tracker of tasks and mappings. The others
+ * A session can have several. The first one tells the live state of tasks and mappings. The others
  * read them there, and add only what that one does not know.
  */
 #pragma once
 
 #include "os/scope.h"
-#include "record/tracker.h"
+#include "record/live_state.h"
 
 struct backend {
 	int wake_fd; /* readable when turn() should not wait for its time */

@@ -94,7 +94,7 @@ bool session_open(struct session *session, struct sink *out, struct error *error
 
 	namer_init(&session->namer, out);
 	namer_start_worker(&session->namer);
-	tracker_init(&session->tracker, arch_of_host(), &session->namer.sink);
+	live_init(&session->live, arch_of_host(), &session->namer.sink);
 	describe_machine(session);
 	command_store(&session->namer.sink, what, options->with_arguments);
 	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(session->scope));
@@ -158,7 +158,7 @@ static void take_turns_and_wait(struct session *session, u64 limit)
 	target_wait_for_any(&session->target, fds, fd_count, MIN(due, limit));
 }
 
-/* The first goes last, because the tracker may hold on to its poller. */
+/* The first goes last, because the live state may hold on to its poller. */
 static void close_backends(struct session *session)
 {
 	while (session->backend_count) {
@@ -208,7 +208,7 @@ void session_run(struct session *session)
 
 void session_store_names(struct session *session)
 {
-	namer_finish(&session->namer, &session->tracker.modules);
+	namer_finish(&session->namer, &session->live.modules);
 }
 
 void session_await_command(struct session *session)
@@ -220,7 +220,7 @@ void session_await_command(struct session *session)
 void session_free(struct session *session)
 {
 	close_backends(session);
-	tracker_free(&session->tracker);
+	live_free(&session->live);
 	namer_free(&session->namer);
 	target_close(&session->target);
 }

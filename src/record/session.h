@@ -31,8 +31,8 @@ struct session {
 	struct scope *scope;
 	u64 began, ended;
 	struct target target;
-	struct namer namer; /* between the tracker and the sink */
-	struct tracker tracker;
+	struct namer namer; /* between the live state and the sink */
+	struct live_state live;
 	struct backend *backends[MAX_BACKENDS];
 	size_t backend_count;
 	u64 next_tick;

@@ -57,9 +57,9 @@ struct thread_stop {
 };
 
 /* Hears of stops, and of tasks, mappings and losses as rows, all in order of time. */
-struct observer {
+struct tracer_listener {
 	struct sink sink;
-	void (*stopped)(struct observer *observer, const struct thread_stop *stop);
+	void (*stopped)(struct tracer_listener *listener, const struct thread_stop *stop);
 };
 
 struct armed_probe {
@@ -81,9 +81,9 @@ struct tracer {
 				  u64 window);
 	/* The next drain() reports the last hits. */
 	void (*disarm)(struct tracer *tracer);
-	void (*drain)(struct tracer *tracer, struct observer *observer);
+	void (*drain)(struct tracer *tracer, struct tracer_listener *listener);
 	/* Tells of what only shows at the end, after the last drain(). May be NULL. */
-	void (*conclude)(struct tracer *tracer, struct observer *observer);
+	void (*conclude)(struct tracer *tracer, struct tracer_listener *listener);
 	void (*close)(struct tracer *tracer);
 	struct stream *stream; /* that further perf events can join, or NULL */
 };

@@ -161,7 +161,7 @@ class WithoutShell(Case):
             self.memc2c(*command.split(), build("stopper.c"), int(signal.SIGTSTP), status=7,
                         start_new_session=True, timeout=20)
 
-    def test_the_witness_or_the_guardian_is_killed(self):
+    def test_the_witness_or_the_supervisor_is_killed(self):
         for victim in 0, 1:
             process = self.launch(GUARDED)
             pid = children(process.pid)[victim]

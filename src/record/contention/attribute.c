@@ -13,7 +13,7 @@ static void read_code(struct attributor *self, u32 pid, const struct mapping *ma
 
 	size_t size = MIN(sizeof(code->bytes), mapping->start + mapping->size - code->address);
 	/* The file is there even when the process has already exited. */
-	struct module *module = modules_get(&self->tracker->modules, mapping);
+	struct module *module = modules_get(&self->live->modules, mapping);
 	ssize_t got = module ? pread(module->fd, code->bytes, size,
 				     (off_t)(code->address - mapping->start + mapping->offset))
 			     : 0;
@@ -25,7 +25,7 @@ static const struct blame *blame_at(struct attributor *self, const struct thread
 {
 	static const struct blame nothing;
 	const struct mapping *mapping =
-		process_mapping(spaces_process(&self->tracker->spaces, stop->pid), ip);
+		process_mapping(spaces_process(&self->live->spaces, stop->pid), ip);
 
 	if (!mapping || !(mapping->flags & MAPPING_EXECUTABLE))
 		return &nothing;
@@ -38,7 +38,7 @@ static const struct blame *blame_at(struct attributor *self, const struct thread
 	if (stop->time >= cached->expires) {
 		read_code(self, stop->pid, mapping, ip, &code);
 		blame_find(self->arch, &code, ip, &cached->blame);
-		cached->expires = modules_get(&self->tracker->modules, mapping)
+		cached->expires = modules_get(&self->live->modules, mapping)
 					  ? UINT64_MAX
 					  : stop->time + JIT_CODE_LIFETIME;
 	}
@@ -62,8 +62,8 @@ static void describe(struct attributor *self, const struct thread_stop *stop,
 		return;
 	sample->address = operand_address(operand, &stop->registers) & self->arch->address_mask;
 	if (operand->thread_relative) {
-		u64 pointer = tracker_thread_pointer(
-			self->tracker, spaces_thread(&self->tracker->spaces, stop->pid, stop->tid));
+		u64 pointer = live_thread_pointer(
+			self->live, spaces_thread(&self->live->spaces, stop->pid, stop->tid));
 
 		sample->address = pointer ? pointer + sample->address : 0;
 	} else if (operand->base != NO_REGISTER) {
@@ -154,7 +154,7 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 		.origin = trap ? trap->origin : ORIGIN_TIMER,
 	};
 
-	tracker_saw(attributor->tracker, &sample)->stack_pointer =
+	live_note_running(attributor->live, &sample)->stack_pointer =
 		stop->registers.value[attributor->arch->stack_pointer];
 	if (!trap)
 		attribute_timer(attributor, stop, &sample);
@@ -164,8 +164,8 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 		describe(attributor, stop, &blame_at(attributor, stop, sample.ip)->at, true,
 			 &sample);
 	if (stop->stack_size)
-		sample.stack = tracker_unwind(
-			attributor->tracker, stop->pid,
+		sample.stack = live_unwind(
+			attributor->live, stop->pid,
 			&(struct stack_copy){ &stop->registers, stop->stack, stop->stack_size, 0 });
 	return sample;
 }

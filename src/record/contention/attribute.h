@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/blame.h"
-#include "record/tracker.h"
+#include "record/live_state.h"
 #include "tracer/tracer.h"
 
 struct cached_blame {
@@ -16,7 +16,7 @@ struct cached_blame {
 
 struct attributor {
 	const struct arch *arch;
-	struct tracker *tracker;
+	struct live_state *live;
 	HASHMAP(struct cached_blame) cache;
 	u32 turn;
 };

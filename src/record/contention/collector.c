@@ -8,23 +8,23 @@
 #include "record/contention/pacer.h"
 #include "record/contention/prober.h"
 #include "record/contention/switching.h"
-#include "record/heap/observer.h"
+#include "record/heap/reader.h"
 #include "symbols/kernel.h"
 
 #define TURN_WITHOUT_TIMER (20 * MILLISECOND)
 
 struct collector {
 	struct backend backend;
-	struct observer observer;
+	struct tracer_listener listener;
 	struct tracer *tracer;
-	struct tracker *tracker;
+	struct live_state *live;
 	const struct hardware_backend *hardware; /* NULL if the timer does the survey */
 	struct samplers samplers;
 	struct attributor attributor;
 	struct prober prober;
 	struct pacer pacer;
 	struct switching switching;
-	struct heap_observer heap; /* has a tracker if it is in use */
+	struct heap_reader heap; /* has a live if it is in use */
 	unsigned rate;
 	bool started;
 	u64 reviewed;
@@ -35,16 +35,16 @@ struct collector {
 static void keep(struct collector *self, const struct sample *sample)
 {
 	self->samplers.last_time = MAX(self->samplers.last_time, sample->time);
-	sink_put(self->tracker->out, TABLE_SAMPLES, sample);
+	sink_put(self->live->out, TABLE_SAMPLES, sample);
 	if (self->notes_nodes && sample->kind)
-		tracker_note_node(self->tracker, sample);
-	if (self->heap.tracker && (sample->origin != ORIGIN_HARDWARE || sample_is_miss(sample)))
-		heap_observe(&self->heap, sample);
+		live_note_node(self->live, sample);
+	if (self->heap.live && (sample->origin != ORIGIN_HARDWARE || sample_is_miss(sample)))
+		heap_look_up(&self->heap, sample);
 }
 
-static void take_stop(struct observer *observer, const struct thread_stop *stop)
+static void take_stop(struct tracer_listener *listener, const struct thread_stop *stop)
 {
-	struct collector *self = CONTAINER_OF(observer, struct collector, observer);
+	struct collector *self = CONTAINER_OF(listener, struct collector, listener);
 
 	if (stop->pid == self->own_pid)
 		return;
@@ -64,9 +64,9 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	struct collector *self = CONTAINER_OF(samplers, struct collector, samplers);
 
 	if (sample->pid == self->own_pid ||
-	    (foreign && !hashmap_find(&self->tracker->spaces.processes, sample->pid)))
+	    (foreign && !hashmap_find(&self->live->spaces.processes, sample->pid)))
 		return;
-	tracker_saw(self->tracker, sample);
+	live_note_running(self->live, sample);
 	if (sample->origin == ORIGIN_HARDWARE) {
 		attribute_hardware(&self->attributor, sample);
 		prober_earn(&self->prober, SECOND / HARDWARE_FREQUENCY);
@@ -83,10 +83,10 @@ static bool timer_slows_switches(const struct collector *self)
 
 static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
-	struct collector *self = CONTAINER_OF(sink, struct collector, observer.sink);
+	struct collector *self = CONTAINER_OF(sink, struct collector, listener.sink);
 	const struct task_row *task = table == TABLE_TASKS ? row : NULL;
 	const struct live_thread *thread =
-		task ? hashmap_find(&self->tracker->spaces.threads, task->tid) : NULL;
+		task ? hashmap_find(&self->live->spaces.threads, task->tid) : NULL;
 
 	(void)count; /* tracers give one at a time */
 	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
@@ -95,7 +95,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 	/* An untimed sample must fall after an exec or a mapping, and before an exit. */
 	if (table == TABLE_MAPPINGS || (task && task->change != TASK_EXIT))
 		self->samplers.last_time = task ? task->time : ((const struct mapping *)row)->time;
-	tracker_take(self->tracker, table, row);
+	live_take(self->live, table, row);
 }
 
 static void pace(struct collector *self)
@@ -119,7 +119,7 @@ static void start(struct backend *backend)
 static void gather(struct collector *self, u64 time)
 {
 	prober_expire(&self->prober, time);
-	self->tracer->drain(self->tracer, &self->observer);
+	self->tracer->drain(self->tracer, &self->listener);
 	samplers_drain(&self->samplers);
 	prober_settle(&self->prober);
 }
@@ -130,9 +130,9 @@ static void review(struct collector *self, u64 time)
 	if (self->started)
 		pacer_review(&self->pacer,
 			     timer_slows_switches(self) &&
-				     switches_often(&self->switching, &self->tracker->spaces, time),
+				     switches_often(&self->switching, &self->live->spaces, time),
 			     now());
-	modules_trim(&self->tracker->modules);
+	modules_trim(&self->live->modules);
 	heap_review(&self->heap);
 }
 
@@ -156,7 +156,7 @@ static void collect(struct backend *backend)
 	if (self->pacer.burst_start)
 		pace(self);
 	gather(self, now());
-	tracker_tick(self->tracker);
+	live_tick(self->live);
 }
 
 static u64 turn(struct backend *backend)
@@ -181,15 +181,15 @@ static void close_collector(struct backend *backend)
 	gather(self, UINT64_MAX);
 	samplers_close(&self->samplers);
 	if (self->tracer->conclude && self->started)
-		self->tracer->conclude(self->tracer, &self->observer);
-	self->tracker->poller = NULL;
+		self->tracer->conclude(self->tracer, &self->listener);
+	self->live->poller = NULL;
 	self->tracer->close(self->tracer);
-	if (self->heap.tracker && !self->heap.found_shim && self->pacer.samples)
+	if (self->heap.live && !self->heap.found_shim && self->pacer.samples)
 		sink_fact(
-			self->tracker->out, "note",
+			self->live->out, "note",
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
 			0);
-	heap_observer_free(&self->heap);
+	heap_reader_free(&self->heap);
 	hashmap_free(&self->switching.threads);
 	prober_free(&self->prober);
 	attributor_free(&self->attributor);
@@ -216,7 +216,7 @@ static bool open_samplers(struct collector *self, const struct collector_options
 static void describe(struct collector *self, const struct collector_options *options,
 		     const struct scope *scope)
 {
-	struct sink *out = self->tracker->out;
+	struct sink *out = self->live->out;
 	struct mapping kernel;
 
 	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
@@ -224,8 +224,8 @@ static void describe(struct collector *self, const struct collector_options *opt
 	sink_fact(out, "probe_span", NULL, self->prober.candidates.line_size);
 	sink_fact(out, "heap", NULL, options->heap);
 	sink_fact(out, "call_chains", NULL, options->call_chains);
-	if (self->samplers.sees_kernel && kernel_describe(&self->tracker->modules, &kernel))
-		tracker_take(self->tracker, TABLE_MAPPINGS, &kernel);
+	if (self->samplers.sees_kernel && kernel_describe(&self->live->modules, &kernel))
+		live_take(self->live, TABLE_MAPPINGS, &kernel);
 	if (self->samplers.has_physical && self->notes_nodes)
 		describe_memory_blocks(scope->root, out);
 }
@@ -236,7 +236,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 	const struct collector_options *options = context;
 	struct error *fallback = &session->fallback;
 	const struct scope *scope = session->scope;
-	struct tracker *tracker = &session->tracker;
+	struct live_state *live = &session->live;
 
 	if (session->backend_count) {
 		error_set(error, 0, "the contention backend must be the first");
@@ -252,28 +252,28 @@ static struct backend *open_collector(const void *context, struct session *sessi
 
 	*self = (struct collector){
 		.backend = { tracer->wake_fd, start, collect, turn, close_collector, false },
-		.observer = { { take_rows }, take_stop },
+		.listener = { { take_rows }, take_stop },
 		.tracer = tracer,
-		.tracker = tracker,
-		.samplers = { tracer->stream, tracker->out, &tracker->stacks, take_event_sample,
+		.live = live,
+		.samplers = { tracer->stream, live->out, &live->stacks, take_event_sample,
 			      options->hardware, options->call_chains, .last_time = now() },
-		.attributor = { .arch = arch_of_host(), .tracker = tracker },
-		.heap = { .tracker = options->heap ? tracker : NULL },
+		.attributor = { .arch = arch_of_host(), .live = live },
+		.heap = { .live = options->heap ? live : NULL },
 		.pacer.rate = FIRST_RATE,
 		.rate = RATE_OFF,
 		.own_pid = getpid(),
 		.notes_nodes = scope->topology.nodes > 1,
 	};
-	tracker->poller = tracer->poller;
-	tracker->describes = !tracer->poller && scope_is_attached(scope);
-	prober_init(&self->prober, tracer, tracker,
+	live->poller = tracer->poller;
+	live->describes = !tracer->poller && scope_is_attached(scope);
+	prober_init(&self->prober, tracer, live,
 		    MAX(options->line_size, scope->topology.line_size));
 	if (!open_samplers(self, options, scope->root, fallback, error)) {
 		close_collector(&self->backend);
 		return NULL;
 	}
 	vec_each (pid, &scope->pids)
-		spaces_process(&tracker->spaces, *pid);
+		spaces_process(&live->spaces, *pid);
 	describe(self, options, scope);
 	return &self->backend;
 }

@@ -34,14 +34,14 @@ struct watched_thread {
 
 typedef VEC(struct watched_thread) thread_vec;
 
-void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *tracker,
+void prober_init(struct prober *prober, struct tracer *tracer, struct live_state *live,
 		 u32 line_size)
 {
 	double dearness = MAX((double)tracer->trap_cost / USUAL_TRAP_COST, 1);
 
 	*prober = (struct prober){
 		.tracer = tracer,
-		.tracker = tracker,
+		.live = live,
 		.candidates = { .line_size = line_size },
 		.budget = RESERVE * dearness,
 		.reserve = RESERVE * dearness,
@@ -68,7 +68,7 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 	prober->first_cpu = prober->first_cpu ?: sample->cpu + 1U;
 	prober->several_cpus |= prober->first_cpu != sample->cpu + 1U;
 	candidates_count(&prober->candidates, weight);
-	candidates_add(&prober->candidates, &prober->tracker->spaces, sample, weight);
+	candidates_add(&prober->candidates, &prober->live->spaces, sample, weight);
 }
 
 static int by_rank(const void *a, const void *b)
@@ -134,7 +134,7 @@ static void add_trap(struct prober *prober, const struct watched_thread *watched
 
 static void plan_resolve(struct prober *prober, struct candidate_site *site, u64 time)
 {
-	const struct spaces *spaces = &prober->tracker->spaces;
+	const struct spaces *spaces = &prober->live->spaces;
 	AUTO_VEC thread_vec threads = { 0 };
 
 	site->resolves++;
@@ -191,7 +191,7 @@ static u32 choose_words(const struct prober *prober, struct candidate_line *line
 
 static void plan_watch(struct prober *prober, struct candidate_line *line)
 {
-	const struct spaces *spaces = &prober->tracker->spaces;
+	const struct spaces *spaces = &prober->live->spaces;
 	AUTO_VEC thread_vec threads = { 0 };
 	u32 common = choose_words(prober, line);
 	bool discovering = prober->round.unwatched_words;
@@ -293,8 +293,8 @@ void prober_start(struct prober *prober, u64 time)
 				   : NULL;
 
 	if (!line && prober->budget > 0) {
-		struct pick pick = candidates_pick(&prober->candidates, &prober->tracker->spaces,
-						   time, prober->budget > prober->reserve / 2);
+		struct pick pick = candidates_pick(&prober->candidates, &prober->live->spaces, time,
+						   prober->budget > prober->reserve / 2);
 
 		if (pick.site)
 			plan_resolve(prober, pick.site, time);
@@ -339,7 +339,7 @@ static void settle_resolve(struct prober *prober)
 	if (site)
 		site->blind_credit = 0;
 	vec_each (hit, &prober->hits)
-		candidates_add(&prober->candidates, &prober->tracker->spaces, hit,
+		candidates_add(&prober->candidates, &prober->live->spaces, hit,
 			       credit / (double)prober->hits.count);
 }
 
@@ -360,12 +360,11 @@ static void settle_watch(struct prober *prober)
 		line_note_access(line, hit, prober->candidates.line_size);
 		if (!transfers.count)
 			continue;
-		candidates_add(&prober->candidates, &prober->tracker->spaces, hit, 0);
-		struct live_thread *thread =
-			hashmap_find(&prober->tracker->spaces.threads, hit->tid);
+		candidates_add(&prober->candidates, &prober->live->spaces, hit, 0);
+		struct live_thread *thread = hashmap_find(&prober->live->spaces.threads, hit->tid);
 
 		if (thread)
-			tracker_thread_pointer(prober->tracker, thread);
+			live_thread_pointer(prober->live, thread);
 	}
 	if (round_is_settled(round, line))
 		close_round(prober, line, prober->disarmed);
@@ -395,7 +394,7 @@ void prober_settle(struct prober *prober)
 		};
 
 		if (trap->armed)
-			sink_put(prober->tracker->out, TABLE_COVERAGE, &coverage);
+			sink_put(prober->live->out, TABLE_COVERAGE, &coverage);
 	}
 	if (prober->traps[0].origin == ORIGIN_BREAKPOINT)
 		settle_resolve(prober);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "record/contention/candidates.h"
-#include "record/tracker.h"
+#include "record/live_state.h"
 #include "tracer/tracer.h"
 
 /* Consecutive probes of one line, until it has been covered and its threads seen to fight or not.
@@ -21,7 +21,7 @@ struct round {
 
 struct prober {
 	struct tracer *tracer;
-	struct tracker *tracker;
+	struct live_state *live;
 	struct candidates candidates;
 
 	double budget;		      /* nanoseconds that probing may still cost the program */
@@ -41,7 +41,7 @@ struct prober {
 	VEC(struct sample) hits;
 };
 
-void prober_init(struct prober *prober, struct tracer *tracer, struct tracker *tracker,
+void prober_init(struct prober *prober, struct tracer *tracer, struct live_state *live,
 		 u32 line_size);
 /* Adds to the budget for the CPU time that the program has used. */
 void prober_earn(struct prober *prober, u64 cpu_time);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A running timer adds up to 3 microseconds to a switch, which is 1% of this. */
-#define BRIEF_STAY (300 * MICROSECOND)
+#define BRIEF_RUN (300 * MICROSECOND)
 #define FIRST_PAUSE (20 * MILLISECOND)
 #define MAX_PAUSE (640 * MILLISECOND)
 
@@ -48,7 +48,7 @@ bool switches_often(struct switching *switching, const struct spaces *spaces, u6
 	for (size_t i = 0; i < MIN(threads.count, THREADS_PER_LOOK); i++)
 		add_since_last_look(switching, threads.items[i].key, &sum);
 
-	bool often = sum.switches >= MIN_SWITCHES && sum.run_time < sum.switches * BRIEF_STAY;
+	bool often = sum.switches >= MIN_SWITCHES && sum.run_time < sum.switches * BRIEF_RUN;
 
 	switching->pause = often == switching->often ? MIN(2 * switching->pause, MAX_PAUSE) : 0;
 	switching->pause = MAX(switching->pause, FIRST_PAUSE);

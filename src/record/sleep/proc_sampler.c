@@ -29,11 +29,11 @@ static size_t read_system_call(const struct scheduled_thread *thread, u64 words[
 	return count;
 }
 
-static u32 read_stack(struct tracker *tracker, const struct scheduled_thread *thread, u64 sp,
+static u32 read_stack(struct live_state *live, const struct scheduled_thread *thread, u64 sp,
 		      u64 ip, u64 time)
 {
-	const struct arch *arch = tracker->unwinder.arch;
-	struct process *process = tracker_process_at(tracker, thread->pid, ip, time);
+	const struct arch *arch = live->unwinder.arch;
+	struct process *process = live_process_at(live, thread->pid, ip, time);
 	struct registers registers = { .ip = ip };
 	u64 frames[MAX_STACK_DEPTH + 1] = { ip };
 	u8 bytes[STACK_COPY];
@@ -42,18 +42,18 @@ static u32 read_stack(struct tracker *tracker, const struct scheduled_thread *th
 	if (arch) {
 		registers.value[arch->stack_pointer] = sp;
 		depth = unwind(
-			&tracker->unwinder, process,
+			&live->unwinder, process,
 			&(struct stack_copy){ &registers, bytes,
 					      process_read(thread->key, sp, bytes, sizeof(bytes)),
 					      thread->key },
 			frames + 1);
 	}
-	return number_stack(&tracker->stacks, frames, depth + 1, tracker->out);
+	return number_stack(&live->stacks, frames, depth + 1, live->out);
 }
 
 void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thread, u64 weight)
 {
-	struct tracker *tracker = &recorder->session->tracker;
+	struct live_state *live = &recorder->session->live;
 	u64 words[SYSCALL_WORDS] = { 0 };
 	size_t count = read_system_call(thread, words);
 	struct thread_stat stat;
@@ -70,11 +70,11 @@ void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thr
 	}
 
 	/* Polled mappings are known to hold only now, and the site must not come before them. */
-	u64 time = tracker->poller ? now() : recorder->latest;
+	u64 time = live->poller ? now() : recorder->latest;
 	struct sleep_site row = { .time = time,
 				  .address = words[0] == SYS_futex ? words[1] : 0,
 				  .pid = thread->pid,
-				  .stack = read_stack(tracker, thread, words[count - 2],
+				  .stack = read_stack(live, thread, words[count - 2],
 						      words[count - 1], time) };
 
 	row.blocked = recorder->options.source >= SOURCE_RECORDS && !row.address &&
@@ -86,7 +86,7 @@ void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thr
 
 	if (!site->id) {
 		row.id = site->id = ++recorder->last_site;
-		sink_put(tracker->out, TABLE_SLEEP_SITES, &row);
+		sink_put(live->out, TABLE_SLEEP_SITES, &row);
 	}
 	thread->seen = true;
 	sched_put(recorder, (struct switch_row){ .detail = (weight / MICROSECOND) << 32 | site->id,
@@ -114,7 +114,7 @@ void sched_put_totals(struct sched_recorder *recorder, struct scheduled_thread *
 	if (!read_totals(thread->key, &row) || row.run_time < before->run_time)
 		return;
 	thread->totals_read = row.time;
-	sink_put(recorder->session->tracker.out, TABLE_TOTALS,
+	sink_put(recorder->session->live.out, TABLE_TOTALS,
 		 &(struct totals_row){ row.time, row.run_time - before->run_time,
 				       row.wait_time - before->wait_time,
 				       row.sleeps - before->sleeps,
@@ -158,7 +158,7 @@ static void account_for_poll(struct sched_recorder *recorder, u64 time, u64 inte
 								 .tid = thread->key,
 								 .cpu = UNKNOWN_CPU,
 								 .change = SWITCH_EXITED });
-			thread_names_forget(&recorder->session->tracker.names, thread->key);
+			thread_names_forget(&recorder->session->live.names, thread->key);
 		} else if (thread->asleep && !recorder->options.no_stacks) {
 			sched_look_at(recorder, thread, interval);
 		}
@@ -191,8 +191,7 @@ void sched_poll(struct sched_recorder *recorder, bool first)
 			continue;
 		if (!thread)
 			thread = adopt(recorder, *tid, &stat, first, between);
-		tracker_name_thread(&recorder->session->tracker, thread->pid, *tid, stat.name,
-				    time);
+		live_name_thread(&recorder->session->live, thread->pid, *tid, stat.name, time);
 		thread->polled = stat.state == 'Z' ? 0 : time;
 		thread->asleep = stat.state != 'R' && stat.state != 'Z';
 	}

@@ -20,7 +20,7 @@ const char *const sched_source_names[] = { "sched_stat", "sched_switch", "switch
 void sched_put(struct sched_recorder *recorder, struct switch_row row)
 {
 	row.time = recorder->latest = MAX(row.time, recorder->latest);
-	sink_put(recorder->session->tracker.out, TABLE_SWITCHES, &row);
+	sink_put(recorder->session->live.out, TABLE_SWITCHES, &row);
 }
 
 static void take_switch(struct sched_recorder *recorder, const struct switch_row *row)
@@ -93,31 +93,31 @@ static bool is_ours(struct sched_recorder *recorder, enum table_id table, const 
 }
 
 /* A tracer that polls knows only of the threads that it has sampled, so it needs our names. */
-static void add_name(struct tracker *tracker, const struct task_row *task)
+static void add_name(struct live_state *live, const struct task_row *task)
 {
 	const char *name = task->name;
 
 	if (task->change == TASK_START)
-		name = thread_names_get(&tracker->names, task->parent_tid);
+		name = thread_names_get(&live->names, task->parent_tid);
 	if (task->change == TASK_EXIT)
-		thread_names_forget(&tracker->names, task->tid);
+		thread_names_forget(&live->names, task->tid);
 	else
-		tracker_name_thread(tracker, task->pid, task->tid, name, task->time);
+		live_name_thread(live, task->pid, task->tid, name, task->time);
 }
 
 static void pass_on(struct sched_recorder *recorder, enum table_id table, const void *row)
 {
-	struct tracker *tracker = &recorder->session->tracker;
+	struct live_state *live = &recorder->session->live;
 
 	if (recorder->is_first) {
-		tracker_take(tracker, table, row);
-	} else if (table == TABLE_TASKS && tracker->poller) {
-		add_name(tracker, row);
+		live_take(live, table, row);
+	} else if (table == TABLE_TASKS && live->poller) {
+		add_name(live, row);
 	} else if (table == TABLE_LOSSES) {
 		struct loss loss = *(const struct loss *)row;
 
 		loss.kind = LOSS_SWITCHES;
-		sink_put(tracker->out, table, &loss);
+		sink_put(live->out, table, &loss);
 	}
 }
 
@@ -260,7 +260,7 @@ static void pace_wakeups(struct sched_recorder *recorder, u64 time)
 		stream_enable(&recorder->switches, !paused);
 	if (paused && !recorder->wakeups_sampled)
 		sink_fact(
-			recorder->session->tracker.out, "note",
+			recorder->session->live.out, "note",
 			"The threads switched so often that only some wake-ups were traced. Wakers, delays and waiting time are estimated from that sample.",
 			0);
 	recorder->wakeups_paused = paused;
@@ -318,7 +318,7 @@ static u64 turn(struct backend *backend)
 		look(recorder, time, time - (recorder->last_poll ?: recorder->session->began));
 	recorder->last_poll = time;
 	if (time - recorder->trimmed > SECOND) {
-		modules_trim(&recorder->session->tracker.modules);
+		modules_trim(&recorder->session->live.modules);
 		recorder->trimmed = time;
 	}
 	recorder->next_look =
@@ -329,7 +329,7 @@ static u64 turn(struct backend *backend)
 static void close_recorder(struct backend *backend)
 {
 	struct sched_recorder *recorder = (struct sched_recorder *)backend;
-	struct sink *out = recorder->session->tracker.out;
+	struct sink *out = recorder->session->live.out;
 
 	if (recorder->backend.wake_fd >= 0)
 		stream_drain(&recorder->stream, &recorder->sink);
@@ -346,7 +346,7 @@ static void close_recorder(struct backend *backend)
 	hashmap_free(&recorder->threads);
 	hashmap_free(&recorder->sites);
 	if (recorder->is_first)
-		recorder->session->tracker.poller = NULL;
+		recorder->session->live.poller = NULL;
 	poller_free(&recorder->poller);
 	free(recorder);
 }
@@ -367,7 +367,7 @@ static struct backend *open_recorder(const void *context, struct session *sessio
 {
 	const struct sched_options *options = context;
 	struct sched_recorder *recorder = NEW(struct sched_recorder);
-	struct tracker *tracker = &session->tracker;
+	struct live_state *live = &session->live;
 
 	*recorder = (struct sched_recorder){
 		.backend = { .wake_fd = -1, .start = start, .turn = turn, .close = close_recorder },
@@ -388,10 +388,10 @@ static struct backend *open_recorder(const void *context, struct session *sessio
 	enum sched_source source = recorder->options.source;
 
 	if (recorder->is_first && source == SOURCE_PROC)
-		tracker->poller = &recorder->poller;
+		live->poller = &recorder->poller;
 	else if (recorder->is_first)
-		tracker->describes = !recorder->from_exec;
-	sink_fact(tracker->out, "sched_source", sched_source_names[source], source);
+		live->describes = !recorder->from_exec;
+	sink_fact(live->out, "sched_source", sched_source_names[source], source);
 	return &recorder->backend;
 }
 

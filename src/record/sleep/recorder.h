@@ -44,9 +44,10 @@ struct sched_recorder {
 	struct backend backend;
 	struct session *session;
 	struct sched_options options;
-	/* Otherwise another backend tells the tracker of tasks and mappings. */
+	/* Otherwise another backend tells the live state of tasks and mappings. */
 	bool is_first;
-	struct process_poller poller; /* the tracker's, if we are first and have no perf events */
+	struct process_poller
+		poller; /* the live state's, if we are first and have no perf events */
 	/* For tracepoints, where an event on each thread would slow its switches. */
 	struct scope everywhere;
 	struct stream stream;

@@ -35,7 +35,7 @@ struct perf_tracer {
 	size_t trap_count;
 	bool armed;
 	VEC(struct ring) trap_rings; /* one per thread */
-	struct observer *observer;
+	struct tracer_listener *listener;
 };
 
 static void report_stop(struct stream_event *event, const struct perf_sample *sample)
@@ -56,7 +56,7 @@ static void report_stop(struct stream_event *event, const struct perf_sample *sa
 	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 	arch_registers_from_perf(self->arch, sample->registers, &stop.registers);
-	self->observer->stopped(self->observer, &stop);
+	self->listener->stopped(self->listener, &stop);
 }
 
 static void ask_for_state(const struct arch *arch, struct perf_event_attr *attr, u32 stack_size)
@@ -194,12 +194,12 @@ static void disarm(struct tracer *tracer)
 	self->armed = false;
 }
 
-static void drain(struct tracer *tracer, struct observer *observer)
+static void drain(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
-	self->observer = observer;
-	stream_drain(&self->stream, &observer->sink);
+	self->listener = listener;
+	stream_drain(&self->stream, &listener->sink);
 	while (!self->armed && self->trap_count)
 		stream_remove(&self->stream, &self->traps[--self->trap_count].event);
 }

@@ -41,7 +41,7 @@ struct preload_tracer {
 	HASHMAP(struct known_process) processes;
 	u64 tick, opened, reviewed;
 	bool sampling, delayed;
-	struct observer *observer;
+	struct tracer_listener *listener;
 };
 
 static void set_rate(struct tracer *tracer, unsigned rate)
@@ -89,7 +89,7 @@ static void tell(struct preload_tracer *self, const struct known_thread *thread,
 				      .parent_pid = thread->pid,
 				      .change = change };
 
-	poller_take_task(&self->poller, &row, &self->observer->sink);
+	poller_take_task(&self->poller, &row, &self->listener->sink);
 }
 
 static void forget_thread(struct preload_tracer *self, struct known_thread *thread, u64 time)
@@ -155,12 +155,12 @@ static struct known_thread *meet_thread(struct preload_tracer *self, const struc
 
 static void report_stop(struct preload_tracer *self, const struct thread_stop *stop)
 {
-	poller_refresh(&self->poller, stop, &self->observer->sink);
+	poller_refresh(&self->poller, stop, &self->listener->sink);
 	/* Without its mappings, a sample would pass for one that touches no memory. */
 	if (!poller_knows_code(&self->poller, stop->pid, stop->registers.ip))
 		return;
 	gaps_note_sample(&self->gaps, stop->pid, stop->period);
-	self->observer->stopped(self->observer, stop);
+	self->listener->stopped(self->listener, stop);
 }
 
 static void take_sample(struct preload_tracer *self, const struct message *message)
@@ -218,14 +218,14 @@ static void forget_ended_processes(struct preload_tracer *self)
 	}
 }
 
-static void drain(struct tracer *tracer, struct observer *observer)
+static void drain(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct preload_tracer *self = (struct preload_tracer *)tracer;
 	AUTO_VEC message_vec messages = { 0 };
 	struct notice notice;
 	size_t taken = 0;
 
-	self->observer = observer;
+	self->listener = listener;
 	/* Before collecting, so that all the messages of those that have ended are among them. */
 	if (now() - self->reviewed >= REVIEW_INTERVAL) {
 		self->reviewed = now();
@@ -246,17 +246,17 @@ static void drain(struct tracer *tracer, struct observer *observer)
 	u64 lost = atomic_exchange(&self->mailbox.channel->lost_messages, 0);
 
 	if (lost)
-		sink_put(&observer->sink, TABLE_LOSSES,
+		sink_put(&listener->sink, TABLE_LOSSES,
 			 &(struct loss){ now(), lost, LOSS_RECORDS });
-	gaps_look(&self->gaps, &observer->sink);
+	gaps_look(&self->gaps, &listener->sink);
 }
 
-static void conclude(struct tracer *tracer, struct observer *observer)
+static void conclude(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct preload_tracer *self = (struct preload_tracer *)tracer;
 
 	if (self->target->ended && !self->delayed)
-		gaps_conclude(&self->gaps, &self->target->end, &observer->sink);
+		gaps_conclude(&self->gaps, &self->target->end, &listener->sink);
 }
 
 static void close_tracer(struct tracer *tracer)

@@ -178,7 +178,7 @@ static bool may_arm(struct helper *self, const struct trap *trap, struct thread_
 		strtol(call, NULL, 10) == SYS_futex);
 }
 
-static void begin_probe(struct helper *self, const struct request *request)
+static void begin_probe(struct helper *self, const struct helper_request *request)
 {
 	struct thread_stat stats[MAX_TRAPS];
 	bool wanted[MAX_TRAPS];
@@ -208,7 +208,7 @@ static void end_probe(struct helper *self)
 
 static void take_requests(struct helper *self)
 {
-	struct request request;
+	struct helper_request request;
 	ssize_t got;
 
 	while ((got = recv(self->setup->requests, &request, sizeof(request), MSG_DONTWAIT)) > 0) {

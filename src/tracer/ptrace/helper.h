@@ -15,7 +15,7 @@ struct helper_setup {
 	int requests, notices; /* the helper's ends */
 };
 
-/* A `guardian` as in target.h, given a helper_setup. `child` is 0 if nothing was launched. */
+/* A `supervisor` as in target.h, given a helper_setup. `child` is 0 if nothing was launched. */
 void helper_run(void *setup, pid_t child, struct program_end *end);
 /* 0 if this process may trace a child of its own, else an errno value. */
 int ptrace_try(const struct arch *arch, u64 *trap_cost);

@@ -20,7 +20,7 @@ enum policy {
 	POLICY_NEVER,
 };
 
-struct request {
+struct helper_request {
 	u32 type;
 	u32 value; /* the rate, the policy or the probe's number */
 	u32 pid;

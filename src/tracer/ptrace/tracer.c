@@ -24,28 +24,28 @@ struct ptrace_tracer {
 	struct trap *traps;
 	size_t trap_count;
 	struct process_poller poller;
-	struct observer *observer;
+	struct tracer_listener *listener;
 };
 
-static void ask(struct ptrace_tracer *self, const struct request *request)
+static void ask(struct ptrace_tracer *self, const struct helper_request *request)
 {
 	send(self->requests, request,
-	     offsetof(struct request, traps) + request->trap_count * sizeof(struct trap),
+	     offsetof(struct helper_request, traps) + request->trap_count * sizeof(struct trap),
 	     MSG_NOSIGNAL);
 }
 
 static void set_rate(struct tracer *tracer, unsigned rate)
 {
 	ask((struct ptrace_tracer *)tracer,
-	    &(struct request){ .type = REQUEST_RATE, .value = rate });
+	    &(struct helper_request){ .type = REQUEST_RATE, .value = rate });
 }
 
 static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
 {
 	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
-	struct request request = { .type = REQUEST_ARM,
-				   .value = ++self->probe,
-				   .trap_count = count };
+	struct helper_request request = { .type = REQUEST_ARM,
+					  .value = ++self->probe,
+					  .trap_count = count };
 
 	memcpy(request.traps, traps, count * sizeof(*traps));
 	self->traps = traps;
@@ -73,7 +73,7 @@ static void disarm(struct tracer *tracer)
 	struct notice notice;
 	size_t at = 0;
 
-	ask(self, &(struct request){ .type = REQUEST_DISARM });
+	ask(self, &(struct helper_request){ .type = REQUEST_DISARM });
 	do {
 		while (next_notice(&self->inbox, &at, &notice))
 			if (notice.type == NOTICE_PROBE_ENDED && notice.probe == self->probe)
@@ -87,7 +87,7 @@ static void note_letting_go(struct ptrace_tracer *self, u32 pid, const char *rea
 		"Process %u was not profiled: %s. With perf events it could be (see `memc2c doctor`).",
 		pid, reason);
 
-	sink_fact(&self->observer->sink, "blind_spot", note, 0);
+	sink_fact(&self->listener->sink, "blind_spot", note, 0);
 }
 
 static enum policy policy_for(const struct polled_process *process)
@@ -107,8 +107,8 @@ static void update_policy(struct ptrace_tracer *self, struct polled_process *pro
 	if (policy == process->policy)
 		return;
 	process->policy = policy;
-	ask(self,
-	    &(struct request){ .type = REQUEST_POLICY, .value = policy, .pid = process->key });
+	ask(self, &(struct helper_request){
+			  .type = REQUEST_POLICY, .value = policy, .pid = process->key });
 	if (policy == POLICY_NEVER)
 		note_letting_go(self, process->key, "its LeakSanitizer needs ptrace for itself");
 }
@@ -123,7 +123,7 @@ static void take_task(struct ptrace_tracer *self, const struct notice *notice)
 				.parent_pid = stop->pid,
 				.change = notice->value };
 
-	poller_take_task(&self->poller, &row, &self->observer->sink);
+	poller_take_task(&self->poller, &row, &self->listener->sink);
 }
 
 static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
@@ -133,8 +133,8 @@ static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
 	if (notice->type == NOTICE_STOP &&
 	    (notice->stop.trap < 0 || (current && self->trap_count))) {
 		update_policy(self,
-			      poller_refresh(&self->poller, &notice->stop, &self->observer->sink));
-		self->observer->stopped(self->observer, &notice->stop);
+			      poller_refresh(&self->poller, &notice->stop, &self->listener->sink));
+		self->listener->stopped(self->listener, &notice->stop);
 	} else if (notice->type == NOTICE_TASK) {
 		take_task(self, notice);
 	} else if (notice->type == NOTICE_ARMED && current) {
@@ -145,18 +145,18 @@ static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
 		note_letting_go(self, notice->stop.pid,
 				"a debugger has it, or it has other privileges");
 	} else if (notice->type == NOTICE_LOST) {
-		sink_put(&self->observer->sink, TABLE_LOSSES,
+		sink_put(&self->listener->sink, TABLE_LOSSES,
 			 &(struct loss){ notice->stop.time, notice->value, LOSS_RECORDS });
 	}
 }
 
-static void drain(struct tracer *tracer, struct observer *observer)
+static void drain(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct ptrace_tracer *self = (struct ptrace_tracer *)tracer;
 	struct notice notice;
 	size_t at = 0;
 
-	self->observer = observer;
+	self->listener = listener;
 	while (receive(self, 0))
 		;
 	while (next_notice(&self->inbox, &at, &notice))
@@ -234,7 +234,7 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 				      options->call_chains ? FULL_STACK : 0, requests[1],
 				      notices[1] };
 	bool started = target_fork(
-		target, &(struct guardian){ helper_run, &setup, { requests[1], notices[1] } },
+		target, &(struct supervisor){ helper_run, &setup, { requests[1], notices[1] } },
 		error);
 
 	close(requests[1]);

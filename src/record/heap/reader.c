@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/heap/observer.h"
+#include "record/heap/reader.h"
 
 #include "os/preload.h"
 #include "util/clock.h"
@@ -17,35 +17,35 @@ bool heap_preload(struct error *error)
 	return preload_library(HEAP_SHIM_FILE, error);
 }
 
-static struct shim_image *find_image(struct heap_observer *observer, const struct process *process)
+static struct shim_image *find_image(struct heap_reader *reader, const struct process *process)
 {
-	struct shim_image *image = hashmap_get(&observer->images, process->space);
+	struct shim_image *image = hashmap_get(&reader->images, process->space);
 
 	vec_each (mapping, &process->mappings) {
 		if (image->root || !equal(path_basename(mapping->path), HEAP_SHIM_FILE))
 			continue;
 
-		struct module *module = modules_get(&observer->tracker->modules, mapping);
+		struct module *module = modules_get(&reader->live->modules, mapping);
 		const struct symbol *symbol =
 			module ? module_symbol_named(module, SHADOW_ROOT_SYMBOL) : NULL;
 
 		image->root = symbol ? symbol->address + module_bias(module, mapping) : 0;
 	}
-	observer->found_shim |= image->root != 0;
+	reader->found_shim |= image->root != 0;
 	return image;
 }
 
 /* Starting a thread allocates, so if the shim has seen nothing by then, it is being bypassed. */
-static void check_for_bypass(struct heap_observer *observer, struct shim_image *image, u32 pid)
+static void check_for_bypass(struct heap_reader *reader, struct shim_image *image, u32 pid)
 {
-	if (image->in_use || observer->told_of_bypass)
+	if (image->in_use || reader->told_of_bypass)
 		return;
 	image->in_use = shadow_is_in_use(&(struct shadow){ pid, image->root });
 	if (image->in_use)
 		return;
-	observer->told_of_bypass = true;
+	reader->told_of_bypass = true;
 	sink_fact(
-		observer->tracker->out, "note",
+		reader->live->out, "note",
 		"--heap has no allocation sites for a program that has a sanitizer's allocator, or one linked into it. Build it without that to see them.",
 		0);
 }
@@ -57,10 +57,10 @@ static u64 full_time(u32 milliseconds)
 	return (current + (i32)(milliseconds - (u32)current)) * MILLISECOND;
 }
 
-static void record_death(struct heap_observer *observer, struct seen_allocation *seen, u32 died)
+static void record_death(struct heap_reader *reader, struct seen_allocation *seen, u32 died)
 {
 	seen->row.freed = full_time(died);
-	sink_put(observer->tracker->out, TABLE_ALLOCATIONS, &seen->row);
+	sink_put(reader->live->out, TABLE_ALLOCATIONS, &seen->row);
 }
 
 static bool is_known(const struct seen_allocation *seen, const struct heap_object *object)
@@ -71,12 +71,12 @@ static bool is_known(const struct seen_allocation *seen, const struct heap_objec
 	return object->marked ? !seen->row.freed : seen->object.life.born == object->life.born;
 }
 
-static void remember(struct heap_observer *observer, const struct process *process,
+static void remember(struct heap_reader *reader, const struct process *process,
 		     const struct heap_object *object, u32 time)
 {
 	const struct mapping *code = process_mapping(process, object->site);
 	struct seen_allocation *seen =
-		hashmap_get(&observer->alive, { process->space, object->start });
+		hashmap_get(&reader->alive, { process->space, object->start });
 	u32 born = object->life.born;
 
 	if (is_known(seen, object))
@@ -85,41 +85,41 @@ static void remember(struct heap_observer *observer, const struct process *proce
 	if (object->marked && seen->object.where)
 		born = seen->row.freed ? MIN(time, (u32)(seen->row.freed / MILLISECOND)) : time;
 	if (seen->object.where && !seen->row.freed)
-		record_death(observer, seen, born);
+		record_death(reader, seen, born);
 	seen->object = *object;
-	seen->shadow_root = find_image(observer, process)->root;
+	seen->shadow_root = find_image(reader, process)->root;
 	seen->row = (struct allocation){ .time = full_time(born),
 					 .address = object->start,
 					 .size = object->size,
 					 .ip = object->site,
 					 .pid = process->key,
 					 .mapping = code ? code->id : 0 };
-	sink_put(observer->tracker->out, TABLE_ALLOCATIONS, &seen->row);
+	sink_put(reader->live->out, TABLE_ALLOCATIONS, &seen->row);
 }
 
-void heap_observe(struct heap_observer *observer, const struct sample *sample)
+void heap_look_up(struct heap_reader *reader, const struct sample *sample)
 {
-	const struct process *process = spaces_process(&observer->tracker->spaces, sample->pid);
+	const struct process *process = spaces_process(&reader->live->spaces, sample->pid);
 	const struct mapping *data = process_mapping(process, sample->address);
 
-	if (observer->checked.count + observer->images.count >= MAX_REMEMBERED) {
-		hashmap_free(&observer->checked);
-		hashmap_free(&observer->images);
+	if (reader->checked.count + reader->images.count >= MAX_REMEMBERED) {
+		hashmap_free(&reader->checked);
+		hashmap_free(&reader->images);
 	}
-	if (observer->alive.count >= MAX_REMEMBERED)
-		hashmap_free(&observer->alive);
+	if (reader->alive.count >= MAX_REMEMBERED)
+		hashmap_free(&reader->alive);
 
-	struct shim_image *image = find_image(observer, process);
+	struct shim_image *image = find_image(reader, process);
 
 	/* One thread's objects cannot be contended. */
 	if (!image->root || process->threads < 2)
 		return;
-	check_for_bypass(observer, image, sample->pid);
+	check_for_bypass(reader, image, sample->pid);
 	if (!sample->address || (data && data->inode))
 		return;
 
 	struct checked_address *checked =
-		hashmap_get(&observer->checked, { process->space, sample->address });
+		hashmap_get(&reader->checked, { process->space, sample->address });
 
 	if (checked->time && sample->time - checked->time < RECHECK_AFTER)
 		return;
@@ -130,16 +130,16 @@ void heap_observe(struct heap_observer *observer, const struct sample *sample)
 
 	if (shadow_find(&(struct shadow){ sample->pid, image->root }, sample->address,
 			data ? data->start : sample->address, time, &object))
-		remember(observer, process, &object, time);
+		remember(reader, process, &object, time);
 }
 
-void heap_review(struct heap_observer *observer)
+void heap_review(struct heap_reader *reader)
 {
-	for (size_t i = 0; i < MIN(observer->alive.count, REVIEWS_AT_ONCE); i++) {
+	for (size_t i = 0; i < MIN(reader->alive.count, REVIEWS_AT_ONCE); i++) {
 		struct seen_allocation *seen =
-			&observer->alive.items[observer->next_review++ % observer->alive.count];
+			&reader->alive.items[reader->next_review++ % reader->alive.count];
 		const struct process *process =
-			hashmap_find(&observer->tracker->spaces.processes, seen->row.pid);
+			hashmap_find(&reader->live->spaces.processes, seen->row.pid);
 
 		if (seen->row.freed || !process || process->space != seen->key.space)
 			continue;
@@ -148,13 +148,13 @@ void heap_review(struct heap_observer *observer)
 			&(struct shadow){ seen->row.pid, seen->shadow_root }, &seen->object);
 
 		if (died)
-			record_death(observer, seen, died);
+			record_death(reader, seen, died);
 	}
 }
 
-void heap_observer_free(struct heap_observer *observer)
+void heap_reader_free(struct heap_reader *reader)
 {
-	hashmap_free(&observer->checked);
-	hashmap_free(&observer->alive);
-	hashmap_free(&observer->images);
+	hashmap_free(&reader->checked);
+	hashmap_free(&reader->alive);
+	hashmap_free(&reader->images);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/heap/search.h"
-#include "record/tracker.h"
+#include "record/live_state.h"
 #include "util/error.h"
 
 struct checked_address {
@@ -28,8 +28,8 @@ struct shim_image {
 	bool in_use;
 };
 
-struct heap_observer {
-	struct tracker *tracker;
+struct heap_reader {
+	struct live_state *live;
 	HASHMAP(struct checked_address) checked;
 	HASHMAP(struct seen_allocation) alive;
 	HASHMAP(struct shim_image) images;
@@ -39,7 +39,7 @@ struct heap_observer {
 
 /* Puts the shim in LD_PRELOAD, for the program that we are about to start. */
 bool heap_preload(struct error *error);
-void heap_observe(struct heap_observer *observer, const struct sample *sample);
+void heap_look_up(struct heap_reader *reader, const struct sample *sample);
 /* Looks at a few of the known allocations again, to see if they have been freed. */
-void heap_review(struct heap_observer *observer);
-void heap_observer_free(struct heap_observer *observer);
+void heap_review(struct heap_reader *reader);
+void heap_reader_free(struct heap_reader *reader);

@@ -19,7 +19,7 @@ struct located_page {
 	u64 time;
 };
 
-struct tracker {
+struct live_state {
 	struct sink *out;
 	struct spaces spaces;
 	struct modules modules;
@@ -27,7 +27,7 @@ struct tracker {
 	struct stack_numbers stacks;
 	struct pool paths;
 	HASHMAP(struct located_page) pages;
-	struct sink sink; /* feeds tracker_take() */
+	struct sink sink; /* feeds live_take() */
 	thread_names names;
 	/* The first backend sets these two. */
 	bool describes;		       /* processes that were running before us, from /proc */
@@ -37,21 +37,21 @@ struct tracker {
 	u64 clocks_read;
 };
 
-void tracker_init(struct tracker *tracker, const struct arch *arch, struct sink *out);
+void live_init(struct live_state *live, const struct arch *arch, struct sink *out);
 /* Numbers and identifies mappings, and keeps `spaces` current. */
-void tracker_take(struct tracker *tracker, enum table_id table, const void *row);
+void live_take(struct live_state *live, enum table_id table, const void *row);
 /* Records a thread's name, if that is news, without making it one of `spaces`. */
-void tracker_name_thread(struct tracker *tracker, u32 pid, u32 tid, const char *name, u64 time);
+void live_name_thread(struct live_state *live, u32 pid, u32 tid, const char *name, u64 time);
 /* The process, with its mappings read from /proc if need be, as when `ip` is in no known code. */
-struct process *tracker_process_at(struct tracker *tracker, u32 pid, u64 ip, u64 time);
+struct process *live_process_at(struct live_state *live, u32 pid, u64 ip, u64 time);
 /* Notes that the thread was running. */
-struct live_thread *tracker_saw(struct tracker *tracker, const struct sample *sample);
+struct live_thread *live_note_running(struct live_state *live, const struct sample *sample);
 /* The id of the stack's callers, or 0. */
-u32 tracker_unwind(struct tracker *tracker, u32 pid, const struct stack_copy *stack);
+u32 live_unwind(struct live_state *live, u32 pid, const struct stack_copy *stack);
 /* Records the CPU time used since the last time, unless that was a moment ago. */
-void tracker_tick(struct tracker *tracker);
+void live_tick(struct live_state *live);
 /* Records which node holds the sample's page, unless that was done lately. */
-void tracker_note_node(struct tracker *tracker, const struct sample *sample);
+void live_note_node(struct live_state *live, const struct sample *sample);
 /* The base of the thread's thread-local storage, or 0. */
-u64 tracker_thread_pointer(struct tracker *tracker, struct live_thread *thread);
-void tracker_free(struct tracker *tracker);
+u64 live_thread_pointer(struct live_state *live, struct live_thread *thread);
+void live_free(struct live_state *live);
