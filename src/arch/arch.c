@@ -50,8 +50,10 @@ void arch_registers_from_ptrace(const struct arch *arch, const u64 *words, struc
 	for (unsigned i = 0; i < arch->ptrace_register_count; i++) {
 		u8 number = arch->ptrace_registers[i];
 
-		if (number != NO_REGISTER)
-			*(number == REGISTER_IP ? &out->ip : &out->value[number]) = words[i];
+		if (number == REGISTER_IP)
+			out->ip = words[i];
+		else if (number != NO_REGISTER)
+			out->value[number] = words[i];
 	}
 }
 

@@ -148,15 +148,16 @@ static void reject_option_as_file(const struct cli *cli)
 
 int cli_next(struct cli *cli)
 {
-	struct option names[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } },
-		      *name = names + 1;
+	struct option names[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } };
+	struct option *name = names + 1;
 	char letters[2 * MAX_OPTIONS] = "";
 	char *letter = stpcpy(letters, cli->command->runs_program ? "+:h" : ":h");
 
 	for (const struct option_spec *option = cli->command->options; option->key; option++) {
-		*name++ = (struct option){ option->name,
-					   option->argument ? required_argument : no_argument, NULL,
-					   option->key };
+		int takes = option->argument ? required_argument : no_argument;
+
+		ASSUME(name + 1 < names + MAX_OPTIONS);
+		*name++ = (struct option){ option->name, takes, NULL, option->key };
 		if (option->key < FIRST_LONG_OPTION)
 			letter += sprintf(letter, "%c%s", option->key, option->argument ? ":" : "");
 	}
@@ -191,7 +192,9 @@ const char *cli_input(const struct cli *cli, const char *given, const char *fall
 
 	if (*operands && (given || operands[1]))
 		cli_usage_error(cli, "unexpected argument '%s'", operands[!given]);
-	return given ?: *operands ?: fallback;
+	if (given)
+		return given;
+	return *operands ?: fallback;
 }
 
 static _Noreturn void reject_value(const struct cli *cli, const char *expected)
@@ -282,7 +285,8 @@ void cli_id_list(const struct cli *cli, u32_vec *ids)
 	for (const char *rest = cli->value;; rest += *rest == ',') {
 		u64 id;
 
-		if (!(rest = take_integer(rest, &id)) || !id || id > INT_MAX)
+		rest = take_integer(rest, &id);
+		if (!rest || !id || id > INT_MAX)
 			reject_value(cli, "ids such as 1234 or 1234,1240");
 		u32_vec_add(ids, id);
 		if (!*skip_spaces(rest + (*rest == ',')))
@@ -292,7 +296,7 @@ void cli_id_list(const struct cli *cli, u32_vec *ids)
 
 void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names)
 {
-	const char *dash = strrchr(cli->value, '-'), *rest;
+	const char *dash = strrchr(cli->value, '-');
 	u64 tid;
 
 	if (!cli->value[strspn(cli->value, "0123456789, \n")]) {
@@ -300,7 +304,10 @@ void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names)
 		return;
 	}
 	vec_push(names, cli->value);
-	if (dash && (rest = take_integer(dash + 1, &tid)) && !*rest)
+
+	const char *rest = dash ? take_integer(dash + 1, &tid) : NULL;
+
+	if (rest && !*rest)
 		u32_vec_add(tids, tid);
 }
 
@@ -334,7 +341,8 @@ void progress(const char *pattern, ...)
 {
 	AUTO_FREE char *text = FORMAT_ARGUMENTS(pattern);
 
-	if ((shows_progress = isatty(STDERR_FILENO)))
+	shows_progress = isatty(STDERR_FILENO);
+	if (shows_progress)
 		fprintf(stderr, "\033[Kmemc2c: %s\r", text);
 }
 

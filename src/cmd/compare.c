@@ -44,7 +44,9 @@ static char *label_of(const char *text, const struct counting *counting)
 
 static void split(struct contender *contender, bool through_shell)
 {
-	char *rest = contender->buffer = checked(strdup(contender->text));
+	contender->buffer = checked(strdup(contender->text));
+
+	char *rest = contender->buffer;
 
 	if (through_shell)
 		vec_append(&contender->words, ((char *[]){ "/bin/sh", "-c", rest }), 3);
@@ -89,13 +91,18 @@ static int run(struct cli *cli)
 
 	for (int key; (key = cli_next(cli));) {
 		counting_parse(&counting, cli, key);
-		runs = key == 'r' ? cli_number(cli, 2, MAX_RUNS) : runs;
-		warm_ups = key == OPTION_WARM_UP ? cli_number(cli, 0, MAX_RUNS) : warm_ups;
+		if (key == 'r')
+			runs = cli_number(cli, 2, MAX_RUNS);
+		else if (key == OPTION_WARM_UP)
+			warm_ups = cli_number(cli, 0, MAX_RUNS);
 	}
 	char **commands = cli_operands(cli);
 
-	if (!commands[0] || !commands[1] || commands[2] || !*(old.text = text_trim(commands[0])) ||
-	    !*(new.text = text_trim(commands[1])))
+	if (commands[0] && commands[1] && !commands[2]) {
+		old.text = text_trim(commands[0]);
+		new.text = text_trim(commands[1]);
+	}
+	if (!is_set(old.text) || !is_set(new.text))
 		cli_usage_error(cli, "give two commands, each in quotes: './before 8' './after 8'");
 	old.label = label_of(old.text, &counting);
 	new.label = label_of(new.text, &counting);

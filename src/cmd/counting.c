@@ -97,14 +97,15 @@ static void watch(struct run *run, u64 start)
 	struct counters *counters = &run->counters;
 	u64 interval = run->counting->interval, duration = observation->options.duration;
 
-	for (u64 time, due = 0; !run->target->ended && scope_is_alive(&observation->scope);) {
+	for (u64 due = 0; !run->target->ended && scope_is_alive(&observation->scope);) {
 		if (!counters->started && now() >= start)
 			counters_start(counters);
-		u64 origin = counters->started, end = !origin	 ? start
-						      : duration ? origin + duration
-								 : UINT64_MAX;
+		u64 origin = counters->started, time = now();
+		u64 end = start; /* of this wait: first for the delay, then for the duration */
 
-		if ((time = now()) >= end && origin)
+		if (origin)
+			end = duration ? origin + duration : UINT64_MAX;
+		if (origin && time >= end)
 			return;
 		if (due && time >= due) {
 			AUTO_HASHMAP tally counts = counters_read(counters, NULL);

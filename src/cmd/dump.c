@@ -46,9 +46,9 @@ static int run(struct cli *cli)
 	while (cli_next(cli))
 		input = cli->value;
 	input = cli_input(cli, input, DEFAULT_RECORDING);
-	return read_recording_file(input, &(struct sink){ print_rows }, &error)
-		       ? EXIT_SUCCESS
-		       : cli_fail(cli, &error);
+	if (!read_recording_file(input, &(struct sink){ print_rows }, &error))
+		return cli_fail(cli, &error);
+	return EXIT_SUCCESS;
 }
 
 const struct command dump_command = {

@@ -168,17 +168,20 @@ static int run(struct cli *cli)
 	struct error error;
 
 	for (int key; (key = cli_next(cli));) {
-		source = key == 'i' ? cli->value : source;
-		output = key == 'o' ? cli->value : output;
-		with_arguments |= key == OPTION_ARGUMENTS;
+		if (key == 'i')
+			source = cli->value;
+		else if (key == 'o')
+			output = cli->value;
+		else if (key == OPTION_ARGUMENTS)
+			with_arguments = true;
 	}
 	source = cli_input(cli, source, "perf.data");
 
 	CLEANUP(input_close) struct input input;
 
-	return input_open(&input, source, &error) && convert(&input, output, with_arguments, &error)
-		       ? EXIT_SUCCESS
-		       : cli_fail(cli, &error);
+	if (!input_open(&input, source, &error) || !convert(&input, output, with_arguments, &error))
+		return cli_fail(cli, &error);
+	return EXIT_SUCCESS;
 }
 
 const struct command import_command = {

@@ -30,7 +30,10 @@ static bool matches(const struct named_event *event, const char *pattern)
 {
 	if (strpbrk(pattern, "*?["))
 		return fnmatch(pattern, event->name, FNM_CASEFOLD) == 0;
-	pattern = equal(pattern, "hw") ? "hardware" : equal(pattern, "sw") ? "software" : pattern;
+	if (equal(pattern, "hw"))
+		pattern = "hardware";
+	else if (equal(pattern, "sw"))
+		pattern = "software";
 	return equal(pattern, families[event->family]) || strcasestr(event->name, pattern) ||
 	       strcasestr(event->alias ?: "", pattern) ||
 	       strcasestr(event->description ?: "", pattern);
@@ -80,8 +83,10 @@ static int run(struct cli *cli)
 	struct listing listing = { 0 };
 
 	for (int key; (key = cli_next(cli));) {
-		listing.all |= key == OPTION_ALL;
-		listing.json = key == 'j' && !listing.json ? json_array() : listing.json;
+		if (key == OPTION_ALL)
+			listing.all = true;
+		else if (key == 'j' && !listing.json)
+			listing.json = json_array();
 	}
 	listing.patterns = cli_operands(cli);
 	each_event(&pmus, show, &listing);

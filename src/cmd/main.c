@@ -9,7 +9,8 @@ static const struct command *const commands[] = { EACH_COMMAND(ADDRESS_OF) };
 
 static void print_overview(FILE *out)
 {
-	fputs("Usage: memc2c COMMAND [OPTION]...\n\nFinds the cache lines that a program's threads fight over.\n\nCommands:\n",
+	fputs("Usage: memc2c COMMAND [OPTION]...\n\n"
+	      "Finds the cache lines that a program's threads fight over.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
@@ -75,7 +76,8 @@ int main(int argc, char **argv)
 
 	if (words == 2 && (argc == 2 || asks_for_help(argv[2]))) {
 		fprintf(argc == 2 ? stderr : stdout,
-			"Usage: memc2c sched record|report [OPTION]...\n\nExplains sleep time.\n\nExamples:\n%s%s",
+			"Usage: memc2c sched record|report [OPTION]...\n\n"
+			"Explains sleep time.\n\nExamples:\n%s%s",
 			sched_record_command.examples, sched_report_command.examples);
 		return argc == 2 ? EXIT_USAGE : EXIT_SUCCESS;
 	}

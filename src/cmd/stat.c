@@ -44,7 +44,14 @@ struct request {
 	u64 runs;
 };
 
-static void parse_breakdown(const struct cli *cli, int key, enum breakdown_by *by)
+static void choose_breakdown(const struct cli *cli, struct counting *counting, enum breakdown_by by)
+{
+	if (counting->wanted.by && counting->wanted.by != by)
+		cli_usage_error(cli, "choose one breakdown: by thread, CPU, core, socket or node");
+	counting->wanted.by = by;
+}
+
+static void parse_breakdown(const struct cli *cli, int key, struct counting *counting)
 {
 	static const int keys[] = { [BY_THREAD] = OPTION_PER_THREAD,
 				    'A',
@@ -52,43 +59,63 @@ static void parse_breakdown(const struct cli *cli, int key, enum breakdown_by *b
 				    OPTION_PER_SOCKET,
 				    OPTION_PER_NODE };
 
-	for (enum breakdown_by i = BY_THREAD; i < ARRAY_SIZE(keys); i++)
-		if (key == keys[i] && *by && *by != i)
-			cli_usage_error(
-				cli, "choose one breakdown: by thread, CPU, core, socket or node");
-		else if (key == keys[i])
-			*by = i;
+	for (enum breakdown_by by = BY_THREAD; by < ARRAY_SIZE(keys); by++)
+		if (key == keys[by])
+			choose_breakdown(cli, counting, by);
+}
+
+static void parse_option(struct cli *cli, int key, struct request *request)
+{
+	struct counting *counting = &request->counting;
+
+	switch (key) {
+	case OPTION_SAVE:
+		request->save = cli->value;
+		break;
+	case OPTION_BASELINE:
+		request->baseline = cli->value;
+		break;
+	case OPTION_APPEND:
+		counting->append = true;
+		break;
+	case 'i':
+		counting->wanted.no_inherit = true;
+		break;
+	case 'x':
+		counting->style.separator = equal(cli->value, "\\t") ? "\t" : cli->value;
+		break;
+	case 't':
+		cli_id_list(cli, &counting->observation.scope.tids);
+		break;
+	case 'D':
+		counting->observation.options.delay = cli_duration(cli, cli->value, MILLISECOND);
+		break;
+	case 'r':
+		request->runs = cli_number(cli, 1, MAX_RUNS);
+		break;
+	case 'I':
+		counting->interval = cli_duration(cli, cli->value, MILLISECOND);
+		if (counting->interval < MILLISECOND)
+			cli_usage_error(cli, "-I must be at least 1 ms");
+		break;
+	default:
+		counting_parse(counting, cli, key);
+		parse_breakdown(cli, key, counting);
+	}
 }
 
 static void parse(struct cli *cli, struct request *request)
 {
 	struct counting *counting = &request->counting;
 
-	for (int key; (key = cli_next(cli));) {
-		counting_parse(counting, cli, key);
-		parse_breakdown(cli, key, &counting->wanted.by);
-		request->save = key == OPTION_SAVE ? cli->value : request->save;
-		request->baseline = key == OPTION_BASELINE ? cli->value : request->baseline;
-		counting->append |= key == OPTION_APPEND;
-		counting->wanted.no_inherit |= key == 'i';
-		if (key == 'x')
-			counting->style.separator = equal(cli->value, "\\t") ? "\t" : cli->value;
-		else if (key == 't')
-			cli_id_list(cli, &counting->observation.scope.tids);
-		else if (key == 'D')
-			counting->observation.options.delay =
-				cli_duration(cli, cli->value, MILLISECOND);
-		else if (key == 'r')
-			request->runs = cli_number(cli, 1, MAX_RUNS);
-		else if (key == 'I' && (counting->interval = cli_duration(
-						cli, cli->value, MILLISECOND)) < MILLISECOND)
-			cli_usage_error(cli, "-I must be at least 1 ms");
-	}
+	for (int key; (key = cli_next(cli));)
+		parse_option(cli, key, request);
 	observation_take_command(&counting->observation, cli);
 	if (request->save && counting->observation.output &&
 	    output_names_collide(request->save, counting->observation.output))
 		cli_usage_error(cli, "-o and --save need a file each");
-	request->runs = request->runs ?: request->save || request->baseline ? DEFAULT_RUNS : 1;
+	if (!request->runs)
+		request->runs = request->save || request->baseline ? DEFAULT_RUNS : 1;
 	if (counting->style.separator &&
 	    (!*counting->style.separator || counting->style.json || request->baseline))
 		cli_usage_error(cli,
@@ -100,13 +127,17 @@ static void parse(struct cli *cli, struct request *request)
 			"repeated runs need a command, and go with neither -I nor --per-thread");
 }
 
+static const char *subject_of(const struct scope *scope, const char *command)
+{
+	if (scope->whole_cpus)
+		return "whole CPUs";
+	return scope_is_attached(scope) ? "the threads observed" : command;
+}
+
 static void print_results(const struct counting *counting, const struct results *results,
 			  const char *command)
 {
-	const struct scope *scope = &counting->observation.scope;
-	AUTO_FREE char *subject = text_printable(scope->whole_cpus	    ? "whole CPUs"
-						 : scope_is_attached(scope) ? "the threads observed"
-									    : command);
+	AUTO_FREE char *subject = text_printable(subject_of(&counting->observation.scope, command));
 
 	if (counting->interval)
 		return;

@@ -49,7 +49,9 @@ u32 counters_row(const struct counters *counters, u32 tid, int cpu)
 {
 	const struct cpu_group *group = hashmap_find(&counters->groups, cpu);
 
-	return counters->by == BY_THREAD ? tid : group ? group->first : 0;
+	if (counters->by == BY_THREAD)
+		return tid;
+	return group ? group->first : 0;
 }
 
 static bool starts_at_exec(const struct counters *counters)
@@ -213,10 +215,11 @@ static enum count_source source_without_privilege(struct counters *counters, u32
 	    !event_is(spec, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES)) {
 		spec->attr.exclude_kernel = spec->attr.exclude_hv = 1;
 		if (open_everywhere(counters, index, tids)) {
-			spec->name = event_is_clock(spec)
-					     ? spec->name
-					     : pool_format(&counters->strings, "%s%su", spec->name,
-							   strchr(spec->name, '/') ? "" : ":");
+			const char *modifier = strchr(spec->name, '/') ? "u" : ":u";
+
+			if (!event_is_clock(spec))
+				spec->name = pool_format(&counters->strings, "%s%s", spec->name,
+							 modifier);
 			return COUNT_BY_PERF;
 		}
 	}

@@ -59,9 +59,8 @@ static void read_perf(const struct counters *counters, tally *counts)
 			     own = values[i];
 
 		if (counter->tid != (u32)-1 && all.running)
-			own.enabled = all.running >= all.enabled ? own.running
-								 : (u64)((__uint128_t)own.running *
-									 all.enabled / all.running);
+			own.enabled = (u64)((__uint128_t)own.running *
+					    MAX(all.enabled, all.running) / all.running);
 		if (!event_may_multiplex(&event->spec))
 			own.enabled = own.running;
 		tally_add(counts, counters_row(counters, counter->tid, counter->cpu),

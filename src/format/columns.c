@@ -272,16 +272,20 @@ static bool take_number_column(struct cursor *in, const struct schema *schema,
 	/* The rows start out as zeros, and many columns are nothing else. */
 	if (!coding && cursor_left(in) && !*in->at)
 		return cursor_take(in, 1);
-	if (!take_numbers(in,
-			  context ? 0
-			  : base  ? coding & ~CODING_RELATIVE
-				  : coding,
-			  values, count))
+	if (context)
+		coding = 0;
+	else if (base)
+		coding &= ~CODING_RELATIVE;
+	if (!take_numbers(in, coding, values, count))
 		return false;
 	const size_t stride = schema->row_size;
 
-	for (size_t i = 0; context && i < count; i++)
-		values[i] = last[context_of(context, rows + i * stride)] += unfold_sign(values[i]);
+	for (size_t i = 0; context && i < count; i++) {
+		u64 *previous = &last[context_of(context, rows + i * stride)];
+
+		*previous += unfold_sign(values[i]);
+		values[i] = *previous;
+	}
 	for (size_t i = 0; base && i < count; i++)
 		values[i] += column_get(base, rows + i * stride);
 	/* A copy, so that the compiler knows that the stores leave it alone. */
@@ -303,12 +307,15 @@ bool columns_decode(const struct schema *schema, void *rows, size_t count, const
 	     column < schema->columns + schema->column_count; column++) {
 		bool present = cursor_left(&in) > 0; /* the writer may have known fewer columns */
 
-		if (present &&
-		    (column->style == COLUMN_STRING
-			     ? cursor_u8(&in) != CODING_STRINGS
-			     : !take_number_column(&in, schema, column, rows, count, values)))
+		if (column->style != COLUMN_STRING) {
+			if (present &&
+			    !take_number_column(&in, schema, column, rows, count, values))
+				return false;
+			continue;
+		}
+		if (present && cursor_u8(&in) != CODING_STRINGS)
 			return false;
-		for (size_t i = 0; column->style == COLUMN_STRING && i < count; i++)
+		for (size_t i = 0; i < count; i++)
 			*column_string(column, (char *)rows + i * schema->row_size) =
 				present ? cursor_string(&in) : "";
 	}

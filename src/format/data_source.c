@@ -50,8 +50,12 @@ static enum memory_class level_of(u32 flags, u32 number)
 		return LOAD_IO;
 	if (number && number != NUMBER_UNKNOWN)
 		return by_number[number];
-	if (flags & (L1 | FILL_BUFFER | L2))
-		return flags & L1 ? LOAD_L1 : flags & FILL_BUFFER ? LOAD_FILL_BUFFER : LOAD_L2;
+	if (flags & L1)
+		return LOAD_L1;
+	if (flags & FILL_BUFFER)
+		return LOAD_FILL_BUFFER;
+	if (flags & L2)
+		return LOAD_L2;
 	return flags & (L3 | NEAR_CACHE | FAR_CACHE) ? LOAD_LLC : LOAD_UNKNOWN;
 }
 
@@ -67,6 +71,13 @@ static bool is_far(u64 source, u32 flags, u32 number, bool from_ibs)
 		!from_ibs);
 }
 
+static enum memory_class class_of_store(enum memory_class level, bool missed)
+{
+	if (level == LOAD_UNKNOWN)
+		return STORE_UNKNOWN;
+	return level == LOAD_L1 && !missed ? STORE_HIT : STORE_MISS;
+}
+
 enum memory_class classify_data_source(u64 source, bool from_ibs)
 {
 	u32 flags = source >> FLAGS_SHIFT & 0x3fff, number = source >> NUMBER_SHIFT & 0xf;
@@ -76,9 +87,7 @@ enum memory_class classify_data_source(u64 source, bool from_ibs)
 	if (!(source & (OP_LOAD | OP_STORE)))
 		return NOT_MEMORY;
 	if (!(source & OP_LOAD))
-		return level == LOAD_UNKNOWN	     ? STORE_UNKNOWN
-		       : level == LOAD_L1 && !missed ? STORE_HIT
-						     : STORE_MISS;
+		return class_of_store(level, missed);
 	if (source >> SNOOP_SHIFT & SNOOP_HITM)
 		return far ? LOAD_REMOTE_HITM : LOAD_LOCAL_HITM;
 	if (source >> PEER_SHIFT & 1)
@@ -119,14 +128,17 @@ u64 data_source_for(enum memory_class class, bool locked)
 		[STORE_HIT] = HIT | L1,
 		[STORE_MISS] = MISS | L1,
 	};
-	u64 modified = class == LOAD_LOCAL_HITM || class == LOAD_REMOTE_HITM,
-	    peer = class == LOAD_LOCAL_PEER || class == LOAD_REMOTE_PEER;
+	u64 source = (u64)flags[class] << FLAGS_SHIFT;
 
-	return (class_is_load(class)  ? OP_LOAD
-		: class == NOT_MEMORY ? 0
-				      : OP_STORE) |
-	       (u64)flags[class] << FLAGS_SHIFT | modified * SNOOP_HITM << SNOOP_SHIFT |
-	       peer << PEER_SHIFT | (locked ? LOCKED : 0);
+	if (class != NOT_MEMORY)
+		source |= class_is_load(class) ? OP_LOAD : OP_STORE;
+	if (class == LOAD_LOCAL_HITM || class == LOAD_REMOTE_HITM)
+		source |= (u64)SNOOP_HITM << SNOOP_SHIFT;
+	if (class == LOAD_LOCAL_PEER || class == LOAD_REMOTE_PEER)
+		source |= 1ULL << PEER_SHIFT;
+	if (locked)
+		source |= LOCKED;
+	return source;
 }
 
 __thread struct remembered_class remembered_classes[1024];

@@ -30,10 +30,12 @@ static size_t merge_runs(const struct timed_row *from, struct timed_row *to, siz
 		size_t middle = run_end(from, first, count), a = first, b = middle;
 
 		end = run_end(from, middle, count);
-		for (size_t out = first; out < end; out++)
-			to[out] = b == end || (a < middle && from[a].time <= from[b].time)
-					  ? from[a++]
-					  : from[b++];
+		for (size_t out = first; out < end; out++) {
+			if (b == end || (a < middle && from[a].time <= from[b].time))
+				to[out] = from[a++];
+			else
+				to[out] = from[b++];
+		}
 	}
 	return runs;
 }

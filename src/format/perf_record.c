@@ -77,7 +77,8 @@ static void take_variable_fields(const struct record_layout *layout, struct curs
 		word_if(in, layout->branch_sample_type & BRANCH_HARDWARE_INDEX);
 		take_words(in, count, layout->branch_sample_type & BRANCH_COUNTERS ? 4 : 3);
 	}
-	if ((out->register_abi = word_if(in, type & PERF_SAMPLE_REGS_USER)))
+	out->register_abi = word_if(in, type & PERF_SAMPLE_REGS_USER);
+	if (out->register_abi)
 		out->registers =
 			take_words(in, __builtin_popcountll(layout->user_register_mask), 1);
 	u64 reserved = word_if(in, type & PERF_SAMPLE_STACK_USER);
@@ -260,6 +261,13 @@ static void translate_task(struct cursor *in, struct perf_event_header header, u
 		sink_put(sink, TABLE_TASKS, &row);
 }
 
+static u8 change_of(u16 misc)
+{
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return SWITCH_IN;
+	return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_ASLEEP;
+}
+
 bool translate_sideband(const struct record_layout *layout, const void *record, struct sink *sink)
 {
 	struct perf_event_header header = record_header(record);
@@ -286,14 +294,10 @@ bool translate_sideband(const struct record_layout *layout, const void *record, 
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		sink_put(sink, TABLE_SWITCHES,
-			 &(struct switch_row){
-				 .time = trailer.time,
-				 .tid = trailer.tid,
-				 .cpu = trailer.cpu,
-				 .change = !(header.misc & PERF_RECORD_MISC_SWITCH_OUT) ? SWITCH_IN
-					   : header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
-						   ? SWITCH_PREEMPTED
-						   : SWITCH_ASLEEP });
+			 &(struct switch_row){ .time = trailer.time,
+					       .tid = trailer.tid,
+					       .cpu = trailer.cpu,
+					       .change = change_of(header.misc) });
 		break;
 	case PERF_RECORD_THROTTLE:
 		sink_put(sink, TABLE_LOSSES, &(struct loss){ trailer.time, 1, LOSS_THROTTLE });

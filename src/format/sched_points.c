@@ -49,6 +49,15 @@ static struct cursor field(const struct perf_sample *sample, u32 offset)
 	return in;
 }
 
+static u8 change_of(u32 state)
+{
+	if (state & STATE_DEAD)
+		return SWITCH_EXITED;
+	if (state & STATE_UNINTERRUPTIBLE)
+		return SWITCH_BLOCKED;
+	return state & STATE_ANY ? SWITCH_ASLEEP : SWITCH_PREEMPTED;
+}
+
 size_t sched_point_rows(const struct sched_point *point, const struct perf_sample *sample,
 			struct switch_row *rows)
 {
@@ -60,12 +69,7 @@ size_t sched_point_rows(const struct sched_point *point, const struct perf_sampl
 						 .tid = cursor_u32(&thread),
 						 .cpu = sample->cpu };
 	if (point->kind == POINT_SWITCH) {
-		u32 bits = cursor_u32(&state);
-
-		rows[0].change = bits & STATE_DEAD		? SWITCH_EXITED
-				 : bits & STATE_UNINTERRUPTIBLE ? SWITCH_BLOCKED
-				 : bits & STATE_ANY		? SWITCH_ASLEEP
-								: SWITCH_PREEMPTED;
+		rows[0].change = change_of(cursor_u32(&state));
 		rows[1].tid = cursor_u32(&next);
 		return 2;
 	}

@@ -84,9 +84,9 @@ static enum memory_class class_of_load(const struct spe_record *record, u64 midr
 
 static enum memory_class class_of_store(const struct spe_record *record)
 {
-	return record->events & L1_REFILL   ? STORE_MISS
-	       : record->events & L1_ACCESS ? STORE_HIT
-					    : STORE_UNKNOWN;
+	if (record->events & L1_REFILL)
+		return STORE_MISS;
+	return record->events & L1_ACCESS ? STORE_HIT : STORE_UNKNOWN;
 }
 
 static void take_address(struct sample *sample, unsigned index, u64 payload)
@@ -119,7 +119,8 @@ static bool take_packet(struct spe_decoder *decoder, struct spe_record *record)
 		size_t alignment = 2U << (header & 0xf);
 
 		index = (header & 3) << 3;
-		if (!(header = cursor_u8(in)))
+		header = cursor_u8(in);
+		if (!header)
 			cursor_take(in, MIN(-(size_t)(in->at - decoder->start) % alignment,
 					    cursor_left(in)));
 	}
@@ -131,7 +132,8 @@ static bool take_packet(struct spe_decoder *decoder, struct spe_record *record)
 	} else if ((header & 0xf8) == 0x98) {
 		u64 count = take_payload(in, header);
 
-		record->sample.latency = index == TOTAL_LATENCY ? count : record->sample.latency;
+		if (index == TOTAL_LATENCY)
+			record->sample.latency = count;
 	} else if ((header & 0xfc) == 0x64) {
 		record->sample.tid = take_payload(in, header);
 	} else if ((header & 0xfc) == 0x48) {

@@ -40,13 +40,13 @@ static void deflate_part(z_stream *stream, const u8 *bytes, size_t size, int flu
 /* Each byte plane gets a deflate block, and so a code table, of its own. */
 static void pack(const struct coded_columns *plain, bool mostly_noise, byte_vec *out)
 {
+	int level = mostly_noise ? 4 : Z_DEFAULT_COMPRESSION;
+	int strategy = mostly_noise ? Z_FILTERED : Z_DEFAULT_STRATEGY;
 	z_stream stream = { 0 };
 	size_t done = 0;
 
-	checked(deflateInit2(&stream, mostly_noise ? 4 : Z_DEFAULT_COMPRESSION, Z_DEFLATED,
-			     MAX_WBITS, 8, mostly_noise ? Z_FILTERED : Z_DEFAULT_STRATEGY) == Z_OK
-			? &stream
-			: NULL);
+	if (deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS, 8, strategy) != Z_OK)
+		checked(NULL); /* only memory can be lacking */
 	vec_each (end, &plain->breaks) {
 		if (*end - done < MIN_BLOCK)
 			continue;

@@ -21,9 +21,10 @@ static bool check_header(struct input *input, struct error *error)
 
 	if (!input_peek(input, 1)) {
 		errno = input->failure;
-		return errno ? fail_errno(error, "cannot read %s", input->name)
-			     : fail(error, "%s is empty; make a recording with `memc2c record`",
-				    input->name);
+		if (errno)
+			return fail_errno(error, "cannot read %s", input->name);
+		return fail(error, "%s is empty; make a recording with `memc2c record`",
+			    input->name);
 	}
 	bool whole = input_peek(input, sizeof(header));
 
@@ -111,7 +112,8 @@ bool read_recording(struct input *input, struct sink *sink, struct error *error)
 			input_consume(input, 1);
 			continue;
 		}
-		if (!(bytes = input_peek(input, sizeof(header) + header.packed_size)))
+		bytes = input_peek(input, sizeof(header) + header.packed_size);
+		if (!bytes)
 			break;
 		in_damage = !deliver(&reader, &header, bytes + sizeof(header));
 		damaged += in_damage;

@@ -115,8 +115,9 @@ static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address c
 	const struct instruction *found = index >= 0 ? &tracing->listing.code.items[index] : NULL;
 
 	/* Anything but an access there means that the file is not the code that ran. */
-	return found && must_access && (found->address != address || !found->operand.kind) ? -1
-											   : index;
+	if (found && must_access && (found->address != address || !found->operand.kind))
+		return -1;
+	return index;
 }
 
 static struct provenance trace_access(struct tracing *tracing, u32 index,
@@ -128,9 +129,9 @@ static struct provenance trace_access(struct tracing *tracing, u32 index,
 	/* The sample knows what the index register added. */
 	if (query->has_base && operand->base != NO_REGISTER && operand->index != NO_REGISTER)
 		found = trace_register(tracing, index, operand->base, query->base_offset);
-	return pointer_rank(&found.pointer) || (operand->shift && found.argument != NO_REGISTER)
-		       ? found
-		       : trace_operand(tracing, index);
+	if (pointer_rank(&found.pointer) || (operand->shift && found.argument != NO_REGISTER))
+		return found;
+	return trace_operand(tracing, index);
 }
 
 /* After a tail call, the caller's arguments went to another function than the one traced. */
@@ -230,8 +231,9 @@ static bool ends_in_open_array(const struct type *type)
 {
 	const struct member *last = type->members.count ? vec_last(&type->members) : NULL;
 
-	return last ? last->type->element && last->size <= last->type->element->row.size
-		    : type->element && !type->row.size;
+	if (last)
+		return last->type->element && last->size <= last->type->element->row.size;
+	return type->element && !type->row.size;
 }
 
 /* Beyond the object there may be the next of an array, if the access fits a field there. */
@@ -271,11 +273,12 @@ static const struct type *find_through_pointer(struct source_cache *cache,
 	out->name = pointer.name;
 	out->base = query->address - pointer.offset;
 	out->size = MAX(pointer.type->row.size, (u64)pointer.offset + query->size);
-	out->storage = pointer.is_variable ? STORAGE_LOCAL
-		       : pointer.indexed   ? STORAGE_ELEMENT
-					   : STORAGE_POINTEE;
-	if (pointer.is_variable)
+	if (pointer.is_variable) {
+		out->storage = STORAGE_LOCAL;
 		declare(cache, &pointer.variable, out);
+	} else {
+		out->storage = pointer.indexed ? STORAGE_ELEMENT : STORAGE_POINTEE;
+	}
 	return pointer.type;
 }
 

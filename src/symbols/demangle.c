@@ -11,5 +11,9 @@ char *demangle(const char *symbol)
 	AUTO_FREE char *unversioned = checked(strndup(symbol, strcspn(symbol, "@")));
 
 	/* Rust's older scheme is also valid C++, with a hash at the end, so Rust goes first. */
-	return rust_demangle(unversioned, 0) ?: cplus_demangle_v3(unversioned, DMGL_ANSI) ?: checked(strdup(unversioned));
+	char *name = rust_demangle(unversioned, 0);
+
+	if (!name)
+		name = cplus_demangle_v3(unversioned, DMGL_ANSI);
+	return name ?: checked(strdup(unversioned));
 }

@@ -191,9 +191,11 @@ static void place_bits(Dwarf_Die *die, struct member *member)
 static const char *member_name(struct type_converter *self, Dwarf_Die *die,
 			       const struct type_row *owner)
 {
-	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) ?: "" : "";
+	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) : NULL;
 	bool c_like = owner->language == LANGUAGE_C || owner->language == LANGUAGE_CXX;
 
+	if (!name)
+		name = "";
 	if (owner->in_library && (!c_like || name[0] == '_'))
 		return "";
 	/* rustc's tuple fields, and g++'s captures in a lambda. */
@@ -334,7 +336,8 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 	if (!lock &&
 	    (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type))
 		return convert_record(self, die, row);
-	row.size = points ? sizeof(u64) : row.size;
+	if (points)
+		row.size = sizeof(u64);
 	row.alignment =
 		MIN(natural_alignment(row.size), lock ? sizeof(u64) : MAX_NATURAL_ALIGNMENT);
 	if (points && !*row.name)

@@ -76,9 +76,11 @@ static bool unit_at(struct module *module, u64 offset, bool in_address_table, Dw
 
 	for (size_t i = 1;
 	     dwarf_get_units(module_dwarf(module), cu, &cu, NULL, NULL, &unit, NULL) == 0; i++) {
-		u64 start = !unit.addr	       ? 0
-			    : in_address_table ? die_number(&unit, DW_AT_addr_base, 0)
-					       : dwarf_dieoffset(&unit);
+		if (!unit.addr)
+			continue;
+
+		u64 start = in_address_table ? die_number(&unit, DW_AT_addr_base, 0)
+					     : dwarf_dieoffset(&unit);
 
 		if (start > best && start <= offset) {
 			best = start;

@@ -49,11 +49,11 @@ void kernel_read_symbols(FILE *listing, struct pool *strings, symbol_vec *symbol
 	vec_sort(symbols, compare_symbols);
 	/* The listing has no sizes, so each symbol reaches to the next. */
 	for (size_t i = symbols->count, next = UINT64_MAX; i--;) {
-		next = i + 1 < symbols->count &&
-				       symbols->items[i + 1].address > symbols->items[i].address
-			       ? symbols->items[i + 1].address
-			       : next;
-		symbols->items[i].size = MIN(next - symbols->items[i].address, MAX_SYMBOL_SIZE);
+		u64 address = symbols->items[i].address;
+
+		if (i + 1 < symbols->count && symbols->items[i + 1].address > address)
+			next = symbols->items[i + 1].address;
+		symbols->items[i].size = MIN(next - address, MAX_SYMBOL_SIZE);
 	}
 }
 

@@ -123,7 +123,8 @@ void find_locals(struct source_cache *cache, struct module *module, u64 address,
 		units_scopes(&cache->units, &unit, address, &scopes);
 	if (scopes.count)
 		add_pieces(&site, scopes.items, DW_AT_frame_base, &bases);
-	if ((site.has_frame_base = bases.count))
+	site.has_frame_base = bases.count > 0;
+	if (site.has_frame_base)
 		site.frame_base = bases.items[0];
 	vec_each (scope, &scopes)
 		die_each_child (child, scope)

@@ -32,9 +32,9 @@ int pointer_rank(const struct pointer *pointer)
 {
 	if (!pointer->type || !(pointer->type->row.size || pointer->type->element))
 		return 0;
-	return pointer->is_variable		? NAMES_RECORD + 1
-	       : pointer->type->has_user_record ? NAMES_RECORD
-						: 1;
+	if (pointer->is_variable)
+		return NAMES_RECORD + 1;
+	return pointer->type->has_user_record ? NAMES_RECORD : 1;
 }
 
 static void keep_better(struct pointer *best, const struct pointer *other)

@@ -141,7 +141,8 @@ size_t unwind(struct unwinder *unwinder, const struct process *process,
 		caller &= (1ULL << 48) - 1; /* arm64 signs return addresses in the bits above */
 		/* The call may be its function's last instruction, so look just before the return.
 		 */
-		if ((rule = rule_at(unwinder, process, caller - 1)))
+		rule = rule_at(unwinder, process, caller - 1);
+		if (rule)
 			callers[depth++] = caller;
 	}
 	return depth;

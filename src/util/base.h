@@ -2,6 +2,7 @@
 /* What every file needs: short integer names, scope cleanup and allocation that cannot fail. */
 #pragma once
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,8 +32,8 @@ typedef int64_t i64;
 #define MIN(a, b) CHOOSE(a, <, b)
 #define MAX(a, b) CHOOSE(a, >, b)
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-/* States for the compiler and the analyser what holds by construction. */
-#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+/* States what holds by construction, and aborts if it does not. */
+#define ASSUME(condition) assert(condition)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -32,12 +32,11 @@ char *text_join(const string_vec *strings, const char *separator, const char *la
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 
-	for (size_t i = 0; i < MIN(strings->count, limit); i++)
-		fprintf(out, "%s%s",
-			!i			  ? ""
-			: i + 1 == strings->count ? last_separator
-						  : separator,
-			strings->items[i]);
+	for (size_t i = 0; i < MIN(strings->count, limit); i++) {
+		if (i > 0)
+			fputs(i + 1 == strings->count ? last_separator : separator, out);
+		fputs(strings->items[i], out);
+	}
 	if (strings->count > limit)
 		fprintf(out, " and %zu more", strings->count - limit);
 	fclose(out);

@@ -60,7 +60,7 @@ def tables() -> None:
     """ten million lookups, in our hash table and in uthash"""
     if not Path("/usr/include/uthash.h").exists():
         return show("skipped: needs uthash-dev")
-    core = [SOURCE / "src" / "core" / name for name in ("base.c", "table.c", "vec.c")]
+    core = [SOURCE / "src" / "util" / name for name in ("base.c", "hashmap.c", "vec.c")]
     for name in ("OURS", "UTHASH"):
         program = build(SOURCE / "tests" / "bench" / "tables.c", "-D_GNU_SOURCE", f"-D{name}", f"-I{SOURCE}/src", *core)
         for keys in (1000, 1_000_000):

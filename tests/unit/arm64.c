@@ -131,9 +131,12 @@ static void check_instruction(u32 word, const char *mnemonic, const char *operan
 
 TEST(arm64_agrees_with_objdump_over_a_whole_libc)
 {
-	FILE *listing = popen(
-		"aarch64-linux-gnu-objdump -d /usr/aarch64-linux-gnu/lib/libc.so.6 2>/dev/null",
-		"r");
+	if (access("/usr/aarch64-linux-gnu/lib/libc.so.6", R_OK) ||
+	    access("/usr/bin/aarch64-linux-gnu-objdump", X_OK))
+		skip();
+
+	FILE *listing =
+		popen("aarch64-linux-gnu-objdump -d /usr/aarch64-linux-gnu/lib/libc.so.6", "r");
 	AUTO_FREE char *buffer = NULL;
 	size_t capacity = 0, count = 0;
 
@@ -150,7 +153,6 @@ TEST(arm64_agrees_with_objdump_over_a_whole_libc)
 		check_instruction(strtoul(word, NULL, 16), mnemonic, operands);
 		count++;
 	}
-	if (pclose(listing))
-		skip();
+	assert_int_equal(pclose(listing), 0);
 	assert_true(count > 200000);
 }

@@ -47,14 +47,13 @@ static void exclusive_or_ordered(u32 word, struct instruction *out)
 	}
 	/* A load-exclusive takes the line for writing, and its store may never be seen. */
 	out->exclusive = !ordered;
-	access_at(out, word,
-		  out->exclusive ? READ_WRITE_ATOMIC
-		  : load	 ? ACCESS_READ
-				 : ACCESS_WRITE,
-		  size, 0);
-	out->written = load		? data_register(RT) | (pair ? data_register(RT2) : 0)
-		       : out->exclusive ? data_register(RM)
-					: 0;
+	u8 plain_kind = load ? ACCESS_READ : ACCESS_WRITE;
+
+	access_at(out, word, out->exclusive ? READ_WRITE_ATOMIC : plain_kind, size, 0);
+	if (load)
+		out->written = data_register(RT) | (pair ? data_register(RT2) : 0);
+	else
+		out->written = out->exclusive ? data_register(RM) : 0;
 }
 
 static void literal(u32 word, struct instruction *out)
@@ -73,12 +72,19 @@ static void pair(u32 word, struct instruction *out)
 {
 	bool vector = BIT(26), load = BIT(22), writes_back = BIT(23), after = BITS(24, 23) == 1;
 	bool with_tag = !vector && BITS(31, 30) == 1 && !load;
-	u32 each = vector ? 4U << BITS(31, 30) : with_tag ? 8 : 4U << BIT(31);
+	u32 each = 4U << BIT(31);
 
-	access_at(out, word, load ? ACCESS_READ : ACCESS_WRITE, 2 * each,
-		  after ? 0 : SIGNED_BITS(21, 15) * (with_tag ? 16 : each));
-	out->written = (load && !vector ? data_register(RT) | data_register(RT2) : 0) |
-		       (writes_back ? register_bit(RN) : 0);
+	if (vector)
+		each = 4U << BITS(31, 30);
+	else if (with_tag)
+		each = 8;
+
+	i64 displacement = SIGNED_BITS(21, 15) * (with_tag ? 16 : each);
+
+	access_at(out, word, load ? ACCESS_READ : ACCESS_WRITE, 2 * each, after ? 0 : displacement);
+	out->written = writes_back ? register_bit(RN) : 0;
+	if (load && !vector)
+		out->written |= data_register(RT) | data_register(RT2);
 }
 
 /* What the forms that move one register share. Returns the base-2 logarithm of the size. */
@@ -118,18 +124,18 @@ static void single_indexed(u32 word, struct instruction *out)
 
 	out->operand.index = RM == SP ? NO_REGISTER : RM;
 	out->operand.shift = BIT(12) ? scale : 0;
-	out->operand.index_width = BIT(13)   ? INDEX_64
-				   : BIT(15) ? INDEX_SIGNED_32
-					     : INDEX_UNSIGNED_32;
+	if (BIT(13))
+		out->operand.index_width = INDEX_64;
+	else
+		out->operand.index_width = BIT(15) ? INDEX_SIGNED_32 : INDEX_UNSIGNED_32;
 }
 
 static void atomic(u32 word, struct instruction *out)
 {
 	bool swaps = BITS(15, 12) == 8, only_loads = BITS(15, 12) == 12;
+	u8 update = READ_WRITE_ATOMIC | (swaps ? ACCESS_EXCHANGE : 0);
 
-	access_at(out, word,
-		  only_loads ? ACCESS_READ : READ_WRITE_ATOMIC | (swaps ? ACCESS_EXCHANGE : 0),
-		  1U << BITS(31, 30), 0);
+	access_at(out, word, only_loads ? ACCESS_READ : update, 1U << BITS(31, 30), 0);
 	out->written = data_register(RT);
 }
 

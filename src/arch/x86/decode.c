@@ -73,9 +73,12 @@ static bool is_only_a_hint(const ZydisDecodedInstruction *decoded)
 
 static u8 kind_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
 {
-	u8 kind = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READ : 0) |
-		  (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITE : 0);
+	u8 kind = 0;
 
+	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+		kind |= ACCESS_READ;
+	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+		kind |= ACCESS_WRITE;
 	if (decoded->mnemonic == ZYDIS_MNEMONIC_XCHG) /* locks without a prefix */
 		return kind | ACCESS_ATOMIC | ACCESS_EXCHANGE;
 	if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK))

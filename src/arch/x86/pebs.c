@@ -26,11 +26,17 @@ static bool plan_loads(const struct pmu *pmu, const struct hardware_options *opt
 	struct perf_event_attr *attr = &plan_memory_event(plan, pmu, "mem-loads", options)->attr;
 
 	attr->precise_ip = PRECISION;
-	if (pmu_has(pmu, "events", "mem-loads")
-		    ? !pmu_set_terms(pmu, attr, "mem-loads", error)
-		    : !encode_model_event("MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3", attr)) {
+
+	bool is_in_sysfs = pmu_has(pmu, "events", "mem-loads");
+	bool encoded;
+
+	if (is_in_sysfs)
+		encoded = pmu_set_terms(pmu, attr, "mem-loads", error);
+	else
+		encoded = encode_model_event("MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3", attr);
+	if (!encoded) {
 		plan->count--;
-		return !pmu_has(pmu, "events", "mem-loads");
+		return !is_in_sysfs;
 	}
 	return pmu_set_term(pmu, attr, "ldlat",
 			    MAX(options->min_latency ?: DEFAULT_MIN_LATENCY, MIN_LATENCY), error);

@@ -107,8 +107,8 @@ const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *r
 	u64 id = cursor_u64(&in);
 	const struct event_id *found = hashmap_find(&file->ids, id);
 
+	if (found)
+		return &file->events.items[found->event];
 	/* Records that perf made up itself have id 0. */
-	return found					  ? &file->events.items[found->event]
-	       : !id || header.type != PERF_RECORD_SAMPLE ? file->events.items
-							  : NULL;
+	return !id || header.type != PERF_RECORD_SAMPLE ? file->events.items : NULL;
 }

@@ -51,9 +51,10 @@ void perf_take_build_id(struct perf_file *file, const u8 *record)
 		return;
 
 	/* Without a size, a 16-byte id was padded with zeros. */
-	size_t size = header.misc & BUILD_ID_HAS_SIZE ? MIN(id[MAX_BUILD_ID], MAX_BUILD_ID)
-		      : memcmp(id + 16, "\0\0\0", 4)  ? MAX_BUILD_ID
-						      : 16;
+	size_t size = memcmp(id + 16, "\0\0\0", 4) == 0 ? 16 : MAX_BUILD_ID;
+
+	if (header.misc & BUILD_ID_HAS_SIZE)
+		size = MIN(id[MAX_BUILD_ID], MAX_BUILD_ID);
 
 	hashmap_get(&file->builds, pool_add(&file->strings, path))->id =
 		pool_take(&file->strings, text_hex(id, size));

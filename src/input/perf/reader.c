@@ -169,15 +169,23 @@ static u64 take_special_record(struct reader *reader, const u8 *record)
 	struct input *input = reader->file.input;
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
-	u64 size = header.type == RECORD_COMPRESSED	? cursor_left(&in)
-		   : header.type == RECORD_TRACING_DATA ? cursor_u32(&in)
-							: cursor_u64(&in);
+	u64 size;
 
-	if (header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED_2)
-		return size <= cursor_left(&in) && take_compressed(reader, in.at, size)
-			       ? header.size
-			       : 0;
-	if (size > 4 * (u64)MAX_PERF_SECTION || !(record = input_peek(input, header.size + size)))
+	if (header.type == RECORD_COMPRESSED)
+		size = cursor_left(&in);
+	else if (header.type == RECORD_TRACING_DATA)
+		size = cursor_u32(&in);
+	else
+		size = cursor_u64(&in);
+	if (header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED_2) {
+		bool taken = size <= cursor_left(&in) && take_compressed(reader, in.at, size);
+
+		return taken ? header.size : 0;
+	}
+	if (size > 4 * (u64)MAX_PERF_SECTION)
+		return 0;
+	record = input_peek(input, header.size + size);
+	if (!record)
 		return 0;
 	if (header.type == RECORD_TRACE)
 		perf_take_trace(&reader->file, record, record + header.size, size);

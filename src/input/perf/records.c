@@ -34,7 +34,8 @@ void perf_complete_row(struct sink *sink, enum table_id table, const void *row, 
 				: NULL;
 
 		mapping.id = ++file->last_mapping;
-		mapping.identity = build && !*mapping.identity ? build->id : mapping.identity;
+		if (build && !*mapping.identity)
+			mapping.identity = build->id;
 		sink_put(file->out, table, &mapping);
 		return;
 	}
@@ -53,11 +54,14 @@ static void release_rows(struct sink *out, enum table_id table, void *rows, size
 	for (size_t end = *count; ready < end;) {
 		size_t middle = (ready + end) / 2;
 
-		*(const u64 *)((char *)rows + middle * size) <= up_to ? (ready = middle + 1)
-								      : (end = middle);
+		if (*(const u64 *)((char *)rows + middle * size) <= up_to)
+			ready = middle + 1;
+		else
+			end = middle;
 	}
 	/* A file without rounds must not fill memory. */
-	ready = *count >= MAX_WAITING_BYTES / size ? MAX(ready, *count / 2) : ready;
+	if (*count >= MAX_WAITING_BYTES / size)
+		ready = MAX(ready, *count / 2);
 	if (!ready)
 		return;
 	out->take(out, table, rows, ready);
@@ -152,17 +156,26 @@ static void take_sideband(struct perf_file *file, const struct perf_event *event
 
 	if (!parse_trailer(&event->layout, record, &trailer))
 		return;
-	file->last_time = trailer.time ?: file->last_time;
+	if (trailer.time)
+		file->last_time = trailer.time;
 	/* perf repeats the rings' losses in totals of its own, so the two must not be added. */
-	if (header.type == PERF_RECORD_LOST)
-		file->lost_in_rings += (cursor_u64(&in), cursor_u64(&in));
-	else if (header.type == PERF_RECORD_LOST_SAMPLES)
+	switch (header.type) {
+	case PERF_RECORD_LOST:
+		cursor_u64(&in); /* the event's id */
+		file->lost_in_rings += cursor_u64(&in);
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
 		file->lost_totals += cursor_u64(&in);
-	else if (header.type == PERF_RECORD_SWITCH || header.type == PERF_RECORD_SWITCH_CPU_WIDE ||
-		 header.type == PERF_RECORD_ITRACE_START)
-		file->has_spe ? note_switch(file, record, &trailer) : (void)0;
-	else
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+	case PERF_RECORD_ITRACE_START:
+		if (file->has_spe)
+			note_switch(file, record, &trailer);
+		break;
+	default:
 		translate_sideband(&event->layout, record, &file->sideband);
+	}
 }
 
 static void take_trace_info(struct perf_file *file, struct cursor *in)
@@ -173,10 +186,16 @@ static void take_trace_info(struct perf_file *file, struct cursor *in)
 	/* The newer form: a version, the header's length in words, and then the first CPU's MIDR.
 	 */
 	if (cursor_left(in) > 2 * sizeof(u64)) {
-		u64 words = (cursor_u64(in), cursor_u64(in));
+		cursor_u64(in);
+
+		u64 words = cursor_u64(in);
 
 		cursor_take(in, (MIN(words, UINT16_MAX) + 1) * sizeof(u64));
-		file->midr = cursor_u64(in) ?: file->midr;
+
+		u64 midr = cursor_u64(in);
+
+		if (midr)
+			file->midr = midr;
 	}
 }
 

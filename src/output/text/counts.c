@@ -174,12 +174,13 @@ void print_count_footer(const struct count_style *style, const struct results *r
 static char *mean_text(const struct measure *measure)
 {
 	double mean = measure->moments.mean;
-	AUTO_FREE char *plain = format("%.*f",
-				       equal(measure->unit, "s") ? 4
-				       : mean < 1000		 ? 2
-								 : 0,
-				       mean),
-		       *grouped = with_commas(plain);
+	int decimals = mean < 1000 ? 2 : 0;
+
+	if (equal(measure->unit, "s"))
+		decimals = 4;
+
+	AUTO_FREE char *plain = format("%.*f", decimals, mean);
+	AUTO_FREE char *grouped = with_commas(plain);
 
 	return format("%s%s%s", grouped, *measure->unit ? " " : "", measure->unit);
 }
