@@ -21,7 +21,8 @@ INIT = """#!/bin/busybox sh
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; mount -t tmpfs tmp /tmp
 mount -t tracefs tracefs /sys/kernel/tracing
 cd /tmp
-step() { name=$1; shift; "$@" >/out 2>&1; echo "@@ $name $?"; cat /out; }
+# A step that hangs is killed, and so fails with status 137.
+step() { name=$1; shift; timeout -s KILL 30 "$@" >/out 2>&1; echo "@@ $name $?"; cat /out; }
 . /script
 echo "@@ end 0"
 reboot -f
@@ -123,7 +124,7 @@ def boot(architecture, script, programs, machine=()):
         console = call(*qemu, "-accel", "tcg,thread=multi", "-smp", 2, "-m", 1024, *machine, "-nic", "none", "-display", "none",
                        "-serial", "stdio", "-no-reboot", "-kernel", kernel(architecture), "-initrd", Path(folder) / "initrd",
                        "-append", f"console={'ttyAMA0' if architecture == 'arm64' else 'ttyS0'} quiet loglevel=1 panic=-1",
-                       stdin=subprocess.DEVNULL, timeout=900, errors="replace")
+                       stdin=subprocess.DEVNULL, timeout=300, errors="replace")
     steps = {name: (int(status), output) for name, status, output in re.findall(r"@@ (\S+) (\d+)\n(.*?)(?=@@ |\Z)", console, re.S)}
     assert "end" in steps, console
     return steps

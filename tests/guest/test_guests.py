@@ -7,7 +7,8 @@ from guest import boot
 
 TWO_NODES = [word for node in (0, 1) for word in (
     "-object", f"memory-backend-ram,id=m{node},size=512M", "-numa", f"node,nodeid={node},cpus={node},memdev=m{node}")]
-PROFILE = """
+RUNS = 4
+PROFILE = f"RUNS={RUNS}" + """
 export RUN_MS=3000
 profile() {
 	tag=$1; shift
@@ -15,14 +16,21 @@ profile() {
 	step "$tag" memc2c report --json --show-all
 	rm -f memc2c.data*
 }
-# QEMU interrupts only between blocks of code, so a run's samples may all miss the access.
-seek() {
-	for try in 1 2 3 4 5; do
-		profile "$@" >/attempt
-		grep -q false-sharing /attempt && break
+repeat() {
+	series=$1; shift
+	for run in $(seq $RUNS); do
+		RUN_MS=1500 profile "$series-$run" "$@"
 	done
-	cat /attempt
 }
+"""
+KILL_IN_PROBE = """
+RUN_MS=2000 memc2c record -q --backend preload parent delicate plain >printed &
+until read pid <printed; do :; done 2>/dev/null
+until grep -q status printed || grep -qs "TracerPid:.[1-9]" /proc/$pid/task/*/status; do :; done
+grep -q status printed || echo killed
+kill -9 $!
+until grep status printed; do sleep 0.1; done
+rm printed
 """
 
 
@@ -31,50 +39,54 @@ class Guest(unittest.TestCase):
         self.assertEqual(self.steps[step][0], status, self.steps[step][1])
         return self.steps[step][1]
 
-    def assertFinds(self, step, backend, name):
-        self.output(f"{step}-record")
-        report = json.loads(self.output(step))
-        self.assertEqual(report["summary"]["backend"], backend)
-        self.assertEqual([finding["verdict"] for finding in report["findings"]], ["false-sharing"], report["summary"])
-        self.assertEqual(report["findings"][0]["name"], name)
-        self.assertEqual(len({access["offset"] for access in report["lines"][0]["accesses"]}), 2)
-        return report
+    def assertMostlyFinds(self, series, backend, arch, name):
+        """QEMU interrupts only between blocks of code, so a run's samples may all miss the access."""
+        found = 0
+        for run in range(1, RUNS + 1):
+            self.output(f"{series}-{run}-record")
+            report = json.loads(self.output(f"{series}-{run}"))
+            self.assertEqual((report["summary"]["backend"], report["summary"]["arch"]), (backend, arch))
+            if report["findings"]:
+                self.assertEqual([(each["verdict"], each["name"]) for each in report["findings"]], [("false-sharing", name)])
+                self.assertEqual(len({access["offset"] for access in report["lines"][0]["accesses"]}), 2)
+                found += 1
+        print("FOUND", series, found)
+        self.assertGreaterEqual(found, RUNS // 2, f"{series}: runs of {RUNS} that found it")
 
 
-class Arm64(Guest):
+class Arm64Verdicts(Guest):
     @classmethod
     def setUpClass(cls):
         cls.steps = boot("arm64", PROFILE + """
-            seek perf memc2c record names heap-array
-            seek preload restricted none memc2c record names heap-array
-            seek ptrace restricted none memc2c record --backend ptrace names heap-array
+            repeat perf memc2c record names heap-array
+            repeat preload restricted none memc2c record names heap-array
+            repeat ptrace restricted none memc2c record --backend ptrace names heap-array
+        """, ["names.c"])
+
+    def test_false_sharing_is_found_every_way(self):
+        for backend in ("perf", "preload", "ptrace"):
+            with self.subTest(backend):
+                self.assertMostlyFinds(backend, backend, "aarch64", "struct scores.points[]")
+
+
+class Arm64Harm(Guest):
+    @classmethod
+    def setUpClass(cls):
+        cls.steps = boot("arm64", PROFILE + f"""
             profile exclusive-perf memc2c record verdicts pair
             profile exclusive-preload restricted none memc2c record verdicts pair
             profile exclusive-ptrace restricted none memc2c record --backend ptrace verdicts pair
+            export RUN_MS=1500
             for scene in event-loop signals; do
                 step $scene restricted none memc2c record sensitive $scene
             done
             for scene in gathered-writes frequent-calls blocked-signals full-stack own-filter; do
-                RUN_MS=1500 step $scene restricted none memc2c record delicate $scene
+                step $scene restricted none memc2c record delicate $scene
             done
-            kill_in_probe() {
-                memc2c record -q --backend preload sh -c 'RUN_MS=2000 delicate plain & echo $! >pid; wait $!; echo $? >status' &
-                until [ -e status ] || grep -qs 'TracerPid:.[1-9]' /proc/$(cat pid 2>/dev/null)/task/*/status; do :; done
-                [ -e status ] || echo killed
-                kill -9 $!
-                until [ -s status ]; do sleep 0.1; done
-                cat status
-                rm pid status
-            }
             for round in 1 2 3 4; do
-                step killed-$round kill_in_probe
+                step killed-$round sh -c '{KILL_IN_PROBE}'
             done
-        """, ["names.c", "verdicts.c", "sensitive.c", "delicate.c"])
-
-    def test_false_sharing_is_found_every_way(self):
-        for backend in ("perf", "preload", "ptrace"):
-            report = self.assertFinds(backend, backend, "struct scores.points[]")
-            self.assertEqual(report["summary"]["arch"], "aarch64")
+        """, ["verdicts.c", "sensitive.c", "delicate.c", "parent.c"])
 
     def test_exclusive_loops_finish_under_watchpoints(self):
         for backend in ("perf", "preload", "ptrace"):
@@ -97,12 +109,12 @@ class Amd64(Guest):
         cls.steps = boot("amd64", PROFILE + """
             step paranoid cat /proc/sys/kernel/perf_event_paranoid
             echo 1 > /proc/sys/kernel/yama/ptrace_scope
-            seek user restricted none memc2c record env names heap-array
+            repeat user restricted none memc2c record names heap-array
             step doctor restricted none memc2c doctor
-            RUN_MS=9000 restricted none names heap-array &
+            RUN_MS=60000 restricted none names heap-array &
             sleep 1
             step attach restricted none memc2c record --backend ptrace -p $! --duration 1
-            profile all memc2c record -a --duration 3
+            repeat all memc2c record -a --duration 1.5
             kill $!
             step numa-record memc2c record -e page-faults numa remote
             step numa memc2c report --numa --json
@@ -114,8 +126,8 @@ class Amd64(Guest):
 
     def test_an_ordinary_user_on_stock_debian(self):
         self.assertEqual(self.output("paranoid").strip(), "3")
-        self.assertFinds("user", "preload", "struct scores.points[]")
-        self.assertIn("perf_event_paranoid is 3", self.output("user-record"))
+        self.assertMostlyFinds("user", "preload", "x86_64", "struct scores.points[]")
+        self.assertIn("perf_event_paranoid is 3", self.output("user-1-record"))
         self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", self.output("doctor"))
 
     def test_remote_memory_shows_in_the_matrix(self):
@@ -139,4 +151,4 @@ class Amd64(Guest):
         self.assertIn("kernel.yama.ptrace_scope=0", self.output("attach", 125))
 
     def test_whole_cpus(self):
-        self.assertFinds("all", "perf", "struct scores.points[]")
+        self.assertMostlyFinds("all", "perf", "x86_64", "struct scores.points[]")
