@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the end-to-end tests share. They run one at a time: contention needs two idle CPUs."""
+"""What the end-to-end tests share. runner.py says which of them run side by side."""
 import atexit
-import functools
+import fcntl
+import hashlib
 import json
 import os
 import re
@@ -28,8 +29,18 @@ MEMC2C = shutil.copy(MEMC2C, BUILT)
 
 COMMANDS = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", subprocess.check_output([MEMC2C, "--help"], text=True))
 
-needs_two_cpus = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
 needs_root = unittest.skipIf(os.geteuid() != 0, "needs root")
+
+
+def runs_alone(test):
+    """For a test, or a class of them, that a busy machine would upset."""
+    test.runs_alone = True
+    return test
+
+
+def needs_two_cpus(test):
+    """Contention needs them idle, too."""
+    return runs_alone(unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")(test))
 
 
 def needs(*tools):
@@ -37,11 +48,7 @@ def needs(*tools):
     return unittest.skipIf(missing, f"needs {' and '.join(missing)}")
 
 
-@functools.lru_cache(maxsize=None)
-def build(source, *flags, compiler=None):
-    source = PROGRAMS / source
-    program = Path(tempfile.mkdtemp(dir=BUILT)) / source.stem
-    program.parent.chmod(0o755)
+def compile_program(source, flags, compiler, program):
     if source.suffix == ".rs":
         command = ["rustc", "--edition=2021", "-g", *flags, source, "-o", program]
     elif source.suffix == ".go":
@@ -50,6 +57,19 @@ def build(source, *flags, compiler=None):
         default = "g++" if source.suffix == ".cpp" else "gcc"
         command = [compiler or default, "-O2", "-g", "-pthread", source, *flags, "-o", program]
     subprocess.run(command, check=True)
+
+
+def build(source, *flags, compiler=None):
+    """Gives the program's path. Tests that run side by side still compile it only once."""
+    source = PROGRAMS / source
+    folder = BUILT / hashlib.sha256(repr((source, flags, compiler)).encode()).hexdigest()[:12]
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o755)
+    program = folder / source.stem
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            compile_program(source, flags, compiler, program)
     return str(program)
 
 
@@ -96,14 +116,18 @@ class Case(unittest.TestCase):
     def report(self, *arguments):
         return json.loads(self.memc2c("report", "--json", *arguments).stdout)
 
-    def profile(self, *arguments, **options):
-        """Records and reports. A run that the machine kept from being parallel is repeated."""
-        for _ in range(3):
-            self.memc2c("record", *arguments, **options)
-            report = self.report()
-            if report["summary"]["status"] != "inconclusive":
-                break
-        return report
+    def profile(self, *arguments, env=None, **options):
+        """Records and reports, once. A scene lasts just over the 0.3 s that a report asks for."""
+        self.memc2c("record", *arguments, env={"RUN_MS": "320", **(env or {})}, **options)
+        return self.report()
+
+    def assertRate(self, outcomes, expected, at_least):
+        """For a result that is statistical. Every run counts, however the earlier ones went."""
+        self.assertGreaterEqual(outcomes.count(expected), at_least, outcomes)
+
+    def assertSampled(self, column):
+        """Some sample of the latest recording has this column, as `dump` prints it."""
+        self.assertTrue(re.search(rf"(?m)^samples\t.*\t{column}", self.memc2c("dump").stdout), f"no sample has {column}")
 
     def assertFinds(self, report, verdict, *names):
         self.assertEqual([finding["verdict"] for finding in report["findings"]], [verdict],

@@ -28,7 +28,7 @@ class Names(Case):
     def check_scenes(self, program, scenes):
         for scene in scenes:
             with self.subTest(scene):
-                self.assertFinds(self.profile(program, scene, env={"RUN_MS": "300"}), "false-sharing", *SCENES[scene])
+                self.assertFinds(self.profile(program, scene), "false-sharing", *SCENES[scene])
 
     def test_every_storage(self):
         self.check_scenes(build("names.c"), SCENES)
@@ -201,7 +201,7 @@ class Heap(Case):
         for size in (5000, 3 << 20):
             allocation, = self.profile("--heap", build("heap_user.c"), size)["findings"][0]["allocations"]
             self.assertEqual((allocation["size"], allocation["freed_objects"]), (size, 1))
-            self.assertGreater(allocation["longest_lifetime_ns"], 0.45e9)
+            self.assertGreater(allocation["longest_lifetime_ns"], 0.29e9)
 
     def test_objects_keep_their_places(self):
         for allocator in (), *JEMALLOC:

@@ -72,7 +72,7 @@ class Findings(Case):
                 ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
             with self.subTest(scene):
                 self.assertFinds(self.profile("sh", "-c", f"true; {build(source)} {scene}; true", **DENIED), *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", **DENIED))
+        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", **DENIED, env={"RUN_MS": "500"}))
 
     def test_threads_are_probed_whatever_they_do_with_signals_and_stacks(self):
         for scene in ("blocked-signals", "reset", "full-stack", "backtrace", "c11"):
@@ -100,7 +100,7 @@ class Findings(Case):
                                 (f"env -i {build('delicate.c')} plain", "LD_PRELOAD"),
                                 (f"{build('delicate.c')} own-filter", "seccomp")):
             with self.subTest(reason):
-                self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} slow-neighbour; {command}; true", **DENIED)
+                self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} slow-neighbour; RUN_MS=300 {command}; true", **DENIED)
                 summary = self.report()["summary"]
                 self.assertEqual(summary["status"], "inconclusive")
                 self.assertRegex(" ".join(summary["notes"]), rf"\(delicate\) was not profiled: .*{reason}")

@@ -36,13 +36,14 @@ class WithoutPerfEvents(Case):
             with self.subTest(scene):
                 report = self.profile("sh", "-c", f"true; {build(source)} {scene}; true", prefix=restricted("perf"))
                 self.assertFinds(report, *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", prefix=restricted("perf")))
+        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", prefix=restricted("perf"), env={"RUN_MS": "500"}))
 
     def test_the_program_notices_nothing(self):
-        for scene in ("event-loop", "long-writes", "signals"):
+        stopped, hit_a_watchpoint = "ip=0x", r"origin=2\b"
+        for scene, proof in ("event-loop", stopped), ("long-writes", stopped), ("signals", hit_a_watchpoint):
             with self.subTest(scene):
-                self.memc2c("record", build("sensitive.c"), scene, prefix=restricted("perf"), env={"RUN_MS": "1500"})
-                self.assertGreater(self.report()["summary"]["samples"], 0)
+                self.memc2c("record", build("sensitive.c"), scene, prefix=restricted("perf"), env={"RUN_MS": "700"})
+                self.assertSampled(proof)
 
     @needs_root
     def test_a_setuid_child_keeps_its_power(self):

@@ -92,7 +92,8 @@ class Programs(Case):
             for prefix in (), restricted("perf"):
                 with self.subTest(deed=deed, prefix=prefix):
                     self.assertFinds(self.profile(build("unruly.c"), deed, status=status, prefix=prefix), "false-sharing", "counts[0]", "counts[1]")
-                    self.memc2c("sched", "record", build("unruly.c"), deed, status=status, prefix=prefix)
+                    (self.folder / "memc2c.data").unlink()
+                    self.memc2c("sched", "record", build("unruly.c"), deed, status=status, prefix=prefix, env={"RUN_MS": "100"})
                     self.assertIn("unruly-", self.memc2c("sched", "report").stdout)
                     for file in self.folder.iterdir():
                         file.unlink()

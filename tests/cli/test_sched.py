@@ -3,12 +3,13 @@ import json
 import re
 import subprocess
 
-from support import Case, build, needs, needs_root, needs_two_cpus, restricted, wait_until
+from support import Case, build, needs, needs_root, needs_two_cpus, restricted, runs_alone, wait_until
 
 SITES = {"napper": ("nap", None), "piper": ("receive", None), "locker": ("withdraw", "account.lock"),
          "heap-locker": ("withdraw", "struct account.lock")}
 
 
+@runs_alone
 class Sched(Case):
     def sleeps(self, *arguments):
         return json.loads(self.memc2c("sched", "report", "--json", *arguments).stdout)

@@ -29,9 +29,13 @@ class Verdicts(Case):
                 self.assertClean(self.profile(build("verdicts.c"), scene))
 
     def test_work_between_barriers(self):
-        for scene, expected in ("in-step", ["false-sharing"]), ("brief-turns", []):
-            findings = self.profile(build("verdicts.c"), scene)["findings"]
-            self.assertEqual([each["verdict"] for each in findings if each["name"] == "partial_sums[]"], expected, scene)
+        def outcome(scene):
+            report = self.profile(build("verdicts.c"), scene)
+            beside_the_barrier = [(each["verdict"], each["name"]) for each in report["findings"] if not each["name"].startswith("arrived")]
+            return beside_the_barrier if report["summary"]["conclusive"] else "inconclusive"
+
+        for scene, expected in ("in-step", [("false-sharing", "partial_sums[]")]), ("brief-turns", []):
+            self.assertRate([outcome(scene) for _ in range(3)], expected, at_least=2)
 
     def test_serial_scenes_are_inconclusive(self):
         for scene, reason in (("alone", "only one thread"), ("one-cpu", "hardly ran")):

@@ -26,10 +26,7 @@ def tags_of(page):
 @needs_two_cpus
 class Check(Case):
     def check(self, *arguments, status):
-        for _ in range(3):
-            done = self.memc2c("check", *arguments, status=None)
-            if done.returncode != 3:
-                break
+        done = self.memc2c("check", *arguments, status=None)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
 
@@ -95,7 +92,9 @@ class Interfaces(Case):
     @needs("chromium")
     def test_the_page_in_a_browser(self):
         self.memc2c("report", "--html", "page.html", KEPT)
-        shown = subprocess.run(["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.folder}",
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        shown = subprocess.run(["chromium", "--headless", *as_root, "--disable-gpu", "--disable-background-networking",
+                                "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.folder}",
                                 "--dump-dom", (self.folder / "page.html").as_uri()], capture_output=True, text=True, timeout=120).stdout
         for part in "<b>A</b>parsed", "alignas(64)", "Transfers seen", "NUMA":
             self.assertIn(part, shown)

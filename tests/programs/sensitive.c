@@ -70,6 +70,7 @@ static void *long_writes(void *number)
 	while (!number && RUNNING) {
 		done = write(channel[1], block[0], sizeof(block[0]));
 		assert(done == sizeof(block[0]));
+		contend(number, 50000); /* so that samples show that the thread is being stopped */
 	}
 	if (!number)
 		close(channel[1]);

@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 		execlp("true", "true", NULL);
 	if (!strcmp(deed, "daemon") && daemon(0, 0) == 0)
 		sleep(1);
-	for (int i = 0; !strcmp(deed, "forks") && i < 10000; i++)
+	for (int i = 0; !strcmp(deed, "forks") && i < 2500; i++)
 		if (fork() == 0)
 			_exit(0);
 		else if (wait(NULL) < 0)
