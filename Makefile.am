@@ -73,10 +73,17 @@ EXTRA_DIST += bootstrap man/update-options tests/layers tests/run tests/cli test
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
 	$(sampler_sources) $(fuzzer_SOURCES)
 tidy: config.h
-	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- \
-		-I. $(AM_CPPFLAGS) $(AM_CFLAGS) 2>&1 | { ! grep -A3 -E '(error|warning): '; }
+	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
+		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
+		>tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; exit 1; }
 	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c* $(srcdir)/tests/bench/*.c -- \
 		-D_GNU_SOURCE=1 -I$(srcdir)/src
+
+CLEANFILES += tidy.log
+
+# The installed program must find the libraries that it loads into others.
+installcheck-local:
+	$(bindir)/memc2c record -q --heap -o /dev/null printenv LD_PRELOAD | grep memc2c-heap
 
 bench: all
 	MEMC2C=$(abs_builddir)/memc2c $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
@@ -88,7 +95,7 @@ dist_bashcompletion_DATA = completion/memc2c
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completion/_memc2c
 dist_doc_DATA = README.md NEWS examples/job_queue.c
-EXTRA_DIST += HACKING debian tests/data tests/fuzz
+EXTRA_DIST += HACKING debian tests/corpus tests/data tests/fuzz
 
 # From the tarball, so that the source tree stays as it is.
 deb: dist
