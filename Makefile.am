@@ -61,6 +61,7 @@ include src/names/Makemodule.am
 include src/os/Makemodule.am
 include src/output/Makemodule.am
 include src/record/Makemodule.am
+include src/report/Makemodule.am
 include src/symbols/Makemodule.am
 include src/tracer/Makemodule.am
 include src/util/Makemodule.am

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/compare/accept.h"
+#include "analyze/compare/gate.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
 #include "cmd/reporting.h"
-#include "output/report_set.h"
+#include "output/json/sarif.h"
+#include "output/text/report.h"
 #include "output/text/rulings.h"
 
 #define DEFAULT_ACCEPTED ".memc2c-accept"
@@ -39,19 +42,19 @@ static const int exit_statuses[] = {
 	[GATE_INCONCLUSIVE] = CHECK_INCONCLUSIVE,
 };
 
-static void print_verdict(const struct report_set *set, double threshold, const char *accepted,
-			  const struct unmatched_lines *unmatched)
+static void print_verdict(const struct report_set *set, enum gate_result result,
+			  const char *accepted, const struct unmatched_lines *unmatched)
 {
-	const struct report *report = set->reports.items[0];
+	const struct report *report = set->reports.items;
 	struct terminal terminal = terminal_on(stdout);
 
 	print_headline(&terminal, report);
 	print_hot_lines(&terminal, report, &(struct text_options){ 0 });
-	print_notes(&terminal, report);
+	print_notes(&terminal, &report->summary.notes);
 	if (accepted)
 		print_unmatched_lines(&terminal, accepted, unmatched);
-	print_rulings(&terminal, set, threshold);
-	if (gate_judge(set, threshold) == GATE_FAILED) {
+	print_rulings(&terminal, set);
+	if (result == GATE_FAILED) {
 		AUTO_FREE char *file = text_printable(accepted ?: DEFAULT_ACCEPTED);
 
 		printf("To accept a finding, copy what follows FAILED to a line of %s.\n", file);
@@ -61,7 +64,7 @@ static void print_verdict(const struct report_set *set, double threshold, const 
 static int run(struct cli *cli)
 {
 	CLEANUP(observation_free) struct observation observation = { 0 };
-	CLEANUP(loaded_free) struct loaded loaded = { 0 };
+	CLEANUP(report_set_free) struct report_set set = { 0 };
 	CLEANUP(document_free) struct document findings = { 0 };
 	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
 	struct collector_options collecting = { 0 };
@@ -74,9 +77,12 @@ static int run(struct cli *cli)
 	for (int key; (key = cli_next(cli));) {
 		observation_parse(&observation, cli, key);
 		collector_parse(&collecting, cli, key);
-		threshold = key == OPTION_THRESHOLD ? cli_percentage(cli) : threshold;
-		accepted = key == OPTION_ACCEPT ? cli->value : accepted;
-		sarif = key == OPTION_SARIF ? cli->value : sarif;
+		if (key == OPTION_THRESHOLD)
+			threshold = cli_percentage(cli);
+		if (key == OPTION_ACCEPT)
+			accepted = cli->value;
+		if (key == OPTION_SARIF)
+			sarif = cli->value;
 	}
 	/* Before the command is missed, since `check --sarif ./app` has taken it for the file. */
 	if (sarif && !document_open(&findings, sarif, OUTPUT_SARIF, &error))
@@ -111,18 +117,21 @@ static int run(struct cli *cli)
 
 	AUTO_FREE char *path = format("/proc/self/fd/%d", fileno(observation.recording));
 
-	if (!load_reports(&loaded, (const char *[]){ path }, 1, NULL, &chosen, &error))
+	if (!load_reports(&set, (const char *[]){ path }, 1, &chosen, &error))
 		return cli_fail(cli, &error);
 	if (names)
-		accept_findings(&loaded.set, names, &unmatched);
+		accept_findings(&set, names, &unmatched);
+
+	enum gate_result result = gate_judge(&set, threshold);
+
 	if (sarif) {
-		json_print(findings.out, report_set_sarif(&loaded.set, threshold));
+		json_print(findings.out, report_set_sarif(&set));
 		if (!document_save(&findings, &error))
 			return cli_fail(cli, &error);
 	}
 	if (!observation.quiet)
-		print_verdict(&loaded.set, threshold, accepted, &unmatched);
-	return exit_statuses[gate_judge(&loaded.set, threshold)];
+		print_verdict(&set, result, accepted, &unmatched);
+	return exit_statuses[result];
 }
 
 const struct command check_command = {

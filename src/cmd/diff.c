@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/compare/difference.h"
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
-#include "output/report_set.h"
+#include "output/json/difference.h"
+#include "output/text/difference.h"
 
 static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },
 					      { 0 } };
@@ -10,7 +12,7 @@ static int run(struct cli *cli)
 {
 	const struct report_options chosen = { .min_share = DEFAULT_MIN_SHARE,
 					       .keeps_small_findings = true };
-	CLEANUP(loaded_free) struct loaded old = { 0 }, new = { 0 };
+	CLEANUP(report_set_free) struct report_set old = { 0 }, new = { 0 };
 	CLEANUP(difference_free) struct difference difference = { 0 };
 	struct terminal terminal = terminal_on(stdout);
 	struct error error;
@@ -29,10 +31,10 @@ static int run(struct cli *cli)
 		    paths[0]);
 		return EXIT_FAILURE;
 	}
-	if (!load_reports(&old, &paths[0], 1, NULL, &chosen, &error) ||
-	    !load_reports(&new, &paths[1], 1, NULL, &chosen, &error))
+	if (!load_reports(&old, &paths[0], 1, &chosen, &error) ||
+	    !load_reports(&new, &paths[1], 1, &chosen, &error))
 		return cli_fail(cli, &error);
-	difference_find(&difference, &old.set, &new.set);
+	difference_find(&difference, &old, &new);
 	if (json)
 		json_print(stdout, difference_json(&difference));
 	else

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/record.h"
 
-#include "analyze/report.h"
 #include "cmd/commands.h"
 #include "os/sysfs.h"
 #include "record/contention/choice.h"

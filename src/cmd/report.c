@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/json/report.h"
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
 #include "output/html/html.h"
-#include "output/report_set.h"
 #include "output/text/memory.h"
+#include "output/text/report.h"
 #include "output/tui/browser.h"
 
 enum {
@@ -66,10 +67,10 @@ static const struct option_spec options[] = {
 
 struct request {
 	string_vec inputs;
-	const char *vmlinux, *page;
+	const char *page;
 	struct report_options options;
 	struct text_options text;
-	bool hot_lines, memory, numa, stats, json, tui, with_arguments;
+	bool hot_lines, memory, numa, stats, json, tui;
 	struct document document; /* of the page */
 };
 
@@ -84,36 +85,41 @@ static u32 parse_row_keys(const struct cli *cli)
 	return chosen;
 }
 
-static void parse_filter(const struct cli *cli, int key, struct report_options *chosen)
+static void parse_analysis_option(const struct cli *cli, int key, struct report_options *chosen)
 {
 	static const char *const ranks[] = { "cost", "tot", "lcl", "rmt", "peer", NULL };
 
 	if (key == OPTION_TIME)
 		cli_time_range(cli, &chosen->selection.from, &chosen->selection.to);
 	else if (key == 't')
-		cli_threads(cli, &chosen->tids, &chosen->thread_names);
+		cli_threads(cli, &chosen->threads.tids, &chosen->threads.names);
 	else if (key == 'p')
-		cli_id_list(cli, &chosen->pids);
+		cli_id_list(cli, &chosen->threads.pids);
 	else if (key == OPTION_OBJECT)
 		vec_push(&chosen->objects, cli->value);
 	else if (key == OPTION_LINE_SIZE)
 		chosen->selection.line_size = cli_line_size(cli);
+	else if (key == OPTION_DOUBLE_LINE)
+		chosen->selection.pairs_of_lines = true;
 	else if (key == 'd')
 		chosen->ranking = cli_choice(cli, cli->value, ranks);
 	else if (key == 'c')
 		chosen->row_keys = parse_row_keys(cli);
+	else if (key == 'k')
+		chosen->vmlinux = cli->value;
+	else if (key == OPTION_ARGUMENTS)
+		chosen->with_arguments = true;
 }
 
 static void parse(struct cli *cli, struct request *request)
 {
 	for (int key; (key = cli_next(cli));) {
-		parse_filter(cli, key, &request->options);
+		parse_analysis_option(cli, key, &request->options);
 		if (key == 'i')
 			vec_push(&request->inputs, cli->value);
-		request->page = key == OPTION_HTML ? cli->value : request->page;
+		if (key == OPTION_HTML)
+			request->page = cli->value;
 		request->tui |= key == OPTION_TUI;
-		request->vmlinux = key == 'k' ? cli->value : request->vmlinux;
-		request->with_arguments |= key == OPTION_ARGUMENTS;
 		request->hot_lines |= key == OPTION_HOT_LINES;
 		request->memory |= key == OPTION_MEMORY;
 		request->numa |= key == OPTION_NUMA;
@@ -121,7 +127,6 @@ static void parse(struct cli *cli, struct request *request)
 		request->json |= key == OPTION_JSON;
 		request->text.everything |= key == OPTION_SHOW_ALL;
 		request->text.nodes |= key == 'N';
-		request->options.selection.pairs_of_lines |= key == OPTION_DOUBLE_LINE;
 	}
 
 	for (char **operand = cli_operands(cli); *operand; operand++)
@@ -133,6 +138,7 @@ static void parse(struct cli *cli, struct request *request)
 	if (request->inputs.count > 1 && (request->memory || request->numa || request->stats))
 		cli_usage_error(cli, "--memory, --numa and --stats take one recording at a time");
 	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
+	request->options.wants_source = request->tui || request->page;
 	request->options.wants_traffic = request->memory || request->numa || request->page;
 	request->options.skips_findings = !request->json && !request->tui && !request->page &&
 					  !request->hot_lines &&
@@ -158,23 +164,21 @@ static void print_text(const struct request *request, const struct report *repor
 		print_hot_lines(&terminal, report, &request->text);
 	if (plain || request->memory)
 		print_events(&terminal, report, brief);
-	print_notes(&terminal, report);
+	print_notes(&terminal, &report->summary.notes);
 }
 
 static void request_free(struct request *request)
 {
 	document_free(&request->document);
 	vec_free(&request->inputs);
-	vec_free(&request->options.tids);
-	vec_free(&request->options.pids);
-	vec_free(&request->options.thread_names);
+	thread_filter_free(&request->options.threads);
 	vec_free(&request->options.objects);
 }
 
 static bool present(struct request *request, const struct report_set *set, struct error *error)
 {
 	struct terminal terminal = terminal_on(stdout);
-	const struct report *only = set->reports.count == 1 ? set->reports.items[0] : NULL;
+	const struct report *only = set->reports.count == 1 ? set->reports.items : NULL;
 
 	if (request->tui)
 		return browse(set, error);
@@ -183,7 +187,7 @@ static bool present(struct request *request, const struct report_set *set, struc
 		return document_save(&request->document, error);
 	}
 	if (request->json)
-		json_print(stdout, only ? report_json(only) : report_set_json(set));
+		json_print(stdout, report_set_json(set));
 	else if (only)
 		print_text(request, only);
 	else
@@ -194,16 +198,15 @@ static bool present(struct request *request, const struct report_set *set, struc
 static int run(struct cli *cli)
 {
 	CLEANUP(request_free) struct request request = { 0 };
-	CLEANUP(loaded_free) struct loaded loaded = { 0 };
+	CLEANUP(report_set_free) struct report_set set = { 0 };
 	struct error error;
 
 	parse(cli, &request);
-	loaded.with_arguments = request.with_arguments;
 	if (request.page && !document_open(&request.document, request.page, OUTPUT_PAGE, &error))
 		return cli_fail(cli, &error);
-	if (!load_reports(&loaded, request.inputs.items, request.inputs.count, request.vmlinux,
-			  &request.options, &error) ||
-	    !present(&request, &loaded.set, &error))
+	if (!load_reports(&set, request.inputs.items, request.inputs.count, &request.options,
+			  &error) ||
+	    !present(&request, &set, &error))
 		return cli_fail(cli, &error);
 	return EXIT_SUCCESS;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/sleep/sleeps.h"
 #include "cmd/commands.h"
 #include "cmd/observing.h"
 #include "cmd/reporting.h"
-#include "format/command_line.h"
 #include "output/html/html.h"
-#include "output/sleep.h"
+#include "output/json/sleep.h"
+#include "output/text/sleep.h"
 #include "record/sleep/recorder.h"
 
 enum {
@@ -64,38 +65,29 @@ static int record(struct cli *cli)
 
 static void options_free(struct sleep_options *options)
 {
-	vec_free(&options->tids);
-	vec_free(&options->pids);
-	vec_free(&options->thread_names);
-}
-
-static void hide_arguments(struct sleep_report *report)
-{
-	AUTO_FREE char *command = command_to_show(&report->states.recording);
-	AUTO_FREE char *printable = text_printable(command);
-
-	report->command = pool_add(&report->strings, printable);
+	thread_filter_free(&options->threads);
 }
 
 static int report(struct cli *cli)
 {
 	CLEANUP(options_free) struct sleep_options options = { 0 };
-	CLEANUP(modules_free) struct modules modules = { 0 };
 	const char *input = NULL, *page = NULL;
 	CLEANUP(document_free) struct document document = { 0 };
-	bool everything = false, with_arguments = false;
+	bool everything = false;
 	struct error error;
 	int form = 0;
 
 	for (int key; (key = cli_next(cli));) {
-		input = key == 'i' ? cli->value : input;
-		page = key == OPTION_HTML ? cli->value : page;
+		if (key == 'i')
+			input = cli->value;
+		if (key == OPTION_HTML)
+			page = cli->value;
 		everything |= key == OPTION_SHOW_ALL;
-		with_arguments |= key == OPTION_ARGUMENTS;
+		options.with_arguments |= key == OPTION_ARGUMENTS;
 		if (key == 't')
-			cli_threads(cli, &options.tids, &options.thread_names);
+			cli_threads(cli, &options.threads.tids, &options.threads.names);
 		else if (key == 'p')
-			cli_id_list(cli, &options.pids);
+			cli_id_list(cli, &options.threads.pids);
 		else if (key >= OPTION_JSON && key <= OPTION_HTML && form && form != key)
 			cli_usage_error(cli,
 					"choose one of --json, --timeline, --folded and --html");
@@ -107,17 +99,15 @@ static int report(struct cli *cli)
 	if (page && !document_open(&document, page, OUTPUT_PAGE, &error))
 		return cli_fail(cli, &error);
 
-	CLEANUP(sleep_report_free) struct sleep_report built;
+	CLEANUP(sleep_report_free) struct sleep_report built = { 0 };
 	struct terminal terminal = terminal_on(stdout);
 
 	progress("reading the recording");
-	bool read = sleep_report_build(&built, input, &options, &modules, &error);
+	bool read = analyze_sleep_file(&built, input, &options, &error);
 
 	progress_end();
 	if (!read)
 		return cli_fail(cli, &error);
-	if (!with_arguments)
-		hide_arguments(&built);
 	if (page) {
 		print_sleep_page(document.out, &built);
 		return document_save(&document, &error) ? EXIT_SUCCESS : cli_fail(cli, &error);

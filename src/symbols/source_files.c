@@ -108,20 +108,6 @@ enum source_state source_files_read(const struct source_files *files, const char
 	return SOURCE_UNCHANGED;
 }
 
-const char *source_state_reason(enum source_state state)
-{
-	static const char *const reasons[] = {
-		[SOURCE_UNCHANGED] = "",
-		[SOURCE_NO_CHECKSUM] =
-			"the recording has no checksum to prove that it is the same file",
-		[SOURCE_EDITED_AFTER_BUILD] = "it was modified after the program was built",
-		[SOURCE_CHANGED] = "it has changed since the recording",
-		[SOURCE_UNREADABLE] = "it cannot be read here",
-	};
-
-	return reasons[state];
-}
-
 static bool is_newer(const struct stat *file, const struct stat *other)
 {
 	if (file->st_mtim.tv_sec != other->st_mtim.tv_sec)

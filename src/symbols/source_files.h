@@ -3,15 +3,8 @@
 #pragma once
 
 #include "format/recording.h"
+#include "format/source_state.h"
 #include "symbols/module.h"
-
-enum source_state {
-	SOURCE_UNCHANGED,
-	SOURCE_NO_CHECKSUM,
-	SOURCE_EDITED_AFTER_BUILD, /* and before the recording */
-	SOURCE_CHANGED,		   /* since the recording */
-	SOURCE_UNREADABLE,
-};
 
 struct known_source {
 	const char *key;      /* its path */
@@ -39,8 +32,6 @@ void source_files_load(struct source_files *files, const struct recording *recor
  */
 enum source_state source_files_read(const struct source_files *files, const char *path,
 				    char **text);
-/* Why a file in this state is of no use: a clause to follow "because". */
-const char *source_state_reason(enum source_state state);
 
 /* Takes the checksum of a file that the module's debug information names. `unit` may be NULL. */
 void source_files_note(struct source_files *files, const char *path, struct module *module,

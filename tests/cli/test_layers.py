@@ -16,7 +16,7 @@ class Layers(Case):
 
     def test_a_backward_include_is_caught(self):
         copy = shutil.copytree(SOURCE / "src", self.folder / "src", copy_function=shutil.copyfile)
-        for file, included in (("util/vec.c", "format/rows.h"), ("record/session.c", "analyze/report.h"),
+        for file, included in (("util/vec.c", "format/rows.h"), ("record/session.c", "analyze/analyze.h"),
                                ("format/rows.h", "../os/procfs.h")):
             with (copy / file).open("a") as source:
                 source.write(f'#include "{included}"\n')

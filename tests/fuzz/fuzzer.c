@@ -1,60 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* libFuzzer's way into each parser. FUZZ_TARGET chooses one. */
+#include "analyze/analyze.h"
+#include "analyze/compare/difference.h"
+#include "analyze/compare/report_set.h"
 #include "analyze/sleep/sleeps.h"
 #include "arch/arch.h"
 #include "events/event_spec.h"
 #include "format/columns.h"
 #include "format/spe_packets.h"
 #include "format/writer.h"
+#include "input/relay.h"
 #include "output/html/html.h"
 #include "output/json/report.h"
-#include "output/report_set.h"
-#include "output/sleep.h"
+#include "output/json/sarif.h"
+#include "output/text/difference.h"
 #include "output/text/memory.h"
 #include "output/text/report.h"
+#include "output/text/sleep.h"
 #include <sys/mman.h>
 
-static void print_other_forms(struct terminal *terminal, const struct report *report)
+static void print_all_forms(struct terminal *terminal, const struct report_set *set)
 {
-	CLEANUP(report_set_free) struct report_set set = { 0 };
+	CLEANUP(difference_free) struct difference difference;
 
-	vec_push(&set.reports, report);
-	report_set_gather(&set);
-	print_run_summary(terminal, report);
-	print_memory(terminal, report, false);
-	print_numa(terminal, report, false);
-	print_report_page(terminal->out, &set);
-	print_difference(terminal, &set, &set);
-	json_decref(report_set_sarif(&set, 0));
+	print_report_set(terminal, set, &(struct text_options){ 0 });
+	print_run_summary(terminal, set->reports.items);
+	print_memory(terminal, set->reports.items, false);
+	print_numa(terminal, set->reports.items, false);
+	print_report_page(terminal->out, set);
+	difference_find(&difference, set, set);
+	print_difference(terminal, &difference);
+	json_decref(report_set_json(set));
+	json_decref(report_set_sarif(set));
 }
 
 static void report_on(int fd)
 {
-	static FILE *nowhere;
 	static struct modules modules; /* kept, since loading the C library's names takes long */
 	AUTO_FREE char *path = format("/proc/self/fd/%d", fd);
-
+	AUTO_FCLOSE FILE *nowhere = checked(fopen("/dev/null", "we"));
+	struct terminal terminal = { nowhere, false };
 	CLEANUP(loader_free) struct loader loader;
-	CLEANUP(sleep_report_free) struct sleep_report sleeps;
-	struct terminal terminal = { nowhere = nowhere ?: fopen("/dev/null", "we"), false };
-	const struct report_options options = { .wants_traffic = true };
+	CLEANUP(states_free) struct states states;
+	CLEANUP(input_close) struct input input = { .fd = -1 };
 	struct error error;
 
 	if (modules.entries.count > 1000)
 		modules_free(&modules);
 	loader_init(&loader);
+	states_init(&states, true);
 	if (loader_read(&loader, path, &error)) {
-		CLEANUP(names_free) struct names names;
-		CLEANUP(report_free) struct report report;
+		const struct report_options options = { .wants_traffic = true,
+							.wants_source = true };
+		CLEANUP(report_set_free) struct report_set set = { 0 };
 
-		names_init(&names, &loader.recording, &modules, NULL);
-		report_build(&report, &loader, &names, &options);
-		print_hot_lines(&terminal, &report, &(struct text_options){ 0 });
-		json_decref(report_json(&report));
-		print_other_forms(&terminal, &report);
+		analyze_rows(vec_extend(&set.reports, 1), &loader, &modules, &options);
+		report_set_gather(&set);
+		print_all_forms(&terminal, &set);
 	}
-	if (sleep_report_build(&sleeps, path, &(struct sleep_options){ .timeline = true }, &modules,
-			       &error)) {
+	if (input_open(&input, path, &error) && read_in_parallel(&input, &states.sink, &error)) {
+		CLEANUP(sleep_report_free) struct sleep_report sleeps;
+
+		analyze_sleep_rows(&sleeps, &states, &modules, &(struct sleep_options){ 0 });
 		print_sleep_report(&terminal, &sleeps, false);
 		print_timeline(nowhere, &sleeps);
 		print_sleep_page(nowhere, &sleeps);

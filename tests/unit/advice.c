@@ -75,7 +75,7 @@ TEST(members_are_parted_in_the_source_language)
 		const struct finding *finding = fight(&stage, 16, 24);
 
 		assert_string_equal(finding->lines.items->accesses.items[1].name, "pairs[1].right");
-		assert_contains(finding->remedies.items->text, advice[language]);
+		assert_says(fix_text(&stage.report, finding->fixes.items), advice[language]);
 	}
 }
 
@@ -84,8 +84,8 @@ TEST(elements_are_padded)
 	STAGE(stage);
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, PAIRS, STORAGE_GLOBAL, "pairs");
-	assert_contains(fight(&stage, 0, 16)->remedies.items->text,
-			"from 16 to 64 bytes, and the array from 64 to 256");
+	assert_says(fix_text(&stage.report, fight(&stage, 0, 16)->fixes.items),
+		    "from 16 to 64 bytes, and the array from 64 to 256");
 	assert_string_equal(stage.report.findings.items->name, "pairs[].left");
 }
 
@@ -95,8 +95,8 @@ TEST(separate_variables_are_aligned)
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, LONG, STORAGE_GLOBAL, "hits");
 	name(&stage, 8, 8, LONG, STORAGE_GLOBAL, "misses");
-	assert_contains(fight(&stage, 0, 8)->remedies.items->text,
-			"alignas(64) on the variables `hits` and `misses`");
+	assert_says(fix_text(&stage.report, fight(&stage, 0, 8)->fixes.items),
+		    "alignas(64) on the variables `hits` and `misses`");
 }
 
 TEST(separate_allocations_need_an_aligned_allocator)
@@ -122,7 +122,7 @@ TEST(separate_allocations_need_an_aligned_allocator)
 	const struct finding *finding = fight(&stage, 0, 32);
 
 	assert_contains(finding->subject, "two separate 16-byte objects from pair_new, app.c:12");
-	assert_contains(finding->remedies.items->text, "aligned_alloc(64, 64)");
+	assert_says(fix_text(&stage.report, finding->fixes.items), "aligned_alloc(64, 64)");
 }
 
 TEST(true_sharing_gets_no_padding)
@@ -130,7 +130,8 @@ TEST(true_sharing_gets_no_padding)
 	STAGE(stage);
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, LONGS, STORAGE_GLOBAL, "totals");
-	assert_contains(fight(&stage, 8, 8)->remedies.items->text, "Padding will not help");
+	assert_says(fix_text(&stage.report, fight(&stage, 8, 8)->fixes.items),
+		    "Padding will not help");
 }
 
 TEST(unknown_data_is_not_given_a_name)
@@ -140,8 +141,8 @@ TEST(unknown_data_is_not_given_a_name)
 	const struct finding *finding = fight(&stage, 0, 8);
 
 	assert_string_equal(finding->lines.items->accesses.items->name, "");
-	assert_contains(finding->hint, "build it with -g");
-	assert_contains(finding->remedies.items->text, "offsets 0 and 8");
+	assert_says(remark_text(&finding->hint), "build it with -g");
+	assert_says(fix_text(&stage.report, finding->fixes.items), "offsets 0 and 8");
 }
 
 TEST(lines_with_the_same_fields_are_one_finding)
@@ -158,4 +159,40 @@ TEST(lines_with_the_same_fields_are_one_finding)
 	assert_int_equal(stage.report.findings.items->lines.count, 2);
 	assert_string_equal(stage.report.findings.items->name,
 			    "struct pair.left, struct pair.right");
+}
+
+TEST(a_fix_says_which_members_move_where_after_its_recording_is_freed)
+{
+	struct stage stage;
+
+	stage_init(&stage);
+	declare_types(&stage, LANGUAGE_RUST);
+	name(&stage, 16, 0, PAIRS, STORAGE_GLOBAL, "pairs");
+	fight(&stage, 16, 24);
+
+	CLEANUP(report_free) struct report report = stage.report;
+
+	stage.report = (struct report){ 0 };
+	stage_free(&stage);
+
+	const struct fix *fix = report.findings.items->fixes.items;
+
+	assert_int_equal(fix->kind, FIX_ALIGN_MEMBERS);
+	assert_int_equal(fix->language, LANGUAGE_RUST);
+	assert_string_equal(fix->type.name, "struct pair");
+	assert_int_equal(fix->parts.count, 1);
+	assert_string_equal(fix->parts.items->name, "right");
+	assert_int_equal(fix->parts.items->offset, 8);
+	assert_int_equal(fix->parts.items->new_offset, 64);
+	assert_int_equal(fix->new_size, 128);
+}
+
+TEST(every_kind_of_remark_has_words)
+{
+	for (enum remark_kind kind = REMARK_NONE + 1; kind < REMARK_KINDS; kind++) {
+		AUTO_FREE char *text = remark_text(&(struct remark){ .kind = kind, .name = "app" });
+
+		assert_true(*text);
+		assert_null(strchr(text, '{'));
+	}
 }

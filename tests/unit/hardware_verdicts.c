@@ -76,11 +76,11 @@ TEST(nodes_come_from_physical_addresses_or_pages)
 		sampled(&stage, tick, BOB, 5 * DATA, LOAD_L2, 10)->physical = (1 << 30) + 64;
 	}
 
-	const struct traffic *traffic = &stage_report(&stage)->traffic;
+	const struct numa *numa = &stage_report(&stage)->numa;
 
-	assert_int_equal(hashmap_find(&traffic->matrix, { 1, 1 })->samples, 50);
-	assert_int_equal(hashmap_find(&traffic->matrix, { 1, 0 })->samples, 30);
-	assert_int_equal(hashmap_find(&traffic->matrix, { 0, 1 })->samples, 80);
+	assert_int_equal(numa_samples(numa, 1, 1), 50);
+	assert_int_equal(numa_samples(numa, 1, 0), 30);
+	assert_int_equal(numa_samples(numa, 0, 1), 80);
 	assert_int_equal(stage.report.memory.remote_objects.items->sums.remote_samples, 110);
 }
 

@@ -5,6 +5,7 @@
 #include "analyze/compare/accept.h"
 #include "analyze/compare/difference.h"
 #include "analyze/compare/gate.h"
+#include "analyze/compare/report_set.h"
 
 enum {
 	LONG = 1,
@@ -91,7 +92,9 @@ static void compute(struct run *run, u64 from, u64 to)
 static struct report_set *finish(struct run *run)
 {
 	if (!run->set.reports.count) {
-		vec_push(&run->set.reports, stage_report(&run->stage));
+		stage_report(&run->stage);
+		analyze_rows(vec_extend(&run->set.reports, 1), &run->stage.loader,
+			     &run->stage.modules, &run->stage.options);
 		report_set_gather(&run->set);
 	}
 	return &run->set;
@@ -263,7 +266,7 @@ TEST(shares_of_time_and_of_latency_are_not_compared)
 	contend_for(&pmu, 900);
 	contend_for(&without, 0);
 	finish(&pmu);
-	pmu.stage.report.summary.by_latency = true;
+	pmu.set.reports.items->summary.by_latency = true;
 	assert_int_equal(only_change(&timer, &pmu).outcome, OUTCOME_REMAINS);
 	assert_int_equal(only_change(&pmu, &without).outcome, OUTCOME_FIXED);
 }
@@ -299,7 +302,7 @@ static void assert_incomplete(struct run *run, const char *reason)
 	declare_big(run);
 	contend(run, 0, 1000, IN, IN);
 	assert_verdict(&run->stage, VERDICT_TRUE_SHARING);
-	assert_contains(run->stage.report.summary.conclusion, reason);
+	assert_says(conclusion_text(&run->stage.report), reason);
 	assert_int_equal(gate_judge(finish(run), DEFAULT_MIN_SHARE), GATE_INCONCLUSIVE);
 	difference_find(&difference, finish(&earlier), finish(run));
 	assert_int_equal(vec_last(&difference.changes)->outcome, OUTCOME_UNKNOWN);
@@ -313,8 +316,8 @@ TEST(findings_do_not_hide_that_a_recording_is_incomplete)
 	sink_fact(&blind.stage.loader.sink, "blind_spot", "Process 7 was not profiled.", 0);
 	sink_fact(&blind.stage.loader.sink, "blind_spot", "Process 8 was not profiled.", 0);
 	assert_incomplete(&blind, "could not be profiled");
-	assert_contains(blind.stage.report.summary.notes.items[0], "Process 7");
-	assert_contains(blind.stage.report.summary.notes.items[1], "Process 8");
+	assert_says(remark_text(&blind.stage.report.summary.notes.items[0]), "Process 7");
+	assert_says(remark_text(&blind.stage.report.summary.notes.items[1]), "Process 8");
 	sink_fact(&cut.stage.loader.sink, "partial", NULL, 1);
 	assert_incomplete(&cut, "cut short");
 	sink_put(&lossy.stage.loader.sink, TABLE_LOSSES, &(struct loss){ .count = 5000 });

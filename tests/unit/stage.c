@@ -101,8 +101,7 @@ const struct report *stage_report(struct stage *stage)
 		memset(&stage->loader.recording.samples, 0, sizeof(samples));
 		stage->loader.sink.take(&stage->loader.sink, TABLE_SAMPLES, samples.items,
 					samples.count);
-		names_init(&stage->names, &stage->loader.recording, &stage->modules, NULL);
-		report_build(&stage->report, &stage->loader, &stage->names, &stage->options);
+		analyze_rows(&stage->report, &stage->loader, &stage->modules, &stage->options);
 	}
 	stage->built = true;
 	return &stage->report;
@@ -110,10 +109,7 @@ const struct report *stage_report(struct stage *stage)
 
 void stage_free(struct stage *stage)
 {
-	if (stage->built) {
-		report_free(&stage->report);
-		names_free(&stage->names);
-	}
+	report_free(&stage->report);
 	modules_free(&stage->modules);
 	loader_free(&stage->loader);
 }

@@ -4,7 +4,10 @@
 
 #include "unit.h"
 
-#include "analyze/report.h"
+#include "analyze/analyze.h"
+#include "output/words/fixes.h"
+#include "output/words/remarks.h"
+#include "util/clock.h"
 
 enum {
 	READ = ACCESS_READ,
@@ -26,7 +29,6 @@ enum {
 struct stage {
 	struct loader loader;
 	struct modules modules;
-	struct names names;
 	struct report report;
 	struct report_options options;
 	u32 probes;
@@ -67,4 +69,11 @@ void stage_free(struct stage *stage);
 	do {                                                                                       \
 		assert_int_equal(stage_report(stage)->findings.count, 1);                          \
 		assert_int_equal((stage)->report.findings.items->verdict, expected);               \
+	} while (0)
+
+/* As assert_contains(), for a text that must be freed. */
+#define assert_says(made, part)                                                                    \
+	do {                                                                                       \
+		AUTO_FREE char *said_ = (made);                                                    \
+		assert_contains(said_, part);                                                      \
 	} while (0)

@@ -115,7 +115,7 @@ TEST(heat_alone_is_clean)
 	STAGE(stage);
 	play(&stage, hammer_and_idler, NULL);
 	assert_status(&stage, STATUS_CLEAN);
-	assert_contains(stage.report.summary.conclusion, "in parallel for 1.00 s");
+	assert_says(conclusion_text(&stage.report), "in parallel for 1.00 s");
 }
 
 TEST(readers_alone_are_clean)
@@ -196,7 +196,7 @@ TEST(samples_suffice_without_watchpoints)
 	sink_fact(&stage.loader.sink, "trap_cost", NULL, 0);
 	stage_run(&stage, 0, 1000, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
-	assert_contains(stage.report.summary.notes.items[0], "timer samples alone");
+	assert_says(remark_text(&stage.report.summary.notes.items[0]), "timer samples alone");
 }
 
 TEST(a_hot_line_without_watchpoints_is_inconclusive)
@@ -253,8 +253,8 @@ TEST(few_samples_are_inconclusive_and_losses_are_stated)
 	sink_put(&stage.loader.sink, TABLE_LOSSES,
 		 &(struct loss){ .count = 1, .kind = LOSS_THROTTLE });
 	assert_status(&stage, STATUS_INCONCLUSIVE);
-	assert_contains(stage.report.summary.notes.items[0], "7 samples were lost");
-	assert_contains(stage.report.summary.notes.items[1], "throttled");
+	assert_says(remark_text(&stage.report.summary.notes.items[0]), "7 samples were lost");
+	assert_says(remark_text(&stage.report.summary.notes.items[1]), "throttled");
 }
 
 TEST(only_the_contended_part_of_a_run_is_at_stake)
@@ -349,7 +349,7 @@ TEST(an_interleaved_array_is_one_finding_though_no_line_is_hot)
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 	assert_true(top_share(&stage) > 0.9);
 	assert_in_range(stage.report.findings.items->line_count, 6000, 8192);
-	assert_string_equal(stage.report.findings.items->remedies.items->action, "split-in-blocks");
+	assert_int_equal(stage.report.findings.items->fixes.items->kind, FIX_SPLIT_IN_BLOCKS);
 }
 
 TEST(an_array_in_blocks_is_clean)

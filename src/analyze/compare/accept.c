@@ -207,9 +207,3 @@ void accept_findings(struct report_set *set, const char *text, struct unmatched_
 		vec_free(&target->names);
 	}
 }
-
-void unmatched_lines_free(struct unmatched_lines *unmatched)
-{
-	vec_free(&unmatched->lines);
-	pool_free(&unmatched->strings);
-}

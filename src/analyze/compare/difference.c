@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/compare/difference.h"
 
+#include "analyze/compare/report_set.h"
+#include "util/clock.h"
+
 /* Between runs of one program, a share varies by about this factor, and a small one by this sum. */
 #define USUAL_FACTOR 1.3
 #define USUAL_DISTANCE 0.005
@@ -41,7 +44,7 @@ static bool may_have_moved(const struct finding *finding, const struct report_se
 static enum uncertainty doubt_absence(const struct set_finding *entry,
 				      const struct report_set *lacking, bool same_unit)
 {
-	double limit = lacking->reports.items[0]->summary.detection_limit;
+	double limit = lacking->reports.items->summary.detection_limit;
 
 	if (!lacking->conclusive)
 		return UNCERTAINTY_INCONCLUSIVE;
@@ -54,7 +57,7 @@ static enum uncertainty doubt_absence(const struct set_finding *entry,
 
 static bool is_reported(const struct set_finding *entry)
 {
-	return entry && !finding_is_small(entry->report, entry->finding);
+	return entry && !entry->finding->is_small;
 }
 
 static void add_change(struct difference *difference, struct change change,
@@ -71,6 +74,7 @@ static void add_change(struct difference *difference, struct change change,
 		change.uncertainty = doubt_absence(change.new, old, difference->same_unit);
 		change.outcome = change.uncertainty ? OUTCOME_UNKNOWN : OUTCOME_NEW;
 	}
+	change.finding = change.new ? change.new->finding : change.old->finding;
 	vec_push(&difference->changes, change);
 }
 
@@ -85,10 +89,15 @@ static bool is_listed(const struct difference *difference, const struct set_find
 void difference_find(struct difference *difference, const struct report_set *old,
 		     const struct report_set *new)
 {
-	*difference =
-		(struct difference){ .old = old->reports.items[0], .new = new->reports.items[0] };
-	difference->same_unit =
-		difference->old->summary.by_latency == difference->new->summary.by_latency;
+	const struct summary *before = &old->reports.items->summary;
+	const struct summary *after = &new->reports.items->summary;
+
+	*difference = (struct difference){
+		.old = old->reports.items,
+		.new = new->reports.items,
+		.same_unit = before->by_latency == after->by_latency,
+		.duration_change = seconds(after->duration) / seconds(MAX(before->duration, 1)) - 1,
+	};
 	vec_each (entry, &new->findings) {
 		struct change change = { .old = report_set_find(old, entry->finding),
 					 .new = entry };
@@ -102,9 +111,4 @@ void difference_find(struct difference *difference, const struct report_set *old
 		if (!is_listed(difference, entry))
 			add_change(difference, change, old, new);
 	}
-}
-
-void difference_free(struct difference *difference)
-{
-	vec_free(&difference->changes);
 }

@@ -28,45 +28,68 @@ static int by_share(const void *a, const void *b)
 	return COMPARE(y->share, x->share) ?: strcmp(x->finding->key, y->finding->key);
 }
 
+static int by_line_cost(const void *a, const void *b)
+{
+	const struct set_line *x = a, *y = b;
+
+	if (x->line->rank != y->line->rank)
+		return COMPARE(y->line->rank, x->line->rank);
+	if (x->line->stake != y->line->stake)
+		return COMPARE(y->line->stake, x->line->stake);
+	return COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
+}
+
+static void add_totals(struct set_totals *totals, const struct summary *summary)
+{
+	totals->samples += summary->samples;
+	totals->threads += summary->active_threads;
+	totals->probes += summary->probes;
+	totals->lost += summary->lost;
+	totals->weight += summary->weight;
+	counts_add(&totals->counts, &summary->counts);
+}
+
+static void add_findings(struct report_set *set, const struct report *report)
+{
+	size_t earlier = set->findings.count;
+	AUTO_VEC u32_vec causes = { 0 };
+
+	vec_each (finding, &report->findings) {
+		struct set_finding *entry = find_cause(set->findings.items, earlier, finding);
+
+		if (!entry)
+			entry = vec_push(&set->findings, { .report = report, .finding = finding });
+		if (finding->stake > entry->finding->stake) {
+			entry->report = report;
+			entry->finding = finding;
+		}
+		if (set->totals.weight > 0)
+			entry->share += finding->stake / set->totals.weight;
+		u32_vec_add(&causes, entry - set->findings.items);
+	}
+	vec_each (cause, &causes)
+		set->findings.items[*cause].reports++;
+}
+
 void report_set_gather(struct report_set *set)
 {
-	double weight = 0;
-
 	set->conclusive = true;
 	vec_each (report, &set->reports) {
-		weight += (*report)->summary.weight;
-		set->conclusive &= (*report)->summary.conclusive;
+		add_totals(&set->totals, &report->summary);
+		set->conclusive &= report->summary.conclusive;
 	}
-	vec_each (report, &set->reports) {
-		size_t earlier = set->findings.count;
-		AUTO_VEC u32_vec counted = { 0 };
-
-		vec_each (finding, &(*report)->findings) {
-			struct set_finding *entry =
-				find_cause(set->findings.items, earlier, finding);
-
-			if (!entry)
-				entry = vec_push(&set->findings,
-						 { .report = *report, .finding = finding });
-			if (finding->stake > entry->finding->stake) {
-				entry->report = *report;
-				entry->finding = finding;
-			}
-			entry->share += weight > 0 ? finding->stake / weight : 0;
-			entry->reports += !u32_vec_has(&counted, entry - set->findings.items);
-			u32_vec_add(&counted, entry - set->findings.items);
-		}
-	}
+	vec_each (report, &set->reports)
+		add_findings(set, report);
 	if (set->reports.count > 1)
 		vec_sort(&set->findings, by_share);
+	vec_each (entry, &set->findings)
+		vec_each (line, &entry->finding->lines)
+			vec_push(&set->lines, { line, entry - set->findings.items });
+	/* The stakes of lines from different runs cannot be compared. */
+	if (set->reports.count == 1)
+		vec_sort(&set->lines, by_line_cost);
 	if (set->findings.count)
 		set->status = STATUS_CONTENDED;
 	else
 		set->status = set->conclusive ? STATUS_CLEAN : STATUS_INCONCLUSIVE;
-}
-
-void report_set_free(struct report_set *set)
-{
-	vec_free(&set->reports);
-	vec_free(&set->findings);
 }

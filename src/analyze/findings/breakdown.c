@@ -3,7 +3,6 @@
 
 #include "analyze/findings/callers.h"
 #include "analyze/findings/objects.h"
-#include "analyze/findings/subject.h"
 
 #include <inttypes.h>
 
@@ -12,58 +11,62 @@ enum {
 	NAMED_OBJECTS = 256
 };
 
-static const char *function_of(struct report *report, const struct access *access)
+static const char *mapping_name(struct analysis *analysis, const struct mapping *mapping)
 {
-	const struct mapping *mapping = profile_mapping(&report->profile, access->code_mapping);
-	const char *function = names_function(report->names, mapping, access->sample->ip);
+	AUTO_FREE char *name = format("(%s)", mapping ? path_basename(mapping->path) : "unknown");
 
-	return report_text(report, *function ? function
-					     : pool_format(&report->strings, "(%s)",
-							   mapping ? path_basename(mapping->path)
-								   : "unknown"));
+	return analysis_text(analysis, name);
 }
 
-static const char *region_of(struct report *report, const struct access *access)
+static const char *function_of(struct analysis *analysis, const struct access *access)
 {
-	const struct mapping *mapping = profile_mapping(&report->profile, access->data_mapping);
+	const struct mapping *mapping = profile_mapping(&analysis->profile, access->code_mapping);
+	const char *function = names_function(analysis->names, mapping, access->sample->ip);
+
+	return *function ? analysis_text(analysis, function) : mapping_name(analysis, mapping);
+}
+
+static const char *region_of(struct analysis *analysis, const struct access *access)
+{
+	const struct mapping *mapping = profile_mapping(&analysis->profile, access->data_mapping);
 
 	if (mapping && equal(mapping->path, "//anon"))
-		return pool_format(&report->strings, "(anonymous memory at %#" PRIx64 ")",
-				   mapping->start);
-	return report_text(report, pool_format(&report->strings, "(%s)",
-					       mapping ? path_basename(mapping->path) : "unknown"));
+		return analysis_format(analysis, "(anonymous memory at %#" PRIx64 ")",
+				       mapping->start);
+	return mapping_name(analysis, mapping);
 }
 
-static const char *object_of(struct report *report, const struct access *access)
+static const char *object_of(struct analysis *analysis, const struct access *access)
 {
-	struct object object = find_object(report, access);
+	struct object object = find_object(analysis, access);
 	struct path path;
 	size_t steps;
 
 	if (object_is_variable(&object) && *object.datum.row.name)
-		return report_text(report, object.datum.row.name);
+		return analysis_text(analysis, object.datum.row.name);
 	if (object.allocation) {
-		struct location where = locate_allocation(report, object.allocation);
+		struct location where = locate_allocation(analysis, object.allocation);
+		AUTO_FREE char *site = site_name(&where);
 
-		return pool_format(&report->strings, "from %s", site_phrase(report, &where));
+		return analysis_format(analysis, "from %s", site);
 	}
 	object_path(&object, access->place.position, access->size, &path);
 
 	const struct type *type = object_user_type(&object, &path, &steps);
 
-	return type ? report_text(report, type->row.name) : region_of(report, access);
+	return type ? analysis_text(analysis, type->row.name) : region_of(analysis, access);
 }
 
-static void add_to(struct report *report, traffic_rows *rows, const char *name,
+static void add_to(struct analysis *analysis, traffic_rows *rows, const char *name,
 		   const struct traffic_bucket *bucket)
 {
 	struct traffic_row *row = hashmap_get(rows, name);
 
 	if (!row->sums.samples || (bucket->sums.remote_samples && !row->sums.remote_samples)) {
-		row->home_node = node_of_memory(&report->profile.nodes, bucket->example.sample,
+		row->home_node = node_of_memory(&analysis->profile.nodes, bucket->example.sample,
 						bucket->example.address);
-		row->user_node = node_of_cpu(&report->profile.nodes, bucket->example.sample->cpu);
-		row->first_touch = find_first_touch(report, &bucket->example);
+		row->user_node = node_of_cpu(&analysis->profile.nodes, bucket->example.sample->cpu);
+		row->first_touch = find_first_touch(analysis, &bucket->example);
 	}
 	traffic_sums_add(&row->sums, &bucket->sums);
 }
@@ -77,7 +80,9 @@ static int buckets_by_weight(const void *a, const void *b)
 {
 	const struct traffic_bucket *x = a, *y = b;
 
-	return COMPARE(x->key.event, y->key.event) ?: by_weight(&x->sums, &y->sums) ?: memcmp(&x->key, &y->key, sizeof(x->key));
+	if (x->key.event != y->key.event)
+		return COMPARE(x->key.event, y->key.event);
+	return by_weight(&x->sums, &y->sums) ?: memcmp(&x->key, &y->key, sizeof(x->key));
 }
 
 static int rows_by_weight(const void *a, const void *b)
@@ -89,17 +94,17 @@ static int rows_by_weight(const void *a, const void *b)
 
 static int rows_by_remote_weight(const void *a, const void *b)
 {
-	return COMPARE(((const struct traffic_row *)b)->sums.remote_weight,
-		       ((const struct traffic_row *)a)->sums.remote_weight)
-		       ?: rows_by_weight(a, b);
+	const struct traffic_row *x = a, *y = b;
+
+	return COMPARE(y->sums.remote_weight, x->sums.remote_weight) ?: rows_by_weight(a, b);
 }
 
-static struct breakdown *breakdown_for(struct report *report, u32 event)
+static struct breakdown *breakdown_for(struct analysis *analysis, u32 event)
 {
-	vec_each (other, &report->events)
+	vec_each (other, &analysis->report->events)
 		if (other->id == event)
 			return &other->breakdown;
-	return event == MEMORY_ACCESSES ? &report->memory : NULL;
+	return event == MEMORY_ACCESSES ? &analysis->report->memory : NULL;
 }
 
 static void rank(struct breakdown *breakdown)
@@ -110,46 +115,56 @@ static void rank(struct breakdown *breakdown)
 	hashmap_sort(&breakdown->remote_objects, rows_by_remote_weight);
 }
 
-void break_down_traffic(struct report *report)
+static void add_bucket(struct analysis *analysis, const struct traffic_bucket *bucket,
+		       bool names_object)
 {
-	__auto_type buckets = &report->traffic.buckets;
+	struct breakdown *breakdown = breakdown_for(analysis, bucket->key.event);
+	const struct access *example = &bucket->example;
+
+	if (!breakdown)
+		return;
+	add_to(analysis, &breakdown->functions, function_of(analysis, example), bucket);
+	if (bucket->key.tid) {
+		AUTO_FREE char *label = thread_label(&analysis->report->threads, bucket->key.tid);
+
+		add_to(analysis, &breakdown->threads, analysis_text(analysis, label), bucket);
+	}
+	if (!example->address)
+		return;
+
+	const char *object =
+		names_object ? object_of(analysis, example) : region_of(analysis, example);
+
+	add_to(analysis, &breakdown->objects, object, bucket);
+	if (bucket->sums.remote_samples)
+		add_to(analysis, &breakdown->remote_objects, object, bucket);
+}
+
+static void take_nodes(struct analysis *analysis)
+{
+	const struct nodes *nodes = &analysis->profile.nodes;
+	struct numa *numa = &analysis->report->numa;
+
+	vec_append(&numa->nodes, nodes->ids.items, nodes->ids.count);
+	numa->has_one_node = nodes->only_one;
+	numa->matrix = analysis->traffic.matrix;
+	analysis->traffic.matrix = (node_matrix){ 0 };
+}
+
+void break_down_traffic(struct analysis *analysis)
+{
+	__auto_type buckets = &analysis->traffic.buckets;
 	size_t rank_in_event = 0;
 
 	hashmap_sort(buckets, buckets_by_weight);
 	vec_each (bucket, buckets) {
-		struct breakdown *breakdown = breakdown_for(report, bucket->key.event);
-
-		rank_in_event = bucket > buckets->items && bucket->key.event == bucket[-1].key.event
-					? rank_in_event + 1
-					: 0;
-
-		if (!breakdown)
-			continue;
-		add_to(report, &breakdown->functions, function_of(report, &bucket->example),
-		       bucket);
-		if (bucket->key.tid)
-			add_to(report, &breakdown->threads,
-			       report_thread_label(report, bucket->key.tid), bucket);
-		if (!bucket->example.address)
-			continue;
-
-		const char *object = rank_in_event < NAMED_OBJECTS
-					     ? object_of(report, &bucket->example)
-					     : region_of(report, &bucket->example);
-
-		add_to(report, &breakdown->objects, object, bucket);
-		if (bucket->sums.remote_samples)
-			add_to(report, &breakdown->remote_objects, object, bucket);
+		if (bucket > buckets->items && bucket->key.event != bucket[-1].key.event)
+			rank_in_event = 0;
+		add_bucket(analysis, bucket, rank_in_event < NAMED_OBJECTS);
+		rank_in_event++;
 	}
-	rank(&report->memory);
-	vec_each (event, &report->events)
+	rank(&analysis->report->memory);
+	vec_each (event, &analysis->report->events)
 		rank(&event->breakdown);
-}
-
-void breakdown_free(struct breakdown *breakdown)
-{
-	hashmap_free(&breakdown->functions);
-	hashmap_free(&breakdown->objects);
-	hashmap_free(&breakdown->threads);
-	hashmap_free(&breakdown->remote_objects);
+	take_nodes(analysis);
 }

@@ -2,7 +2,6 @@
 /* Names the traffic's buckets, and sums them by function, by object and by thread. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-void break_down_traffic(struct report *report);
-void breakdown_free(struct breakdown *breakdown);
+void break_down_traffic(struct analysis *analysis);

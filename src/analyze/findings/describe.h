@@ -2,8 +2,7 @@
 /* Says who uses which bytes of a line, and from where. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-void describe_line(struct report *report, const struct judged_line *judged,
-		   const struct sharing *sharing, struct report_line *out);
-void report_line_free(struct report_line *line);
+void describe_line(struct analysis *analysis, const struct judged_line *judged,
+		   const struct sharing *sharing, struct draft_line *out);

@@ -6,7 +6,7 @@
 #include "analyze/findings/merge.h"
 #include "analyze/findings/subject.h"
 #include "analyze/findings/thread_pairs.h"
-#include "analyze/fix/conflicts.h"
+#include "analyze/findings/timeline.h"
 
 #include <math.h>
 
@@ -20,27 +20,13 @@ enum {
 
 typedef VEC(const struct judged_line *) judged_refs;
 
-void finding_free(struct finding *finding)
-{
-	vec_each (line, &finding->lines)
-		report_line_free(line);
-	vec_each (group, &finding->allocations)
-		vec_free(&group->objects);
-	vec_free(&finding->aliases);
-	vec_free(&finding->lines);
-	vec_free(&finding->allocations);
-	vec_free(&finding->remedies);
-	vec_free(&finding->cohorts);
-	hashmap_free(&finding->pairs);
-}
-
-static void add_line(struct report *report, struct finding *finding,
+static void add_line(struct analysis *analysis, struct draft_finding *finding,
 		     const struct judged_line *judged)
 {
 	struct sharing sharing;
 
-	judge_sharing(&sharing, &report->profile, report->names, judged);
-	describe_line(report, judged, &sharing, vec_extend(&finding->lines, 1));
+	judge_sharing(&sharing, &analysis->profile, analysis->names, judged);
+	describe_line(analysis, judged, &sharing, vec_extend(&finding->lines, 1));
 }
 
 /* How well a line shows what its cohort suffers from. */
@@ -59,45 +45,48 @@ static int by_clarity(const void *a, const void *b)
 {
 	const struct judged_line *x = *(const struct judged_line *const *)a,
 				 *y = *(const struct judged_line *const *)b;
+	int order = COMPARE(clarity(y), clarity(x));
 
-	return COMPARE(clarity(y), clarity(x)) ?: COMPARE(y->stake, x->stake) ?: COMPARE(x, y);
+	if (!order)
+		order = COMPARE(y->stake, x->stake);
+	return order ?: COMPARE(x, y);
 }
 
 /* One probe of a cold line sees few accesses, so a verdict needs most of the lines behind it. */
-static enum verdict cohort_verdict(const struct finding *finding)
+static enum verdict cohort_verdict(const struct draft_finding *finding)
 {
 	size_t votes[VERDICT_MIXED + 1] = { 0 };
 
 	if (finding->stride)
 		return VERDICT_FALSE_SHARING;
 	vec_each (line, &finding->lines)
-		votes[line->verdict]++;
+		votes[line->value.verdict]++;
 	if (3 * votes[VERDICT_FALSE_SHARING] >= 2 * finding->lines.count)
 		return VERDICT_FALSE_SHARING;
 	return 3 * votes[VERDICT_TRUE_SHARING] < finding->lines.count ? VERDICT_MIXED
 								      : VERDICT_TRUE_SHARING;
 }
 
-static void add_cohort(struct report *report, u32 number)
+static void add_cohort(struct analysis *analysis, u32 number)
 {
-	const struct cohort *cohort = &report->contention.cohorts.items[number - 1];
-	struct finding finding = { .stake = cohort->stake,
-				   .line_count = cohort->lines,
-				   .stride = cohort->stride };
+	const struct cohort *cohort = &analysis->contention.cohorts.items[number - 1];
+	struct draft_finding finding = { .value.stake = cohort->stake,
+					 .value.line_count = cohort->lines,
+					 .stride = cohort->stride };
 	AUTO_VEC judged_refs examples = { 0 };
 
-	vec_each (judged, &report->contention.lines)
+	vec_each (judged, &analysis->contention.lines)
 		if (judged->cohort == number && judged->evidence != EVIDENCE_NONE)
 			vec_push(&examples, judged);
 	vec_sort(&examples, by_clarity);
 	for (size_t i = 0; i < MIN(examples.count, MAX_COHORT_LINES); i++)
 		if (clarity(examples.items[i]) >= MIN(clarity(examples.items[0]), 3))
-			add_line(report, &finding, examples.items[i]);
-	finding.verdict = cohort_verdict(&finding);
+			add_line(analysis, &finding, examples.items[i]);
+	finding.value.verdict = cohort_verdict(&finding);
 	vec_each (line, &finding.lines)
-		line->verdict = finding.verdict;
+		line->value.verdict = finding.value.verdict;
 	if (finding.lines.count)
-		vec_push(&vec_push(&report->findings, finding)->cohorts, number);
+		vec_push(&vec_push(&analysis->findings, finding)->cohorts, number);
 }
 
 /* Lesser lines whose busiest instruction is the same. They join a finding without being described.
@@ -112,13 +101,13 @@ struct remainder {
 	u64 lines;
 };
 
-static void add_single_line(struct report *report, const struct judged_line *judged)
+static void add_single_line(struct analysis *analysis, const struct judged_line *judged)
 {
-	struct finding finding = { .stake = judged->stake, .line_count = 1 };
+	struct draft_finding finding = { .value.stake = judged->stake, .value.line_count = 1 };
 
-	add_line(report, &finding, judged);
-	finding.verdict = finding.lines.items->verdict;
-	vec_push(&report->findings, finding);
+	add_line(analysis, &finding, judged);
+	finding.value.verdict = finding.lines.items->value.verdict;
+	vec_push(&analysis->findings, finding);
 }
 
 static int by_judged_stake(const void *a, const void *b)
@@ -137,18 +126,19 @@ static const struct access *busiest_access(const struct line *line)
 
 	vec_each (access, line) {
 		lead += access->sample->ip == leader->sample->ip ? access->weight : -access->weight;
-		leader = lead < 0 ? access : leader;
+		if (lead < 0)
+			leader = access;
 		lead = fabs(lead);
 	}
 	return leader;
 }
 
-static void add_single_lines(struct report *report, double min_share)
+static void add_single_lines(struct analysis *analysis, double min_share)
 {
 	AUTO_HASHMAP HASHMAP(struct remainder) remainders = { 0 };
 	AUTO_VEC judged_refs lines = { 0 };
 
-	vec_each (judged, &report->contention.lines)
+	vec_each (judged, &analysis->contention.lines)
 		if (judged->evidence != EVIDENCE_NONE && !judged->cohort && judged->stake > 0 &&
 		    judged->line->samples >= MIN_SAMPLES)
 			vec_push(&lines, judged);
@@ -160,126 +150,161 @@ static void add_single_lines(struct report *report, double min_share)
 		size_t rank = judged - lines.items;
 
 		if (rank < ALWAYS_DESCRIBED ||
-		    (rank < MAX_DESCRIBED && report_share(report, (*judged)->stake) >= min_share)) {
-			add_single_line(report, *judged);
-			remainder->finding = remainder->finding ?: report->findings.count;
+		    (rank < MAX_DESCRIBED &&
+		     report_share(analysis->report, (*judged)->stake) >= min_share)) {
+			add_single_line(analysis, *judged);
+			if (!remainder->finding)
+				remainder->finding = analysis->findings.count;
 			continue;
 		}
-		remainder->leader = remainder->leader ?: *judged;
+		if (!remainder->leader)
+			remainder->leader = *judged;
 		remainder->stake += (*judged)->stake;
 		remainder->lines++;
 	}
 	vec_each (remainder, &remainders) {
-		if (!remainder->finding &&
-		    report_share(report, remainder->stake) >= MAX(min_share, DEFAULT_MIN_SHARE)) {
-			add_single_line(report, remainder->leader);
-			vec_last(&report->findings)->stake =
-				vec_last(&report->findings)->line_count = 0;
-			remainder->finding = report->findings.count;
+		if (!remainder->finding && report_share(analysis->report, remainder->stake) >=
+						   MAX(min_share, DEFAULT_MIN_SHARE)) {
+			add_single_line(analysis, remainder->leader);
+			vec_last(&analysis->findings)->value.stake = 0;
+			vec_last(&analysis->findings)->value.line_count = 0;
+			remainder->finding = analysis->findings.count;
 		}
 		if (remainder->finding) {
-			report->findings.items[remainder->finding - 1].stake += remainder->stake;
-			report->findings.items[remainder->finding - 1].line_count +=
+			analysis->findings.items[remainder->finding - 1].value.stake +=
+				remainder->stake;
+			analysis->findings.items[remainder->finding - 1].value.line_count +=
 				remainder->lines;
 		}
 	}
 }
 
-static double rank_of(const struct report_line *line, enum ranking ranking)
+static u64 rank_of(const struct memory_counts *counts, enum ranking ranking)
 {
-	u64 local = line->counts.samples[LOAD_LOCAL_HITM],
-	    remote = line->counts.samples[LOAD_REMOTE_HITM];
-
-	return (double)(const u64[]){ 0, local + remote, local, remote,
-				      counts_peer(&line->counts) }[ranking];
+	switch (ranking) {
+	case RANK_BY_HITM:
+		return counts->samples[LOAD_LOCAL_HITM] + counts->samples[LOAD_REMOTE_HITM];
+	case RANK_BY_LOCAL_HITM:
+		return counts->samples[LOAD_LOCAL_HITM];
+	case RANK_BY_REMOTE_HITM:
+		return counts->samples[LOAD_REMOTE_HITM];
+	case RANK_BY_PEER:
+		return counts_peer(counts);
+	default:
+		return 0;
+	}
 }
 
 static int by_line_stake(const void *a, const void *b)
 {
-	const struct report_line *x = a, *y = b;
+	const struct report_line *x = &((const struct draft_line *)a)->value;
+	const struct report_line *y = &((const struct draft_line *)b)->value;
 
-	return COMPARE(y->rank, x->rank) ?: COMPARE(y->stake, x->stake) ?: COMPARE(x->address, y->address);
+	if (x->rank != y->rank)
+		return COMPARE(y->rank, x->rank);
+	return COMPARE(y->stake, x->stake) ?: COMPARE(x->address, y->address);
 }
 
 static int by_finding_stake(const void *a, const void *b)
 {
-	const struct finding *x = a, *y = b;
+	const struct draft_finding *x = a, *y = b;
 
-	return COMPARE(y->rank, x->rank) ?: COMPARE(y->stake, x->stake) ?: by_line_stake(x->lines.items, y->lines.items);
+	if (x->value.rank != y->value.rank)
+		return COMPARE(y->value.rank, x->value.rank);
+	if (x->value.stake != y->value.stake)
+		return COMPARE(y->value.stake, x->value.stake);
+	return by_line_stake(x->lines.items, y->lines.items);
 }
 
-static void complete(struct report *report, struct finding *finding)
+static void add_evidence(const struct profile *profile, const struct judged_line *judged,
+			 struct draft_finding *finding)
 {
-	vec_each (line, &finding->lines)
-		finding->rank += line->rank = rank_of(line, report->options->ranking);
+	add_thread_pairs(profile, judged, &finding->value);
+	add_to_timeline(profile, judged, finding);
+}
+
+static void complete(struct analysis *analysis, struct draft_finding *finding)
+{
+	const struct profile *profile = &analysis->profile;
+
+	vec_each (line, &finding->lines) {
+		line->value.rank = (double)rank_of(&line->value.counts, analysis->options->ranking);
+		finding->value.rank += line->value.rank;
+	}
 	vec_sort(&finding->lines, by_line_stake);
 	vec_each (line, &finding->lines)
 		if (!line->judged->cohort)
-			add_thread_pairs(&report->profile, line->judged, finding);
-	for (size_t i = 0; finding->cohorts.count && i < report->contention.lines.count; i++)
-		if (u32_vec_has(&finding->cohorts, report->contention.lines.items[i].cohort))
-			add_thread_pairs(&report->profile, &report->contention.lines.items[i],
-					 finding);
-	rank_thread_pairs(finding);
-	describe_subject(report, finding);
-	advise(report, finding);
-}
-
-static bool thread_matches(const struct report *report, const struct report_options *options,
-			   u32 tid)
-{
-	const struct report_thread *thread = hashmap_find(&report->threads, tid);
-	bool named = u32_vec_has(&options->tids, tid) ||
-		     !(options->tids.count + options->thread_names.count);
-
-	vec_each (name, &options->thread_names)
-		named |= thread && equal(thread->name, *name);
-	return named &&
-	       (!options->pids.count || (thread && u32_vec_has(&options->pids, thread->pid)));
-}
-
-static bool matches_filters(const struct report *report, const struct finding *finding,
-			    const struct report_options *options)
-{
-	bool by_thread = !(options->tids.count + options->thread_names.count + options->pids.count),
-	     by_object = !options->objects.count;
-
-	vec_each (text, &options->objects)
-		by_object |= strstr(finding->subject, *text) != NULL;
-	vec_each (line, &finding->lines) {
-		vec_each (access, &line->accesses) {
-			vec_each (text, &options->objects)
-				by_object |= strstr(access->name, *text) ||
-					     strstr(access->generic_name, *text);
-			vec_each (tid, &access->tids)
-				by_thread |= thread_matches(report, options, *tid);
-		}
+			add_evidence(profile, line->judged, finding);
+	if (finding->cohorts.count) {
+		vec_each (judged, &analysis->contention.lines)
+			if (u32_vec_has(&finding->cohorts, judged->cohort))
+				add_evidence(profile, judged, finding);
 	}
-	return by_thread && by_object;
+	rank_thread_pairs(&finding->value);
+	finish_timeline(profile, finding);
+	describe_subject(analysis, finding);
 }
 
-void gather_findings(struct report *report, const struct report_options *options)
+static bool involves_wanted_thread(const struct analysis *analysis,
+				   const struct draft_finding *finding)
 {
+	const struct thread_filter *filter = &analysis->options->threads;
+
+	vec_each (line, &finding->lines)
+		vec_each (access, &line->accesses)
+			vec_each (tid, &access->value.tids)
+				if (thread_filter_passes(filter, &analysis->report->threads, *tid))
+					return true;
+	return thread_filter_is_empty(filter);
+}
+
+static bool mentions(const struct draft_finding *finding, const char *text)
+{
+	vec_each (line, &finding->lines)
+		vec_each (access, &line->accesses)
+			if (strstr(access->value.name, text) ||
+			    strstr(access->value.generic_name, text))
+				return true;
+	return strstr(finding->value.subject, text);
+}
+
+static bool matches_filters(const struct analysis *analysis, const struct draft_finding *finding)
+{
+	const string_vec *objects = &analysis->options->objects;
+
+	if (!involves_wanted_thread(analysis, finding))
+		return false;
+	vec_each (text, objects)
+		if (mentions(finding, *text))
+			return true;
+	return !objects->count;
+}
+
+void gather_findings(struct analysis *analysis)
+{
+	const struct report_options *options = analysis->options;
 	double min_share = options->min_share * (options->keeps_small_findings ? SMALL_FINDING : 1);
 	size_t kept = 0;
 
-	for (u32 number = 1; number <= report->contention.cohorts.count; number++)
-		add_cohort(report, number);
-	add_single_lines(report, min_share);
-	merge_findings_by_cause(report);
-	assign_keys(report);
-	vec_each (finding, &report->findings) {
-		bool matters = report_share(report, finding->stake) >= min_share;
+	for (u32 number = 1; number <= analysis->contention.cohorts.count; number++)
+		add_cohort(analysis, number);
+	add_single_lines(analysis, min_share);
+	merge_findings_by_cause(analysis);
+	assign_keys(analysis);
+	vec_each (finding, &analysis->findings) {
+		double share = report_share(analysis->report, finding->value.stake);
 
-		if (matters)
-			complete(report, finding);
-		if (matters && matches_filters(report, finding, options)) {
-			report->findings.items[kept++] = *finding;
-			continue;
+		if (share >= min_share) {
+			finding->value.is_small = share < options->min_share;
+			complete(analysis, finding);
+			if (matches_filters(analysis, finding)) {
+				analysis->findings.items[kept++] = *finding;
+				continue;
+			}
+			analysis->report->summary.filtered_out++;
 		}
-		report->summary.filtered_out += matters;
-		finding_free(finding);
+		draft_free(finding);
 	}
-	report->findings.count = kept;
-	vec_sort(&report->findings, by_finding_stake);
+	analysis->findings.count = kept;
+	vec_sort(&analysis->findings, by_finding_stake);
 }

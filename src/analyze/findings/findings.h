@@ -2,7 +2,7 @@
 /* Gathers contended lines into findings, one for each cause. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-void gather_findings(struct report *report, const struct report_options *options);
-void finding_free(struct finding *finding);
+/* Leaves them in `analysis->findings`, the worst first. */
+void gather_findings(struct analysis *analysis);

@@ -15,7 +15,7 @@
 /* The accesses of one finding that go by one name. */
 struct candidate {
 	const char *key;
-	const struct report_access *example;
+	const struct draft_access *example;
 	double stake;
 	u64 hits;
 	double activity; /* from 0 to 1 */
@@ -26,7 +26,7 @@ struct candidate {
 typedef HASHMAP(struct candidate) candidate_map;
 
 struct keyed_finding {
-	struct finding *finding;
+	struct draft_finding *finding;
 	struct location where; /* of the access that gave the key */
 	bool is_tiny;
 };
@@ -69,14 +69,14 @@ static char *first_field(const char *fields)
 }
 
 /* A name such as "*counter" or "long" could be anything, so the code that uses it is added. */
-static const char *access_key(struct report *report, const struct report_access *access)
+static const char *access_key(struct analysis *analysis, const struct draft_access *access)
 {
-	AUTO_FREE char *field = first_field(access->generic_name);
-	AUTO_FREE char *code = code_name(&access->where);
+	AUTO_FREE char *field = first_field(access->value.generic_name);
+	AUTO_FREE char *code = code_name(&access->value.where);
 
 	if (access_names_its_field(access) && *field)
-		return pool_add(&report->strings, field);
-	return pool_format(&report->strings, "%s in %s", *field ? field : "data", code);
+		return analysis_text(analysis, field);
+	return analysis_format(analysis, "%s in %s", *field ? field : "data", code);
 }
 
 /* A writer that never stalls draws no samples, so the hits of probes count as well. */
@@ -105,21 +105,22 @@ static void mark_wholes(candidate_map *candidates)
 	}
 }
 
-static void gather_candidates(struct report *report, const struct finding *finding,
+static void gather_candidates(struct analysis *analysis, const struct draft_finding *finding,
 			      candidate_map *candidates)
 {
 	vec_each (line, &finding->lines) {
 		vec_each (access, &line->accesses) {
 			struct candidate *candidate =
-				hashmap_get(candidates, access_key(report, access));
+				hashmap_get(candidates, access_key(analysis, access));
 
-			candidate->example = candidate->example ?: access;
-			candidate->stake += access->stake;
-			candidate->hits += access->hits;
-			candidate->written |= (access->kind & ACCESS_WRITE) != 0;
-			if (finding->verdict != VERDICT_FALSE_SHARING) {
-				candidate->shared |= access->shared;
-				candidate->lock |= access->lock;
+			if (!candidate->example)
+				candidate->example = access;
+			candidate->stake += access->value.stake;
+			candidate->hits += access->value.hits;
+			candidate->written |= (access->value.kind & ACCESS_WRITE) != 0;
+			if (finding->value.verdict != VERDICT_FALSE_SHARING) {
+				candidate->shared |= access->value.shared;
+				candidate->lock |= access->value.lock;
 			}
 		}
 	}
@@ -151,29 +152,29 @@ static int by_fitness(const void *a, const void *b)
 }
 
 /* Gives the location of the access that the key is from. */
-static struct location choose_aliases(struct report *report, struct finding *finding)
+static struct location choose_aliases(struct analysis *analysis, struct draft_finding *finding)
 {
 	AUTO_HASHMAP candidate_map candidates = { 0 };
 
-	gather_candidates(report, finding, &candidates);
+	gather_candidates(analysis, finding, &candidates);
 	if (!candidates.count) {
-		finding->key_name = "";
-		vec_push(&finding->aliases, pool_add(&report->strings, "data"));
+		finding->value.key_name = "";
+		vec_push(&finding->value.aliases, analysis_text(analysis, "data"));
 		return (struct location){ .file = "" };
 	}
 	hashmap_sort(&candidates, by_fitness);
 	vec_each (candidate, &candidates)
 		if (candidate == candidates.items || candidate->activity >= ALIAS_ACTIVITY)
-			vec_push(&finding->aliases, candidate->key);
+			vec_push(&finding->value.aliases, candidate->key);
 
-	const struct report_access *access = candidates.items->example;
+	const struct draft_access *access = candidates.items->example;
 	const struct mapping *code =
-		profile_mapping(&report->profile, access->example->code_mapping);
+		profile_mapping(&analysis->profile, access->example->code_mapping);
 
-	finding->key_name = access_plain_name(report, access);
-	if (code && !access_names_its_field(access) && is_known_by_offset(&access->where))
-		finding->key_build = report_text(report, code->identity);
-	return access->where;
+	finding->value.key_name = access_plain_name(analysis, &access->value);
+	if (code && !access_names_its_field(access) && is_known_by_offset(&access->value.where))
+		finding->value.key_build = analysis_text(analysis, code->identity);
+	return access->value.where;
 }
 
 /* Tiny findings come and go, so they must not take a number from the others. */
@@ -187,11 +188,12 @@ static int by_source_order(const void *a, const void *b)
 	if (!order)
 		order = COMPARE(x->where.line, y->where.line);
 	if (!order)
-		order = COMPARE(x->finding->lines.items->address, y->finding->lines.items->address);
+		order = COMPARE(x->finding->lines.items->value.address,
+				y->finding->lines.items->value.address);
 	return order ?: COMPARE(x->finding, y->finding);
 }
 
-void assign_keys(struct report *report)
+void assign_keys(struct analysis *analysis)
 {
 	AUTO_VEC VEC(struct keyed_finding) all = { 0 };
 	AUTO_HASHMAP HASHMAP(struct {
@@ -199,20 +201,23 @@ void assign_keys(struct report *report)
 		u32 findings;
 	}) uses = { 0 };
 
-	vec_each (finding, &report->findings)
-		vec_push(&all, { finding, choose_aliases(report, finding),
-				 report_share(report, finding->stake) <
-					 SMALL_FINDING * DEFAULT_MIN_SHARE });
+	vec_each (finding, &analysis->findings) {
+		double share = report_share(analysis->report, finding->value.stake);
+
+		vec_push(&all, { .finding = finding,
+				 .where = choose_aliases(analysis, finding),
+				 .is_tiny = share < SMALL_FINDING * DEFAULT_MIN_SHARE });
+	}
 	vec_sort(&all, by_source_order);
 	/* One function can have several findings in data that has no name. They are numbered. */
 	vec_each (keyed, &all) {
-		vec_each (alias, &keyed->finding->aliases) {
+		vec_each (alias, &keyed->finding->value.aliases) {
 			u32 number = ++hashmap_get(&uses, *alias)->findings;
 
 			if (number > 1)
-				*alias = pool_format(&report->strings, "%s (%u)", *alias, number);
+				*alias = analysis_format(analysis, "%s (%u)", *alias, number);
 		}
-		keyed->finding->key = keyed->finding->aliases.items[0];
+		keyed->finding->value.key = keyed->finding->value.aliases.items[0];
 	}
 }
 

@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
 /* Sets the key and the aliases of every finding. No two findings get the same one. */
-void assign_keys(struct report *report);
+void assign_keys(struct analysis *analysis);
 /* Whether the key of one finding is an alias of the other. They are from different reports. */
 bool keys_overlap(const struct finding *a, const struct finding *b);

@@ -2,7 +2,6 @@
 #include "analyze/findings/merge.h"
 
 #include "analyze/findings/callers.h"
-#include "analyze/findings/findings.h"
 #include "analyze/findings/objects.h"
 #include "analyze/findings/subject.h"
 
@@ -14,22 +13,28 @@ struct cause {
 		const void *what, *where;
 		u64 detail;
 	} key;
-	size_t finding; /* + 1 */
+	size_t finding; /* the first that has it, + 1 */
+};
+
+struct verdict_stakes {
+	double of[VERDICT_MIXED + 1];
 };
 
 /* The same field of the same type or array; failing that, the same allocation site or code. */
-static struct cause_key cause_of(struct report *report, const struct report_access *access)
+static struct cause_key cause_of(struct analysis *analysis, const struct draft_access *access)
 {
 	const struct object *object = &access->object;
-	struct location where =
-		object->allocation ? locate_allocation(report, object->allocation) : access->where;
+	struct location where = access->value.where;
 
+	if (object->allocation)
+		where = locate_allocation(analysis, object->allocation);
 	if (access_names_its_field(access))
-		return (struct cause_key){ access->generic_name, NULL, 0 };
+		return (struct cause_key){ access->value.generic_name, NULL, 0 };
 	if (object_is_variable(object))
-		return (struct cause_key){ access->generic_name, where.function, 0 };
-	return *where.function ? (struct cause_key){ where.function, where.file, where.line }
-			       : (struct cause_key){ NULL, where.module, where.offset };
+		return (struct cause_key){ access->value.generic_name, where.function, 0 };
+	if (*where.function)
+		return (struct cause_key){ where.function, where.file, where.line };
+	return (struct cause_key){ NULL, where.module, where.offset };
 }
 
 static size_t find_leader(const size_t *leaders, size_t at)
@@ -39,58 +44,75 @@ static size_t find_leader(const size_t *leaders, size_t at)
 	return at;
 }
 
-static void absorb(struct finding *into, struct finding *from)
+static void unite(size_t *leaders, size_t one, size_t other)
 {
-	into->stake += from->stake;
-	into->line_count += from->line_count;
-	into->stride = into->stride ?: from->stride;
-	vec_append(&into->lines, from->lines.items, from->lines.count);
-	vec_append(&into->cohorts, from->cohorts.items, from->cohorts.count);
-	from->lines.count = 0;
-	finding_free(from);
+	one = find_leader(leaders, one);
+	other = find_leader(leaders, other);
+	leaders[MAX(one, other)] = MIN(one, other);
 }
 
-void merge_findings_by_cause(struct report *report)
+/* Of findings that have a cause in common, the first leads the others. */
+static void choose_leaders(struct analysis *analysis, size_t *leaders)
 {
-	size_t count = report->findings.count, kept = 0;
-	struct finding *findings = report->findings.items;
 	AUTO_HASHMAP HASHMAP(struct cause) causes = { 0 };
-	AUTO_FREE size_t *leaders = allocate(count, sizeof(*leaders));
-	AUTO_FREE double(*stakes)[VERDICT_MIXED + 1] = allocate(count, sizeof(*stakes));
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < analysis->findings.count; i++) {
 		leaders[i] = i;
-		vec_each (line, &findings[i].lines) {
+		vec_each (line, &analysis->findings.items[i].lines) {
 			vec_each (access, &line->accesses) {
 				struct cause *cause =
-					hashmap_get(&causes, cause_of(report, access));
+					hashmap_get(&causes, cause_of(analysis, access));
 
-				cause->finding = cause->finding ?: i + 1;
-
-				size_t ours = find_leader(leaders, i),
-				       theirs = find_leader(leaders, cause->finding - 1);
-
-				leaders[MAX(ours, theirs)] = MIN(ours, theirs);
+				if (!cause->finding)
+					cause->finding = i + 1;
+				unite(leaders, i, cause->finding - 1);
 			}
 		}
 	}
+}
+
+static void absorb(struct draft_finding *into, struct draft_finding *from)
+{
+	into->value.stake += from->value.stake;
+	into->value.line_count += from->value.line_count;
+	if (!into->stride)
+		into->stride = from->stride;
+	vec_append(&into->lines, from->lines.items, from->lines.count);
+	vec_append(&into->cohorts, from->cohorts.items, from->cohorts.count);
+	from->lines.count = 0;
+	draft_free(from);
+}
+
+static enum verdict joint_verdict(const struct verdict_stakes *stakes, double total)
+{
+	enum verdict joint = 0;
+
+	for (enum verdict verdict = VERDICT_FALSE_SHARING; verdict <= VERDICT_MIXED; verdict++)
+		if (stakes->of[verdict] >= VERDICT_SHARE * total)
+			joint |= verdict;
+	return joint;
+}
+
+void merge_findings_by_cause(struct analysis *analysis)
+{
+	size_t count = analysis->findings.count, kept = 0;
+	struct draft_finding *findings = analysis->findings.items;
+	AUTO_FREE size_t *leaders = allocate(count, sizeof(*leaders));
+	AUTO_FREE struct verdict_stakes *stakes = allocate(count, sizeof(*stakes));
+
+	choose_leaders(analysis, leaders);
 	for (size_t i = 0; i < count; i++) {
 		size_t leader = find_leader(leaders, i);
 
-		stakes[leader][findings[i].verdict] += findings[i].stake;
+		stakes[leader].of[findings[i].value.verdict] += findings[i].value.stake;
 		if (leader != i)
 			absorb(&findings[leader], &findings[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (leaders[i] != i)
 			continue;
-		findings[i].verdict = 0;
-		for (enum verdict verdict = VERDICT_FALSE_SHARING; verdict <= VERDICT_MIXED;
-		     verdict++)
-			findings[i].verdict |=
-				stakes[i][verdict] >= VERDICT_SHARE * findings[i].stake ? verdict
-											: 0;
+		findings[i].value.verdict = joint_verdict(&stakes[i], findings[i].value.stake);
 		findings[kept++] = findings[i];
 	}
-	report->findings.count = kept;
+	analysis->findings.count = kept;
 }

@@ -2,6 +2,6 @@
 /* One bug is one finding: merges the findings whose lines have the same cause. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-void merge_findings_by_cause(struct report *report);
+void merge_findings_by_cause(struct analysis *analysis);

@@ -26,9 +26,9 @@ static u64 thread_pointer_above(const struct profile *profile, const struct acce
 	return 0;
 }
 
-struct object find_object(struct report *report, const struct access *access)
+struct object find_object(struct analysis *analysis, const struct access *access)
 {
-	const struct profile *profile = &report->profile;
+	const struct profile *profile = &analysis->profile;
 	const struct sample *sample = access->sample;
 	struct data_query query = {
 		.code = { profile_mapping(profile, access->code_mapping), sample->ip },
@@ -41,9 +41,9 @@ struct object find_object(struct report *report, const struct access *access)
 		.thread_pointer = thread_pointer_above(profile, access),
 	};
 
-	query.caller_count = find_callers(report, access, query.callers, MAX_DATA_CALLERS);
+	query.caller_count = find_callers(analysis, access, query.callers, MAX_DATA_CALLERS);
 
-	struct object object = { .datum = names_data(report->names, &query),
+	struct object object = { .datum = names_data(analysis->names, &query),
 				 .allocation = profile_allocation(profile, access) };
 
 	object.start = access->place.position - (access->address - object.datum.row.base);
@@ -56,7 +56,9 @@ static int object_rank(const struct object *object)
 
 	if (object_is_variable(object))
 		return type ? 4 : 3;
-	return !type ? 0 : type->has_user_record ? 2 : 1;
+	if (!type)
+		return 0;
+	return type->has_user_record ? 2 : 1;
 }
 
 static bool overlap(u64 start, u64 size, u64 other_start, u64 other_size)
@@ -104,30 +106,45 @@ const struct type *object_user_type(const struct object *object, const struct pa
 {
 	const struct type *type = object->datum.type;
 
-	for (*steps_taken = 0; type && !(type_is_user_record(type) && *type->row.name);
-	     ++*steps_taken)
-		type = *steps_taken < path->count ? path->items[*steps_taken].type : NULL;
+	*steps_taken = 0;
+	while (type && !(type_is_user_record(type) && *type->row.name)) {
+		if (*steps_taken == path->count)
+			return NULL;
+		type = path->items[*steps_taken].type;
+		*steps_taken += 1;
+	}
 	return type;
+}
+
+/* Whether the type of what a pointer led to says more than the name of the pointer. */
+static bool goes_by_type(const struct datum *pointee)
+{
+	const struct type_row *type = &pointee->type->row;
+
+	if (strchr(pointee->row.name, '.'))
+		return false;
+	return type->in_library || type->kind == TYPE_LOCK || !*pointee->row.name;
 }
 
 static void print_stem(FILE *out, const struct object *object, const struct path *path,
 		       bool indexes)
 {
 	const struct data_name *row = &object->datum.row;
-	size_t first;
-	const struct type *own =
-		object_is_variable(object) ? NULL : object_user_type(object, path, &first);
-	bool plain = !own && row->storage == STORAGE_POINTEE;
+	const struct type *own = NULL;
+	size_t first = 0;
 
+	if (!object_is_variable(object))
+		own = object_user_type(object, path, &first);
 	if (own)
 		fputs(own->row.name, out);
-	else if (plain && !strchr(row->name, '.') &&
-		 (object->datum.type->row.in_library || object->datum.type->row.kind == TYPE_LOCK ||
-		  !*row->name))
+	else if (row->storage == STORAGE_POINTEE && goes_by_type(&object->datum))
 		fputs(object->datum.type->row.name, out);
+	else if (row->storage == STORAGE_POINTEE && !path->count)
+		fprintf(out, "*%s", row->name);
+	else if (row->storage == STORAGE_ELEMENT)
+		fprintf(out, "%s[]", row->name);
 	else
-		fprintf(out, "%s%s%s", plain && !path->count ? "*" : "", row->name,
-			row->storage == STORAGE_ELEMENT ? "[]" : "");
+		fputs(row->name, out);
 	path_print(out, path, own ? first : 0, indexes);
 }
 
@@ -174,10 +191,10 @@ char *object_name(const struct object *object, u64 position, u32 size, bool inde
 	return name;
 }
 
-const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
-		       bool indexes)
+const char *field_name(struct analysis *analysis, const struct object *object, u64 position,
+		       u32 size, bool indexes)
 {
 	AUTO_FREE char *name = object_name(object, position, size, indexes);
 
-	return report_text(report, name);
+	return analysis_text(analysis, name);
 }

@@ -2,16 +2,16 @@
 /* The variable or heap object behind an access, and the name of the part that it touched. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-struct object find_object(struct report *report, const struct access *access);
+struct object find_object(struct analysis *analysis, const struct access *access);
 /* Takes `other` if it covers the position too and says more. One typed access names a whole line.
  */
 void object_improve(struct object *object, const struct object *other, u64 position);
 void object_path(const struct object *object, u64 position, u32 size, struct path *path);
 /* "slots[1].count", or "slots[].count" without `indexes`. Empty if unknown. */
-const char *field_name(struct report *report, const struct object *object, u64 position, u32 size,
-		       bool indexes);
+const char *field_name(struct analysis *analysis, const struct object *object, u64 position,
+		       u32 size, bool indexes);
 
 /* The same, as bytes that the caller frees. */
 char *object_name(const struct object *object, u64 position, u32 size, bool indexes);

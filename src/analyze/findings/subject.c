@@ -3,7 +3,6 @@
 
 #include "analyze/findings/callers.h"
 #include "analyze/findings/objects.h"
-#include "util/text.h"
 
 #include <inttypes.h>
 
@@ -12,40 +11,28 @@ enum {
 	MAX_NAMED_FIELDS = 6
 };
 
-const char *site_phrase(struct report *report, const struct location *where)
+bool line_is_on_heap(const struct draft_line *line, const struct draft_access *access)
 {
-	AUTO_FREE char *function = short_name(where->function);
-
-	if (*where->file)
-		return pool_format(&report->strings, "%s, %s:%u", function,
-				   path_basename(where->file), where->line);
-	if (*where->function)
-		return where->function;
-	return pool_format(&report->strings, "%s+%#" PRIx64, path_basename(where->module),
-			   where->offset);
+	if (access->object.allocation)
+		return true;
+	return !object_is_variable(&access->object) &&
+	       (equal(line->value.region, "[heap]") || equal(line->value.region, "//anon"));
 }
 
-bool line_is_on_heap(const struct report_line *line, const struct report_access *access)
-{
-	return access->object.allocation ||
-	       (!object_is_variable(&access->object) &&
-		(equal(line->region, "[heap]") || equal(line->region, "//anon")));
-}
-
-bool access_names_its_field(const struct report_access *access)
+bool access_names_its_field(const struct draft_access *access)
 {
 	const struct type *type = access->object.datum.type;
 
 	return type && (object_is_variable(&access->object) || type->has_user_record);
 }
 
-const char *access_plain_name(struct report *report, const struct report_access *access)
+const char *access_plain_name(struct analysis *analysis, const struct report_access *access)
 {
 	if (*access->generic_name)
 		return access->generic_name;
 	if (*access->where.function)
 		return access->where.function;
-	return pool_add(&report->strings, path_basename(access->where.module));
+	return analysis_text(analysis, path_basename(access->where.module));
 }
 
 size_t list_item_length(const char *list)
@@ -61,144 +48,168 @@ size_t list_item_length(const char *list)
 	return length;
 }
 
-static const char *region_phrase(const struct report_line *line)
+static const char *region_suffix(const struct draft_line *line)
 {
 	if (place_is_shared(line->judged->line->place))
 		return ", in shared memory";
-	return equal(line->region, "[heap]")	? ", on the heap"
-	       : equal(line->region, "[stack]") ? ", on the stack"
-						: "";
+	if (equal(line->value.region, "[heap]"))
+		return ", on the heap";
+	if (equal(line->value.region, "[stack]"))
+		return ", on the stack";
+	return "";
 }
 
-static char *declaration_phrase(const char *type, const char *file, u32 line)
+static const char *storage_suffix(enum storage storage)
 {
-	AUTO_FREE char *place =
-		is_set(file) ? format("%s:%u", path_basename(file), line) : format("%s", "");
-
-	return *type || *place ? format(" (%s%s%s)", type, *type && *place ? ", " : "", place)
-			       : format("%s", "");
+	if (storage == STORAGE_LOCAL)
+		return ", on the stack";
+	if (storage == STORAGE_THREAD_LOCAL)
+		return ", thread-local";
+	return "";
 }
 
-static char *object_phrase(const struct report_line *line, const struct report_access *access)
+/* "stats (struct stats, app.c:12), on the stack", less what is unknown. */
+static char *declared_name(const char *name, const char *type, const char *file, u32 line,
+			   const char *suffix)
+{
+	if (*type && is_set(file))
+		return format("%s (%s, %s:%u)%s", name, type, path_basename(file), line, suffix);
+	if (is_set(file))
+		return format("%s (%s:%u)%s", name, path_basename(file), line, suffix);
+	if (*type)
+		return format("%s (%s)%s", name, type, suffix);
+	return format("%s%s", name, suffix);
+}
+
+static char *object_subject(const struct draft_line *line, const struct draft_access *access)
 {
 	const struct object *object = &access->object;
 	const struct data_name *row = &object->datum.row;
 	const struct type *type = object->datum.type;
+	const char *type_name = type ? type->row.name : "";
 	struct path path;
 	size_t steps;
 
-	if (object_is_variable(object)) {
-		AUTO_FREE char *declaration =
-			declaration_phrase(type ? type->row.name : "", row->file, row->line);
-
-		return format("%s%s%s", *row->name ? row->name : "unnamed static data", declaration,
-			      row->storage == STORAGE_LOCAL	     ? ", on the stack"
-			      : row->storage == STORAGE_THREAD_LOCAL ? ", thread-local"
-								     : "");
-	}
+	if (object_is_variable(object))
+		return declared_name(*row->name ? row->name : "unnamed static data", type_name,
+				     row->file, row->line, storage_suffix(row->storage));
 	if (!type)
-		return format("unknown data%s", region_phrase(line));
-	object_path(object, access->position, access->size, &path);
+		return format("unknown data%s", region_suffix(line));
+	object_path(object, access->position, access->value.size, &path);
 
 	const struct type *own = object_user_type(object, &path, &steps);
-	AUTO_FREE char *declaration =
-		own ? declaration_phrase("", own->row.file, own->row.line)
-		    : declaration_phrase(
-			      equal(type->row.name, access->generic_name) ? "" : type->row.name,
-			      NULL, 0);
 
-	return format("%s%s%s", own ? own->row.name : access->generic_name, declaration,
-		      region_phrase(line));
+	if (own)
+		return declared_name(own->row.name, "", own->row.file, own->row.line,
+				     region_suffix(line));
+	if (equal(type_name, access->value.generic_name))
+		type_name = "";
+	return declared_name(access->value.generic_name, type_name, NULL, 0, region_suffix(line));
 }
 
-static void add_allocation(struct report *report, struct finding *finding,
+static void add_allocation(struct analysis *analysis, struct finding *finding,
 			   const struct allocation *allocation)
 {
-	const struct profile *profile = &report->profile;
-	struct location where = locate_allocation(report, allocation);
+	const struct profile *profile = &analysis->profile;
+	struct location where = locate_allocation(analysis, allocation);
 	struct report_allocation *group = NULL;
+	u64 born = allocation->time - MIN(allocation->time, profile->start);
+	u64 end = MAX(allocation->freed ?: profile->end, allocation->time);
 
 	vec_each (other, &finding->allocations)
 		if (same_location(&other->where, &where) && other->size == allocation->size)
 			group = other;
 	if (!group)
 		group = vec_push(&finding->allocations,
-				 { .where = where, .size = allocation->size, .born = UINT64_MAX });
-
-	size_t known = group->objects.count;
-
-	u32_vec_add(&group->objects, allocation - profile->allocations.items);
-	if (group->objects.count == known)
-		return;
-	group->born = MIN(group->born, allocation->time - MIN(allocation->time, profile->start));
-	group->freed_objects += allocation->freed != 0;
-	group->longest_life =
-		MAX(group->longest_life,
-		    MAX(allocation->freed ?: profile->end, allocation->time) - allocation->time);
+				 { .where = where, .size = allocation->size, .born = born });
+	group->objects++;
+	if (allocation->freed)
+		group->freed_objects++;
+	group->born = MIN(group->born, born);
+	group->longest_life = MAX(group->longest_life, end - allocation->time);
 }
 
-static char *allocation_phrase(struct report *report, const struct report_allocation *group)
+static void group_allocations(struct analysis *analysis, struct draft_finding *finding)
 {
-	size_t count = group->objects.count;
-	AUTO_FREE char *how_many = count > 2 ? format("%zu separate", count)
-					     : format("%s", count == 2 ? "two separate" : "one");
-	AUTO_FREE char *life = group->freed_objects == count
-				       ? format("freed within %.2f s", seconds(group->longest_life))
-				       : format("live from %.2f s on", seconds(group->born));
+	AUTO_HASHMAP HASHMAP(struct { const struct allocation *key; }) seen = { 0 };
 
-	return format("%s %" PRIu64 "-byte object%s from %s, %s", how_many, group->size,
-		      plural(count), site_phrase(report, &group->where), life);
+	vec_each (line, &finding->lines)
+		vec_each (access, &line->accesses)
+			if (access->object.allocation)
+				hashmap_get(&seen, access->object.allocation);
+	vec_each (allocation, &seen)
+		add_allocation(analysis, &finding->value, allocation->key);
 }
 
-static const char *find_hint(struct report *report, const struct finding *finding)
+static char *count_of_objects(u32 count)
 {
-	const struct recording *recording = report->profile.recording;
+	if (count > 2)
+		return format("%u separate", count);
+	return format("%s", count == 2 ? "two separate" : "one");
+}
+
+static char *life_of_objects(const struct report_allocation *group)
+{
+	if (group->freed_objects == group->objects)
+		return format("freed within %.2f s", seconds(group->longest_life));
+	return format("live from %.2f s on", seconds(group->born));
+}
+
+static const char *allocation_subject(struct analysis *analysis,
+				      const struct report_allocation *group)
+{
+	AUTO_FREE char *how_many = count_of_objects(group->objects);
+	AUTO_FREE char *site = site_name(&group->where);
+	AUTO_FREE char *life = life_of_objects(group);
+
+	return analysis_format(analysis, "%s %" PRIu64 "-byte object%s from %s, %s", how_many,
+			       group->size, plural(group->objects), site, life);
+}
+
+static struct remark find_hint(struct analysis *analysis, const struct draft_finding *finding)
+{
+	bool followed_heap = recording_number(analysis->profile.recording, "heap");
 
 	vec_each (line, &finding->lines) {
 		vec_each (access, &line->accesses) {
-			const char *module = access->where.module;
+			const struct location *where = &access->value.where;
+			bool in_file = where->module[0] == '/' && where->module[1] != '/';
 
 			if (access->object.datum.type)
 				continue;
-			if (!*access->where.function && is_generated_code(&access->where))
-				return "to name generated code, have its runtime write /tmp/perf-PID.map (Java: -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit).";
-			if (!*access->where.file && module[0] == '/' && module[1] != '/')
-				return pool_format(
-					&report->strings,
-					"%s has no debug information here. For names, build it with -g, install its debug package "
-					"or set DEBUGINFOD_URLS, and record again.",
-					path_basename(module));
-			if (*access->where.file && line_is_on_heap(line, access) &&
-			    !recording_number(recording, "heap"))
-				return "`memc2c record --heap` would tell where this memory was allocated.";
+			if (!*where->function && is_generated_code(where))
+				return (struct remark){ .kind = HINT_NAME_GENERATED_CODE };
+			if (!*where->file && in_file)
+				return (struct remark){ .kind = HINT_DEBUG_INFORMATION,
+							.name = path_basename(where->module) };
+			if (*where->file && line_is_on_heap(line, access) && !followed_heap)
+				return (struct remark){ .kind = HINT_RECORD_HEAP };
 		}
 	}
-	return "";
+	return (struct remark){ .kind = REMARK_NONE };
 }
 
-void describe_subject(struct report *report, struct finding *finding)
+void describe_subject(struct analysis *analysis, struct draft_finding *finding)
 {
-	AUTO_VEC string_vec phrases = { 0 }, fields = { 0 }, unknown = { 0 };
+	AUTO_VEC string_vec known = { 0 }, unknown = { 0 }, fields = { 0 };
+	struct pool *strings = &analysis->report->strings;
+	struct finding *value = &finding->value;
 
 	vec_each (line, &finding->lines) {
 		vec_each (access, &line->accesses) {
-			AUTO_FREE char *phrase = object_phrase(line, access);
+			AUTO_FREE char *subject = object_subject(line, access);
+			string_vec *list = access->object.datum.row.storage ? &known : &unknown;
 
-			string_vec_add(access->object.datum.row.storage ? &phrases : &unknown,
-				       report_text(report, phrase));
-			string_vec_add(&fields, access_plain_name(report, access));
-			if (access->object.allocation)
-				add_allocation(report, finding, access->object.allocation);
+			string_vec_add(list, analysis_text(analysis, subject));
+			string_vec_add(&fields, access_plain_name(analysis, &access->value));
 		}
 	}
-	vec_each (group, &finding->allocations)
-		string_vec_add(&phrases,
-			       pool_take(&report->strings, allocation_phrase(report, group)));
+	group_allocations(analysis, finding);
+	vec_each (group, &value->allocations)
+		string_vec_add(&known, allocation_subject(analysis, group));
 	vec_sort(&fields, compare_strings);
-	finding->subject =
-		pool_take(&report->strings,
-			  text_join(phrases.count ? &phrases : &unknown, "; ", "; ", MAX_LISTED));
-	finding->name =
-		pool_take(&report->strings, text_join(&fields, ", ", ", ", MAX_NAMED_FIELDS));
-	finding->hint = find_hint(report, finding);
+	value->subject = pool_take(
+		strings, text_join(known.count ? &known : &unknown, "; ", "; ", MAX_LISTED));
+	value->name = pool_take(strings, text_join(&fields, ", ", ", ", MAX_NAMED_FIELDS));
+	value->hint = find_hint(analysis, finding);
 }

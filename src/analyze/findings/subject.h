@@ -2,17 +2,15 @@
 /* Says what data a finding is about. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
 /* Sets the finding's name, subject, allocations and hint. */
-void describe_subject(struct report *report, struct finding *finding);
-/* "worker_new, app.c:12". */
-const char *site_phrase(struct report *report, const struct location *where);
+void describe_subject(struct analysis *analysis, struct draft_finding *finding);
 /* Whether the data lies where malloc and its like put things. */
-bool line_is_on_heap(const struct report_line *line, const struct report_access *access);
+bool line_is_on_heap(const struct draft_line *line, const struct draft_access *access);
 /* Whether the name of the data is enough to tell it from other data, as "*counter" is not. */
-bool access_names_its_field(const struct report_access *access);
+bool access_names_its_field(const struct draft_access *access);
 /* What stands for the access in a finding's name: its field, or else its function or module. */
-const char *access_plain_name(struct report *report, const struct report_access *access);
+const char *access_plain_name(struct analysis *analysis, const struct report_access *access);
 /* The length of the first name in a list, up to a comma that is not inside brackets. */
 size_t list_item_length(const char *list);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/summary.h"
 
-#include <inttypes.h>
+#include "analyze/findings/notes.h"
 
 enum {
 	MIN_SAMPLES = 50,
-	MAX_LISTED_EVENTS = 16,
 	/* A line that draws this many samples on average is almost sure to draw enough to be
 	 * probed. */
 	SAMPLES_TO_SHOW = 8,
@@ -16,15 +15,11 @@ enum {
 #define UNPROBED_SHARE 0.1
 #define MOSTLY_ASLEEP 0.55
 
-#define NOTE(report, ...)                                                                          \
-	vec_push(&(report)->summary.notes, pool_format(&(report)->strings, __VA_ARGS__))
-
-static void count_rows(struct report *report)
+static void count_rows(struct analysis *analysis)
 {
-	const struct recording *recording = report->profile.recording;
-	struct summary *summary = &report->summary;
+	const struct recording *recording = analysis->profile.recording;
+	struct summary *summary = &analysis->report->summary;
 	AUTO_HASHMAP HASHMAP(struct { u32 key; }) processes = { 0 };
-
 	const char *name = NULL;
 
 	vec_each (loss, &recording->losses) {
@@ -33,7 +28,7 @@ static void count_rows(struct report *report)
 		else if (loss->kind != LOSS_SWITCHES)
 			summary->lost += loss->count;
 	}
-	vec_each (thread, &report->threads) {
+	vec_each (thread, &analysis->report->threads) {
 		if (thread->weight <= 0)
 			continue;
 		summary->threads_have_names |= name && name != thread->name;
@@ -44,64 +39,43 @@ static void count_rows(struct report *report)
 	summary->processes = processes.count;
 }
 
-void note_damage(const struct recording *recording, u64 lost, struct pool *strings,
-		 string_vec *notes)
+static bool mostly_slept(const struct report *report)
 {
-	u64 damaged = recording_number(recording, "damaged_chunks");
+	const struct summary *summary = &report->summary;
+	double cpu_time = seconds(summary->user_time + summary->system_time);
+	u32 usable_cpus = MIN(MAX(summary->active_threads, 2), MAX(summary->cpus, 1));
 
-	if (recording_number(recording, "partial"))
-		vec_push(
-			notes,
-			"The recording is partial: it was cut short, and this covers what was written.");
-	if (damaged)
-		vec_push(notes, pool_format(strings,
-					    "%" PRIu64
-					    " damaged part%s of the recording had to be skipped.",
-					    damaged, plural(damaged)));
-	if (lost)
-		vec_push(notes, pool_format(strings,
-					    "%" PRIu64
-					    " samples were lost because memc2c could not keep up.",
-					    lost));
-	vec_each (fact, &recording->facts)
-		if (equal(fact->name, "note") || equal(fact->name, "blind_spot"))
-			vec_push(notes, pool_take(strings, text_printable(fact->text)));
+	if (!summary->has_exit_status || summary->duration < MIN_PARALLEL_TIME ||
+	    report->threads.count < 2)
+		return false;
+	return cpu_time < MOSTLY_ASLEEP * seconds(summary->duration) * usable_cpus &&
+	       summary->parallel_time < summary->duration / 2;
 }
 
-static void add_notes(struct report *report)
+static void add_notes(struct analysis *analysis)
 {
-	const struct recording *recording = report->profile.recording;
-	struct summary *summary = &report->summary;
-	double cpu_time = seconds(summary->user_time + summary->system_time);
+	const struct recording *recording = analysis->profile.recording;
+	struct summary *summary = &analysis->report->summary;
+	remark_vec *notes = &summary->notes;
 
-	note_damage(recording, summary->lost, &report->strings, &summary->notes);
+	note_damage(recording, summary->lost, &analysis->report->strings, notes);
 	if (recording_fact(recording, "sched_source") && !recording_fact(recording, "backend"))
-		NOTE(report,
-		     "This is a recording of the scheduler: read it with `memc2c sched report`.");
-	else if (summary->has_exit_status && summary->duration >= MIN_PARALLEL_TIME &&
-		 report->threads.count > 1 &&
-		 cpu_time < MOSTLY_ASLEEP * seconds(summary->duration) *
-				    MIN(MAX(summary->active_threads, 2), MAX(summary->cpus, 1)) &&
-		 summary->parallel_time < summary->duration / 2)
-		NOTE(report,
-		     "The threads were mostly not running. `memc2c sched record` and `memc2c sched report` show where they slept, and waiting for what.");
+		vec_push(notes, { .kind = NOTE_SCHEDULER_RECORDING });
+	else if (mostly_slept(analysis->report))
+		vec_push(notes, { .kind = NOTE_MOSTLY_ASLEEP });
 	if (summary->throttles)
-		NOTE(report,
-		     "The kernel throttled sampling %" PRIu64
-		     " times (see kernel.perf_event_max_sample_rate).",
-		     summary->throttles);
-	if (recording_fact(recording, "trap_cost") && !report->profile.trap_cost &&
+		vec_push(notes, { .kind = NOTE_THROTTLED, .count = summary->throttles });
+	if (recording_fact(recording, "trap_cost") && !analysis->profile.trap_cost &&
 	    !summary->by_latency)
-		NOTE(report,
-		     "Watchpoints did not work, so this rests on timer samples alone: a writer that never stalls goes unseen.");
+		vec_push(notes, { .kind = NOTE_NO_WATCHPOINTS });
 }
 
 /* Only a probe shows a writer whose stores never stall. */
-static bool hot_line_went_unprobed(const struct report *report)
+static bool hot_line_went_unprobed(const struct analysis *analysis)
 {
-	const struct profile *profile = &report->profile;
+	const struct profile *profile = &analysis->profile;
 
-	vec_each (judged, &report->contention.lines) {
+	vec_each (judged, &analysis->contention.lines) {
 		double parallel_heat = 0;
 
 		if (judged->probes || judged->line->heat < UNPROBED_SHARE * profile->weight)
@@ -115,133 +89,107 @@ static bool hot_line_went_unprobed(const struct report *report)
 	return false;
 }
 
-static char *name_other_events(const struct report *report)
+/* What the recording is missing, whatever was found in the rest of it. */
+static struct remark find_gap(const struct analysis *analysis)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec events = { 0 };
-
-	vec_each (event, &report->events)
-		vec_push(&events, pool_format(&strings, "%s (%" PRIu64 " sample%s)", event->name,
-					      event->samples, plural(event->samples)));
-
-	AUTO_FREE char *list = text_join(&events, ", ", " and ", MAX_LISTED_EVENTS);
-
-	return format(
-		"the file has no memory samples. It holds %s. Record with `memc2c record` or `perf c2c record`.",
-		*list ? list : "no events");
-}
-
-/* What the recording is missing, whatever was found in the rest of it. NULL if it is whole. */
-static char *find_gap(const struct report *report)
-{
-	const struct profile *profile = &report->profile;
+	const struct profile *profile = &analysis->profile;
 
 	if (recording_fact(profile->recording, "blind_spot"))
-		return format("part of the program could not be profiled.");
+		return (struct remark){ .kind = DOUBT_BLIND_SPOT };
 	if (recording_number(profile->recording, "partial"))
-		return format("the recording was cut short.");
+		return (struct remark){ .kind = DOUBT_CUT_SHORT };
 	if (recording_number(profile->recording, "damaged_chunks"))
-		return format("part of the recording is damaged.");
-	if (report->summary.lost > profile->samples)
-		return format("most samples were lost.");
-	return NULL;
+		return (struct remark){ .kind = DOUBT_DAMAGED };
+	if (analysis->report->summary.lost > profile->samples)
+		return (struct remark){ .kind = DOUBT_MOSTLY_LOST };
+	return (struct remark){ .kind = REMARK_NONE };
 }
 
-/* NULL if a run without findings supports a clean verdict. */
-static char *find_doubt(const struct report *report)
+/* Why a run without findings does not support a clean verdict. */
+static struct remark find_doubt(const struct analysis *analysis)
 {
-	const struct profile *profile = &report->profile;
-	const struct summary *summary = &report->summary;
+	const struct profile *profile = &analysis->profile;
+	const struct summary *summary = &analysis->report->summary;
+	struct remark gap = find_gap(analysis);
 
 	if (!profile->samples && !profile->by_latency && equal(summary->backend, "perf.data"))
-		return name_other_events(report);
+		return (struct remark){ .kind = DOUBT_NO_MEMORY_SAMPLES };
 	if (summary->filtered_out)
-		return format("nothing matches the filters, which leave out %u finding%s.",
-			      summary->filtered_out, summary->filtered_out == 1 ? "" : "s");
-
-	char *gap = find_gap(report);
-
-	if (gap)
+		return (struct remark){ .kind = DOUBT_FILTERED_OUT,
+					.count = summary->filtered_out };
+	if (gap.kind)
 		return gap;
 	if (profile->samples < MIN_SAMPLES)
-		return format("too few samples (%" PRIu64
-			      "). Record a run that keeps its threads busy for 0.3 s or more.",
-			      profile->samples);
+		return (struct remark){ .kind = DOUBT_FEW_SAMPLES, .count = profile->samples };
 	if (summary->active_threads < 2)
-		return format("only one thread did any work, and contention takes two.");
+		return (struct remark){ .kind = DOUBT_ONE_THREAD };
 	if (summary->parallel_time < MIN_PARALLEL_TIME)
-		return format(
-			"the threads hardly ran at the same time (%.2f s of %.2f s). They may have been waiting for each other, or for a CPU.",
-			seconds(summary->parallel_time), seconds(summary->duration));
-	vec_each (judged, &report->contention.lines)
-		if (judged->undecided)
-			return format("several threads use the line at %#" PRIx64
-				      " and write to it, but were not seen to do so side by side. "
-				      "Record again with more idle CPUs.",
-				      judged->line->items->address -
-					      access_offset(profile, judged->line->items));
+		return (struct remark){ .kind = DOUBT_NOT_PARALLEL,
+					.time = summary->parallel_time,
+					.duration = summary->duration };
+	vec_each (judged, &analysis->contention.lines) {
+		if (!judged->undecided)
+			continue;
+
+		const struct access *first = judged->line->items;
+		u64 address = first->address - access_offset(profile, first);
+
+		return (struct remark){ .kind = DOUBT_UNDECIDED_LINE, .address = address };
+	}
 	if (profile->blind_weight > MAX_BLIND_SHARE * profile->weight)
-		return format("the address of most sampled accesses could not be determined.");
-	if (!profile->trap_cost && !profile->by_latency && hot_line_went_unprobed(report))
-		return format(
-			"a hot line could not be checked for other users without watchpoints.");
-	return NULL;
+		return (struct remark){ .kind = DOUBT_NO_ADDRESSES };
+	if (!profile->trap_cost && !profile->by_latency && hot_line_went_unprobed(analysis))
+		return (struct remark){ .kind = DOUBT_UNPROBED_LINE };
+	return (struct remark){ .kind = REMARK_NONE };
 }
 
 static bool has_findings(const struct report *report)
 {
 	vec_each (finding, &report->findings)
-		if (!finding_is_small(report, finding))
+		if (!finding->is_small)
 			return true;
 	return false;
 }
 
-static void conclude(struct report *report)
+static void conclude(struct analysis *analysis)
 {
-	struct summary *summary = &report->summary;
-	bool contended = has_findings(report);
-	AUTO_FREE char *doubt = contended ? find_gap(report) : find_doubt(report);
+	struct summary *summary = &analysis->report->summary;
+	bool contended = has_findings(analysis->report);
 
-	summary->conclusive = !doubt;
+	summary->doubt = contended ? find_gap(analysis) : find_doubt(analysis);
+	summary->conclusive = summary->doubt.kind == REMARK_NONE;
 	if (contended)
 		summary->status = STATUS_CONTENDED;
 	else
-		summary->status = doubt ? STATUS_INCONCLUSIVE : STATUS_CLEAN;
-	if (summary->status == STATUS_INCONCLUSIVE)
-		summary->conclusion = pool_format(&report->strings, "Inconclusive: %s", doubt);
-	else if (summary->status == STATUS_CLEAN)
-		summary->conclusion =
-			pool_format(&report->strings,
-				    "No contended cache lines. Threads ran in parallel for %.2f s, "
-				    "and a line costing %.1f%% of %s or more would have shown.",
-				    seconds(summary->parallel_time), 100 * summary->detection_limit,
-				    report_unit(report));
-	else if (doubt)
-		summary->conclusion = pool_format(
-			&report->strings, "Incomplete: %s There may be more findings.", doubt);
-	else
-		summary->conclusion = "";
+		summary->status = summary->conclusive ? STATUS_CLEAN : STATUS_INCONCLUSIVE;
 }
 
-void summarize(struct report *report, const struct report_options *options)
+static u64 selected_parallel_time(const struct profile *profile, const struct selection *selection)
 {
-	const struct profile *profile = &report->profile;
+	u64 end = profile->end;
+
+	if (selection->to)
+		end = MIN(profile->start + selection->to, end);
+	return parallelism_time(&profile->parallelism, profile->start + selection->from, end);
+}
+
+void summarize(struct analysis *analysis)
+{
+	const struct report_options *options = analysis->options;
+	const struct profile *profile = &analysis->profile;
 	const struct recording *recording = profile->recording;
 
-	report->summary = (struct summary){
-		.command = report_text(report, recording_text(recording, "command")),
-		.backend = report_text(report, recording_text(recording, "backend")),
-		.host = report_text(report, recording_text(recording, "host")),
-		.arch = report_text(report, recording_text(recording, "arch")),
+	analysis->report->summary = (struct summary){
+		.command = shown_command(recording, options->with_arguments,
+					 &analysis->report->strings),
+		.backend = analysis_text(analysis, recording_text(recording, "backend")),
+		.host = analysis_text(analysis, recording_text(recording, "host")),
+		.arch = analysis_text(analysis, recording_text(recording, "arch")),
 		.duration = profile->end - profile->start,
-		.parallel_time = parallelism_time(
-			&profile->parallelism, profile->start + options->selection.from,
-			options->selection.to
-				? MIN(profile->start + options->selection.to, profile->end)
-				: profile->end),
+		.parallel_time = selected_parallel_time(profile, &options->selection),
 		.user_time = recording_number(recording, "user_time"),
 		.system_time = recording_number(recording, "system_time"),
-		.samples = report->summary.samples,
+		.samples = analysis->report->summary.samples,
 		.counts = profile->counts,
 		.by_latency = profile->by_latency,
 		.probes = profile->probes.count,
@@ -250,11 +198,11 @@ void summarize(struct report *report, const struct report_options *options)
 		.has_exit_status = recording_fact(recording, "exit_status"),
 		.exit_status = (int)recording_number(recording, "exit_status"),
 		.weight = profile->weight,
-		.filtered_out = report->summary.filtered_out,
+		.filtered_out = analysis->report->summary.filtered_out,
 		.detection_limit = MIN(1, MAX(options->min_share,
 					      SAMPLES_TO_SHOW / (double)MAX(profile->samples, 1))),
 	};
-	count_rows(report);
-	add_notes(report);
-	conclude(report);
+	count_rows(analysis);
+	add_notes(analysis);
+	conclude(analysis);
 }

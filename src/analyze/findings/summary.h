@@ -2,9 +2,7 @@
 /* Describes the run as a whole, and decides what a report without findings proves. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-/* Appends what the reader must know about a recording of any kind. */
-void note_damage(const struct recording *recording, u64 lost, struct pool *strings,
-		 string_vec *notes);
-void summarize(struct report *report, const struct report_options *options);
+/* Call it once the findings are in the report. */
+void summarize(struct analysis *analysis);

@@ -22,7 +22,6 @@ void add_thread_pairs(const struct profile *profile, const struct judged_line *j
 		      struct finding *finding)
 {
 	const struct line *line = judged->line;
-	double heat = 0;
 
 	for (size_t i = 0, step = judged->fights.count / MAX_EPISODES + 1; i < judged->fights.count;
 	     i += step)
@@ -31,26 +30,15 @@ void add_thread_pairs(const struct profile *profile, const struct judged_line *j
 		add_pairs(profile,
 			  &(struct episode){ .items = line->items, .count = line->samples }, 1,
 			  finding);
-	vec_each (access, line)
-		heat += access->counts ? access->weight : 0;
-	vec_each (access, line) {
-		if (!access->counts || access->weight <= 0)
-			continue;
-
-		u64 elapsed = access->sample->time - MIN(access->sample->time, profile->start);
-
-		finding->timeline[profile_time_slot(profile, access->sample->time)] +=
-			access->weight * judged->stake / heat;
-		finding->first = finding->last ? MIN(finding->first, elapsed) : elapsed;
-		finding->last = MAX(finding->last, elapsed);
-	}
 }
 
 static int by_transfers(const void *a, const void *b)
 {
 	const struct thread_pair *x = a, *y = b;
 
-	return COMPARE(y->transfers, x->transfers) ?: COMPARE(x->key.first, y->key.first) ?: COMPARE(x->key.second, y->key.second);
+	if (x->transfers != y->transfers)
+		return COMPARE(y->transfers, x->transfers);
+	return COMPARE(x->key.first, y->key.first) ?: COMPARE(x->key.second, y->key.second);
 }
 
 void rank_thread_pairs(struct finding *finding)

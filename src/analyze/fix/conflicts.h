@@ -1,7 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The smallest change that would remove a finding. */
+/* Which parts of the program's data must not share a line. */
 #pragma once
 
-#include "analyze/report.h"
+#include "analyze/findings/analysis.h"
 
-void advise(struct report *report, struct finding *finding);
+enum conflict_kind {
+	CONFLICT_MEMBERS,     /* of the struct `type` */
+	CONFLICT_ELEMENTS,    /* each of `type`, if that is known */
+	CONFLICT_ALLOCATIONS, /* likewise */
+	CONFLICT_VARIABLES,
+	CONFLICT_BYTES, /* nothing is known but offsets */
+};
+
+struct member_pair {
+	u32 first, second; /* indexes, the lower first */
+};
+
+struct conflict {
+	enum conflict_kind kind;
+	const struct type *type, *array;
+	const struct draft_access *access; /* one of those involved */
+	bool on_heap;
+	VEC(struct member_pair) pairs;
+	VEC(const struct draft_access *) parties; /* one for each variable, or for each offset */
+};
+
+typedef VEC(struct conflict) conflict_vec;
+
+conflict_vec find_conflicts(const struct draft_finding *finding);
+void conflicts_free(conflict_vec *conflicts);

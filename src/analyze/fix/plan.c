@@ -2,285 +2,240 @@
 #include "analyze/fix/plan.h"
 
 #include "analyze/findings/callers.h"
-#include "analyze/findings/objects.h"
-#include "analyze/findings/subject.h"
-
-#include <inttypes.h>
 
 enum {
-	MAX_NAMES = 6,
 	MANY_LINES = 8
 };
 
-struct draft {
-	struct report *report;
-	const struct collision *collision;
-	enum language language;
-	u32 line;
-	FILE *out;
-	struct remedy remedy;
-};
-
-#define SAY(draft, ...) fprintf((draft)->out, __VA_ARGS__)
-
-static const char *type_name(const struct type *type)
+struct fix empty_fix(enum fix_kind kind)
 {
-	return type && *type->row.name ? type->row.name : "the type";
+	return (struct fix){
+		.kind = kind,
+		.language = LANGUAGE_C,
+		.type = { .name = "", .file = "", .first_member = "" },
+	};
 }
 
-static void say_heap_caveat(struct draft *draft, u64 size)
+struct fix_part part_of_access(const struct draft_access *access, const char *name)
 {
-	if (!draft->collision->on_heap)
-		return;
-	if (draft->language == LANGUAGE_CXX)
-		SAY(draft,
-		    " From C++17 on, `new` and containers honour that; alignas alone does not align what malloc returns.");
-	else if (draft->language != LANGUAGE_RUST && draft->language != LANGUAGE_GO)
-		SAY(draft,
-		    " Allocate it with aligned_alloc(%u, %s%" PRIu64
-		    "): alignas alone does not align what malloc returns.",
-		    draft->line, draft->collision->kind == COLLISION_ELEMENTS ? "n * " : "", size);
+	return (struct fix_part){ .name = name,
+				  .type_name = "",
+				  .file = "",
+				  .offset = access->value.offset,
+				  .size = access->value.size };
+}
+
+static void set_type(struct analysis *analysis, const struct type *type, struct fix *fix)
+{
+	fix->type.name = analysis_text(analysis, type->row.name);
+	fix->type.file = analysis_text(analysis, type->row.file);
+	fix->type.line = type->row.line;
+	fix->type.is_users_own = type_is_user_record(type);
+	if (type->members.count)
+		fix->type.first_member = analysis_text(analysis, type->members.items->name);
+}
+
+/* Rust's allocators honour alignment, and Go is given padding instead. */
+static bool needs_aligned_allocator(const struct conflict *conflict, enum language language)
+{
+	return conflict->on_heap && language != LANGUAGE_RUST && language != LANGUAGE_GO;
 }
 
 /* A new line is started only before a member that clashes with one since the last such start. */
-static bool needs_new_line(const struct collision *collision, u32 member, u32 line_start)
+static bool needs_new_line(const struct conflict *conflict, u32 member, u32 line_start)
 {
-	vec_each (pair, &collision->pairs)
+	vec_each (pair, &conflict->pairs)
 		if (pair->second == member && pair->first >= line_start)
 			return true;
 	return false;
 }
 
-static u64 lay_out_members(struct draft *draft, string_vec *moved)
+/* Lists the members that must start a line, and gives the end of the last member. */
+static u64 lay_out_members(struct analysis *analysis, const struct conflict *conflict,
+			   struct fix *fix)
 {
-	const struct type *type = draft->collision->type;
+	const struct type *type = conflict->type;
 	u64 end = 0, old_end = 0, shift = 0;
 
-	ASSUME(type);
 	for (u32 i = 0, line_start = 0; i < type->members.count; i++) {
 		const struct member *member = &type->members.items[i];
-		/* Bit-fields stay packed as they were. */
-		bool packed = member->offset < old_end || member->size < member->type->row.size;
-		u64 offset = packed ? member->offset + shift
-				    : round_up(end, member->type->row.alignment);
+		u64 offset = round_up(end, member->type->row.alignment);
 
-		if (needs_new_line(draft->collision, i, line_start)) {
+		/* Bit-fields stay packed as they were. */
+		if (member->offset < old_end || member->size < member->type->row.size)
+			offset = member->offset + shift;
+		if (needs_new_line(conflict, i, line_start)) {
 			line_start = i;
-			offset = draft->language == LANGUAGE_GO ? offset + draft->line
-								: round_up(end, draft->line);
-			vec_push(moved,
-				 *member->name ? pool_format(&draft->report->strings, "`%s`",
-							     member->name)
-					       : pool_format(&draft->report->strings, "the %s part",
-							     type_name(member->type)));
+			if (fix->language == LANGUAGE_GO)
+				offset += fix->alignment;
+			else
+				offset = round_up(end, fix->alignment);
+			vec_push(&fix->parts,
+				 { .name = analysis_text(analysis, member->name),
+				   .type_name = analysis_text(analysis, member->type->row.name),
+				   .file = "",
+				   .offset = member->offset,
+				   .size = member->size,
+				   .new_offset = offset });
 		}
 		shift = offset - member->offset;
 		old_end = MAX(old_end, member->offset + member->size);
 		end = MAX(end, offset + member->size);
 	}
-	return round_up(end,
-			MAX(draft->language == LANGUAGE_GO ? 1 : draft->line, type->row.alignment));
+	return end;
 }
 
-static void part_members(struct draft *draft)
+static void part_members(struct analysis *analysis, const struct conflict *conflict,
+			 struct fix *fix)
 {
-	const struct type *type = draft->collision->type;
-	AUTO_VEC string_vec moved = { 0 };
-	u64 size = MAX(lay_out_members(draft, &moved), type->row.size);
-	AUTO_FREE char *names = text_join(&moved, ", ", " and ", MAX_NAMES);
+	const struct type *type = conflict->type;
 
-	if (draft->language == LANGUAGE_RUST)
-		SAY(draft, "wrap %s in a #[repr(align(%u))] struct, as CachePadded is", names,
-		    draft->line);
-	else if (draft->language == LANGUAGE_GO)
-		SAY(draft, "add `_ [%u]byte` before %s", draft->line, names);
-	else
-		SAY(draft, "alignas(%u) on %s", draft->line, names);
-	if (size > type->row.size)
-		SAY(draft, "; %s grows from %" PRIu64 " to %" PRIu64 " bytes.", type_name(type),
-		    type->row.size, size);
-	else
-		SAY(draft, "; %s stays at %" PRIu64 " bytes.", type_name(type), size);
-	say_heap_caveat(draft, size);
-	draft->remedy = (struct remedy){ .action = "align-member",
-					 .old_size = type->row.size,
-					 .new_size = size };
-}
-
-static void pad_type(struct draft *draft, const char *what)
-{
-	const struct type *type = draft->collision->type;
 	ASSUME(type);
-	u64 old = type->row.size;
-	/* Go cannot align to a line, so the padding must span one wherever the object starts. */
-	u64 size = round_up(draft->language == LANGUAGE_GO ? old + draft->line - type->row.alignment
-							   : old,
-			    draft->line);
 
-	if (!type_is_user_record(type) && draft->language == LANGUAGE_GO)
-		SAY(draft, "wrap each %s in a struct that ends in `_ [%" PRIu64 "]byte`",
-		    type_name(type), size - old);
-	else if (!type_is_user_record(type))
-		SAY(draft,
-		    draft->language == LANGUAGE_RUST
-			    ? "wrap each %s in a #[repr(align(%u))] struct"
-			    : "wrap each %s in a struct, with alignas(%u) on it",
-		    type_name(type), draft->line);
-	else if (draft->language == LANGUAGE_GO)
-		SAY(draft, "end %s with `_ [%" PRIu64 "]byte`", type_name(type), size - old);
-	else if (draft->language == LANGUAGE_RUST)
-		SAY(draft, "#[repr(align(%u))] on %s", draft->line, type_name(type));
-	else if (draft->language == LANGUAGE_CXX || !type->members.count ||
-		 !*type->members.items->name)
-		SAY(draft, "alignas(%u) on %s", draft->line, type_name(type));
-	else
-		SAY(draft, "alignas(%u) on `%s`, the first member of %s", draft->line,
-		    type->members.items->name, type_name(type));
-	if (size > old)
-		SAY(draft, "; each %s grows from %" PRIu64 " to %" PRIu64 " bytes", what, old,
-		    size);
-	else
-		SAY(draft, "; each %s stays at %" PRIu64 " bytes", what, old);
-	draft->remedy.old_size = old;
-	draft->remedy.new_size = size;
+	u64 end = lay_out_members(analysis, conflict, fix);
+	u32 alignment = type->row.alignment;
+
+	if (fix->language != LANGUAGE_GO)
+		alignment = MAX(alignment, fix->alignment);
+	fix->kind = FIX_ALIGN_MEMBERS;
+	set_type(analysis, type, fix);
+	fix->old_size = type->row.size;
+	fix->new_size = MAX(round_up(end, alignment), type->row.size);
+	fix->needs_aligned_allocator = needs_aligned_allocator(conflict, fix->language);
 }
 
-static void part_elements(struct draft *draft, const struct finding *finding)
+static void pad_type(struct analysis *analysis, const struct conflict *conflict, struct fix *fix)
 {
-	const struct type *type = draft->collision->type, *array = draft->collision->array;
-	bool long_array = finding->stride || finding->line_count >= MANY_LINES;
+	const struct type *type = conflict->type;
 
-	if (long_array && (!type || (!type->members.count && type->row.kind != TYPE_LOCK))) {
-		SAY(draft,
-		    "deal out the loop in blocks: give each thread one contiguous range of the array, not every nth element. It costs no memory.");
-		draft->remedy.action = "split-in-blocks";
+	ASSUME(type);
+
+	u64 size = type->row.size;
+
+	/* Go cannot align to a line, so the padding must span one wherever the object starts. */
+	if (fix->language == LANGUAGE_GO)
+		size = size + fix->alignment - type->row.alignment;
+	set_type(analysis, type, fix);
+	fix->old_size = type->row.size;
+	fix->new_size = round_up(size, fix->alignment);
+	fix->needs_aligned_allocator = needs_aligned_allocator(conflict, fix->language);
+}
+
+static void part_elements(struct analysis *analysis, const struct draft_finding *finding,
+			  const struct conflict *conflict, struct fix *fix)
+{
+	const struct type *type = conflict->type, *array = conflict->array;
+	bool long_array = finding->stride || finding->value.line_count >= MANY_LINES;
+	bool plain_elements = !type || (!type->members.count && type->row.kind != TYPE_LOCK);
+
+	if (long_array && plain_elements) {
+		fix->kind = FIX_SPLIT_IN_BLOCKS;
 		return;
 	}
-	pad_type(draft, "element");
-	if (array && array->row.size && type->row.size && draft->remedy.new_size > type->row.size)
-		SAY(draft, ", and the array from %" PRIu64 " to %" PRIu64, array->row.size,
-		    array->row.size / type->row.size * draft->remedy.new_size);
-	SAY(draft, ".");
-	say_heap_caveat(draft, draft->remedy.new_size);
-	if (long_array)
-		SAY(draft,
-		    " Or, at no cost in memory, deal out the elements in blocks, one contiguous range to each thread.");
-	draft->remedy.action = "pad-element";
+	fix->kind = FIX_PAD_ELEMENTS;
+	fix->blocks_would_do = long_array;
+	pad_type(analysis, conflict, fix);
+	if (array && fix->old_size && fix->new_size > fix->old_size) {
+		fix->old_array_size = array->row.size;
+		fix->new_array_size = array->row.size / fix->old_size * fix->new_size;
+	}
 }
 
-static void part_allocations(struct draft *draft)
+static void part_allocations(struct analysis *analysis, const struct conflict *conflict,
+			     struct fix *fix)
 {
-	const struct allocation *allocation = draft->collision->access->object.allocation;
-	const struct type *type = draft->collision->type;
-	bool by_malloc = draft->language <= LANGUAGE_C;
+	const struct allocation *allocation = conflict->access->object.allocation;
+	const struct type *type = conflict->type;
+	bool users_own = type && type_is_user_record(type);
 
-	draft->remedy.action = "allocate-aligned";
-	if (type && !by_malloc && (!allocation || type_is_user_record(type))) {
-		pad_type(draft, "object");
-		SAY(draft, ".");
-		say_heap_caveat(draft, draft->remedy.new_size);
+	if (type && fix->language != LANGUAGE_C && (users_own || !allocation)) {
+		fix->kind = FIX_ALIGN_OBJECTS;
+		pad_type(analysis, conflict, fix);
 		return;
 	}
 	ASSUME(allocation || type);
-	draft->remedy.old_size = allocation ? allocation->size : type->row.size;
-	draft->remedy.new_size = round_up(draft->remedy.old_size, draft->line);
-	SAY(draft, "allocate each %s with aligned_alloc(%u, %" PRIu64 ")",
-	    type && type_is_user_record(type) ? type_name(type) : "object", draft->line,
-	    draft->remedy.new_size);
+	fix->kind = FIX_ALLOCATE_ALIGNED;
+	if (users_own)
+		set_type(analysis, type, fix);
+	fix->old_size = allocation ? allocation->size : type->row.size;
+	fix->new_size = round_up(fix->old_size, fix->alignment);
 	if (allocation) {
-		struct location where = locate_allocation(draft->report, allocation);
-
-		SAY(draft, " in %s", site_phrase(draft->report, &where));
+		fix->has_site = true;
+		fix->site = locate_allocation(analysis, allocation);
 	}
-	SAY(draft,
-	    "; each grows from %" PRIu64 " to %" PRIu64
-	    " bytes. alignas alone does not align what malloc returns.",
-	    draft->remedy.old_size, draft->remedy.new_size);
 }
 
-static void part_variables(struct draft *draft)
+static void part_variables(struct analysis *analysis, const struct conflict *conflict,
+			   struct fix *fix)
 {
-	AUTO_VEC string_vec quoted = { 0 };
+	u64 padding = 0;
 
-	vec_each (name, &draft->collision->names)
-		vec_push(&quoted, pool_format(&draft->report->strings, "`%s`", *name));
+	vec_each (access, &conflict->parties) {
+		const struct datum *variable = &(*access)->object.datum;
+		struct fix_part part =
+			part_of_access(*access, analysis_text(analysis, variable->row.name));
 
-	AUTO_FREE char *names = text_join(&quoted, ", ", " and ", MAX_NAMES);
-
-	if (draft->language == LANGUAGE_RUST)
-		SAY(draft, "wrap %s in a #[repr(align(%u))] struct", names, draft->line);
-	else if (draft->language == LANGUAGE_GO)
-		SAY(draft, "make %s fields of one struct, with `_ [%u]byte` between them", names,
-		    draft->line);
-	else
-		SAY(draft, "alignas(%u) on the variable%s %s", draft->line, plural(quoted.count),
-		    names);
-	SAY(draft, "; that adds at most %" PRIu64 " bytes.",
-	    MAX(draft->collision->padding, draft->line));
-	draft->remedy = (struct remedy){ .action = "align-variable",
-					 .new_size = MAX(draft->collision->padding, draft->line) };
+		if (variable->type)
+			part.type_name = analysis_text(analysis, variable->type->row.name);
+		part.file = analysis_text(analysis, variable->row.file);
+		part.line = variable->row.line;
+		part.offset = (*access)->object.start % fix->alignment;
+		part.size = variable->row.size;
+		padding += round_up(part.size, fix->alignment) - part.size;
+		vec_push(&fix->parts, part);
+	}
+	fix->kind = FIX_ALIGN_VARIABLES;
+	fix->new_size = MAX(padding, fix->alignment);
 }
 
-static bool runs_on_jvm(const struct report *report, const struct report_access *access)
+static bool has_jvm(const struct recording *recording)
 {
-	vec_each (mapping, &report->profile.recording->mappings)
-		if (is_generated_code(&access->where) &&
-		    equal(path_basename(mapping->path), "libjvm.so"))
+	vec_each (mapping, &recording->mappings)
+		if (equal(path_basename(mapping->path), "libjvm.so"))
 			return true;
 	return false;
 }
 
-static void part_bytes(struct draft *draft)
+static void part_bytes(struct analysis *analysis, const struct conflict *conflict, struct fix *fix)
 {
-	AUTO_VEC string_vec offsets = { 0 };
-
-	vec_each (offset, &draft->collision->offsets)
-		vec_push(&offsets, pool_format(&draft->report->strings, "%u", *offset));
-
-	AUTO_FREE char *list = text_join(&offsets, ", ", " and ", MAX_NAMES);
-
-	SAY(draft,
-	    "move the data at offsets %s at least %u bytes apart; that adds up to %u bytes for each.",
-	    list, draft->line, draft->line);
-	if (runs_on_jvm(draft->report, draft->collision->access))
-		SAY(draft,
-		    " In Java, mark the fields @jdk.internal.vm.annotation.Contended and run with -XX:-RestrictContended.");
-	draft->remedy = (struct remedy){ .action = "separate-bytes",
-					 .new_size = (offsets.count - 1) * draft->line };
+	vec_each (access, &conflict->parties)
+		vec_push(&fix->parts, part_of_access(*access, ""));
+	fix->kind = FIX_SEPARATE_BYTES;
+	fix->new_size = (fix->parts.count - 1) * fix->alignment;
+	fix->on_jvm = is_generated_code(&conflict->access->value.where) &&
+		      has_jvm(analysis->profile.recording);
 }
 
-struct remedy remedy_for(struct report *report, const struct finding *finding,
-			 const struct collision *collision)
+static enum language language_of(const struct conflict *conflict)
 {
-	AUTO_FREE char *text = NULL;
-	size_t length;
-	struct draft draft = {
-		.report = report,
-		.collision = collision,
-		.language = (collision->type ? collision->type->row.language : 0)
-				    ?: collision->access->where.language,
-		.line = report->profile.line_size,
-		.out = checked(open_memstream(&text, &length)),
-	};
+	if (conflict->type && conflict->type->row.language)
+		return conflict->type->row.language;
+	return conflict->access->value.where.language ?: LANGUAGE_C;
+}
 
-	switch (collision->kind) {
-	case COLLISION_MEMBERS:
-		part_members(&draft);
+struct fix plan_fix(struct analysis *analysis, const struct draft_finding *finding,
+		    const struct conflict *conflict)
+{
+	struct fix fix = empty_fix(FIX_SEPARATE_BYTES);
+
+	fix.language = language_of(conflict);
+	fix.alignment = analysis->profile.line_size;
+	switch (conflict->kind) {
+	case CONFLICT_MEMBERS:
+		part_members(analysis, conflict, &fix);
 		break;
-	case COLLISION_ELEMENTS:
-		part_elements(&draft, finding);
+	case CONFLICT_ELEMENTS:
+		part_elements(analysis, finding, conflict, &fix);
 		break;
-	case COLLISION_ALLOCATIONS:
-		part_allocations(&draft);
+	case CONFLICT_ALLOCATIONS:
+		part_allocations(analysis, conflict, &fix);
 		break;
-	case COLLISION_VARIABLES:
-		part_variables(&draft);
+	case CONFLICT_VARIABLES:
+		part_variables(analysis, conflict, &fix);
 		break;
-	case COLLISION_BYTES:
-		part_bytes(&draft);
+	case CONFLICT_BYTES:
+		part_bytes(analysis, conflict, &fix);
 		break;
 	}
-	fclose(draft.out);
-	draft.remedy.text = report_text(report, text);
-	return draft.remedy;
+	return fix;
 }

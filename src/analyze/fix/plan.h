@@ -1,33 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How to part two things that share a line, in the words of the program's language, and at what
- * cost. */
+/* How to part two things that share a line, in the program's language, and at what cost. */
 #pragma once
 
-#include "analyze/report.h"
-#include "util/text.h"
+#include "analyze/fix/conflicts.h"
 
-enum collision_kind {
-	COLLISION_MEMBERS,     /* of the struct `type` */
-	COLLISION_ELEMENTS,    /* each of `type`, if that is known */
-	COLLISION_ALLOCATIONS, /* likewise */
-	COLLISION_VARIABLES,
-	COLLISION_BYTES, /* nothing is known but offsets */
-};
-
-struct member_pair {
-	u32 first, second;
-};
-
-struct collision {
-	enum collision_kind kind;
-	const struct type *type, *array;
-	const struct report_access *access; /* one of those involved */
-	bool on_heap;
-	VEC(struct member_pair) pairs;
-	string_vec names; /* of the variables, and the bytes that would round them up to lines */
-	u64 padding;
-	u32_vec offsets;
-};
-
-struct remedy remedy_for(struct report *report, const struct finding *finding,
-			 const struct collision *collision);
+struct fix plan_fix(struct analysis *analysis, const struct draft_finding *finding,
+		    const struct conflict *conflict);
+/* The bytes of a line that an access uses, under a name that may be empty. */
+struct fix_part part_of_access(const struct draft_access *access, const char *name);
+/* A fix that says nothing but its kind. */
+struct fix empty_fix(enum fix_kind kind);

@@ -3,11 +3,7 @@
 #pragma once
 
 #include "format/recording.h"
-#include "util/hashmap.h"
-
-enum {
-	UNKNOWN_NODE = -1
-};
+#include "report/traffic.h"
 
 struct cpu_node {
 	u32 key, node;

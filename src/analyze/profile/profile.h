@@ -3,10 +3,10 @@
 #pragma once
 
 #include "analyze/profile/loader.h"
-#include "analyze/profile/memory_counts.h"
 #include "analyze/profile/numa.h"
 #include "analyze/profile/parallelism.h"
 #include "os/address_spaces.h"
+#include "report/finding.h"
 
 struct access {
 	struct sample sample[1];
@@ -64,10 +64,6 @@ struct selection {
 	bool pairs_of_lines;
 	/* Since the start of the run. Samples outside lose their weight, but remain evidence. */
 	u64 from, to;
-};
-
-enum {
-	TIME_SLOTS = 48
 };
 
 /* A run of `code_ranges`. */

@@ -8,12 +8,6 @@ enum {
 	MEMORY_ACCESSES = UINT32_MAX
 }; /* in place of an event's id */
 
-struct traffic_sums {
-	u64 samples, remote_samples;
-	double weight, remote_weight;
-	struct memory_counts counts;
-};
-
 /* What one instruction did in one piece of memory, which is taken to be one object. */
 struct traffic_bucket {
 	struct {
@@ -24,17 +18,9 @@ struct traffic_bucket {
 	struct traffic_sums sums;
 };
 
-struct node_traffic {
-	struct {
-		i32 from, to;
-	} key;
-	u64 samples;
-	double weight;
-};
-
 struct traffic {
 	HASHMAP(struct traffic_bucket) buckets;
-	HASHMAP(struct node_traffic) matrix;
+	node_matrix matrix;
 };
 
 void traffic_add(struct traffic *traffic, const struct profile *profile,

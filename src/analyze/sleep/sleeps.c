@@ -1,206 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/sleep/sleeps.h"
-#include "analyze/findings/callers.h"
-#include "analyze/findings/objects.h"
-#include "analyze/findings/summary.h"
+
+#include "analyze/findings/notes.h"
 #include "analyze/profile/replay.h"
-#include "format/stacks.h"
+#include "analyze/sleep/sites.h"
 #include "input/relay.h"
-#include "names/futex.h"
 #include "util/clock.h"
 
-#include <inttypes.h>
-
 enum {
-	ENOUGH_SAMPLES = 8
-}; /* to speak for all of a thread's short sleeps */
-
-struct named_site {
-	u32 key;
-	u32 sleep; /* its number in the report */
-	bool blocked;
+	ENOUGH_SAMPLES = 8,    /* to speak for all of a thread's short sleeps */
+	MAX_STRETCH = 4,       /* of the time that fewer samples stand for */
+	MAIN_WAKER_PARTS = 10, /* a main waker ended at least one such part of a thread's sleep */
 };
 
-struct builder {
-	struct sleep_report *report;
-	struct names names;
-	HASHMAP(struct named_site) sites;
-};
-
-static const char *printable(struct sleep_report *report, const char *bytes)
-{
-	return pool_take(&report->strings, text_printable(bytes ?: ""));
-}
-
-static const char *name_futex(struct builder *builder, const struct process *process,
-			      const struct sleep_site *site)
-{
-	struct code_address frames[MAX_STACK_DEPTH];
-	struct futex_query query = { .frames = frames,
-				     .stack = site->stack,
-				     .address = site->address,
-				     .image = process_code_below(process, site->address) };
-	const char *entered;
-
-	for (const struct stack_frame *frame = names_stack(&builder->names, site->stack);
-	     frame && query.frame_count < MAX_STACK_DEPTH;
-	     frame = names_stack(&builder->names, frame->caller))
-		frames[query.frame_count++] =
-			(struct code_address){ process_mapping(process, frame->ip - 1), frame->ip };
-
-	struct object object = { .datum = futex_find(&builder->names, &query, &entered) };
-
-	object.start = object.datum.row.base;
-	if (!object.datum.row.storage)
-		return strstr(entered, "join") ? ""
-					       : pool_format(&builder->report->strings,
-							     "futex %#" PRIx64, site->address);
-	AUTO_FREE char *name =
-		object_name(&object, site->address, sizeof(u32), object_is_variable(&object));
-
-	return printable(builder->report, name);
-}
-
-static void name_site(struct builder *builder, const struct process *process,
-		      const struct sleep_site *site)
-{
-	struct sleep_report *report = builder->report;
-	struct sleep named = { .object = site->address ? name_futex(builder, process, site) : "" };
-	AUTO_FREE char *key = NULL;
-	size_t length, depth = 0;
-	FILE *out = checked(open_memstream(&key, &length));
-
-	fputs(named.object, out);
-	for (const struct stack_frame *frame = names_stack(&builder->names, site->stack);
-	     frame && depth++ <= MAX_STACK_DEPTH;
-	     frame = names_stack(&builder->names, frame->caller)) {
-		const struct mapping *mapping = process_mapping(process, frame->ip - 1);
-
-		vec_each (code, names_code(&builder->names, mapping, frame->ip - 1)) {
-			AUTO_FREE char *module =
-				format("[%s]", mapping ? path_basename(mapping->path) : "unknown");
-			bool runtime = mapping_is_runtime(mapping);
-			const struct sleep_frame *added =
-				vec_push(&named.frames,
-					 { printable(report, !*code->function ? module
-							     : runtime ? public_name(code->function)
-								       : code->function),
-					   printable(report, code->file), code->line,
-					   code->in_library || runtime });
-
-			fprintf(out, "\n%s:%u", added->function,
-				added->in_library ? 0 : added->line);
-		}
-	}
-	fclose(out);
-
-	struct sleep *sleep =
-		hashmap_get(&report->sleeps, named.key = pool_add(&report->strings, key));
-
-	if (sleep->object)
-		vec_free(&named.frames);
-	else
-		*sleep = named;
-	hashmap_get(&sleep->sites, site->id);
-	*hashmap_get(&builder->sites, site->id) =
-		(struct named_site){ site->id, sleep - report->sleeps.items, site->blocked };
-}
-
-static void credit(struct sleep *sleep, u32 tid, double time)
+static void add_sleep_time(struct sleep_group *group, u32 tid, double time)
 {
 	if (time < 1)
 		return;
-	sleep->time += time;
-	hashmap_get(&sleep->threads, tid)->time += time;
+	group->sleep.time += time;
+	hashmap_get(&group->sleep.threads, tid)->time += time;
 }
 
 /* The sleeps that were measured keep their times, and the sampled ones share what is left. */
-static void share_out(struct builder *builder, struct thread_life *thread)
+static void share_out(struct sleep_sites *sites, struct thread_life *thread)
 {
-	struct sleep *sleeps = builder->report->sleeps.items;
-	double total = (double)(thread->time[STATE_ASLEEP] + thread->time[STATE_BLOCKED]),
-	       exact = 0, sampled = 0, blocked = 0;
+	struct sleep_group *groups = sites->groups.items;
+	double total = (double)(thread->time[STATE_ASLEEP] + thread->time[STATE_BLOCKED]);
+	double exact = 0, sampled = 0, blocked = 0;
 
 	vec_each (site, &thread->sites) {
 		exact += site->exact;
 		sampled += site->sampled;
 	}
-	double left = MAX(total - exact, 0.0),
-	       shared = thread->samples >= ENOUGH_SAMPLES && sampled > 0 ? left
-									 : MIN(left, 4 * sampled);
 
-	credit(&sleeps[0], thread->key, left - shared);
+	double exact_scale = exact > total ? total / exact : 1;
+	double left = MAX(total - exact, 0.0), shared = left;
+
+	if (thread->samples < ENOUGH_SAMPLES || sampled <= 0)
+		shared = MIN(left, MAX_STRETCH * sampled);
+	add_sleep_time(&groups[0], thread->key, left - shared);
 	vec_each (site, &thread->sites) {
-		const struct named_site *named = hashmap_find(&builder->sites, site->key);
-		double time = site->exact * (exact > total ? total / exact : 1) +
-			      (sampled > 0 ? shared * site->sampled / sampled : 0);
+		const struct grouped_site *grouped = hashmap_find(&sites->sites, site->key);
+		double time = site->exact * exact_scale;
 
-		credit(&sleeps[named ? named->sleep : 0], thread->key, time);
-		blocked += named && named->blocked ? time : 0;
+		if (sampled > 0)
+			time += shared * site->sampled / sampled;
+		add_sleep_time(&groups[grouped ? grouped->group : 0], thread->key, time);
+		if (grouped && grouped->blocked)
+			blocked += time;
 	}
-	u64 moved = MIN(whole_time(blocked), thread->time[STATE_ASLEEP]);
-
-	thread->time[STATE_ASLEEP] -= moved;
-	thread->time[STATE_BLOCKED] += moved;
+	move_time(thread, STATE_ASLEEP, STATE_BLOCKED, whole_time(blocked));
 }
 
-static void name_threads(struct sleep_report *report)
+static void add_main_wakers(struct sleep_sites *sites, const struct thread_life *thread)
 {
-	AUTO_HASHMAP HASHMAP(struct {
-		u32 key;
-		u32 pid;
-		const char *name;
-	}) known = { 0 };
+	vec_each (waker, &thread->wakers) {
+		const struct grouped_site *grouped = hashmap_find(&sites->sites, waker->key.site);
 
-	vec_each (task, &report->states.recording.tasks) {
-		const char *name = task->change == TASK_START && !is_set(task->name)
-					   ? hashmap_get(&known, task->parent_tid)->name
-					   : task->name;
-		__auto_type own = hashmap_get(&known, task->tid);
+		if (!grouped)
+			continue;
+
+		struct sleep *sleep = &sites->groups.items[grouped->group].sleep;
+		const struct sleeper *sleeper = hashmap_find(&sleep->threads, thread->key);
+
+		if (sleeper && (double)waker->time >= sleeper->time / MAIN_WAKER_PARTS)
+			u32_vec_add(&sleep->main_wakers, waker->key.tid);
+	}
+}
+
+static struct thread_times times_of(const struct sleep_report *report, struct thread_life *thread)
+{
+	struct thread_times times = {
+		.tid = thread->key,
+		.pid = hashmap_find(&report->all_threads, thread->key)->pid,
+		.lifetime = lifetime(thread),
+		.switches = thread->switches,
+		.preemptions = thread->preemptions,
+		.migrations = thread->migrations,
+		.node_migrations = thread->node_migrations,
+		.delays = thread->delays,
+		.mean_delay = thread->delay_time / MAX(thread->delays, 1),
+		.p99_delay = delay_percentile(thread, 0.99),
+		.worst_delay = thread->worst_delay,
+	};
+
+	memcpy(times.time, thread->time, sizeof(times.time));
+	vec_each (waker, &thread->wakers) {
+		struct wakeups *sum = hashmap_get(&times.wakers, waker->key.tid);
+
+		sum->count += waker->count;
+		sum->time += waker->time;
+	}
+	return times;
+}
+
+static void name_threads(struct sleep_report *report, const struct states *states)
+{
+	AUTO_HASHMAP thread_map tasks = { 0 };
+
+	vec_each (task, &states->recording.tasks) {
+		const char *name = task->name;
+
+		if (task->change == TASK_START && !is_set(name))
+			name = hashmap_get(&tasks, task->parent_tid)->name;
+
+		struct report_thread *own = hashmap_get(&tasks, task->tid);
 
 		own->pid = task->pid;
-		own->name = is_set(name) ? name : own->name;
+		if (is_set(name))
+			own->name = name;
 	}
-	vec_each (thread, &report->states.threads) {
-		thread->pid = hashmap_get(&known, thread->key)->pid;
-		thread->name =
-			printable(report, hashmap_get(&known, thread->key)->name ?: "thread");
+	vec_each (thread, &states->threads) {
+		struct report_thread named = *hashmap_get(&tasks, thread->key);
+
+		named.name = pool_take(&report->strings, text_printable(named.name ?: "thread"));
+		*hashmap_get(&report->all_threads, thread->key) = named;
 	}
 }
 
-static bool is_wanted(const struct thread_life *thread, const struct sleep_options *options)
+static const char *source_of(const struct states *states)
 {
-	bool named = !options->tids.count && !options->thread_names.count;
-
-	vec_each (name, &options->thread_names)
-		named |= equal(*name, thread->name);
-	return (named || u32_vec_has(&options->tids, thread->key)) &&
-	       (!options->pids.count || u32_vec_has(&options->pids, thread->pid));
-}
-
-static void explain_source(struct sleep_report *report)
-{
-	const struct states *states = &report->states;
 	const char *stated = recording_text(&states->recording, "sched_source");
+
+	if (*stated)
+		return stated;
+	if (states->saw_delays)
+		return "sched_stat";
+	return states->saw_wakeups ? "sched_switch" : "switch-records";
+}
+
+static void explain_source(struct sleep_report *report, const struct states *states)
+{
 	u64 lost = 0;
 
-	report->source = printable(report, *stated		 ? stated
-					   : states->saw_delays	 ? "sched_stat"
-					   : states->saw_wakeups ? "sched_switch"
-								 : "switch-records");
+	report->source = pool_take(&report->strings, text_printable(source_of(states)));
 	report->has_delays = !equal(report->source, "proc");
 	if (equal(report->source, "sched_switch"))
-		vec_push(
-			&report->notes,
-			"This source cannot tell I/O from other uninterruptible sleep: both count as blocked.");
+		vec_push(&report->notes, { .kind = NOTE_NO_IO_STATE });
 	else if (equal(report->source, "switch-records"))
-		vec_push(
-			&report->notes,
-			"This source shows no wake-ups, so the delays are those after a preemption only, and wakers are unknown. Blocked time, and waiting after a wake-up, are estimates from /proc. Record as root for more.");
+		vec_push(&report->notes, { .kind = NOTE_NO_WAKEUPS });
 	else if (!report->has_delays)
-		vec_push(
-			&report->notes,
-			"Perf events were not used, so all times are estimates from looks at /proc, and the briefest threads are missed. Delays, migrations and wakers are unknown.");
+		vec_push(&report->notes, { .kind = NOTE_FROM_PROC });
 	vec_each (loss, &states->recording.losses)
 		lost += loss->count;
 	note_damage(&states->recording, lost, &report->strings, &report->notes);
@@ -208,65 +148,90 @@ static void explain_source(struct sleep_report *report)
 
 static int by_time(const void *a, const void *b)
 {
-	const struct sleep *x = a, *y = b;
+	const struct sleep_group *x = a, *y = b;
 
-	return COMPARE(y->time, x->time) ?: strcmp(x->key, y->key);
+	return COMPARE(y->sleep.time, x->sleep.time) ?: strcmp(x->key, y->key);
 }
 
-bool sleep_report_build(struct sleep_report *report, const char *path,
-			const struct sleep_options *options, struct modules *modules,
-			struct error *error)
+static int by_tid(const void *a, const void *b)
+{
+	const struct thread_times *x = a, *y = b;
+
+	return COMPARE(x->tid, y->tid);
+}
+
+/* Moves the sleeps that took any time into the report, and frees the rest. */
+static void take_sleeps(struct sleep_report *report, struct sleep_sites *sites)
+{
+	report->has_stacks = sites->groups.count > 1;
+	hashmap_sort(&sites->groups, by_time);
+	vec_each (group, &sites->groups) {
+		report->sleep_time += group->sleep.time;
+		if (group->sleep.time > 0)
+			vec_push(&report->sleeps, group->sleep);
+		else
+			sleep_free(&group->sleep);
+	}
+	hashmap_free(&sites->groups);
+	hashmap_free(&sites->sites);
+}
+
+/* In place, since there can be millions. */
+static void take_stays(struct sleep_report *report, struct states *states,
+		       const struct thread_filter *filter)
+{
+	size_t kept = 0;
+
+	report->stays = states->stays;
+	states->stays = (stay_vec){ 0 };
+	if (thread_filter_is_empty(filter))
+		return;
+	vec_each (stay, &report->stays)
+		if (thread_filter_passes(filter, &report->all_threads, stay->tid))
+			report->stays.items[kept++] = *stay;
+	report->stays.count = kept;
+}
+
+void analyze_sleep_rows(struct sleep_report *report, struct states *states, struct modules *modules,
+			const struct sleep_options *options)
+{
+	struct recording *recording = &states->recording;
+	struct sleep_sites sites;
+
+	states_finish(states);
+	recording_sort(recording);
+	*report = (struct sleep_report){ .start = states->first_time,
+					 .duration = states->last_time - states->first_time };
+	report->command = shown_command(recording, options->with_arguments, &report->strings);
+	name_threads(report, states);
+	group_sleep_sites(&sites, recording, modules, &report->strings);
+	vec_each (thread, &states->threads) {
+		if (!thread_filter_passes(&options->threads, &report->all_threads, thread->key))
+			continue;
+		share_out(&sites, thread);
+		add_main_wakers(&sites, thread);
+		vec_push(&report->threads, times_of(report, thread));
+	}
+	vec_sort(&report->threads, by_tid);
+	take_sleeps(report, &sites);
+	take_stays(report, states, &options->threads);
+	explain_source(report, states);
+}
+
+bool analyze_sleep_file(struct sleep_report *report, const char *path,
+			const struct sleep_options *options, struct error *error)
 {
 	CLEANUP(input_close) struct input input = { .fd = -1 };
-	struct recording *recording = &report->states.recording;
-	struct builder builder = { .report = report };
-	CLEANUP(replay_free) struct replay replay = { .recording = recording };
+	CLEANUP(modules_free) struct modules modules = { 0 };
+	CLEANUP(states_free) struct states states;
 
-	*report = (struct sleep_report){ 0 };
-	states_init(&report->states, options->timeline);
-	if (!input_open(&input, path, error) ||
-	    !read_in_parallel(&input, &report->states.sink, error))
+	states_init(&states, options->timeline);
+	if (!input_open(&input, path, error) || !read_in_parallel(&input, &states.sink, error))
 		return false;
-	if (!report->states.threads.count && !recording_fact(recording, "sched_source"))
+	if (!states.threads.count && !recording_fact(&states.recording, "sched_source"))
 		return fail(error,
 			    "%s holds no scheduler events; record with `memc2c sched record`",
 			    input.name);
-	states_finish(&report->states);
-	recording_sort(recording);
-	name_threads(report);
-	names_init(&builder.names, recording, modules, NULL);
-	hashmap_get(&report->sleeps, pool_add(&report->strings, ""))->object = "";
-	vec_each (site, &recording->sleep_sites)
-		name_site(&builder, replay_process(&replay, site->time, site->pid), site);
-	vec_each (thread, &report->states.threads)
-		if ((thread->shown = is_wanted(thread, options)))
-			share_out(&builder, thread);
-	hashmap_sort(&report->sleeps, by_time);
-	hashmap_sort(&report->states.threads, compare_u32);
-	report->command = printable(report, recording_text(recording, "command"));
-	explain_source(report);
-	names_free(&builder.names);
-	hashmap_free(&builder.sites);
+	analyze_sleep_rows(report, &states, &modules, options);
 	return true;
-}
-
-char *sleeper_label(const struct sleep_report *report, u32 tid)
-{
-	const struct thread_life *thread = hashmap_find(&report->states.threads, tid);
-
-	return tid ? format("%s-%u", thread ? thread->name : "thread", tid)
-		   : format("an interrupt");
-}
-
-void sleep_report_free(struct sleep_report *report)
-{
-	vec_each (sleep, &report->sleeps) {
-		vec_free(&sleep->frames);
-		hashmap_free(&sleep->threads);
-		hashmap_free(&sleep->sites);
-	}
-	hashmap_free(&report->sleeps);
-	vec_free(&report->notes);
-	states_free(&report->states);
-	pool_free(&report->strings);
 }

@@ -1,50 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The finished result of analysing a recording of the scheduler. Its strings are printable. */
+/* From the rows of a recording of the scheduler to a finished sleep report. */
 #pragma once
 
+#include "analyze/findings/thread_filter.h"
 #include "analyze/sleep/states.h"
-#include "names/names.h"
-#include "util/text.h"
-
-struct sleep_frame {
-	const char *function, *file;
-	u32 line;
-	bool in_library;
-};
-
-/* All the sleeps with the same stack and object. */
-struct sleep {
-	const char *key;
-	VEC(struct sleep_frame)
-	frames; /* the innermost first; none if the sleeps were never seen */
-	const char *object;
-	double time;
-	HASHMAP(struct {
-		u32 key;
-		double time;
-	}) threads;
-	HASHMAP(struct { u32 key; }) sites;
-};
-
-struct sleep_report {
-	struct states states;
-	HASHMAP(struct sleep) sleeps; /* the longest first */
-	const char *command, *source;
-	bool has_delays;
-	string_vec notes;
-	struct pool strings;
-};
+#include "symbols/module.h"
 
 struct sleep_options {
-	bool timeline;
-	u32_vec tids, pids;
-	string_vec thread_names;
+	bool timeline;	     /* for analyze_sleep_file(): keep each stay on a CPU */
+	bool with_arguments; /* all that the recording holds of the command */
+	struct thread_filter threads;
 };
 
-/* Needs sleep_report_free() even on failure. */
-bool sleep_report_build(struct sleep_report *report, const char *path,
-			const struct sleep_options *options, struct modules *modules,
-			struct error *error);
-/* "worker-4121". The caller frees it. */
-char *sleeper_label(const struct sleep_report *report, u32 tid);
-void sleep_report_free(struct sleep_report *report);
+/*
+ * Analyses the rows that `states->sink` has taken, after which `states` is only good for freeing.
+ * The report needs none of the other arguments.
+ */
+void analyze_sleep_rows(struct sleep_report *report, struct states *states, struct modules *modules,
+			const struct sleep_options *options);
+/* Reads a recording or a perf.data file. On failure, the report is left as it was. */
+bool analyze_sleep_file(struct sleep_report *report, const char *path,
+			const struct sleep_options *options, struct error *error);

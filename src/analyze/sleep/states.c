@@ -3,13 +3,11 @@
 #include "util/clock.h"
 
 enum {
-	BUCKET_BITS = 5
-}; /* so a percentile is within 3% */
-
-enum {
+	BUCKET_BITS = 5, /* so a percentile is within 3% */
 	ENOUGH_WAKEUPS = 100
 };
 
+/* A delay's leading bits, and above them how far they were shifted. */
 static u32 bucket_of(u64 delay)
 {
 	int shift = MAX(63 - __builtin_clzll(delay | 1) - BUCKET_BITS, 0);
@@ -17,17 +15,24 @@ static u32 bucket_of(u64 delay)
 	return shift << (BUCKET_BITS + 1) | delay >> shift;
 }
 
+static u64 longest_in_bucket(u32 bucket)
+{
+	u64 leading_bits = bucket & ((2U << BUCKET_BITS) - 1);
+	u32 shift = bucket >> (BUCKET_BITS + 1);
+
+	return ((leading_bits + 1) << shift) - 1;
+}
+
 u64 delay_percentile(struct thread_life *thread, double share)
 {
 	double left = share * (double)thread->delays;
 
 	hashmap_sort(&thread->delay_buckets, compare_u32);
-	vec_each (bucket, &thread->delay_buckets)
-		if ((left -= bucket->count) <= 0)
-			return MIN((((bucket->key & ((2U << BUCKET_BITS) - 1)) + 1ULL)
-				    << (bucket->key >> (BUCKET_BITS + 1))) -
-					   1,
-				   thread->worst_delay);
+	vec_each (bucket, &thread->delay_buckets) {
+		left -= bucket->count;
+		if (left <= 0)
+			return MIN(longest_in_bucket(bucket->key), thread->worst_delay);
+	}
 	return thread->worst_delay;
 }
 
@@ -58,10 +63,20 @@ static void credit_site(struct thread_life *thread, u64 sighting, u64 length)
 	thread->samples += length < 2 * interval;
 }
 
+/* When the thread could have run again, given that it does so at `time`. */
+static u64 wakeup_time(const struct thread_life *thread, u64 time)
+{
+	if (thread->reported)
+		return thread->since + MIN(thread->reported, time - thread->since);
+	if (thread->woken)
+		return thread->woken;
+	return thread->wake_came_early ? thread->since : time;
+}
+
 /* Gives the sleep's length. What follows the wake-up is waiting. */
 static u64 end_sleep(struct thread_life *thread, u64 time)
 {
-	u64 end = thread->reported ? thread->since + MIN(thread->reported, time - thread->since) : thread->woken ?: thread->wake_came_early ? thread->since : time;
+	u64 end = wakeup_time(thread, time);
 	u64 length = end - thread->since;
 
 	if (thread->sighting)
@@ -101,8 +116,9 @@ static void switch_in(struct states *states, struct thread_life *thread, u64 tim
 	if (is_off(thread))
 		thread->stay.asleep = end_sleep(thread, time);
 	if (thread->state == STATE_WAITING && time > thread->since) {
-		u64 delay = thread->stay.delay = time - thread->since;
+		u64 delay = time - thread->since;
 
+		thread->stay.delay = delay;
 		thread->delays++;
 		thread->worst_delay = MAX(thread->worst_delay, delay);
 		thread->delay_time += delay;
@@ -131,11 +147,34 @@ static void switch_out(struct states *states, struct thread_life *thread,
 		thread->preemptions += row->change == SWITCH_PREEMPTED;
 		note_cpu(states, thread, row->cpu);
 		if (states->keeps_stays)
-			vec_push(&states->stays, { time, thread->stay.asleep, thread->stay.delay,
-						   time - thread->since, row->tid,
-						   thread->stay.waker, thread->cpu, row->change });
+			vec_push(&states->stays, { .end = time,
+						   .asleep = thread->stay.asleep,
+						   .delay = thread->stay.delay,
+						   .ran = time - thread->since,
+						   .tid = row->tid,
+						   .waker = thread->stay.waker,
+						   .cpu = thread->cpu,
+						   .change = row->change });
 	}
 	enter(thread, next[row->change], time);
+}
+
+static void note_wakeup(struct thread_life *thread, u32 waker, u64 time)
+{
+	thread->wake_came_early = !is_off(thread);
+	if (thread->woken)
+		return;
+	thread->waker = waker;
+	if (is_off(thread))
+		thread->woken = time;
+}
+
+static void note_sighting(struct thread_life *thread, u64 sighting)
+{
+	if (is_off(thread))
+		thread->sighting = sighting;
+	else
+		credit_site(thread, sighting, 0);
 }
 
 static void take_switch(struct states *states, const struct switch_row *row)
@@ -143,17 +182,17 @@ static void take_switch(struct states *states, const struct switch_row *row)
 	if (!row->tid || row->tid == UINT32_MAX || row->change >= SWITCH_CHANGES)
 		return;
 	struct thread_life *thread = hashmap_get(&states->threads, row->tid);
-	u64 time = states->last_time = MAX(MAX(row->time, 1), states->last_time);
+	u64 time = MAX(MAX(row->time, 1), states->last_time);
 
+	states->last_time = time;
 	if (!thread->born)
-		*thread = (struct thread_life){ .key = row->tid,
-						.name = "",
-						.state = STATE_GONE,
-						.born = time,
-						.cpu = UNKNOWN_CPU };
+		*thread = (struct thread_life){
+			.key = row->tid, .state = STATE_GONE, .born = time, .cpu = UNKNOWN_CPU
+		};
 	else if (thread->state == STATE_GONE && thread->since && row->change != SWITCH_BORN)
 		return; /* the last steps of a thread that has exited */
-	states->first_time = states->first_time ?: time;
+	if (!states->first_time)
+		states->first_time = time;
 	if (row->change == SWITCH_IN) {
 		switch_in(states, thread, time, row->cpu);
 	} else if (row->change == SWITCH_BORN ||
@@ -161,39 +200,44 @@ static void take_switch(struct states *states, const struct switch_row *row)
 		enter(thread, STATE_WAITING, time);
 	} else if (row->change == SWITCH_WOKEN) {
 		states->saw_wakeups = true;
-		thread->wake_came_early = !is_off(thread);
-		thread->waker = thread->woken ? thread->waker : row->detail;
-		thread->woken = thread->woken ?: is_off(thread) ? time : 0;
+		note_wakeup(thread, row->detail, time);
 	} else if (row->change == SWITCH_SEEN) {
-		is_off(thread) ? (void)(thread->sighting = row->detail)
-			       : credit_site(thread, row->detail, 0);
+		note_sighting(thread, row->detail);
 	} else if (row->change < SWITCH_SLEPT) {
 		switch_out(states, thread, row, time);
 	} else if (is_off(thread)) {
 		states->saw_delays = true;
 		thread->reported = row->detail;
-		thread->state = row->change == SWITCH_WAITED_FOR_IO ? STATE_BLOCKED : thread->state;
+		if (row->change == SWITCH_WAITED_FOR_IO)
+			thread->state = STATE_BLOCKED;
 	}
+}
+
+static void take_cpu(struct states *states, const struct cpu_row *row)
+{
+	if (row->cpu >= UNKNOWN_CPU)
+		return;
+	while (states->nodes.count <= row->cpu)
+		vec_push(&states->nodes, 0);
+	states->nodes.items[row->cpu] = row->node;
+}
+
+static void take_totals(struct states *states, const struct totals_row *row)
+{
+	hashmap_get(&states->totals, row->tid)->row = *row;
 }
 
 static void take_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
 {
 	struct states *states = (struct states *)sink;
 
-	for (size_t i = 0; table == TABLE_SWITCHES && i < count; i++)
-		take_switch(states, (const struct switch_row *)rows + i);
-	for (size_t i = 0; table == TABLE_CPUS && i < count; i++) {
-		const struct cpu_row *cpu = (const struct cpu_row *)rows + i;
-
-		while (cpu->cpu < UNKNOWN_CPU && states->nodes.count <= cpu->cpu)
-			vec_push(&states->nodes, 0);
-		if (cpu->cpu < states->nodes.count)
-			states->nodes.items[cpu->cpu] = cpu->node;
-	}
-	for (size_t i = 0; table == TABLE_TOTALS && i < count; i++) {
-		const struct totals_row *totals = (const struct totals_row *)rows + i;
-
-		hashmap_get(&states->totals, totals->tid)->row = *totals;
+	for (size_t i = 0; i < count; i++) {
+		if (table == TABLE_SWITCHES)
+			take_switch(states, (const struct switch_row *)rows + i);
+		else if (table == TABLE_CPUS)
+			take_cpu(states, (const struct cpu_row *)rows + i);
+		else if (table == TABLE_TOTALS)
+			take_totals(states, (const struct totals_row *)rows + i);
 	}
 	if (table != TABLE_SWITCHES && table != TABLE_SAMPLES && table != TABLE_TOTALS)
 		states->recording.sink.take(&states->recording.sink, table, rows, count);
@@ -205,8 +249,7 @@ void states_init(struct states *states, bool keeps_stays)
 	recording_init(&states->recording);
 }
 
-static void move_time(struct thread_life *thread, enum thread_state from, enum thread_state to,
-		      u64 time)
+void move_time(struct thread_life *thread, enum thread_state from, enum thread_state to, u64 time)
 {
 	time = MIN(time, thread->time[from]);
 	thread->time[from] -= time;
@@ -230,10 +273,10 @@ static void apply_totals(struct thread_life *thread, const struct totals_row *to
 
 void states_finish(struct states *states)
 {
-	u64 end = states->last_time =
-		MAX(states->last_time, recording_number(&states->recording, "end_time"));
+	u64 end = MAX(states->last_time, recording_number(&states->recording, "end_time"));
 	bool polled = equal(recording_text(&states->recording, "sched_source"), "proc");
 
+	states->last_time = end;
 	vec_each (thread, &states->threads) {
 		const struct latest_totals *totals = hashmap_find(&states->totals, thread->key);
 

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "format/recording.h"
-#include "util/hashmap.h"
-
-enum thread_state {
-	STATE_RUNNING,
-	STATE_ASLEEP,
-	STATE_BLOCKED,
-	STATE_WAITING,
-	STATE_COUNT,
-	STATE_GONE
-};
+#include "report/sleep_report.h"
 
 struct delay_bucket {
 	u32 key, count;
@@ -31,17 +22,8 @@ struct waker {
 	u64 count, time;
 };
 
-/* One stay on a CPU, and what came before it. */
-struct stay {
-	u64 end, asleep, delay, ran;
-	u32 tid, waker;
-	u16 cpu;
-	u8 change;
-};
-
 struct thread_life {
-	u32 key, pid;
-	const char *name;
+	u32 key; /* tid */
 	u64 time[STATE_COUNT];
 	u64 switches, preemptions, migrations, node_migrations;
 	u64 wakeups_seen, wakeups_unseen, wakeup_delay;
@@ -52,14 +34,14 @@ struct thread_life {
 
 	enum thread_state state;
 	u64 born, since;
-	u64 woken,
-		reported; /* in this sleep: when it ended, and how long the kernel says it took */
+	u64 woken;    /* when this sleep ended */
+	u64 reported; /* how long the kernel says that it took */
 	struct stay stay;
 	u32 waker;
 	u32 samples;  /* sightings of short sleeps */
 	u64 sighting; /* the detail of this sleep's SWITCH_SEEN */
 	u16 cpu;
-	bool wake_came_early, shown;
+	bool wake_came_early;
 };
 
 struct latest_totals {
@@ -74,13 +56,15 @@ struct states {
 	HASHMAP(struct latest_totals) totals;
 	u64 first_time, last_time;
 	bool keeps_stays, saw_wakeups, saw_delays;
-	VEC(struct stay) stays;
+	stay_vec stays;
 	u32_vec nodes; /* by CPU */
 };
 
 void states_init(struct states *states, bool keeps_stays);
 /* Ends the states that are still open, and corrects them by the scheduler's own sums. */
 void states_finish(struct states *states);
+/* Counts up to `time` of one state as another. */
+void move_time(struct thread_life *thread, enum thread_state from, enum thread_state to, u64 time);
 u64 delay_percentile(struct thread_life *thread, double share);
 void states_free(struct states *states);
 

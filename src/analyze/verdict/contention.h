@@ -3,14 +3,7 @@
 #pragma once
 
 #include "analyze/verdict/episodes.h"
-
-enum evidence {
-	EVIDENCE_NONE,
-	EVIDENCE_WATCHPOINTS,
-	EVIDENCE_SAMPLES,
-	EVIDENCE_STRIDE,
-	EVIDENCE_HARDWARE
-};
+#include "report/verdict.h"
 
 struct judged_line {
 	const struct line *line;

@@ -5,12 +5,6 @@
 #include "analyze/verdict/contention.h"
 #include "names/names.h"
 
-enum verdict {
-	VERDICT_FALSE_SHARING = 1,
-	VERDICT_TRUE_SHARING = 2,
-	VERDICT_MIXED = 3
-};
-
 enum {
 	MAX_FIELDS = 64
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/html.h"
+#include "output/words/remarks.h"
 
 /* The series are Okabe and Ito's colours, which colour-blind readers can tell apart. */
 static const char style[] =
@@ -60,9 +61,12 @@ void html_begin(FILE *out, const char *title)
 	fprintf(out, "<style>%s</style>\n<body>", style);
 }
 
-void html_end(FILE *out, const string_vec *notes)
+void html_end(FILE *out, const remark_vec *notes)
 {
-	vec_each (note, notes)
-		html(out, "<p><b>Note:</b> %s</p>\n", *note);
+	vec_each (note, notes) {
+		AUTO_FREE char *text = remark_text(note);
+
+		html(out, "<p><b>Note:</b> %s</p>\n", text);
+	}
 	html(out, "<p class=soft>%s</p></body></html>\n", PACKAGE_STRING);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/excerpt.h"
 #include "output/html/html.h"
-#include "output/phrases.h"
+#include "output/words/fixes.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
 #include "util/clock.h"
 #include <inttypes.h>
 
@@ -34,7 +35,8 @@ static u32 colour_of(struct card *card, u32 tid)
 static void print_chip(struct card *card, u32 tid)
 {
 	html(card->out, "<span class=chip style='background:var(--c%u)'>%s</span>",
-	     colour_of(card, tid), pool_take(&card->strings, thread_phrase(card->report, tid)));
+	     colour_of(card, tid),
+	     pool_take(&card->strings, thread_label(&card->report->threads, tid)));
 }
 
 static void print_field(struct card *card, const struct report_line *line, char label, u32 bytes)
@@ -151,7 +153,7 @@ static void print_when(const struct card *card)
 	html(card->out, "<div><h3>Share of %s through the run</h3><div class=bars>",
 	     report_unit(card->report));
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
-		double level = 100 * timeline_level(card->report, card->finding, slot);
+		double level = 100 * card->finding->timeline[slot];
 
 		html(card->out, "<i title='%u%%' style='height:%f%%'></i>", (u32)level, level);
 	}
@@ -162,21 +164,22 @@ static void print_when(const struct card *card)
 
 static void print_source(struct card *card)
 {
-	CLEANUP(excerpts_free)
-	struct excerpts excerpts = excerpts_of(card->report, card->finding->lines.items);
+	const struct excerpts excerpts = card->finding->lines.items->excerpts;
 
 	fputs(excerpts.all.count ? "<h3>Source</h3><div class=pair>" : "<div>", card->out);
 	vec_each (excerpt, &excerpts.all) {
 		html(card->out, "<div><code>%s</code><pre>",
-		     pool_take(&card->strings, location_phrase(excerpt->where)));
+		     pool_take(&card->strings, location_phrase(&excerpt->where)));
 		vec_each (line, &excerpt->lines)
 			html(card->out, "<span class='%s'><i>%u</i>%s</span>",
-			     line->marked ? "hot" : "", line->number, line->text);
+			     line->number == excerpt->where.line ? "hot" : "", line->number,
+			     line->text);
 		html(card->out, "</pre></div>\n");
 	}
 	html(card->out, "</div>");
-	if (excerpts.omission)
-		html(card->out, "<p class=soft>%s</p>", excerpts.omission);
+	if (excerpts.omitted_file)
+		html(card->out, "<p class=soft>%s</p>",
+		     pool_take(&card->strings, omission_text(&excerpts)));
 }
 
 static void print_cause(FILE *out, const struct report_set *set, const struct set_finding *entry,
@@ -193,10 +196,12 @@ static void print_cause(FILE *out, const struct report_set *set, const struct se
 	if (set->reports.count > 1)
 		html(out, "<p class=soft>In %u of %u recordings. Shown at its worst, on %s.</p>",
 		     entry->reports, (u32)set->reports.count, card.report->summary.host);
-	vec_each (remedy, &finding->remedies)
-		html(out, "<p class=fix><b>Fix:</b> %s</p>\n", remedy->text);
-	if (*finding->hint)
-		html(out, "<p><b>Hint:</b> %s</p>\n", finding->hint);
+	vec_each (fix, &finding->fixes)
+		html(out, "<p class=fix><b>Fix:</b> %s</p>\n",
+		     pool_take(&card.strings, fix_text(card.report, fix)));
+	if (finding->hint.kind)
+		html(out, "<p><b>Hint:</b> %s</p>\n",
+		     pool_take(&card.strings, remark_text(&finding->hint)));
 	for (size_t i = 0; i < MIN(finding->lines.count, MAX_LINES); i++)
 		print_line(&card, &finding->lines.items[i]);
 	if (finding->line_count > MAX_LINES)
@@ -214,12 +219,12 @@ static void print_cause(FILE *out, const struct report_set *set, const struct se
 
 static void print_nodes(FILE *out, const struct report *report)
 {
-	const u32_vec *nodes = &report->profile.nodes.ids;
+	const u32_vec *nodes = &report->numa.nodes;
 	u64 most = 0;
 
 	vec_each (from, nodes)
 		vec_each (to, nodes)
-			most = MAX(most, node_samples(report, (int)*from, (int)*to));
+			most = MAX(most, numa_samples(&report->numa, (int)*from, (int)*to));
 	html(out,
 	     "<section><h2>NUMA</h2><p class=soft>Sampled accesses on %s, from each node's CPUs to each node's memory.</p><table class=matrix><tr><th>",
 	     report->summary.host);
@@ -228,7 +233,7 @@ static void print_nodes(FILE *out, const struct report *report)
 	vec_each (from, nodes) {
 		html(out, "\n<tr><th>CPUs of node %u", *from);
 		vec_each (to, nodes)
-			print_heat(out, node_samples(report, (int)*from, (int)*to), most);
+			print_heat(out, numa_samples(&report->numa, (int)*from, (int)*to), most);
 	}
 	html(out, "</table>%s</section>\n",
 	     most		? ""
@@ -238,19 +243,20 @@ static void print_nodes(FILE *out, const struct report *report)
 
 void print_report_page(FILE *out, const struct report_set *set)
 {
-	AUTO_VEC string_vec notes = { 0 };
+	AUTO_VEC remark_vec notes = { 0 };
 	u32 shown = MIN(set->findings.count, MAX_CAUSES);
 
-	html_begin(out, set->reports.items[0]->summary.command);
+	html_begin(out, set->reports.items->summary.command);
 	html(out, "<h1>Contended cache lines</h1>");
 	vec_each (report, &set->reports) {
-		const struct summary *summary = &(*report)->summary;
-		AUTO_FREE char *headline = headline_phrase(*report);
+		const struct summary *summary = &report->summary;
+		AUTO_FREE char *headline = headline_phrase(report),
+			       *conclusion = conclusion_text(report);
 
 		html(out, "<p class=soft>%s</p><p class=%s>%s</p>\n", headline,
-		     summary->status == STATUS_CLEAN ? "ok" : "bad", summary->conclusion);
+		     summary->status == STATUS_CLEAN ? "ok" : "bad", conclusion);
 		vec_each (note, &summary->notes)
-			string_vec_add(&notes, *note);
+			vec_push(&notes, *note);
 	}
 	for (u32 i = 0; shown > 1 && i < shown; i++)
 		html(out, "<p><a href='#f%u'>#%u %s: <code>%s</code></a></p>\n", i + 1, i + 1,
@@ -259,7 +265,7 @@ void print_report_page(FILE *out, const struct report_set *set)
 	for (u32 i = 0; i < shown; i++)
 		print_cause(out, set, &set->findings.items[i], i + 1);
 	vec_each (report, &set->reports)
-		if (report == set->reports.items || (*report)->profile.nodes.ids.count > 1)
-			print_nodes(out, *report);
+		if (report == set->reports.items || report->numa.nodes.count > 1)
+			print_nodes(out, report);
 	html_end(out, &notes);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/html.h"
-#include "output/phrases.h"
+#include "output/words/phrases.h"
 #include "util/clock.h"
 
 enum {
@@ -13,10 +13,18 @@ static const char *name_at(const struct sleep *sleep, size_t level)
 {
 	if (level < sleep->frames.count)
 		return sleep->frames.items[sleep->frames.count - 1 - level].function;
-	return level > sleep->frames.count ? NULL
-	       : *sleep->object		   ? sleep->object
-	       : level			   ? NULL
-					   : "[not seen]";
+	if (level > sleep->frames.count)
+		return NULL;
+	if (*sleep->object)
+		return sleep->object;
+	return level ? NULL : "[not seen]";
+}
+
+static u32 colour_at(const struct sleep *sleep, size_t level)
+{
+	if (level >= sleep->frames.count)
+		return 1;
+	return sleep->frames.items[sleep->frames.count - 1 - level].in_library ? 6 : 0;
 }
 
 static int by_stack(const void *a, const void *b)
@@ -41,9 +49,7 @@ static void print_flames(FILE *out, const struct sleep *first, const struct slee
 		if (!name || time * NARROWEST < total || time <= 0)
 			continue;
 		AUTO_FREE char *duration = duration_phrase(whole_time(time));
-		u32 colour = level >= first->frames.count				       ? 1
-			     : first->frames.items[first->frames.count - 1 - level].in_library ? 6
-											       : 0;
+		u32 colour = colour_at(first, level);
 
 		html(out, "<div class=node style='width:%f%%'><div class=above>",
 		     100 * time / width);
@@ -53,44 +59,42 @@ static void print_flames(FILE *out, const struct sleep *first, const struct slee
 	}
 }
 
-static void print_thread(FILE *out, const struct sleep_report *report, struct thread_life *thread,
-			 const u32 *colours)
+static void print_thread(FILE *out, const struct sleep_report *report,
+			 const struct thread_times *thread, const u32 *colours)
 {
-	AUTO_FREE char *label = sleeper_label(report, thread->key);
+	AUTO_FREE char *label = thread_label(&report->all_threads, thread->tid);
 
 	html(out, "<tr><td>%s<td><div class=states>", label);
 	for (int state = 0; state < STATE_COUNT; state++)
 		html(out, "<i style='width:%f%%;background:var(--c%u)'></i>",
-		     100 * seconds(thread->time[state]) /
-			     seconds(MAX(report->states.last_time - report->states.first_time, 1)),
+		     100 * seconds(thread->time[state]) / seconds(MAX(report->duration, 1)),
 		     colours[state]);
 	html(out, "</div>");
 	for (int state = 0; state < STATE_COUNT; state++)
 		html(out, "<td class=n>%f", 1e3 * seconds(thread->time[state]));
 	html(out, "<td class=n>%u", (u32)thread->switches);
-	report->has_delays
-		? html(out, "<td class=n>%f\n", 1e3 * seconds(delay_percentile(thread, 0.99)))
-		: html(out, "<td class=n>-\n");
+	if (report->has_delays)
+		html(out, "<td class=n>%f\n", 1e3 * seconds(thread->p99_delay));
+	else
+		html(out, "<td class=n>-\n");
 }
 
-void print_sleep_page(FILE *out, struct sleep_report *report)
+void print_sleep_page(FILE *out, const struct sleep_report *report)
 {
 	static const char *const states[STATE_COUNT] = { "running", "asleep", "blocked",
 							 "waiting" };
 	static const u32 colours[STATE_COUNT] = { 2, 0, 3, 1 };
 	AUTO_VEC VEC(struct sleep) sleeps = { 0 };
-	double total = 0;
+	double total = report->sleep_time;
 	u32 listed = 0;
 
-	vec_each (sleep, &report->sleeps)
-		total += vec_push(&sleeps, *sleep)->time;
+	vec_append(&sleeps, report->sleeps.items, report->sleeps.count);
 	vec_sort(&sleeps, by_stack);
 	html_begin(out, report->command);
 	html(out,
 	     "<h1>Sleep time</h1><p class=soft>%s: %f s (source: %s)</p><section><h2>Where the threads slept</h2><p class=soft>Width is time asleep, %f s in all. Callers are below. "
 	     "<span class=chip style='background:var(--c0)'>your code</span><span class=chip style='background:var(--c6)'>libraries</span><span class=chip style='background:var(--c1)'>what it waited on</span></p><div class=flame>",
-	     report->command, seconds(report->states.last_time - report->states.first_time),
-	     report->source, total / SECOND);
+	     report->command, seconds(report->duration), report->source, total / SECOND);
 	print_flames(out, sleeps.items, sleeps.items + sleeps.count, 0, total, total);
 	html(out,
 	     "</div></section><section><h2>Threads</h2><p class=soft>Times in ms. Blocked: on I/O. Waiting: for a CPU.</p><table class=wide><tr><th>thread<th>");
@@ -98,8 +102,8 @@ void print_sleep_page(FILE *out, struct sleep_report *report)
 		html(out, "<th class=n><span class=chip style='background:var(--c%u)'>%s</span>",
 		     colours[state], states[state]);
 	html(out, "<th class=n>switches<th class=n>p99 delay\n");
-	vec_each (thread, &report->states.threads)
-		if (thread->shown && listed++ < MAX_THREADS)
+	vec_each (thread, &report->threads)
+		if (listed++ < MAX_THREADS)
 			print_thread(out, report, thread, colours);
 	html(out, "</table>");
 	if (listed > MAX_THREADS)

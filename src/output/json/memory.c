@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/json/memory.h"
 
-#include "output/phrases.h"
+#include "output/words/phrases.h"
 
 json_t *location_json(const struct location *where)
 {
@@ -84,15 +84,15 @@ json_t *memory_json(const struct report *report)
 
 json_t *numa_json(const struct report *report)
 {
-	const u32_vec *nodes = &report->profile.nodes.ids;
+	const u32_vec *nodes = &report->numa.nodes;
 	json_t *matrix = json_array(), *objects = json_array();
 
 	vec_each (from, nodes) {
 		json_t *row = json_array();
 
 		vec_each (to, nodes)
-			json_array_append_new(row, json_integer((json_int_t)node_samples(
-							   report, (int)*from, (int)*to)));
+			json_array_append_new(row, json_integer((json_int_t)numa_samples(
+							   &report->numa, (int)*from, (int)*to)));
 		json_array_append_new(matrix, row);
 	}
 	vec_each (row, &report->memory.remote_objects)

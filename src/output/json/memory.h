@@ -2,8 +2,8 @@
 /* The parts of a report's JSON that are about cache levels, nodes and further events. */
 #pragma once
 
-#include "analyze/report.h"
 #include "output/json/json.h"
+#include "report/report.h"
 
 json_t *location_json(const struct location *where);
 json_t *first_touch_json(const struct first_touch *touch);

@@ -2,23 +2,32 @@
 #include "output/json/report.h"
 
 #include "output/json/memory.h"
-#include "output/phrases.h"
+#include "output/words/fixes.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
 
-struct ranked_line {
-	const struct report_line *line;
-	size_t finding;
-};
-
-json_t *summary_json(const struct summary *summary)
+json_t *notes_json(const remark_vec *notes)
 {
-	json_t *object = json_object(), *notes = json_array();
+	json_t *array = json_array();
 
-	vec_each (note, &summary->notes)
-		json_array_append_new(notes, json_string(*note));
+	vec_each (note, notes) {
+		AUTO_FREE char *text = remark_text(note);
+
+		json_array_append_new(array, json_string(text));
+	}
+	return array;
+}
+
+json_t *summary_json(const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	AUTO_FREE char *conclusion = conclusion_text(report);
+	json_t *object = json_object();
+
 	SET(object, "status", json_string(status_keyword(summary->status)));
 	SET(object, "conclusive", json_boolean(summary->conclusive));
-	SET(object, "conclusion", json_text(summary->conclusion));
-	SET(object, "notes", notes);
+	SET(object, "conclusion", json_text(conclusion));
+	SET(object, "notes", notes_json(&summary->notes));
 	SET(object, "command", json_text(summary->command));
 	SET(object, "backend", json_text(summary->backend));
 	SET(object, "host", json_text(summary->host));
@@ -63,7 +72,8 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	return object;
 }
 
-json_t *line_json(const struct report *report, const struct report_line *line, size_t finding)
+static json_t *line_json(const struct report *report, const struct report_line *line,
+			 size_t finding)
 {
 	json_t *object = json_object(), *accesses = json_array();
 	AUTO_FREE char *map = byte_map(report, line);
@@ -95,25 +105,32 @@ static json_t *allocation_json(const struct report_allocation *group)
 	json_t *object = location_json(&group->where);
 
 	SET_NUMBER(object, "size", group->size);
-	SET_NUMBER(object, "objects", group->objects.count);
+	SET_NUMBER(object, "objects", group->objects);
 	SET_NUMBER(object, "freed_objects", group->freed_objects);
 	SET_NUMBER(object, "first_allocated_ns", group->born);
 	SET_NUMBER(object, "longest_lifetime_ns", group->longest_life);
 	return object;
 }
 
-json_t *finding_json(const struct report *report, const struct finding *finding)
+static json_t *fix_json(const struct report *report, const struct fix *fix)
 {
+	AUTO_FREE char *text = fix_text(report, fix);
+
+	return json_pack("{ss ss sI}", "action", fix_keyword(fix), "text", text, "added_bytes",
+			 (json_int_t)(fix->new_size - fix->old_size));
+}
+
+static json_t *finding_json(const struct set_finding *entry)
+{
+	const struct finding *finding = entry->finding;
+	AUTO_FREE char *hint = remark_text(&finding->hint);
 	json_t *object = json_object(), *addresses = json_array(), *fixes = json_array();
 	json_t *allocations = json_array(), *pairs = json_array(), *timeline = json_array();
 
 	vec_each (line, &finding->lines)
 		json_array_append_new(addresses, json_address(line->address));
-	vec_each (remedy, &finding->remedies)
-		json_array_append_new(fixes,
-				      json_pack("{ss ss sI}", "action", remedy->action, "text",
-						remedy->text, "added_bytes",
-						(json_int_t)(remedy->new_size - remedy->old_size)));
+	vec_each (fix, &finding->fixes)
+		json_array_append_new(fixes, fix_json(entry->report, fix));
 	vec_each (group, &finding->allocations)
 		json_array_append_new(allocations, allocation_json(group));
 	vec_each (pair, &finding->pairs)
@@ -122,16 +139,16 @@ json_t *finding_json(const struct report *report, const struct finding *finding)
 						       (json_int_t)pair->key.second, "transfers",
 						       (json_int_t)pair->transfers));
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		json_array_append_new(timeline, json_real(timeline_level(report, finding, slot)));
+		json_array_append_new(timeline, json_real(finding->timeline[slot]));
 	SET(object, "key", json_string(finding->key));
 	SET(object, "name", json_string(finding->name));
 	SET(object, "subject", json_string(finding->subject));
 	SET(object, "verdict", json_string(verdict_keyword(finding->verdict)));
-	SET(object, "share", json_real(report_share(report, finding->stake)));
+	SET(object, "share", json_real(entry->share));
 	SET_NUMBER(object, "line_count", finding->line_count);
 	SET(object, "lines", addresses);
 	SET(object, "fixes", fixes);
-	SET(object, "hint", json_text(finding->hint));
+	SET(object, "hint", json_text(hint));
 	SET(object, "allocations", allocations);
 	SET(object, "pairs", pairs);
 	SET_NUMBER(object, "first_ns", finding->first);
@@ -140,40 +157,85 @@ json_t *finding_json(const struct report *report, const struct finding *finding)
 	return object;
 }
 
-static int by_stake(const void *a, const void *b)
+static json_t *threads_json(const struct report *report)
 {
-	const struct ranked_line *x = a, *y = b;
+	json_t *threads = json_array();
 
-	return COMPARE(y->line->rank, x->line->rank) ?: COMPARE(y->line->stake, x->line->stake) ?: COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
+	vec_each (thread, &report->threads) {
+		if (thread->weight <= 0 && !report->findings.count)
+			continue;
+
+		json_t *object = json_object();
+
+		SET_NUMBER(object, "tid", thread->key);
+		SET_NUMBER(object, "pid", thread->pid);
+		SET(object, "comm", json_text(thread->name));
+		SET(object, "share", json_real(report_share(report, thread->weight)));
+		json_array_append_new(threads, object);
+	}
+	return threads;
 }
 
-json_t *report_json(const struct report *report)
+static json_t *totals_json(const struct report_set *set)
 {
-	json_t *findings = json_array(), *lines = json_array(), *threads = json_array();
-	AUTO_VEC VEC(struct ranked_line) ranked = { 0 };
+	const struct set_totals *totals = &set->totals;
+	json_t *object = json_object();
 
-	vec_each (finding, &report->findings) {
-		json_array_append_new(findings, finding_json(report, finding));
-		vec_each (line, &finding->lines)
-			vec_push(&ranked, { line, finding - report->findings.items });
+	SET(object, "status", json_string(status_keyword(set->status)));
+	SET(object, "conclusive", json_boolean(set->conclusive));
+	SET_NUMBER(object, "samples", totals->samples);
+	SET_NUMBER(object, "loads", counts_loads(&totals->counts));
+	SET_NUMBER(object, "stores", counts_stores(&totals->counts));
+	SET_NUMBER(object, "local_hitm", totals->counts.samples[LOAD_LOCAL_HITM]);
+	SET_NUMBER(object, "remote_hitm", totals->counts.samples[LOAD_REMOTE_HITM]);
+	SET_NUMBER(object, "threads", totals->threads);
+	SET_NUMBER(object, "probes", totals->probes);
+	SET_NUMBER(object, "lost", totals->lost);
+	return object;
+}
+
+static void add_findings(json_t *whole, const struct report_set *set)
+{
+	json_t *findings = json_array(), *lines = json_array();
+
+	vec_each (entry, &set->findings) {
+		json_t *finding = finding_json(entry);
+
+		if (set->reports.count > 1)
+			SET_NUMBER(finding, "recordings", entry->reports);
+		json_array_append_new(findings, finding);
 	}
-	vec_sort(&ranked, by_stake);
-	vec_each (line, &ranked)
-		json_array_append_new(lines, line_json(report, line->line, line->finding));
-	vec_each (thread, &report->threads)
-		if (thread->weight > 0 || report->findings.count)
-			json_array_append_new(
-				threads,
-				json_pack("{sI sI so sf}", "tid", (json_int_t)thread->key, "pid",
-					  (json_int_t)thread->pid, "comm", json_text(thread->name),
-					  "share", report_share(report, thread->weight)));
-	json_t *whole = json_pack("{si so so so so so}", "schema", JSON_SCHEMA, "summary",
-				  summary_json(&report->summary), "findings", findings, "lines",
-				  lines, "threads", threads, "events", events_json(report));
+	vec_each (line, &set->lines) {
+		const struct report *report = set->findings.items[line->finding].report;
 
-	if (report->options->wants_traffic) {
-		SET(whole, "memory", memory_json(report));
-		SET(whole, "numa", numa_json(report));
+		json_array_append_new(lines, line_json(report, line->line, line->finding));
+	}
+	SET(whole, "findings", findings);
+	SET(whole, "lines", lines);
+}
+
+json_t *report_set_json(const struct report_set *set)
+{
+	const struct report *first = set->reports.items;
+	json_t *whole = json_pack("{si}", "schema", JSON_SCHEMA);
+
+	if (set->reports.count > 1) {
+		json_t *recordings = json_array();
+
+		vec_each (report, &set->reports)
+			json_array_append_new(recordings, summary_json(report));
+		SET(whole, "summary", totals_json(set));
+		SET(whole, "recordings", recordings);
+		add_findings(whole, set);
+		return whole;
+	}
+	SET(whole, "summary", summary_json(first));
+	add_findings(whole, set);
+	SET(whole, "threads", threads_json(first));
+	SET(whole, "events", events_json(first));
+	if (first->has_traffic) {
+		SET(whole, "memory", memory_json(first));
+		SET(whole, "numa", numa_json(first));
 	}
 	return whole;
 }

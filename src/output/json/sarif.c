@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* SARIF 2.1.0. */
-#include "output/phrases.h"
-#include "output/report_set.h"
+#include "output/json/sarif.h"
+
+#include "output/words/fixes.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
+
 #include <ctype.h>
 
 enum {
@@ -36,37 +39,38 @@ static json_t *place_json(const struct report_access *access, size_t id)
 			 "region", "startLine", (json_int_t)access->where.line);
 }
 
-static json_t *result_json(const struct set_finding *entry, double threshold)
+static json_t *result_json(const struct set_finding *entry)
 {
 	const struct finding *finding = entry->finding;
 	const struct report_access *worst = NULL;
 	json_t *related = json_array();
-	AUTO_FREE char *share = share_phrase(entry->share),
-		       *text = format("%s, up to %s of %s: %s. Fix: %s",
-				      verdict_phrase(finding->verdict), share,
-				      report_unit(entry->report), finding->subject,
-				      finding->remedies.count ? finding->remedies.items->text
-							      : finding->hint);
+	AUTO_FREE char *share = share_phrase(entry->share);
+	AUTO_FREE char *advice = finding->fixes.count
+					 ? fix_text(entry->report, finding->fixes.items)
+					 : remark_text(&finding->hint);
+	AUTO_FREE char *text =
+		format("%s, up to %s of %s: %s. Fix: %s", verdict_phrase(finding->verdict), share,
+		       report_unit(entry->report), finding->subject, advice);
 
 	vec_each (access, &finding->lines.items->accesses) {
 		if (!*access->where.file || !access->where.line)
 			continue;
-		worst = !worst || access->stake > worst->stake ? access : worst;
+		if (!worst || access->stake > worst->stake)
+			worst = access;
 		if (json_array_size(related) < MAX_RELATED)
 			json_array_append_new(related,
 					      place_json(access, json_array_size(related) + 1));
 	}
 	return json_pack("{ss ss s{ss} so so s{ss ss} so*}", "ruleId",
 			 verdict_keyword(finding->verdict), "level",
-			 gate_rule_on(entry, threshold) == RULING_FAILS ? "error" : "note",
-			 "message", "text", text, "locations",
-			 worst ? json_pack("[o]", place_json(worst, 0)) : json_array(),
+			 entry->ruling == RULING_FAILS ? "error" : "note", "message", "text", text,
+			 "locations", worst ? json_pack("[o]", place_json(worst, 0)) : json_array(),
 			 "relatedLocations", related, "partialFingerprints", "finding/v1",
 			 finding->name, "finding/v2", finding->key, "suppressions",
 			 entry->accepted ? json_pack("[{ss}]", "kind", "external") : NULL);
 }
 
-json_t *report_set_sarif(const struct report_set *set, double threshold)
+json_t *report_set_sarif(const struct report_set *set)
 {
 	json_t *results = json_array();
 	json_t *rules = json_pack(
@@ -76,7 +80,7 @@ json_t *report_set_sarif(const struct report_set *set, double threshold)
 		"shortDescription", "text", "Contended data shares its cache line with other data");
 
 	vec_each (entry, &set->findings)
-		json_array_append_new(results, result_json(entry, threshold));
+		json_array_append_new(results, result_json(entry));
 	return json_pack("{ss s[{s{s{ss ss so}} s[{sb}] so}]}", "version", "2.1.0", "runs", "tool",
 			 "driver", "name", PACKAGE_NAME, "version", PACKAGE_VERSION, "rules", rules,
 			 "invocations", "executionSuccessful", set->conclusive, "results", results);

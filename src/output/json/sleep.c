@@ -1,44 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/sleep.h"
+#include "output/json/sleep.h"
+
+#include "output/json/report.h"
 #include "util/clock.h"
 
-static json_t *wakers_json(const struct thread_life *thread)
+static json_t *wakers_json(const struct thread_times *thread)
 {
-	AUTO_HASHMAP HASHMAP(struct {
-		u32 key;
-		u64 count;
-		u64 time;
-	}) sums = { 0 };
 	json_t *wakers = json_array();
 
-	vec_each (waker, &thread->wakers) {
-		hashmap_get(&sums, waker->key.tid)->count += waker->count;
-		hashmap_get(&sums, waker->key.tid)->time += waker->time;
-	}
-	vec_each (sum, &sums)
+	vec_each (sum, &thread->wakers)
 		json_array_append_new(wakers, json_pack("{sI sI sI}", "tid", (json_int_t)sum->key,
 							"wakeups", (json_int_t)sum->count, "ns",
 							(json_int_t)sum->time));
 	return wakers;
 }
 
-static json_t *thread_json(const struct sleep_report *report, struct thread_life *thread)
+static json_t *thread_json(const struct sleep_report *report, const struct thread_times *thread)
 {
 	static const char *const keys[STATE_COUNT] = { "run_ns", "sleep_ns", "blocked_ns",
 						       "wait_ns" };
-	json_t *object = json_pack("{ss sI sI}", "comm", thread->name, "tid",
-				   (json_int_t)thread->key, "pid", (json_int_t)thread->pid);
+	json_t *object =
+		json_pack("{ss sI sI}", "comm", thread_name(&report->all_threads, thread->tid),
+			  "tid", (json_int_t)thread->tid, "pid", (json_int_t)thread->pid);
 
 	for (int state = 0; state < STATE_COUNT; state++)
 		SET_NUMBER(object, keys[state], thread->time[state]);
-	SET_NUMBER(object, "lifetime_ns", lifetime(thread));
+	SET_NUMBER(object, "lifetime_ns", thread->lifetime);
 	SET_NUMBER(object, "switches", thread->switches);
 	SET_NUMBER(object, "preemptions", thread->preemptions);
 	if (report->has_delays) {
 		SET_NUMBER(object, "migrations", thread->migrations);
 		SET_NUMBER(object, "node_migrations", thread->node_migrations);
-		SET_NUMBER(object, "mean_delay_ns", thread->delay_time / MAX(thread->delays, 1));
-		SET_NUMBER(object, "p99_delay_ns", delay_percentile(thread, 0.99));
+		SET_NUMBER(object, "mean_delay_ns", thread->mean_delay);
+		SET_NUMBER(object, "p99_delay_ns", thread->p99_delay);
 		SET_NUMBER(object, "max_delay_ns", thread->worst_delay);
 	}
 	SET(object, "wakers", wakers_json(thread));
@@ -61,20 +55,16 @@ static json_t *sleep_json(const struct sleep *sleep)
 			 threads);
 }
 
-json_t *sleep_report_json(struct sleep_report *report)
+json_t *sleep_report_json(const struct sleep_report *report)
 {
-	json_t *threads = json_array(), *sleeps = json_array(), *notes = json_array();
+	json_t *threads = json_array(), *sleeps = json_array();
 
-	vec_each (thread, &report->states.threads)
-		if (thread->shown)
-			json_array_append_new(threads, thread_json(report, thread));
+	vec_each (thread, &report->threads)
+		json_array_append_new(threads, thread_json(report, thread));
 	vec_each (sleep, &report->sleeps)
-		if (sleep->time > 0)
-			json_array_append_new(sleeps, sleep_json(sleep));
-	vec_each (note, &report->notes)
-		json_array_append_new(notes, json_string(*note));
+		json_array_append_new(sleeps, sleep_json(sleep));
 	return json_pack("{si ss ss sI so so so}", "schema", JSON_SCHEMA, "command",
 			 report->command, "source", report->source, "duration_ns",
-			 (json_int_t)(report->states.last_time - report->states.first_time),
-			 "notes", notes, "threads", threads, "sleeps", sleeps);
+			 (json_int_t)report->duration, "notes", notes_json(&report->notes),
+			 "threads", threads, "sleeps", sleeps);
 }

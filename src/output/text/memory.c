@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/text/memory.h"
 
-#include "output/phrases.h"
+#include "output/words/phrases.h"
 
 #include <inttypes.h>
 
@@ -129,7 +129,7 @@ void print_memory(const struct terminal *terminal, const struct report *report, 
 
 static void print_matrix(const struct terminal *terminal, const struct report *report, size_t first)
 {
-	const u32_vec *nodes = &report->profile.nodes.ids;
+	const u32_vec *nodes = &report->numa.nodes;
 	size_t end = MIN(first + NODES_PER_TABLE, nodes->count);
 	CLEANUP(pool_free) struct pool strings = { 0 };
 	AUTO_VEC string_vec titles = { 0 };
@@ -146,7 +146,7 @@ static void print_matrix(const struct terminal *terminal, const struct report *r
 		grid_cell(grid, "node %u", *from);
 		for (size_t to = first; to <= end; to++)
 			grid_cell(grid, "%" PRIu64,
-				  node_samples(report, (int)*from,
+				  numa_samples(&report->numa, (int)*from,
 					       to < end ? (int)nodes->items[to] : UNKNOWN_NODE));
 	}
 	grid_print(grid, INDENT);
@@ -158,11 +158,11 @@ void print_numa(const struct terminal *terminal, const struct report *report, bo
 
 	print_title(terminal,
 		    "Sampled accesses, by the node of the CPU (rows) and of the memory (columns)");
-	for (size_t first = 0; first < report->profile.nodes.ids.count; first += NODES_PER_TABLE)
+	for (size_t first = 0; first < report->numa.nodes.count; first += NODES_PER_TABLE)
 		print_matrix(terminal, report, first);
 	if (!rows->count) {
 		terminal_paragraph(terminal, INDENT, STYLE_PLAIN,
-				   report->profile.nodes.only_one
+				   report->numa.has_one_node
 					   ? "The machine has one node, so no access was remote."
 					   : "No sampled access is known to be remote.");
 		return;

@@ -2,8 +2,8 @@
 /* The tables of `report --stats`, `--memory` and `--numa`, and of further events. */
 #pragma once
 
-#include "analyze/report.h"
 #include "output/text/terminal.h"
+#include "report/report.h"
 
 void print_levels(const struct terminal *terminal, const struct report *report);
 /* `brief` limits each table to its first rows. */

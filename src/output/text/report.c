@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/text/report.h"
 
-#include "output/phrases.h"
+#include "output/words/fixes.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -85,7 +88,7 @@ static void print_line_facts(const struct terminal *terminal, const struct repor
 				   counts->samples[LOAD_REMOTE_HITM], counts_peer(counts),
 				   counts->samples[LOAD_FILL_BUFFER], counts_stores(counts),
 				   counts->samples[STORE_MISS]);
-	if (with_nodes || report->profile.nodes.ids.count > 1)
+	if (with_nodes || report->numa.nodes.count > 1)
 		terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "used from node%s %s%s%s",
 				   plural(line->nodes.count), *nodes ? nodes : "unknown",
 				   with_nodes ? ", CPUs " : "", with_nodes ? cpus : "");
@@ -160,19 +163,24 @@ static void print_verdict(const struct terminal *terminal, const struct report *
 			  const struct finding *finding)
 {
 	AUTO_FREE char *rivals = thread_pairs_phrase(report, finding),
-		       *strip = timeline_strip(report, finding);
+		       *strip = timeline_strip(finding);
 
 	fputc('\n', terminal->out);
 	if (*rivals)
 		terminal_labelled(terminal, INDENT, "Who: ", "%s", rivals);
 	terminal_labelled(terminal, INDENT, "When:", "|%s| %.2f to %.2f s", strip,
 			  seconds(finding->first), seconds(finding->last));
-	vec_each (remedy, &finding->remedies)
-		terminal_labelled(terminal, INDENT,
-				  remedy == finding->remedies.items ? "Fix: " : "     ", "%s",
-				  remedy->text);
-	if (*finding->hint)
-		terminal_labelled(terminal, INDENT, "Hint:", "%s", finding->hint);
+	vec_each (fix, &finding->fixes) {
+		AUTO_FREE char *text = fix_text(report, fix);
+
+		terminal_labelled(terminal, INDENT, fix == finding->fixes.items ? "Fix: " : "     ",
+				  "%s", text);
+	}
+
+	AUTO_FREE char *hint = remark_text(&finding->hint);
+
+	if (*hint)
+		terminal_labelled(terminal, INDENT, "Hint:", "%s", hint);
 }
 
 static char *line_phrase(const struct report_line *line)
@@ -243,6 +251,7 @@ void print_hot_lines(const struct terminal *terminal, const struct report *repor
 		     const struct text_options *options)
 {
 	const struct summary *summary = &report->summary;
+	AUTO_FREE char *conclusion = conclusion_text(report);
 	size_t shown = options->everything ? report->findings.count
 					   : MIN(report->findings.count, BRIEF_FINDINGS);
 
@@ -251,19 +260,48 @@ void print_hot_lines(const struct terminal *terminal, const struct report *repor
 	if (shown < report->findings.count)
 		fprintf(terminal->out, "\nand %zu smaller finding%s (--show-all)\n",
 			report->findings.count - shown, plural(report->findings.count - shown));
-	if (*summary->conclusion) {
+	if (*conclusion) {
 		fputc('\n', terminal->out);
 		terminal_paragraph(terminal, 0,
 				   summary->status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING,
-				   "%s", summary->conclusion);
+				   "%s", conclusion);
 	}
 }
 
-void print_notes(const struct terminal *terminal, const struct report *report)
+void print_notes(const struct terminal *terminal, const remark_vec *notes)
 {
-	vec_each (note, &report->summary.notes) {
+	vec_each (note, notes) {
+		AUTO_FREE char *text = remark_text(note);
+
 		fputc('\n', terminal->out);
-		terminal_paragraph(terminal, 0, STYLE_PLAIN, "Note: %s", *note);
+		terminal_paragraph(terminal, 0, STYLE_PLAIN, "Note: %s", text);
+	}
+}
+
+void print_report_set(const struct terminal *terminal, const struct report_set *set,
+		      const struct text_options *options)
+{
+	vec_each (report, &set->reports) {
+		AUTO_FREE char *headline = headline_phrase(report),
+			       *conclusion = conclusion_text(report);
+
+		terminal_paragraph(terminal, 0, STYLE_PLAIN, "%s, %s", report->summary.host,
+				   headline);
+		if (*conclusion)
+			terminal_paragraph(terminal, 4, STYLE_PLAIN, "%s", conclusion);
+		print_notes(terminal, &report->summary.notes);
+	}
+	vec_each (entry, &set->findings) {
+		AUTO_FREE char *share = share_phrase(entry->share);
+		struct text_options numbered = *options;
+
+		numbered.number = entry - set->findings.items + 1;
+		terminal_styled(
+			terminal, STYLE_BOLD,
+			"\nIn %u of %zu recordings, up to %s of their %s. At its worst, on %s:",
+			entry->reports, set->reports.count, share, report_unit(entry->report),
+			entry->report->summary.host);
+		print_finding(terminal, entry->report, entry->finding, &numbered);
 	}
 }
 

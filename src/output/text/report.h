@@ -2,8 +2,8 @@
 /* A report as text. */
 #pragma once
 
-#include "analyze/report.h"
 #include "output/text/terminal.h"
+#include "report/report_set.h"
 
 struct text_options {
 	bool everything; /* every finding, line and access, not just the first few */
@@ -18,4 +18,6 @@ void print_finding(const struct terminal *terminal, const struct report *report,
 /* The findings, or what their absence means. */
 void print_hot_lines(const struct terminal *terminal, const struct report *report,
 		     const struct text_options *options);
-void print_notes(const struct terminal *terminal, const struct report *report);
+void print_notes(const struct terminal *terminal, const remark_vec *notes);
+void print_report_set(const struct terminal *terminal, const struct report_set *set,
+		      const struct text_options *options);

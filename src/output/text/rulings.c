@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/text/rulings.h"
 
-#include "analyze/compare/gate.h"
-#include "output/phrases.h"
+#include "output/words/phrases.h"
 
-void print_rulings(const struct terminal *terminal, const struct report_set *set, double threshold)
+void print_rulings(const struct terminal *terminal, const struct report_set *set)
 {
 	static const char *const words[] = {
 		[RULING_FAILS] = "FAILED",
@@ -16,7 +15,7 @@ void print_rulings(const struct terminal *terminal, const struct report_set *set
 	if (set->findings.count)
 		fputc('\n', terminal->out);
 	vec_each (entry, &set->findings) {
-		enum ruling ruling = gate_rule_on(entry, threshold);
+		enum ruling ruling = entry->ruling;
 		AUTO_FREE char *title = finding_title(entry->finding);
 
 		terminal_styled(terminal, ruling == RULING_FAILS ? STYLE_BAD : STYLE_GOOD, "%s",

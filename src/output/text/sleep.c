@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/sleep.h"
-#include "output/phrases.h"
+#include "output/text/sleep.h"
+
+#include "output/text/report.h"
+#include "output/words/phrases.h"
 #include "util/clock.h"
 #include <inttypes.h>
 
@@ -17,20 +19,24 @@ static double milliseconds(u64 time)
 	return (double)time / MILLISECOND;
 }
 
+static char *sleeper_label(const struct sleep_report *report, u32 tid)
+{
+	return tid ? thread_label(&report->all_threads, tid) : format("an interrupt");
+}
+
 static int by_activity(const void *a, const void *b)
 {
-	const struct thread_life *x = *(struct thread_life *const *)a,
-				 *y = *(struct thread_life *const *)b;
+	const struct thread_times *x = a, *y = b;
+	u64 x_time = x->time[STATE_RUNNING] + x->time[STATE_WAITING];
+	u64 y_time = y->time[STATE_RUNNING] + y->time[STATE_WAITING];
 
-	return COMPARE(y->time[STATE_RUNNING] + y->time[STATE_WAITING],
-		       x->time[STATE_RUNNING] + x->time[STATE_WAITING])
-		       ?: COMPARE(x->key, y->key);
+	return COMPARE(y_time, x_time) ?: COMPARE(x->tid, y->tid);
 }
 
 static void thread_row(struct grid *grid, const struct sleep_report *report,
-		       struct thread_life *thread)
+		       const struct thread_times *thread)
 {
-	AUTO_FREE char *label = sleeper_label(report, thread->key);
+	AUTO_FREE char *label = thread_label(&report->all_threads, thread->tid);
 
 	grid_cell(grid, "%s", label);
 	for (int state = 0; state < STATE_COUNT; state++)
@@ -42,36 +48,35 @@ static void thread_row(struct grid *grid, const struct sleep_report *report,
 	else
 		grid_cell(grid, "-");
 	if (thread->delays)
-		grid_cell(grid, "%.2f/%.2f/%.2f", milliseconds(thread->delay_time / thread->delays),
-			  milliseconds(delay_percentile(thread, 0.99)),
-			  milliseconds(thread->worst_delay));
+		grid_cell(grid, "%.2f/%.2f/%.2f", milliseconds(thread->mean_delay),
+			  milliseconds(thread->p99_delay), milliseconds(thread->worst_delay));
 	else
 		grid_cell(grid, "-");
 }
 
-static void print_threads(const struct terminal *terminal, struct sleep_report *report,
+static void print_threads(const struct terminal *terminal, const struct sleep_report *report,
 			  bool everything)
 {
-	AUTO_VEC VEC(struct thread_life *) threads = { 0 };
+	AUTO_VEC VEC(struct thread_times) threads = { 0 };
 	struct grid *grid = GRID(terminal, "thread", ">running", ">asleep", ">blocked", ">waiting",
 				 ">switch/pre", ">moves", ">delay");
 
-	vec_each (thread, &report->states.threads)
-		if (thread->shown)
-			vec_push(&threads, thread);
+	vec_append(&threads, report->threads.items, report->threads.count);
+
 	size_t shown = everything ? threads.count : MIN(threads.count, BRIEF_THREADS);
 
 	if (shown < threads.count)
 		vec_sort(&threads, by_activity);
 	for (size_t i = 0; i < shown; i++)
-		thread_row(grid, report, threads.items[i]);
+		thread_row(grid, report, &threads.items[i]);
 	grid_print(grid, 0);
 	if (shown < threads.count)
 		fprintf(terminal->out, "and %zu less active threads (--show-all)\n",
 			threads.count - shown);
-	terminal_paragraph(
-		terminal, 0, STYLE_DIM,
-		"Times in ms. Blocked: on I/O. Waiting: for a CPU. Switch/pre: all switches, and preemptions. Moves: between CPUs/nodes. Delay: mean/p99/worst.");
+	terminal_paragraph(terminal, 0, STYLE_DIM,
+			   "Times in ms. Blocked: on I/O. Waiting: for a CPU. "
+			   "Switch/pre: all switches, and preemptions. "
+			   "Moves: between CPUs/nodes. Delay: mean/p99/worst.");
 }
 
 static void print_sleepers(const struct terminal *terminal, const struct sleep_report *report,
@@ -80,19 +85,11 @@ static void print_sleepers(const struct terminal *terminal, const struct sleep_r
 	CLEANUP(pool_free) struct pool strings = { 0 };
 	AUTO_VEC string_vec sleepers = { 0 }, wakers = { 0 };
 
-	vec_each (sleeper, &sleep->threads) {
-		const struct thread_life *thread =
-			hashmap_find(&report->states.threads, sleeper->key);
-
+	vec_each (sleeper, &sleep->threads)
 		vec_push(&sleepers, pool_take(&strings, sleeper_label(report, sleeper->key)));
-		vec_each (waker, &thread->wakers)
-			if (hashmap_find(&sleep->sites, waker->key.site) &&
-			    (double)waker->time >= sleeper->time / 10 &&
-			    wakers.count <= BRIEF_THREADS)
-				string_vec_add(
-					&wakers,
-					pool_take(&strings, sleeper_label(report, waker->key.tid)));
-	}
+	vec_each (waker, &sleep->main_wakers)
+		vec_push(&wakers, pool_take(&strings, sleeper_label(report, *waker)));
+
 	AUTO_FREE char *who = text_join(&sleepers, ", ", " and ", BRIEF_SLEEPERS),
 		       *by = text_join(&wakers, ", ", " and ", BRIEF_SLEEPERS);
 
@@ -101,10 +98,10 @@ static void print_sleepers(const struct terminal *terminal, const struct sleep_r
 }
 
 static void print_sleep(const struct terminal *terminal, const struct sleep_report *report,
-			const struct sleep *sleep, double total, bool everything)
+			const struct sleep *sleep, bool everything)
 {
 	AUTO_FREE char *time = duration_phrase(whole_time(sleep->time)),
-		       *share = share_phrase(sleep->time / total);
+		       *share = share_phrase(sleep->time / report->sleep_time);
 	size_t first = 0, end = sleep->frames.count;
 
 	terminal_styled(terminal, STYLE_BOLD, "\n#%-2td %s   %s of sleep",
@@ -116,13 +113,16 @@ static void print_sleep(const struct terminal *terminal, const struct sleep_repo
 	/* Of the library's frames, only the one that the program called says anything. */
 	while (!everything && first + 1 < end && sleep->frames.items[first + 1].in_library)
 		first++;
-	first = first + 1 < end ? first : 0;
+	if (first + 1 >= end)
+		first = 0;
+
 	size_t own = end;
 
 	while (own && sleep->frames.items[own - 1].in_library)
 		own--;
-	end = own && !everything ? own : end;
-	for (size_t i = first; i < (everything ? end : MIN(end, first + BRIEF_FRAMES)); i++) {
+	if (!everything)
+		end = MIN(own ?: end, first + BRIEF_FRAMES);
+	for (size_t i = first; i < end; i++) {
 		const struct sleep_frame *frame = &sleep->frames.items[i];
 		AUTO_FREE char *function = short_name(frame->function);
 
@@ -134,28 +134,23 @@ static void print_sleep(const struct terminal *terminal, const struct sleep_repo
 	}
 }
 
-void print_sleep_report(const struct terminal *terminal, struct sleep_report *report,
+void print_sleep_report(const struct terminal *terminal, const struct sleep_report *report,
 			bool everything)
 {
-	double total = 0;
-
-	terminal_paragraph(
-		terminal, 0, STYLE_PLAIN, "%s: %zu thread%s over %.2f s (source: %s)",
-		report->command, report->states.threads.count, plural(report->states.threads.count),
-		seconds(report->states.last_time - report->states.first_time), report->source);
+	terminal_paragraph(terminal, 0, STYLE_PLAIN, "%s: %zu thread%s over %.2f s (source: %s)",
+			   report->command, report->all_threads.count,
+			   plural(report->all_threads.count), seconds(report->duration),
+			   report->source);
 	fputc('\n', terminal->out);
 	print_threads(terminal, report, everything);
-	vec_each (sleep, &report->sleeps)
-		total += sleep->time;
-	vec_each (sleep, &report->sleeps)
-		if (sleep->time > 0 && report->sleeps.count > 1 &&
-		    (everything ||
-		     (sleep < report->sleeps.items + BRIEF_SLEEPS && sleep->time >= total / 100)))
-			print_sleep(terminal, report, sleep, total, everything);
-	vec_each (note, &report->notes) {
-		fputc('\n', terminal->out);
-		terminal_paragraph(terminal, 0, STYLE_PLAIN, "Note: %s", *note);
+	vec_each (sleep, &report->sleeps) {
+		bool matters = sleep - report->sleeps.items < BRIEF_SLEEPS &&
+			       sleep->time >= report->sleep_time / 100;
+
+		if (report->has_stacks && (matters || everything))
+			print_sleep(terminal, report, sleep, everything);
 	}
+	print_notes(terminal, &report->notes);
 }
 
 /* Right-aligned, with the last digits after a point. A timeline has millions, and printf is slow.
@@ -182,7 +177,9 @@ static const char *cached_label(label_cache *labels, const struct sleep_report *
 {
 	__auto_type label = hashmap_get(labels, tid);
 
-	return label->text = label->text ?: sleeper_label(report, tid);
+	if (!label->text)
+		label->text = sleeper_label(report, tid);
+	return label->text;
 }
 
 void print_timeline(FILE *out, const struct sleep_report *report)
@@ -194,13 +191,10 @@ void print_timeline(FILE *out, const struct sleep_report *report)
 	AUTO_HASHMAP label_cache labels = { 0 };
 
 	fputs("    time (s)  cpu slept (ms) delay (ms)   ran (ms)  then       thread\n", out);
-	vec_each (stay, &report->states.stays) {
-		const struct thread_life *thread = hashmap_find(&report->states.threads, stay->tid);
+	vec_each (stay, &report->stays) {
 		char line[256], *at = line;
 
-		if (!thread->shown)
-			continue;
-		at = put_decimal(at, 12, 6, (stay->end - report->states.first_time) / MICROSECOND);
+		at = put_decimal(at, 12, 6, (stay->end - report->start) / MICROSECOND);
 		at = stay->cpu == UNKNOWN_CPU ? stpcpy(at, "    -")
 					      : put_decimal(at, 5, 0, stay->cpu);
 		at = put_decimal(at, 11, 3, stay->asleep / MICROSECOND);
@@ -229,10 +223,7 @@ void print_folded(FILE *out, const struct sleep_report *report)
 {
 	vec_each (sleep, &report->sleeps)
 		vec_each (sleeper, &sleep->threads) {
-			const struct thread_life *thread =
-				hashmap_find(&report->states.threads, sleeper->key);
-
-			print_folded_frame(out, thread ? thread->name : "thread");
+			print_folded_frame(out, thread_name(&report->all_threads, sleeper->key));
 			fputs(sleep->frames.count ? "" : ";[not seen]", out);
 			for (size_t i = sleep->frames.count; i--;) {
 				fputc(';', out);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/tui/browser.h"
-#include "output/phrases.h"
 #include "output/tui/pane.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
 #include <curses.h>
 
 enum view {
@@ -114,7 +115,7 @@ static int draw_list(const struct browser *browser)
 static void draw(struct browser *browser)
 {
 	static const char *const orders[] = { "cost", "name", "verdict" };
-	const struct report *report = browser->set->reports.items[0];
+	const struct report *report = browser->set->reports.items;
 	CLEANUP(pane_free) struct pane pane = { .width = MAX(COLS - 2, 0) };
 	AUTO_FREE char *headline = headline_phrase(report),
 		       *search = text_printable(browser->search);
@@ -129,10 +130,12 @@ static void draw(struct browser *browser)
 		pane_describe(&pane, browser->shown.items[browser->chosen], browser->line);
 	else
 		pane_paragraph(&pane, 0, STYLE_PLAIN,
-			       browser->set->findings.count ? "Nothing matches the search."
-							    : report->summary.conclusion);
+			       browser->set->findings.count
+				       ? "Nothing matches the search."
+				       : pool_take(&pane.strings, conclusion_text(report)));
 	vec_each (note, &report->summary.notes)
-		pane_paragraph(&pane, 0, STYLE_WARNING, *note);
+		pane_paragraph(&pane, 0, STYLE_WARNING,
+			       pool_take(&pane.strings, remark_text(note)));
 	browser->scrolled = browser->view == VIEW_LIST
 				    ? 0
 				    : MAX(MIN(browser->scrolled, (int)pane.rows - room), 0);

@@ -2,6 +2,6 @@
 /* The findings in a full-screen browser. */
 #pragma once
 
-#include "analyze/compare/report_set.h"
+#include "report/report_set.h"
 
 bool browse(const struct report_set *set, struct error *error);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/tui/pane.h"
-#include "output/excerpt.h"
-#include "output/phrases.h"
+#include "output/words/fixes.h"
+#include "output/words/phrases.h"
+#include "output/words/remarks.h"
 #include "util/clock.h"
 #include <inttypes.h>
 
@@ -80,24 +81,24 @@ static void describe_bytes(struct pane *pane, const struct report *report,
 	}
 }
 
-static void describe_source(struct pane *pane, const struct report *report,
-			    const struct report_line *line)
+static void describe_source(struct pane *pane, const struct report_line *line)
 {
-	CLEANUP(excerpts_free) struct excerpts excerpts = excerpts_of(report, line);
+	const struct excerpts excerpts = line->excerpts;
 
 	vec_each (excerpt, &excerpts.all) {
-		heading(pane, PHRASE(location_phrase(excerpt->where)));
+		heading(pane, PHRASE(location_phrase(&excerpt->where)));
 		vec_each (source, &excerpt->lines) {
-			put(pane, source->marked ? STYLE_WARNING : STYLE_DIM,
-			    TEXT("%c%5u  ", source->marked ? '>' : ' ', source->number));
-			put(pane, source->marked ? STYLE_BOLD : STYLE_PLAIN,
+			put(pane, source->number == excerpt->where.line ? STYLE_WARNING : STYLE_DIM,
+			    TEXT("%c%5u  ", source->number == excerpt->where.line ? '>' : ' ',
+				 source->number));
+			put(pane, source->number == excerpt->where.line ? STYLE_BOLD : STYLE_PLAIN,
 			    TEXT("%s", source->text));
 			end_row(pane);
 		}
 	}
-	if (excerpts.omission) {
+	if (excerpts.omitted_file) {
 		end_row(pane);
-		pane_paragraph(pane, 0, STYLE_DIM, TEXT("%s", excerpts.omission));
+		pane_paragraph(pane, 0, STYLE_DIM, PHRASE(omission_text(&excerpts)));
 	}
 }
 
@@ -117,22 +118,23 @@ void pane_describe(struct pane *pane, const struct set_finding *entry, size_t nu
 			   finding->lines.count));
 	describe_bytes(pane, report, line);
 	end_row(pane);
-	vec_each (remedy, &finding->remedies)
-		labelled(pane, "Fix:", remedy->text);
-	if (*finding->hint)
-		labelled(pane, "Hint:", finding->hint);
+	vec_each (fix, &finding->fixes)
+		labelled(pane, "Fix:", PHRASE(fix_text(report, fix)));
+	if (finding->hint.kind)
+		labelled(pane, "Hint:", PHRASE(remark_text(&finding->hint)));
 	labelled(pane, "When:",
-		 TEXT("|%s| %.2f to %.2f s", PHRASE(timeline_strip(report, finding)),
+		 TEXT("|%s| %.2f to %.2f s", PHRASE(timeline_strip(finding)),
 		      seconds(finding->first), seconds(finding->last)));
 	for (size_t i = 0; i < MIN(finding->pairs.count, MAX_PAIRS); i++) {
 		const struct thread_pair *pair = &finding->pairs.items[i];
 
 		labelled(pane, i ? "" : "Who:",
 			 TEXT("%s and %s: %" PRIu64 " transfers seen",
-			      PHRASE(thread_phrase(report, pair->key.first)),
-			      PHRASE(thread_phrase(report, pair->key.second)), pair->transfers));
+			      PHRASE(thread_label(&report->threads, pair->key.first)),
+			      PHRASE(thread_label(&report->threads, pair->key.second)),
+			      pair->transfers));
 	}
-	describe_source(pane, report, line);
+	describe_source(pane, line);
 }
 
 void pane_help(struct pane *pane)

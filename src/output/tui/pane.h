@@ -2,8 +2,8 @@
 /* The text of the browser's panes: lines of styled pieces, wrapped to a width. */
 #pragma once
 
-#include "analyze/compare/report_set.h"
 #include "output/text/terminal.h"
+#include "report/report_set.h"
 
 struct piece {
 	u32 row, column;

@@ -12,7 +12,6 @@ struct memory_counts {
 static inline void counts_add_sample(struct memory_counts *counts, const struct sample *sample,
 				     enum memory_class class)
 {
-
 	counts->samples[class]++;
 	counts->latency[class] += sample->latency;
 	counts->locked += !!class & !!(sample->kind & ACCESS_ATOMIC);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/phrases.h"
+#include "output/words/phrases.h"
 
-#include "util/text.h"
+#include "util/clock.h"
 
 #include <inttypes.h>
 
@@ -9,33 +9,63 @@ enum {
 	LISTED_PAIRS = 3
 };
 
+static const struct {
+	const char *phrase, *keyword;
+} verdicts[] = {
+	[VERDICT_FALSE_SHARING] = { "false sharing", "false-sharing" },
+	[VERDICT_TRUE_SHARING] = { "true sharing", "true-sharing" },
+	[VERDICT_MIXED] = { "mixed", "mixed" },
+};
+
 const char *verdict_phrase(enum verdict verdict)
 {
-	return verdict == VERDICT_FALSE_SHARING	 ? "false sharing"
-	       : verdict == VERDICT_TRUE_SHARING ? "true sharing"
-						 : "mixed";
+	return verdicts[verdict].phrase;
 }
 
 const char *verdict_keyword(enum verdict verdict)
 {
-	return verdict == VERDICT_FALSE_SHARING	 ? "false-sharing"
-	       : verdict == VERDICT_TRUE_SHARING ? "true-sharing"
-						 : "mixed";
+	return verdicts[verdict].keyword;
 }
 
 const char *status_keyword(enum status status)
 {
-	return (const char *[]){ "contended", "clean", "inconclusive" }[status];
+	static const char *const keywords[] = { "contended", "clean", "inconclusive" };
+
+	return keywords[status];
 }
 
 const char *kind_keyword(u8 kind)
 {
-	return kind & ACCESS_ATOMIC ? "atomic" : kind & ACCESS_WRITE ? "write" : "read";
+	if (kind & ACCESS_ATOMIC)
+		return "atomic";
+	return kind & ACCESS_WRITE ? "write" : "read";
 }
 
 const char *evidence_keyword(enum evidence evidence)
 {
-	return (const char *[]){ "none", "watchpoints", "samples", "stride", "hardware" }[evidence];
+	static const char *const keywords[] = { "none", "watchpoints", "samples", "stride",
+						"hardware" };
+
+	return keywords[evidence];
+}
+
+const char *outcome_keyword(enum outcome outcome)
+{
+	static const char *const keywords[OUTCOME_COUNT] = {
+		[OUTCOME_NEW] = "new",
+		[OUTCOME_CHANGED] = "changed",
+		[OUTCOME_UNCHANGED] = "unchanged",
+		[OUTCOME_REMAINS] = "remains",
+		[OUTCOME_UNKNOWN] = "unknown",
+		[OUTCOME_FIXED] = "fixed",
+	};
+
+	return keywords[outcome];
+}
+
+const char *report_unit(const struct report *report)
+{
+	return report->summary.by_latency ? "sampled latency" : "CPU time";
 }
 
 static const char *const class_words[MEMORY_CLASSES][2] = {
@@ -68,19 +98,12 @@ const char *class_keyword(enum memory_class class)
 	return class_words[class][1];
 }
 
-u64 node_samples(const struct report *report, int from, int to)
-{
-	const struct node_traffic *cell = hashmap_find(&report->traffic.matrix, { from, to });
-
-	return cell ? cell->samples : 0;
-}
-
 char *first_touch_phrase(const struct report *report, const struct first_touch *touch)
 {
 	if (!touch->tid)
 		return format("%s", "");
 
-	AUTO_FREE char *thread = thread_phrase(report, touch->tid),
+	AUTO_FREE char *thread = thread_label(&report->threads, touch->tid),
 		       *where = location_phrase(&touch->where);
 
 	return format("%s in %s", thread, where);
@@ -119,60 +142,63 @@ char *duration_phrase(u64 nanoseconds)
 	return format("%.1f us", 1e6 * seconds(nanoseconds));
 }
 
-static const char *thread_name(const struct report *report, u32 tid)
-{
-	const struct report_thread *thread = hashmap_find(&report->threads, tid);
-
-	return thread && *thread->name ? thread->name : "thread";
-}
-
-char *thread_phrase(const struct report *report, u32 tid)
-{
-	return format("%s-%u", thread_name(report, tid), tid);
-}
-
 char *threads_phrase(const struct report *report, const u32_vec *tids)
 {
 	const u32 *tid = tids->items;
 
 	if (tids->count == 1)
-		return report->summary.threads_have_names ? thread_phrase(report, tid[0])
+		return report->summary.threads_have_names ? thread_label(&report->threads, tid[0])
 							  : format("%u", tid[0]);
 	if (tids->count == 2)
 		return format("%u,%u", tid[0], tid[1]);
 	return tids->count ? format("%zu threads", tids->count) : format("unknown");
 }
 
+static char *place_phrase(const struct location *where)
+{
+	const char *module =
+		is_generated_code(where) ? "generated code" : path_basename(where->module);
+
+	if (*where->file)
+		return format("%s:%u", path_basename(where->file), where->line);
+	if (*where->function)
+		return format("(%s)", module);
+	return format("%s+%#" PRIx64, module, where->offset);
+}
+
 char *location_phrase(const struct location *where)
 {
 	AUTO_FREE char *function = short_name(where->function), *via = short_name(where->via);
-	const char *module =
-		is_generated_code(where) ? "generated code" : path_basename(where->module);
-	AUTO_FREE char *place = *where->file
-					? format("%s:%u", path_basename(where->file), where->line)
-				: *function ? format("(%s)", module)
-					    : format("%s+%#" PRIx64, module, where->offset);
+	AUTO_FREE char *place = place_phrase(where);
 
 	return format("%s%s%s%s%s", function, *function ? " " : "", place, *via ? " via " : "",
 		      via);
 }
 
+static char *activity_phrase(const struct summary *summary)
+{
+	if (summary->parallel_time)
+		return format("%u threads ran in parallel for %.2f s", summary->active_threads,
+			      seconds(summary->parallel_time));
+	return format("%u busy thread%s in %.2f s", summary->active_threads,
+		      plural(summary->active_threads), seconds(summary->duration));
+}
+
+static const char *sampler_phrase(const struct summary *summary)
+{
+	if (summary->by_latency)
+		return "hardware";
+	return equal(summary->backend, "perf.data") ? "other events" : "timer";
+}
+
 char *headline_phrase(const struct report *report)
 {
 	const struct summary *summary = &report->summary;
-	AUTO_FREE char *threads =
-		summary->parallel_time
-			? format("%u threads ran in parallel for %.2f s", summary->active_threads,
-				 seconds(summary->parallel_time))
-			: format("%u busy thread%s in %.2f s", summary->active_threads,
-				 plural(summary->active_threads), seconds(summary->duration));
+	AUTO_FREE char *activity = activity_phrase(summary);
 
 	return format("%s%s%s; %" PRIu64 " sample%s (%s%s)", summary->command,
-		      *summary->command ? ": " : "", threads, summary->samples,
-		      plural(summary->samples),
-		      summary->by_latency		     ? "hardware"
-		      : equal(summary->backend, "perf.data") ? "other events"
-							     : "timer",
+		      *summary->command ? ": " : "", activity, summary->samples,
+		      plural(summary->samples), sampler_phrase(summary),
 		      summary->probes ? " + watchpoints" : "");
 }
 
@@ -189,37 +215,25 @@ char *thread_pairs_phrase(const struct report *report, const struct finding *fin
 	CLEANUP(pool_free) struct pool strings = { 0 };
 
 	vec_each (pair, &finding->pairs) {
-		AUTO_FREE char *first = thread_phrase(report, pair->key.first),
-			       *second = thread_phrase(report, pair->key.second);
+		AUTO_FREE char *first = thread_label(&report->threads, pair->key.first),
+			       *second = thread_label(&report->threads, pair->key.second);
 
 		vec_push(&pairs, pool_format(&strings, "%s against %s", first, second));
 	}
 	return text_join(&pairs, ", ", ", ", LISTED_PAIRS);
 }
 
-double timeline_level(const struct report *report, const struct finding *finding, size_t slot)
+char *timeline_strip(const struct finding *finding)
 {
-	double total = report->profile.slot_weights[slot];
-
-	return total > 0 ? MIN(finding->timeline[slot] / total, 1) : 0;
-}
-
-char *timeline_strip(const struct report *report, const struct finding *finding)
-{
-	static const char shades[] = " .:=#";
-	char *strip = allocate(TIME_SLOTS + 1, 1);
-	double peak = 0, level = 0;
+	static const char shades[] = ".:=#";
+	char *strip = memset(allocate(TIME_SLOTS + 1, 1), ' ', TIME_SLOTS);
+	double peak = 0;
 
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		peak = MAX(peak, timeline_level(report, finding, slot));
-	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
-		u64 elapsed = report->summary.duration / TIME_SLOTS * slot;
-		bool between_samples = report->profile.slot_weights[slot] <= 0 &&
-				       elapsed < finding->last && report->summary.duration < SECOND;
-
-		level = between_samples ? level : timeline_level(report, finding, slot);
-		strip[slot] = shades[level > 0 ? 1 + (int)(level / peak * 3.49) : 0];
-	}
+		peak = MAX(peak, finding->trend[slot]);
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+		if (finding->trend[slot] > 0)
+			strip[slot] = shades[(int)(finding->trend[slot] / peak * 3.49)];
 	return strip;
 }
 

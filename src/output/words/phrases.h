@@ -2,18 +2,19 @@
 /* The words that every form of output uses for a report's values. The caller frees a `char *`. */
 #pragma once
 
-#include "analyze/report.h"
+#include "report/difference.h"
 
 const char *verdict_phrase(enum verdict verdict);
 const char *verdict_keyword(enum verdict verdict);
 const char *status_keyword(enum status status);
 const char *kind_keyword(u8 kind);
 const char *evidence_keyword(enum evidence evidence);
+const char *outcome_keyword(enum outcome outcome);
+/* "CPU time" or "sampled latency". */
+const char *report_unit(const struct report *report);
 
 const char *class_phrase(enum memory_class class);
 const char *class_keyword(enum memory_class class);
-/* The samples from CPUs of one node to memory of another. */
-u64 node_samples(const struct report *report, int from, int to);
 /* "main-4120 in setup app.c:30", or "". */
 char *first_touch_phrase(const struct report *report, const struct first_touch *touch);
 /* "0-3,8". */
@@ -23,8 +24,6 @@ char *list_phrase(const u32_vec *sorted);
 char *share_phrase(double share);
 /* "0.84 s", "12 ms". */
 char *duration_phrase(u64 nanoseconds);
-/* "worker-4121". */
-char *thread_phrase(const struct report *report, u32 tid);
 /* "worker-4121", "4121,4122" or "12 threads". */
 char *threads_phrase(const struct report *report, const u32_vec *tids);
 /* "visit app.c:12 via pthread_mutex_lock". */
@@ -36,9 +35,7 @@ char *headline_phrase(const struct report *report);
 char *finding_title(const struct finding *finding);
 /* "producer-4121 and consumer-4122". */
 char *thread_pairs_phrase(const struct report *report, const struct finding *finding);
-/* How much of the CPU time in one part of the run the finding took, from 0 to 1. */
-double timeline_level(const struct report *report, const struct finding *finding, size_t slot);
 /* One character for each part of the run: denser where the finding took more. */
-char *timeline_strip(const struct report *report, const struct finding *finding);
+char *timeline_strip(const struct finding *finding);
 /* One character for each byte of the line: the label of its access, or a dot. */
 char *byte_map(const struct report *report, const struct report_line *line);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A change to the program that would remove a finding, or lessen it. */
+#pragma once
+
+#include "report/location.h"
+
+enum fix_kind {
+	/* For false sharing. */
+	FIX_ALIGN_MEMBERS,    /* start a new line at each of `parts`, which are members of `type` */
+	FIX_PAD_ELEMENTS,     /* give each element of an array, a `type`, lines of its own */
+	FIX_SPLIT_IN_BLOCKS,  /* give each thread one range of an array */
+	FIX_ALIGN_OBJECTS,    /* align `type`, of which separate objects share a line */
+	FIX_ALLOCATE_ALIGNED, /* the same where only the allocator can do it */
+	FIX_ALIGN_VARIABLES,  /* align each of `parts` */
+	FIX_SEPARATE_BYTES,   /* nothing is known of `parts` but their offsets */
+
+	/* For true sharing of `parts`. */
+	FIX_LOCK_LESS_OFTEN,
+	FIX_COPY_PER_THREAD,
+	FIX_WRITE_LESS_OFTEN,
+
+	FIX_KINDS
+};
+
+/* Its strings are empty where nothing is known. */
+struct fix_type {
+	const char *name;
+	const char *file; /* where it is declared */
+	u32 line;
+	const char *first_member;
+	bool is_users_own; /* a struct that the user can edit; any other needs a wrapper */
+};
+
+/* A member, a variable, or some bytes of a line. Its strings are empty where nothing is known. */
+struct fix_part {
+	const char *name, *type_name;
+	const char *file; /* where a variable is declared */
+	u32 line;
+	u64 offset; /* in the struct for a member, and else in the cache line */
+	u64 size;
+	u64 new_offset; /* of a member, after the fix */
+};
+
+typedef VEC(struct fix_part) fix_part_vec;
+
+struct fix {
+	enum fix_kind kind;
+	enum language language; /* C if it is unknown */
+	u32 alignment;
+	struct fix_type type;
+	fix_part_vec parts;
+	u64 old_size, new_size;		    /* of what changes; the difference is the cost */
+	u64 old_array_size, new_array_size; /* 0 unless an array of known size grows */
+
+	bool needs_aligned_allocator; /* the data is on a heap that may ignore its alignment */
+	bool blocks_would_do;	      /* FIX_SPLIT_IN_BLOCKS is an alternative */
+	bool on_jvm;
+	bool has_site;
+	struct location site; /* that allocates the objects */
+
+	/* For true sharing on a mixed line: the data that padding would free, and its cost. */
+	bool padding_helps;
+	fix_part_vec bystanders;
+	double bystander_share;
+};
+
+void fix_free(struct fix *fix);

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/report.h"
+
+void report_free(struct report *report)
+{
+	vec_each (event, &report->events)
+		breakdown_free(&event->breakdown);
+	vec_each (finding, &report->findings)
+		finding_free(finding);
+	vec_free(&report->events);
+	vec_free(&report->findings);
+	vec_free(&report->summary.notes);
+	breakdown_free(&report->memory);
+	numa_free(&report->numa);
+	hashmap_free(&report->threads);
+	pool_free(&report->strings);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The finished result of analysing a recording for contention. It owns all that it points to, and
+ * may be moved by assignment. Every string in it is printable UTF-8.
+ */
+#pragma once
+
+#include "report/finding.h"
+#include "report/threads.h"
+#include "util/pool.h"
+
+struct report_event {
+	u32 id;
+	const char *name;
+	u64 samples;
+	bool is_memory;
+	struct breakdown breakdown;
+};
+
+enum status {
+	STATUS_CONTENDED,
+	STATUS_CLEAN,
+	STATUS_INCONCLUSIVE
+};
+
+struct summary {
+	enum status status;
+	bool conclusive;     /* what the report lacks was not there to be found */
+	struct remark doubt; /* why not */
+	remark_vec notes;
+	const char *command, *backend, *host, *arch;
+	u64 duration, parallel_time;
+	u64 user_time, system_time;
+	u64 samples;
+	struct memory_counts counts;
+	bool by_latency; /* shares are of sampled latency, not of CPU time */
+	u64 probes, lost, throttles;
+	u32 line_size, cpus, processes, active_threads;
+	bool threads_have_names; /* that tell them apart */
+	u32 filtered_out;	 /* findings */
+	bool has_exit_status;
+	int exit_status;	/* as from wait() */
+	double weight;		/* what stakes are shares of */
+	double detection_limit; /* the smallest share that would have shown */
+};
+
+struct report {
+	struct summary summary;
+	VEC(struct finding) findings; /* worst first */
+	thread_map threads;
+	VEC(struct report_event) events;
+	bool has_traffic; /* `memory` and the matrix of `numa` were asked for */
+	struct breakdown memory;
+	struct numa numa;
+	struct pool strings;
+};
+
+static inline double report_share(const struct report *report, double stake)
+{
+	return report->summary.weight > 0 ? stake / report->summary.weight : 0;
+}
+
+/* A zeroed report can be freed too. */
+void report_free(struct report *report);
