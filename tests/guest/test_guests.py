@@ -7,7 +7,7 @@ from guest import boot
 
 TWO_NODES = [word for node in (0, 1) for word in (
     "-object", f"memory-backend-ram,id=m{node},size=512M", "-numa", f"node,nodeid={node},cpus={node},memdev=m{node}")]
-RUNS = 4
+RUNS = 3
 PROFILE = f"RUNS={RUNS}" + """
 export RUN_MS=3000
 profile() {
@@ -50,8 +50,7 @@ class Guest(unittest.TestCase):
                 self.assertEqual([(each["verdict"], each["name"]) for each in report["findings"]], [("false-sharing", name)])
                 self.assertEqual(len({access["offset"] for access in report["lines"][0]["accesses"]}), 2)
                 found += 1
-        print("FOUND", series, found)
-        self.assertGreaterEqual(found, RUNS // 2, f"{series}: runs of {RUNS} that found it")
+        self.assertGreaterEqual(found, RUNS - 1, f"{series}: runs of {RUNS} that found it")
 
 
 class Arm64Verdicts(Guest):

@@ -24,8 +24,8 @@ struct grid {
 	struct libscols_line *row;
 	size_t columns, cells;
 	enum overflow overflow;
-	VEC(char *)
-		last_column; /* if we handle its overflow; after its title, if there are titles */
+	/* Only if we handle its overflow. It starts with its title, if there are titles. */
+	VEC(char *) last_column;
 };
 
 static const char *escape_code(enum style style)
