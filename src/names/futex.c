@@ -1,28 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "names/futex.h"
 
-#include "util/text.h"
-
-bool mapping_is_runtime(const struct mapping *mapping)
-{
-	const char *file = path_basename(mapping ? mapping->path : "");
-
-	return starts_with(file, "libc.so") || starts_with(file, "libc-") ||
-	       starts_with(file, "libpthread") || starts_with(file, "libstdc++") ||
-	       starts_with(file, "libc++") || starts_with(file, "ld-musl");
-}
-
-/* Whether the library function waits on what its first argument points to. */
-static bool takes_lock_first(const char *function)
-{
-	static const char *const parts[] = { "mutex",	"cond", "rwlock", "sem_",
-					     "barrier", "mtx_", "cnd_" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (strstr(function, parts[i]))
-			return true;
-	return false;
-}
+#include "symbols/libraries.h"
+#include "symbols/lock_names.h"
 
 struct datum futex_find(struct names *names, const struct futex_query *futex, const char **entered)
 {

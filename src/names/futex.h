@@ -14,5 +14,3 @@ struct futex_query {
 
 /* Also gives the function by which the program entered the runtime, or "". */
 struct datum futex_find(struct names *names, const struct futex_query *futex, const char **entered);
-/* Whether it is the C or C++ library. `mapping` may be NULL. */
-bool mapping_is_runtime(const struct mapping *mapping);

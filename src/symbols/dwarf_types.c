@@ -2,6 +2,8 @@
 #include "symbols/dwarf_types.h"
 #include "util/text.h"
 
+#include "symbols/libraries.h"
+#include "symbols/lock_names.h"
 #include "symbols/source.h"
 
 #include <dwarf.h>
@@ -70,48 +72,6 @@ static bool is_library_type(struct type_converter *self, Dwarf_Die *die, const s
 		       starts_with(row->name, "runtime") || starts_with(row->name, "internal/") ||
 		       starts_with(row->name, "[]");
 	return is_library_source(row->file);
-}
-
-static bool is_lock_name(const char *name)
-{
-	static const char *const names[] = {
-		"pthread_mutex_t",
-		"pthread_rwlock_t",
-		"pthread_spinlock_t",
-		"pthread_cond_t",
-		"pthread_barrier_t",
-		"sem_t",
-		"mtx_t",
-		"cnd_t",
-		"omp_lock_t",
-		"sync.Mutex",
-		"sync.RWMutex",
-		"sync.WaitGroup",
-		"runtime.mutex",
-		NULL,
-	};
-
-	return is_one_of(name, names);
-}
-
-static bool is_library_lock_name(const char *name)
-{
-	static const char *const names[] = {
-		"mutex",
-		"recursive_mutex",
-		"timed_mutex",
-		"shared_mutex",
-		"shared_timed_mutex",
-		"condition_variable",
-		"Mutex",
-		"RwLock",
-		"Condvar",
-		"RawMutex",
-		"RawRwLock",
-		NULL,
-	};
-
-	return is_one_of(name, names);
 }
 
 static u32 natural_alignment(u64 size)

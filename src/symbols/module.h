@@ -91,11 +91,6 @@ const struct symbol *module_thread_symbol(struct module *module, u64 offset);
 bool module_mentions_symbol(const struct module *module, const char *name);
 const struct symbol *module_symbol_named(struct module *module, const char *name);
 
-static inline bool is_system_library(const char *path)
-{
-	return (starts_with(path, "/usr/lib") || starts_with(path, "/lib")) && strstr(path, ".so");
-}
-
 static inline bool mapping_is_file(const struct mapping *mapping)
 {
 	return mapping->path[0] == '/' && mapping->path[1] != '/';

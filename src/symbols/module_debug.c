@@ -2,6 +2,8 @@
 /* A module's symbols and debug information, which may be in a separate file. */
 #include "symbols/module.h"
 
+#include "symbols/libraries.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 

@@ -2,6 +2,7 @@
 #include "symbols/source.h"
 
 #include "symbols/demangle.h"
+#include "symbols/libraries.h"
 
 #include <dwarf.h>
 
@@ -55,25 +56,6 @@ const struct type *source_find_global(struct source_cache *cache, struct module 
 				      globals_search(&cache->globals, module, symbol->address),
 				      address, out)
 		      : NULL;
-}
-
-bool is_library_source(const char *file)
-{
-	static const char *const markers[] = {
-		"/usr/include/",     "/include/c++/", "/lib/gcc/",  "/libgcc/",
-		"/lib/clang/",	     "/rustc/",	      "/rustlib/",  "/usr/src/rustc-",
-		"/.cargo/registry/", "/src/runtime/", "/src/sync/", "/src/internal/",
-	};
-
-	for (size_t i = 0; file && i < ARRAY_SIZE(markers); i++) {
-		bool go_only = starts_with(markers[i], "/src/");
-		const char *extension = strrchr(file, '.') ?: "";
-
-		if (strstr(file, markers[i]) &&
-		    (!go_only || equal(extension, ".go") || equal(extension, ".s")))
-			return true;
-	}
-	return false;
 }
 
 static const char *function_name(struct source_cache *cache, Dwarf_Die *function)

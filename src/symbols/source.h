@@ -35,6 +35,3 @@ const char *source_find_function(struct source_cache *cache, const struct mappin
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
 				      u64 address, bool thread_local, struct global *out);
 void source_cache_free(struct source_cache *cache);
-
-/* Whether a source file is a system header, or part of a language's own library. */
-bool is_library_source(const char *file);

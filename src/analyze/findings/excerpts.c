@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/excerpts.h"
 
+#include "symbols/libraries.h"
+
 enum {
 	CONTEXT = 2,
 	MAX_EXCERPTS = 6,

@@ -6,6 +6,7 @@
 #include "analyze/profile/replay.h"
 #include "format/stacks.h"
 #include "names/futex.h"
+#include "symbols/libraries.h"
 
 #include <inttypes.h>
 
