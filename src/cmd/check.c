@@ -45,12 +45,9 @@ static const int exit_statuses[] = {
 static void print_verdict(const struct report_set *set, enum gate_result result,
 			  const char *accepted, const struct unmatched_lines *unmatched)
 {
-	const struct report *report = set->reports.items;
 	struct terminal terminal = terminal_on(stdout);
 
-	print_headline(&terminal, report);
-	print_hot_lines(&terminal, report, &(struct text_options){ 0 });
-	print_notes(&terminal, &report->summary.notes);
+	print_reports(&terminal, set, &(struct text_options){ .findings = true });
 	if (accepted)
 		print_unmatched_lines(&terminal, accepted, unmatched);
 	print_rulings(&terminal, set);

@@ -3,7 +3,6 @@
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
 #include "output/html/html.h"
-#include "output/text/memory.h"
 #include "output/text/report.h"
 #include "output/tui/browser.h"
 
@@ -145,26 +144,21 @@ static void parse(struct cli *cli, struct request *request)
 					  (request->memory || request->numa || request->stats);
 }
 
-static void print_text(const struct request *request, const struct report *report)
+static void print_text(const struct request *request, const struct report_set *set)
 {
 	struct terminal terminal = terminal_on(stdout);
-	bool plain = !(request->hot_lines || request->memory || request->numa || request->stats),
-	     brief = !request->text.everything;
+	struct text_options text = request->text;
+	bool plain = !(request->hot_lines || request->memory || request->numa || request->stats);
 
-	if (plain || request->stats)
-		print_run_summary(&terminal, report);
-	print_headline(&terminal, report);
-	if (request->stats || request->memory)
-		print_levels(&terminal, report);
-	if (request->memory)
-		print_memory(&terminal, report, brief);
-	if (request->numa)
-		print_numa(&terminal, report, brief);
-	if (plain || request->hot_lines)
-		print_hot_lines(&terminal, report, &request->text);
-	if (plain || request->memory)
-		print_events(&terminal, report, brief);
-	print_notes(&terminal, &report->summary.notes);
+	text.findings = plain || request->hot_lines;
+	if (set->reports.count == 1) {
+		text.run_summary = plain || request->stats;
+		text.levels = request->stats || request->memory;
+		text.memory = request->memory;
+		text.numa = request->numa;
+		text.events = plain || request->memory;
+	}
+	print_reports(&terminal, set, &text);
 }
 
 static void request_free(struct request *request)
@@ -177,9 +171,6 @@ static void request_free(struct request *request)
 
 static bool present(struct request *request, const struct report_set *set, struct error *error)
 {
-	struct terminal terminal = terminal_on(stdout);
-	const struct report *only = set->reports.count == 1 ? set->reports.items : NULL;
-
 	if (request->tui)
 		return browse(set, error);
 	if (request->page) {
@@ -188,10 +179,8 @@ static bool present(struct request *request, const struct report_set *set, struc
 	}
 	if (request->json)
 		json_print(stdout, report_set_json(set));
-	else if (only)
-		print_text(request, only);
 	else
-		print_report_set(&terminal, set, &request->text);
+		print_text(request, set);
 	return true;
 }
 

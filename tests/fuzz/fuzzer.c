@@ -14,7 +14,6 @@
 #include "output/json/report.h"
 #include "output/json/sarif.h"
 #include "output/text/difference.h"
-#include "output/text/memory.h"
 #include "output/text/report.h"
 #include "output/text/sleep.h"
 #include <sys/mman.h>
@@ -23,10 +22,10 @@ static void print_all_forms(struct terminal *terminal, const struct report_set *
 {
 	CLEANUP(difference_free) struct difference difference;
 
-	print_report_set(terminal, set, &(struct text_options){ 0 });
-	print_run_summary(terminal, set->reports.items);
-	print_memory(terminal, set->reports.items, false);
-	print_numa(terminal, set->reports.items, false);
+	print_reports(
+		terminal, set,
+		&(struct text_options){
+			.findings = true, .run_summary = true, .memory = true, .numa = true });
 	print_report_page(terminal->out, set);
 	difference_find(&difference, set, set);
 	print_difference(terminal, &difference);

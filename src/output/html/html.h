@@ -2,16 +2,19 @@
 /* Reports as single pages that need nothing else. */
 #pragma once
 
+#include "output/view/item.h"
 #include "report/report_set.h"
 #include "report/sleep_report.h"
 
 void print_report_page(FILE *out, const struct report_set *set);
 void print_sleep_page(FILE *out, const struct sleep_report *report);
 
-/* For the pages. The pattern is markup; it takes %s, which is escaped, %u for a u32, and %f. */
+/* For the pages. The pattern is markup, and whatever a conversion gives is escaped. */
 void html(FILE *out, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void html_begin(FILE *out, const char *title);
-void html_end(FILE *out, const remark_vec *notes);
+/* Leaves out charts. */
+void html_items(FILE *out, const item_vec *items);
+void html_end(FILE *out, const item_vec *notes);
 
 enum {
 	PAGE_COLOURS = 7

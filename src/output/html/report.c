@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/html.h"
-#include "output/words/fixes.h"
+#include "output/view/finding.h"
+#include "output/view/runs.h"
 #include "output/words/phrases.h"
-#include "output/words/remarks.h"
 #include "util/clock.h"
-#include <inttypes.h>
 
 enum {
 	ROW_BYTES = 64,
 	MAX_LINES = 3,
 	MAX_THREADS = 8,
 	MAX_STRIPES = 4,
-	MAX_CAUSES = 100
+	MAX_FINDINGS = 100
 };
 
 struct card {
@@ -47,7 +46,8 @@ static void print_field(struct card *card, const struct report_line *line, char 
 	vec_each (access, &line->accesses) {
 		if (access->label != label)
 			continue;
-		name = *name ? name : access->name;
+		if (!*name)
+			name = access->name;
 		vec_each (tid, &access->tids)
 			if (users.count < MAX_STRIPES)
 				u32_vec_add(&users, *tid);
@@ -62,10 +62,8 @@ static void print_field(struct card *card, const struct report_line *line, char 
 	     strrchr(name, '.') ? strrchr(name, '.') + 1 : name);
 }
 
-static void print_bytes(struct card *card, const struct report_line *line)
+static void print_bytes(struct card *card, const struct report_line *line, const char *map)
 {
-	AUTO_FREE char *map = byte_map(card->report, line);
-
 	for (u32 row = 0, size = card->report->summary.line_size; row < size; row += ROW_BYTES) {
 		u32 end = MIN(row + ROW_BYTES, size);
 
@@ -73,7 +71,7 @@ static void print_bytes(struct card *card, const struct report_line *line)
 		for (u32 at = row; at < row + ROW_BYTES; at += 8)
 			html(card->out, "<small>%u</small>", at);
 		for (u32 at = row, run; at < end; at += run) {
-			run = MIN(strspn(map + at, (char[]){ map[at], '\0' }), end - at);
+			run = byte_map_run(map, at, end);
 			if (map[at] == '.')
 				html(card->out,
 				     "<div class=idle title='not seen in use' style='grid-column:span %u'></div>",
@@ -85,33 +83,53 @@ static void print_bytes(struct card *card, const struct report_line *line)
 	}
 }
 
-static void print_line(struct card *card, const struct report_line *line)
+static void print_threads(struct card *card, const u32_vec *tids)
 {
-	html(card->out, "<h3>Cache line <span style='text-transform:none'>%s</span></h3>",
-	     pool_format(&card->strings, "%#" PRIx64, line->address));
-	print_bytes(card, line);
-	html(card->out,
-	     "<table class=wide><tr><th><th class=n>offset<th class=n>size<th>field<th>access<th>threads<th class=n>cost<th>where\n");
-	vec_each (access, &line->accesses) {
-		html(card->out,
-		     "<tr><td><b>%s</b><td class=n>%u<td class=n>%u<td><code>%s</code><td>%s<td>",
-		     (char[]){ access->label, '\0' }, access->offset, access->size,
-		     *access->name ? access->name : "?", kind_keyword(access->kind));
-		for (size_t i = 0; i < MIN(access->tids.count, MAX_STRIPES); i++)
-			print_chip(card, access->tids.items[i]);
-		if (access->tids.count > MAX_STRIPES)
-			html(card->out, "and %u more", (u32)access->tids.count - MAX_STRIPES);
-		html(card->out, "<td class=n>%s<td><code>%s</code>\n",
-		     pool_take(&card->strings,
-			       share_phrase(report_share(card->report, access->stake))),
-		     pool_take(&card->strings, location_phrase(&access->where)));
+	for (size_t i = 0; i < MIN(tids->count, MAX_STRIPES); i++)
+		print_chip(card, tids->items[i]);
+	if (tids->count > MAX_STRIPES)
+		html(card->out, "and %zu more", tids->count - MAX_STRIPES);
+}
+
+static void print_row(struct card *card, const struct finding_view *view,
+		      const struct access_row *row)
+{
+	html(card->out, "\n<tr>");
+	for (size_t i = 0; i < row->cells.count; i++) {
+		enum column_kind kind = view->columns.items[i].kind;
+		const char *cell = row->cells.items[i];
+
+		html(card->out, "<td%s>", kind == COLUMN_NUMBER ? " class=n" : "");
+		if (kind == COLUMN_THREADS && row->access->tids.count)
+			print_threads(card, &row->access->tids);
+		else if (kind == COLUMN_FIELD || kind == COLUMN_WHERE)
+			html(card->out, "<code>%s</code>", cell);
+		else if (kind == COLUMN_LABEL)
+			html(card->out, "<b>%s</b>", cell);
+		else
+			html(card->out, "%s", cell);
 	}
+}
+
+static void print_line(struct card *card, const struct finding_view *view,
+		       const struct line_view *line)
+{
+	html(card->out, "<h3><span style='text-transform:none'>%s</span></h3>", line->heading);
+	html_items(card->out, &line->facts);
+	print_bytes(card, line->line, line->byte_map);
+	html(card->out, "<table class=wide><tr>");
+	vec_each (column, &view->columns)
+		html(card->out, "<th%s>%s", column->kind == COLUMN_NUMBER ? " class=n" : "",
+		     column->title);
+	vec_each (row, &line->rows)
+		print_row(card, view, row);
 	html(card->out, "</table>");
+	html_items(card->out, &line->chains);
 }
 
 static void print_heat(FILE *out, u64 value, u64 most)
 {
-	html(out, "<td style='background:rgba(var(--heat),%f)'>%u",
+	html(out, "<td style='background:rgba(var(--heat),%.2f)'>%u",
 	     0.5 * (double)value / (double)MAX(most, 1), (u32)MIN(value, UINT32_MAX));
 }
 
@@ -137,12 +155,13 @@ static void print_pairs(struct card *card)
 		print_chip(card, *from);
 		vec_each (to, &tids) {
 			const struct thread_pair *pair =
-				hashmap_find(&finding->pairs, { *from, *to })
-					?: hashmap_find(&finding->pairs, { *to, *from });
+				hashmap_find(&finding->pairs, { MIN(*from, *to), MAX(*from, *to) });
 
-			from == to ? html(card->out, "<td class=soft>&middot;")
-				   : print_heat(card->out, pair ? pair->transfers : 0,
-						finding->pairs.items->transfers);
+			if (from == to)
+				html(card->out, "<td class=soft>&middot;");
+			else
+				print_heat(card->out, pair ? pair->transfers : 0,
+					   finding->pairs.items->transfers);
 		}
 	}
 	html(card->out, "</table></div>\n");
@@ -153,21 +172,21 @@ static void print_when(const struct card *card)
 	html(card->out, "<div><h3>Share of %s through the run</h3><div class=bars>",
 	     report_unit(card->report));
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
-		double level = 100 * card->finding->timeline[slot];
+		double level = 100 * card->finding->trend[slot];
 
-		html(card->out, "<i title='%u%%' style='height:%f%%'></i>", (u32)level, level);
+		html(card->out, "<i title='%u%%' style='height:%.2f%%'></i>", (u32)level, level);
 	}
 	html(card->out,
-	     "</div><div class='ends soft'><span>0 s</span><span>%f s</span></div></div>\n",
+	     "</div><div class='ends soft'><span>0 s</span><span>%.2f s</span></div></div>\n",
 	     seconds(card->report->summary.duration));
 }
 
-static void print_source(struct card *card)
+static void print_source(struct card *card, const struct line_view *view)
 {
-	const struct excerpts excerpts = card->finding->lines.items->excerpts;
+	const struct excerpts *excerpts = &view->line->excerpts;
 
-	fputs(excerpts.all.count ? "<h3>Source</h3><div class=pair>" : "<div>", card->out);
-	vec_each (excerpt, &excerpts.all) {
+	fputs(excerpts->all.count ? "<h3>Source</h3><div class=pair>" : "<div>", card->out);
+	vec_each (excerpt, &excerpts->all) {
 		html(card->out, "<div><code>%s</code><pre>",
 		     pool_take(&card->strings, location_phrase(&excerpt->where)));
 		vec_each (line, &excerpt->lines)
@@ -177,41 +196,28 @@ static void print_source(struct card *card)
 		html(card->out, "</pre></div>\n");
 	}
 	html(card->out, "</div>");
-	if (excerpts.omitted_file)
-		html(card->out, "<p class=soft>%s</p>",
-		     pool_take(&card->strings, omission_text(&excerpts)));
+	if (*view->omission)
+		html(card->out, "<p class=soft>%s</p>", view->omission);
 }
 
-static void print_cause(FILE *out, const struct report_set *set, const struct set_finding *entry,
-			u32 number)
+static void print_finding(FILE *out, const struct report_set *set, const struct set_finding *entry)
 {
-	const struct finding *finding = entry->finding;
-	struct card card = { .out = out, .report = entry->report, .finding = finding };
+	const struct view_options layout = { .max_lines = MAX_LINES, .every_access = true };
+	CLEANUP(finding_view_free) struct finding_view view = view_finding(set, entry, &layout);
+	struct card card = { .out = out, .report = entry->report, .finding = entry->finding };
 
-	html(out,
-	     "<section id=f%u><h2>#%u <span class=bad>%s</span> &middot; up to %s of %s</h2><p>%s</p>\n",
-	     number, number, verdict_phrase(finding->verdict),
-	     pool_take(&card.strings, share_phrase(entry->share)), report_unit(card.report),
-	     finding->subject);
-	if (set->reports.count > 1)
-		html(out, "<p class=soft>In %u of %u recordings. Shown at its worst, on %s.</p>",
-		     entry->reports, (u32)set->reports.count, card.report->summary.host);
-	vec_each (fix, &finding->fixes)
-		html(out, "<p class=fix><b>Fix:</b> %s</p>\n",
-		     pool_take(&card.strings, fix_text(card.report, fix)));
-	if (finding->hint.kind)
-		html(out, "<p><b>Hint:</b> %s</p>\n",
-		     pool_take(&card.strings, remark_text(&finding->hint)));
-	for (size_t i = 0; i < MIN(finding->lines.count, MAX_LINES); i++)
-		print_line(&card, &finding->lines.items[i]);
-	if (finding->line_count > MAX_LINES)
-		html(out, "<p class=soft>About %u lines have this cause.</p>",
-		     (u32)finding->line_count);
+	html(out, "<section id=f%zu><h2>#%zu <span class=bad>%s</span> &middot; %s</h2>",
+	     view.number, view.number, view.verdict, view.cost);
+	html(out, "<p class=soft>%s</p>\n", view.extent);
+	html_items(out, &view.about);
+	html_items(out, &view.advice);
+	vec_each (line, &view.lines)
+		print_line(&card, &view, line);
 	html(out, "<div class=pair>");
 	print_pairs(&card);
 	print_when(&card);
 	html(out, "</div>");
-	print_source(&card);
+	print_source(&card, view.lines.items);
 	html(out, "</section>\n");
 	vec_free(&card.threads);
 	pool_free(&card.strings);
@@ -235,37 +241,31 @@ static void print_nodes(FILE *out, const struct report *report)
 		vec_each (to, nodes)
 			print_heat(out, numa_samples(&report->numa, (int)*from, (int)*to), most);
 	}
-	html(out, "</table>%s</section>\n",
-	     most		? ""
-	     : nodes->count > 1 ? "The nodes of the sampled memory are not known."
-				: "This machine has one node, so all memory is local.");
+	html(out, "</table>");
+	if (!most && nodes->count > 1)
+		html(out, "The nodes of the sampled memory are not known.");
+	else if (!most)
+		html(out, "This machine has one node, so all memory is local.");
+	html(out, "</section>\n");
 }
 
 void print_report_page(FILE *out, const struct report_set *set)
 {
-	AUTO_VEC remark_vec notes = { 0 };
-	u32 shown = MIN(set->findings.count, MAX_CAUSES);
+	CLEANUP(runs_view_free) struct runs_view runs = view_runs(set);
+	u32 shown = MIN(set->findings.count, MAX_FINDINGS);
 
 	html_begin(out, set->reports.items->summary.command);
 	html(out, "<h1>Contended cache lines</h1>");
-	vec_each (report, &set->reports) {
-		const struct summary *summary = &report->summary;
-		AUTO_FREE char *headline = headline_phrase(report),
-			       *conclusion = conclusion_text(report);
-
-		html(out, "<p class=soft>%s</p><p class=%s>%s</p>\n", headline,
-		     summary->status == STATUS_CLEAN ? "ok" : "bad", conclusion);
-		vec_each (note, &summary->notes)
-			vec_push(&notes, *note);
-	}
+	html_items(out, &runs.headlines);
+	html_items(out, &runs.conclusions);
 	for (u32 i = 0; shown > 1 && i < shown; i++)
 		html(out, "<p><a href='#f%u'>#%u %s: <code>%s</code></a></p>\n", i + 1, i + 1,
 		     verdict_phrase(set->findings.items[i].finding->verdict),
 		     set->findings.items[i].finding->name);
 	for (u32 i = 0; i < shown; i++)
-		print_cause(out, set, &set->findings.items[i], i + 1);
+		print_finding(out, set, &set->findings.items[i]);
 	vec_each (report, &set->reports)
 		if (report == set->reports.items || report->numa.nodes.count > 1)
 			print_nodes(out, report);
-	html_end(out, &notes);
+	html_end(out, &runs.notes);
 }

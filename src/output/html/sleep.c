@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/html.h"
+#include "output/view/runs.h"
 #include "output/words/phrases.h"
 #include "util/clock.h"
 
@@ -51,7 +52,7 @@ static void print_flames(FILE *out, const struct sleep *first, const struct slee
 		AUTO_FREE char *duration = duration_phrase(whole_time(time));
 		u32 colour = colour_at(first, level);
 
-		html(out, "<div class=node style='width:%f%%'><div class=above>",
+		html(out, "<div class=node style='width:%.2f%%'><div class=above>",
 		     100 * time / width);
 		print_flames(out, first, next, level + 1, time, total);
 		html(out, "</div><p style='background:var(--c%u)' title='%s: %s'>%s</p></div>\n",
@@ -66,15 +67,15 @@ static void print_thread(FILE *out, const struct sleep_report *report,
 
 	html(out, "<tr><td>%s<td><div class=states>", label);
 	for (int state = 0; state < STATE_COUNT; state++)
-		html(out, "<i style='width:%f%%;background:var(--c%u)'></i>",
+		html(out, "<i style='width:%.2f%%;background:var(--c%u)'></i>",
 		     100 * seconds(thread->time[state]) / seconds(MAX(report->duration, 1)),
 		     colours[state]);
 	html(out, "</div>");
 	for (int state = 0; state < STATE_COUNT; state++)
-		html(out, "<td class=n>%f", 1e3 * seconds(thread->time[state]));
+		html(out, "<td class=n>%.2f", 1e3 * seconds(thread->time[state]));
 	html(out, "<td class=n>%u", (u32)thread->switches);
 	if (report->has_delays)
-		html(out, "<td class=n>%f\n", 1e3 * seconds(thread->p99_delay));
+		html(out, "<td class=n>%.2f\n", 1e3 * seconds(thread->p99_delay));
 	else
 		html(out, "<td class=n>-\n");
 }
@@ -84,6 +85,7 @@ void print_sleep_page(FILE *out, const struct sleep_report *report)
 	static const char *const states[STATE_COUNT] = { "running", "asleep", "blocked",
 							 "waiting" };
 	static const u32 colours[STATE_COUNT] = { 2, 0, 3, 1 };
+	CLEANUP(runs_view_free) struct runs_view runs = view_notes(&report->notes);
 	AUTO_VEC VEC(struct sleep) sleeps = { 0 };
 	double total = report->sleep_time;
 	u32 listed = 0;
@@ -92,7 +94,7 @@ void print_sleep_page(FILE *out, const struct sleep_report *report)
 	vec_sort(&sleeps, by_stack);
 	html_begin(out, report->command);
 	html(out,
-	     "<h1>Sleep time</h1><p class=soft>%s: %f s (source: %s)</p><section><h2>Where the threads slept</h2><p class=soft>Width is time asleep, %f s in all. Callers are below. "
+	     "<h1>Sleep time</h1><p class=soft>%s: %.2f s (source: %s)</p><section><h2>Where the threads slept</h2><p class=soft>Width is time asleep, %.2f s in all. Callers are below. "
 	     "<span class=chip style='background:var(--c0)'>your code</span><span class=chip style='background:var(--c6)'>libraries</span><span class=chip style='background:var(--c1)'>what it waited on</span></p><div class=flame>",
 	     report->command, seconds(report->duration), report->source, total / SECOND);
 	print_flames(out, sleeps.items, sleeps.items + sleeps.count, 0, total, total);
@@ -109,5 +111,5 @@ void print_sleep_page(FILE *out, const struct sleep_report *report)
 	if (listed > MAX_THREADS)
 		html(out, "<p class=soft>and %u more threads</p>", listed - MAX_THREADS);
 	html(out, "</section>\n");
-	html_end(out, &report->notes);
+	html_end(out, &runs.notes);
 }

@@ -2,7 +2,6 @@
 #include "output/tui/browser.h"
 #include "output/tui/pane.h"
 #include "output/words/phrases.h"
-#include "output/words/remarks.h"
 #include <curses.h>
 
 enum view {
@@ -52,10 +51,11 @@ static int compare(const void *a, const void *b, void *context)
 				 *y = *(const struct set_finding *const *)b;
 	enum order order = *(enum order *)context;
 
-	return (order == ORDER_NAME	 ? strcmp(x->finding->name, y->finding->name)
-		: order == ORDER_VERDICT ? COMPARE(x->finding->verdict, y->finding->verdict)
-					 : 0)
-		       ?: COMPARE(x, y);
+	if (order == ORDER_NAME)
+		return strcmp(x->finding->name, y->finding->name) ?: COMPARE(x, y);
+	if (order == ORDER_VERDICT)
+		return COMPARE(x->finding->verdict, y->finding->verdict) ?: COMPARE(x, y);
+	return COMPARE(x, y);
 }
 
 static void select_causes(struct browser *browser)
@@ -71,7 +71,6 @@ static void select_causes(struct browser *browser)
 
 static void draw_text(int row, int column, attr_t attributes, const char *text)
 {
-
 	attrset(attributes);
 	mvaddnstr(row, column, text, (int)fitting_length(text, COLS - column));
 }
@@ -84,9 +83,16 @@ static void draw_bar(int row, const char *text)
 
 static attr_t attributes_of(enum style style)
 {
-	return style == STYLE_DIM     ? A_DIM
-	       : style == STYLE_PLAIN ? A_NORMAL
-				      : A_BOLD | (style == STYLE_BOLD ? 0 : COLOR_PAIR(style));
+	switch (style) {
+	case STYLE_PLAIN:
+		return A_NORMAL;
+	case STYLE_DIM:
+		return A_DIM;
+	case STYLE_BOLD:
+		return A_BOLD;
+	default:
+		return A_BOLD | COLOR_PAIR(style);
+	}
 }
 
 /* Returns the first row below it. */
@@ -112,45 +118,58 @@ static int draw_list(const struct browser *browser)
 	return 3 + rows;
 }
 
-static void draw(struct browser *browser)
+static void fill_pane(const struct browser *browser, struct pane *pane)
+{
+	if (browser->view == VIEW_HELP) {
+		pane_help(pane);
+		return;
+	}
+	if (browser->shown.count)
+		pane_describe(pane, browser->set, browser->shown.items[browser->chosen],
+			      browser->line);
+	else if (browser->set->findings.count)
+		pane_paragraph(pane, 0, STYLE_PLAIN, "Nothing matches the search.");
+	pane_runs(pane, browser->set);
+}
+
+static char *status_line(const struct browser *browser, bool more_below)
 {
 	static const char *const orders[] = { "cost", "name", "verdict" };
-	const struct report *report = browser->set->reports.items;
+	AUTO_FREE char *search = text_printable(browser->search);
+
+	if (browser->typing)
+		return format("Search: %s_", search);
+	if (browser->view == VIEW_LIST)
+		return format("Enter open  / search%s%s  s sort: %s  ? help  q quit",
+			      *search ? ": " : "", search, orders[browser->order]);
+	return format("Up/Down scroll%s  Left/Right line  ? help  q back",
+		      more_below ? " (more below)" : "");
+}
+
+static void draw(struct browser *browser)
+{
 	CLEANUP(pane_free) struct pane pane = { .width = MAX(COLS - 2, 0) };
-	AUTO_FREE char *headline = headline_phrase(report),
-		       *search = text_printable(browser->search);
+	AUTO_FREE char *headline = headline_phrase(browser->set->reports.items);
 
 	erase();
 	draw_bar(0, headline);
-	int top = browser->view == VIEW_LIST ? draw_list(browser) : 1, room = LINES - 1 - top;
 
-	if (browser->view == VIEW_HELP)
-		pane_help(&pane);
-	else if (browser->shown.count)
-		pane_describe(&pane, browser->shown.items[browser->chosen], browser->line);
-	else
-		pane_paragraph(&pane, 0, STYLE_PLAIN,
-			       browser->set->findings.count
-				       ? "Nothing matches the search."
-				       : pool_take(&pane.strings, conclusion_text(report)));
-	vec_each (note, &report->summary.notes)
-		pane_paragraph(&pane, 0, STYLE_WARNING,
-			       pool_take(&pane.strings, remark_text(note)));
-	browser->scrolled = browser->view == VIEW_LIST
-				    ? 0
-				    : MAX(MIN(browser->scrolled, (int)pane.rows - room), 0);
-	vec_each (piece, &pane.pieces)
-		if (piece->row - browser->scrolled < (u32)MAX(room, 0))
-			draw_text(top + (int)piece->row - browser->scrolled, 1 + (int)piece->column,
-				  attributes_of(piece->style), piece->text);
+	int top = browser->view == VIEW_LIST ? draw_list(browser) : 1;
+	int room = LINES - 1 - top;
 
-	AUTO_FREE char *status =
-		browser->typing ? format("Search: %s_", search)
-		: browser->view == VIEW_LIST
-			? format("Enter open  / search%s%s  s sort: %s  ? help  q quit",
-				 *search ? ": " : "", search, orders[browser->order])
-			: format("Up/Down scroll%s  Left/Right line  ? help  q back",
-				 browser->scrolled + room < (int)pane.rows ? " (more below)" : "");
+	fill_pane(browser, &pane);
+	if (browser->view == VIEW_LIST)
+		browser->scrolled = 0;
+	browser->scrolled = MAX(MIN(browser->scrolled, (int)pane.rows - room), 0);
+	vec_each (piece, &pane.pieces) {
+		int row = (int)piece->row - browser->scrolled;
+
+		if (row >= 0 && row < room)
+			draw_text(top + row, 1 + (int)piece->column, attributes_of(piece->style),
+				  piece->text);
+	}
+
+	AUTO_FREE char *status = status_line(browser, browser->scrolled + room < (int)pane.rows);
 
 	draw_bar(LINES - 1, status);
 	refresh();

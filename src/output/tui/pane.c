@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/tui/pane.h"
-#include "output/words/fixes.h"
+
+#include "output/view/finding.h"
+#include "output/view/runs.h"
 #include "output/words/phrases.h"
-#include "output/words/remarks.h"
-#include "util/clock.h"
-#include <inttypes.h>
 
 #define TEXT(...) pool_format(&pane->strings, __VA_ARGS__)
-#define PHRASE(made) pool_take(&pane->strings, made)
 
 enum {
-	MAX_PAIRS = 6
+	LABEL_WIDTH = 6
 };
 
 static void put(struct pane *pane, enum style style, const char *text)
 {
-	vec_push(&pane->pieces, { pane->rows, pane->column, style, text });
+	vec_push(&pane->pieces,
+		 { pane->rows, pane->column, style, pool_add(&pane->strings, text) });
 	pane->column += text_width(text);
 }
 
@@ -28,7 +27,6 @@ static void end_row(struct pane *pane)
 void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text)
 {
 	do {
-
 		pane->column = MAX(pane->column, indent);
 		size_t length =
 			line_length(text, (int)(MAX(pane->width, pane->column + 8) - pane->column));
@@ -38,23 +36,23 @@ void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char 
 	} while (*text);
 }
 
-static void labelled(struct pane *pane, const char *label, const char *text)
+static void put_items(struct pane *pane, u32 indent, const item_vec *items)
 {
-	put(pane, STYLE_BOLD, label);
-	pane_paragraph(pane, 6, STYLE_PLAIN, text);
+	vec_each (item, items) {
+		put(pane, STYLE_BOLD, item->label);
+		pane_paragraph(pane, indent, *item->label ? STYLE_PLAIN : item->style, item->text);
+	}
 }
 
-static void heading(struct pane *pane, const char *text)
+static void put_heading(struct pane *pane, const char *text)
 {
 	end_row(pane);
 	pane_paragraph(pane, 0, STYLE_BOLD, text);
 }
 
-static void describe_bytes(struct pane *pane, const struct report *report,
-			   const struct report_line *line)
+static void put_byte_map(struct pane *pane, const char *map)
 {
-	const char *map = PHRASE(byte_map(report, line));
-	u32 size = report->summary.line_size, each = MIN(size, pane->width >= 66 ? 64 : 32);
+	u32 size = strlen(map), each = MIN(size, pane->width >= 66 ? 64 : 32);
 
 	for (u32 row = 0; row < size; row += each) {
 		for (u32 at = row; at < row + each; at += 8) {
@@ -67,74 +65,84 @@ static void describe_bytes(struct pane *pane, const struct report *report,
 			put(pane, label_style(map[at]), TEXT("%c", map[at]));
 		end_row(pane);
 	}
-	vec_each (access, &line->accesses) {
-		pane->column = 2;
-		put(pane, label_style(access->label), TEXT("%c ", access->label));
-		pane_paragraph(pane, 4, STYLE_PLAIN,
-			       TEXT("%s  bytes %u-%u  %s  %s", *access->name ? access->name : "?",
-				    access->offset, access->offset + access->size - 1,
-				    kind_keyword(access->kind),
-				    PHRASE(share_phrase(report_share(report, access->stake)))));
-		pane_paragraph(pane, 6, STYLE_DIM,
-			       TEXT("%s in %s", PHRASE(threads_phrase(report, &access->tids)),
-				    PHRASE(location_phrase(&access->where))));
-	}
 }
 
-static void describe_source(struct pane *pane, const struct report_line *line)
+/* A pane can be too narrow for a table, so each cell follows its title. */
+static void put_row(struct pane *pane, const struct finding_view *view,
+		    const struct access_row *row)
 {
-	const struct excerpts excerpts = line->excerpts;
+	const char *field = "", *rest = "";
 
-	vec_each (excerpt, &excerpts.all) {
-		heading(pane, PHRASE(location_phrase(&excerpt->where)));
+	for (size_t i = 0; i < row->cells.count; i++) {
+		const struct view_column *column = &view->columns.items[i];
+		const char *cell = row->cells.items[i];
+
+		if (column->kind == COLUMN_FIELD)
+			field = cell;
+		else if (column->kind == COLUMN_WORD)
+			rest = TEXT("%s  %s", rest, cell);
+		else if (column->kind == COLUMN_NUMBER || column->kind == COLUMN_THREADS)
+			rest = TEXT("%s  %s %s", rest, column->title, cell);
+	}
+	pane->column = 2;
+	put(pane, label_style(row->access->label), TEXT("%c", row->access->label));
+	pane_paragraph(pane, 4, STYLE_PLAIN, TEXT("%s%s", field, rest));
+	pane_paragraph(pane, 6, STYLE_DIM, *vec_last(&row->cells));
+}
+
+static void put_source(struct pane *pane, const struct line_view *line)
+{
+	vec_each (excerpt, &line->line->excerpts.all) {
+		AUTO_FREE char *where = location_phrase(&excerpt->where);
+
+		put_heading(pane, where);
 		vec_each (source, &excerpt->lines) {
-			put(pane, source->number == excerpt->where.line ? STYLE_WARNING : STYLE_DIM,
-			    TEXT("%c%5u  ", source->number == excerpt->where.line ? '>' : ' ',
-				 source->number));
-			put(pane, source->number == excerpt->where.line ? STYLE_BOLD : STYLE_PLAIN,
-			    TEXT("%s", source->text));
+			bool marked = source->number == excerpt->where.line;
+
+			put(pane, marked ? STYLE_WARNING : STYLE_DIM,
+			    TEXT("%c%5u  ", marked ? '>' : ' ', source->number));
+			put(pane, marked ? STYLE_BOLD : STYLE_PLAIN, source->text);
 			end_row(pane);
 		}
 	}
-	if (excerpts.omitted_file) {
+	if (*line->omission) {
 		end_row(pane);
-		pane_paragraph(pane, 0, STYLE_DIM, PHRASE(omission_text(&excerpts)));
+		pane_paragraph(pane, 0, STYLE_DIM, line->omission);
 	}
 }
 
-void pane_describe(struct pane *pane, const struct set_finding *entry, size_t number)
+void pane_describe(struct pane *pane, const struct report_set *set, const struct set_finding *entry,
+		   size_t number)
 {
-	const struct finding *finding = entry->finding;
-	const struct report *report = entry->report;
-	const struct report_line *line = &finding->lines.items[number];
+	const struct view_options layout = { .first_line = number,
+					     .max_lines = 1,
+					     .every_access = true };
+	CLEANUP(finding_view_free) struct finding_view view = view_finding(set, entry, &layout);
+	const struct line_view *line = view.lines.items;
 
-	put(pane, finding->verdict == VERDICT_TRUE_SHARING ? STYLE_WARNING : STYLE_BAD,
-	    verdict_phrase(finding->verdict));
-	pane_paragraph(
-		pane, 0, STYLE_BOLD,
-		TEXT("  up to %s of %s", PHRASE(share_phrase(entry->share)), report_unit(report)));
-	pane_paragraph(pane, 0, STYLE_PLAIN, finding->subject);
-	heading(pane, TEXT("Line %#" PRIx64 " (%zu of %zu)", line->address, number + 1,
-			   finding->lines.count));
-	describe_bytes(pane, report, line);
+	put(pane, view.verdict_style, view.verdict);
+	pane_paragraph(pane, 0, STYLE_BOLD, TEXT("  %s  %s", view.cost, view.extent));
+	put_items(pane, 0, &view.about);
+	put_heading(pane, TEXT("%s (%zu of %zu)", line->heading, number + 1,
+			       entry->finding->lines.count));
+	put_items(pane, 2, &line->facts);
+	put_byte_map(pane, line->byte_map);
+	vec_each (row, &line->rows)
+		put_row(pane, &view, row);
+	put_items(pane, LABEL_WIDTH, &line->chains);
 	end_row(pane);
-	vec_each (fix, &finding->fixes)
-		labelled(pane, "Fix:", PHRASE(fix_text(report, fix)));
-	if (finding->hint.kind)
-		labelled(pane, "Hint:", PHRASE(remark_text(&finding->hint)));
-	labelled(pane, "When:",
-		 TEXT("|%s| %.2f to %.2f s", PHRASE(timeline_strip(finding)),
-		      seconds(finding->first), seconds(finding->last)));
-	for (size_t i = 0; i < MIN(finding->pairs.count, MAX_PAIRS); i++) {
-		const struct thread_pair *pair = &finding->pairs.items[i];
+	put_items(pane, LABEL_WIDTH, &view.advice);
+	put_source(pane, line);
+}
 
-		labelled(pane, i ? "" : "Who:",
-			 TEXT("%s and %s: %" PRIu64 " transfers seen",
-			      PHRASE(thread_label(&report->threads, pair->key.first)),
-			      PHRASE(thread_label(&report->threads, pair->key.second)),
-			      pair->transfers));
-	}
-	describe_source(pane, line);
+void pane_runs(struct pane *pane, const struct report_set *set)
+{
+	CLEANUP(runs_view_free) struct runs_view runs = view_runs(set);
+
+	end_row(pane);
+	put_items(pane, 0, &runs.headlines);
+	put_items(pane, 0, &runs.conclusions);
+	put_items(pane, 0, &runs.notes);
 }
 
 void pane_help(struct pane *pane)

@@ -18,7 +18,10 @@ struct pane {
 };
 
 /* Everything about one line of a finding. */
-void pane_describe(struct pane *pane, const struct set_finding *entry, size_t line);
+void pane_describe(struct pane *pane, const struct report_set *set, const struct set_finding *entry,
+		   size_t line);
+/* The headline, conclusion and notes of every recording. */
+void pane_runs(struct pane *pane, const struct report_set *set);
 void pane_help(struct pane *pane);
 void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text);
 
