@@ -68,11 +68,11 @@ static void add_main_wakers(struct sleep_sites *sites, const struct thread_life 
 	}
 }
 
-static struct thread_times times_of(const struct sleep_report *report, struct thread_life *thread)
+static struct thread_times times_of(struct sleep_report *report, struct thread_life *thread)
 {
 	struct thread_times times = {
 		.tid = thread->key,
-		.pid = hashmap_find(&report->all_threads, thread->key)->pid,
+		.pid = hashmap_get(&report->all_threads, thread->key)->pid,
 		.lifetime = lifetime(thread),
 		.switches = thread->switches,
 		.preemptions = thread->preemptions,

@@ -137,12 +137,15 @@ static void print_pairs(struct card *card)
 {
 	const struct finding *finding = card->finding;
 	AUTO_VEC u32_vec tids = { 0 };
+	u64 most = 0;
 
-	vec_each (pair, &finding->pairs)
+	vec_each (pair, &finding->pairs) {
+		most = MAX(most, pair->transfers);
 		if (tids.count + 2 <= MAX_THREADS) {
 			u32_vec_add(&tids, pair->key.first);
 			u32_vec_add(&tids, pair->key.second);
 		}
+	}
 	if (!tids.count)
 		return;
 	html(card->out, "<div><h3>Transfers seen between threads</h3><table class=matrix><tr><th>");
@@ -160,8 +163,7 @@ static void print_pairs(struct card *card)
 			if (from == to)
 				html(card->out, "<td class=soft>&middot;");
 			else
-				print_heat(card->out, pair ? pair->transfers : 0,
-					   finding->pairs.items->transfers);
+				print_heat(card->out, pair ? pair->transfers : 0, most);
 		}
 	}
 	html(card->out, "</table></div>\n");
