@@ -13,6 +13,7 @@ struct fix empty_fix(enum fix_kind kind)
 		.kind = kind,
 		.language = LANGUAGE_C,
 		.type = { .name = "", .file = "", .first_member = "" },
+		.holder = { .name = "", .type_name = "", .file = "" },
 	};
 }
 

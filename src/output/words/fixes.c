@@ -20,6 +20,8 @@ const char *fix_keyword(const struct fix *fix)
 		[FIX_ALLOCATE_ALIGNED] = "allocate-aligned",
 		[FIX_ALIGN_VARIABLES] = "align-variable",
 		[FIX_SEPARATE_BYTES] = "separate-bytes",
+		[FIX_ALIGN_BUFFER] = "align-buffer",
+		[FIX_STORE_IF_CHANGED] = "store-if-changed",
 		[FIX_LOCK_LESS_OFTEN] = "lock-less-often",
 		[FIX_COPY_PER_THREAD] = "share-less",
 		[FIX_WRITE_LESS_OFTEN] = "share-less",
