@@ -264,6 +264,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.own_pid = getpid(),
 		.notes_nodes = scope->topology.nodes > 1,
 	};
+	self->samplers.from_exec = !scope_is_attached(scope) && !session->options.delay;
 	live->poller = tracer->poller;
 	live->describes = !tracer->poller && scope_is_attached(scope);
 	prober_init(&self->prober, tracer, live,

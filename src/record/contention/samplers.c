@@ -176,6 +176,7 @@ bool samplers_open_event(struct samplers *samplers, const struct event_spec *spe
 			 struct error *error)
 {
 	struct stream_request request = { .attr = spec->attr,
+					  .enabled = samplers->from_exec,
 					  .cpus = spec->pmu ? &spec->pmu->cpus : NULL };
 	struct perf_event_attr *attr = &request.attr;
 	bool is_clock =

@@ -27,6 +27,7 @@ struct samplers {
 	VEC(struct sampler *) all;
 	u64 last_time; /* of anything that has one */
 	bool sees_kernel, has_physical;
+	bool from_exec; /* the events of `record -e` count from the program's first instruction */
 };
 
 /* Opens all of a plan or none of it, giving up what the kernel refuses where that is possible. */
