@@ -60,6 +60,7 @@ struct instruction {
 	u8 length;
 	u8 flow, assignment, destination;
 	bool fuses_with_branch;
+	bool stores_constant;
 	bool fence;	/* it waits for earlier stores, and has no data of its own */
 	bool repeats;	/* it can be interrupted halfway */
 	bool exclusive; /* half of a load-linked, store-conditional pair */

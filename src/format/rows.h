@@ -160,6 +160,7 @@ struct code_name {
 	u32 mapping, depth, line;
 	u8 in_library;
 	u8 language;
+	u8 stores_constant; /* the value is part of the instruction */
 };
 
 /* The symbol that holds an instruction. */
@@ -174,7 +175,8 @@ enum language {
 	LANGUAGE_C,
 	LANGUAGE_CXX,
 	LANGUAGE_RUST,
-	LANGUAGE_GO
+	LANGUAGE_GO,
+	LANGUAGE_FORTRAN
 };
 enum type_kind {
 	TYPE_SCALAR,
@@ -212,6 +214,8 @@ struct data_name {
 	u64 base, size;
 	const char *name, *file;
 	u32 mapping, stack, type, line;
+	/* For an element of an array inside a struct: the struct's type, and the array's place. */
+	u32 owner, owner_offset;
 	u8 storage;
 };
 

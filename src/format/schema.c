@@ -99,8 +99,9 @@ static const struct column pages[] = { NUMBER(time), NUMBER(pid), ADDRESS(addres
 
 #define ROW struct code_name
 static const struct column code_names[] = {
-	NUMBER(mapping), ADDRESS(ip),  NUMBER(depth),	   STRING(function),
-	STRING(file),	 NUMBER(line), NUMBER(in_library), NUMBER(language),
+	NUMBER(mapping),    ADDRESS(ip),      NUMBER(depth),
+	STRING(function),   STRING(file),     NUMBER(line),
+	NUMBER(in_library), NUMBER(language), NUMBER(stores_constant),
 };
 #undef ROW
 
@@ -118,10 +119,11 @@ static const struct column members[] = { NUMBER(owner), STRING(name), NUMBER(typ
 
 #define ROW struct data_name
 static const struct column data_names[] = {
-	NUMBER(mapping),  ADDRESS(ip),	   NUMBER(stack),
-	ADDRESS(address), NUMBER(storage), COLUMN(base, COLUMN_ADDRESS, "address"),
-	NUMBER(size),	  NUMBER(type),	   STRING(name),
-	STRING(file),	  NUMBER(line),
+	NUMBER(mapping),      ADDRESS(ip),     NUMBER(stack),
+	ADDRESS(address),     NUMBER(storage), COLUMN(base, COLUMN_ADDRESS, "address"),
+	NUMBER(size),	      NUMBER(type),    STRING(name),
+	STRING(file),	      NUMBER(line),    NUMBER(owner),
+	NUMBER(owner_offset),
 };
 #undef ROW
 

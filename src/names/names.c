@@ -27,7 +27,8 @@ static void load_data_name(struct names *names, const struct data_name *row)
 			 ->datum;
 
 	if (row->storage || !datum->row.storage)
-		*datum = (struct datum){ *row, types_find(&names->types, row->type) };
+		*datum = (struct datum){ *row, types_find(&names->types, row->type),
+					 types_find(&names->types, row->owner) };
 }
 
 static void load_source_files(struct names *names, const struct recording *recording)
@@ -120,6 +121,7 @@ static void store_datum(struct names *names, const struct datum *datum, struct m
 	struct source_files *files = &names->sources.files;
 
 	type_store(datum->type, names->store);
+	type_store(datum->owner, names->store);
 	sink_put(names->store, TABLE_DATA_NAMES, &datum->row);
 	if (!program)
 		return;
@@ -148,8 +150,7 @@ struct datum names_data(struct names *names, const struct data_query *query)
 					 .file = "",
 					 .mapping = mapping,
 					 .stack = query->stack };
-	datum->type = data_find(&names->sources, query, &datum->row);
-	datum->row.type = datum->type ? datum->type->row.id : 0;
+	data_find(&names->sources, query, datum);
 
 	struct module *program = newest_module(names, query);
 

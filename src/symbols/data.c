@@ -2,6 +2,7 @@
 #include "symbols/data.h"
 
 #include "symbols/demangle.h"
+#include "symbols/libraries.h"
 #include "symbols/pointers.h"
 
 #include <dwarf.h>
@@ -105,7 +106,9 @@ static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address c
 		return -1;
 
 	u64 address = code.ip - module_bias(tracing->module, code.mapping);
-	if (must_access && !module_accesses_memory_at(tracing->module, address))
+
+	cache->converter.reads_library = is_library_module(tracing->module->path);
+	if (must_access && !module_instruction_at(tracing->module, address).operand.kind)
 		return -1;
 
 	ptrdiff_t index =
@@ -134,14 +137,18 @@ static struct provenance trace_access(struct tracing *tracing, u32 index,
 	return trace_operand(tracing, index);
 }
 
-/* After a tail call, the caller's arguments went to another function than the one traced. */
+/*
+ * After a tail call, the caller's arguments went to another function than the one traced. A call
+ * into another module goes through a stub, which has no symbol.
+ */
 static bool calls_other_function(const struct tracing *caller, u32 index,
 				 const struct module *callee, u64 entry)
 {
 	u64 target = caller->listing.code.items[index].target;
 
-	return caller->module == callee && target && target != entry &&
-	       module_symbol(caller->module, target);
+	if (!callee || !target || !module_symbol(caller->module, target))
+		return false;
+	return caller->module != callee || target != entry;
 }
 
 /* Goes up the call chain for as long as the pointer was merely handed down. */
@@ -258,19 +265,29 @@ static bool wrap_to_element(struct pointer *pointer, u32 size)
 }
 
 static const struct type *find_through_pointer(struct source_cache *cache,
-					       const struct data_query *query,
-					       struct data_name *out)
+					       const struct data_query *query, struct datum *datum)
 {
+	struct data_name *out = &datum->row;
 	struct pointer pointer = trace_once(cache, query);
 
 	/* A global is known by its address, so an index must have led the pointer out of this one.
 	 */
 	if (!pointer_rank(&pointer) || pointer.is_global || !wrap_to_element(&pointer, query->size))
 		return NULL;
-	if (pointer.indexed && pointer.type->has_array &&
-	    !narrow_to_element(cache, &pointer, query->size))
-		return NULL;
+	if (pointer.indexed && pointer.type->has_array) {
+		struct pointer whole = pointer;
+
+		if (!narrow_to_element(cache, &pointer, query->size))
+			return NULL;
+		if (type_is_user_record(whole.type)) {
+			datum->owner = whole.type;
+			out->owner_offset = whole.offset - pointer.offset;
+		}
+	}
 	out->name = pointer.name;
+	/* "*struct job.total" would read as the member, when it is what the member points to. */
+	if (pointer.expression && !pointer.indexed && pointer.type->row.kind == TYPE_SCALAR)
+		out->name = pointer.expression;
 	out->base = query->address - pointer.offset;
 	out->size = MAX(pointer.type->row.size, (u64)pointer.offset + query->size);
 	if (pointer.is_variable) {
@@ -282,14 +299,18 @@ static const struct type *find_through_pointer(struct source_cache *cache,
 	return pointer.type;
 }
 
-const struct type *data_find(struct source_cache *cache, const struct data_query *query,
-			     struct data_name *out)
+void data_find(struct source_cache *cache, const struct data_query *query, struct datum *datum)
 {
+	struct data_name *out = &datum->row;
 	const struct type *type = find_static(cache, query, out);
 
 	if (!out->storage)
 		type = find_thread_local(cache, query, query->code.mapping, out);
 	for (size_t i = 0; !out->storage && i < query->caller_count; i++)
 		type = find_thread_local(cache, query, query->callers[i].mapping, out);
-	return out->storage ? type : find_through_pointer(cache, query, out);
+	if (!out->storage)
+		type = find_through_pointer(cache, query, datum);
+	datum->type = type;
+	out->type = type ? type->row.id : 0;
+	out->owner = datum->owner ? datum->owner->row.id : 0;
 }

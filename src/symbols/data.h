@@ -10,7 +10,8 @@ enum {
 
 struct datum {
 	struct data_name row;
-	const struct type *type; /* NULL without debug information */
+	const struct type *type;  /* NULL without debug information */
+	const struct type *owner; /* as in the row; mostly NULL */
 };
 
 struct code_address {
@@ -33,6 +34,5 @@ struct data_query {
 	u64 thread_pointer;	     /* the nearest one above the address, or 0 */
 };
 
-/* Fills in all but the key. Returns the type, which the caller numbers in the row. */
-const struct type *data_find(struct source_cache *cache, const struct data_query *query,
-			     struct data_name *out);
+/* Fills in all but the key. */
+void data_find(struct source_cache *cache, const struct data_query *query, struct datum *datum);

@@ -34,18 +34,47 @@ enum language die_language(Dwarf_Die *die)
 		return LANGUAGE_RUST;
 	case DW_LANG_Go:
 		return LANGUAGE_GO;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+		return LANGUAGE_FORTRAN;
 	default:
 		return LANGUAGE_UNKNOWN;
 	}
 }
 
-/* Rust's types have no source file, so their crate has to tell. */
-static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
+/* The types of Rust and Go have no source file, but the functions beside them do. May be NULL. */
+static const char *file_of_first_function(Dwarf_Die *scope, int depth)
+{
+	die_each_child (child, scope) {
+		const char *file = NULL;
+
+		if (dwarf_tag(&child) == DW_TAG_subprogram)
+			file = die_file(&child, DW_AT_decl_file);
+		else if (depth < MAX_DEPTH && die_holds_definitions(&child))
+			file = file_of_first_function(&child, depth + 1);
+		if (file)
+			return file;
+	}
+	return NULL;
+}
+
+/* Slices, tuples and boxes stand outside every crate. */
+static bool is_users_crate(Dwarf_Die *die)
 {
 	static const char *const crates[] = {
-		"core",	       "std",	   "alloc",	      "crossbeam_utils",
+		"core",	       "std",	   "alloc",	      "hashbrown", "crossbeam_utils",
 		"parking_lot", "lock_api", "portable_atomic", NULL
 	};
+
+	return dwarf_tag(die) == DW_TAG_namespace && !is_one_of(dwarf_diename(die), crates) &&
+	       !is_library_source(file_of_first_function(die, 0));
+}
+
+static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
+{
 	size_t known = self->namespaces.count;
 	struct unit_namespaces *namespaces = hashmap_get(&self->namespaces, die->cu);
 	Dwarf_Die unit;
@@ -53,9 +82,7 @@ static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 	if (self->namespaces.count > known && dwarf_diecu(die, &unit, NULL, NULL))
 		die_each_child (child, &unit)
 			vec_push(&namespaces->list,
-				 { dwarf_dieoffset(&child),
-				   dwarf_tag(&child) == DW_TAG_namespace &&
-					   is_one_of(dwarf_diename(&child), crates) });
+				 { dwarf_dieoffset(&child), !is_users_crate(&child) });
 
 	size_t below =
 		vec_partition_point(&namespaces->list, top, top->offset <= dwarf_dieoffset(die));
@@ -63,14 +90,41 @@ static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 	return below && namespaces->list.items[below - 1].in_library;
 }
 
+/* Go gives each package a unit of the same name. */
+static bool in_downloaded_package(Dwarf_Die *die, const char *type_name)
+{
+	AUTO_FREE char *package = checked(strndup(type_name, strcspn(type_name, "[")));
+	char *dot = strrchr(package, '.');
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+
+	if (!dot || !strchr(package, '/'))
+		return false;
+	*dot = '\0';
+	while (dwarf_get_units(dwarf_cu_getdwarf(die->cu), cu, &cu, NULL, NULL, &unit, NULL) == 0)
+		if (unit.addr && equal(dwarf_diename(&unit) ?: "", package))
+			return is_library_source(file_of_first_function(&unit, 0));
+	return false;
+}
+
+static bool is_go_library_type(Dwarf_Die *die, const char *name)
+{
+	/* Strings, slices, maps and channels have no package before their brackets. */
+	bool built_in = name[strcspn(name, ".[<")] != '.';
+
+	if (starts_with(name, "struct {"))
+		return false;
+	return built_in || is_in_go_library(name) || in_downloaded_package(die, name);
+}
+
 static bool is_library_type(struct type_converter *self, Dwarf_Die *die, const struct type_row *row)
 {
+	if (self->reads_library)
+		return true;
 	if (row->language == LANGUAGE_RUST)
 		return in_library_crate(self, die);
 	if (row->language == LANGUAGE_GO)
-		return starts_with(row->name, "sync.") || starts_with(row->name, "sync/") ||
-		       starts_with(row->name, "runtime") || starts_with(row->name, "internal/") ||
-		       starts_with(row->name, "[]");
+		return is_go_library_type(die, row->name);
 	return is_library_source(row->file);
 }
 
@@ -79,15 +133,32 @@ static u32 natural_alignment(u64 size)
 	return size ? MIN(size & -size, MAX_NATURAL_ALIGNMENT) : 1;
 }
 
+/* An allocatable or assumed-shape array is a descriptor, which starts with the data's address. */
+static const struct type *convert_descriptor(struct type_converter *self, Dwarf_Die *die,
+					     struct type_row row)
+{
+	row.size = sizeof(u64);
+	row.alignment = sizeof(u64);
+	row.name = "array descriptor";
+	row.kind = TYPE_RECORD;
+	row.in_library = true;
+
+	const struct type *type = types_add(self->types, &row, NULL);
+
+	hashmap_get(&self->pointers, type->row.id)->pointee = *die;
+	return type;
+}
+
 static const struct type *convert_array(struct type_converter *self, Dwarf_Die *die,
 					struct type_row row)
 {
+	const bool fortran = row.language == LANGUAGE_FORTRAN;
 	const struct type *element = convert_type_of(self, die);
 	u64 counts[MAX_DIMENSIONS];
 	size_t dimensions = 0;
 
 	die_each_child (range, die) {
-		u64 lower = die_number(&range, DW_AT_lower_bound, 0);
+		u64 lower = die_number(&range, DW_AT_lower_bound, fortran ? 1 : 0);
 
 		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
 			counts[dimensions++] = die_number(
@@ -100,15 +171,16 @@ static const struct type *convert_array(struct type_converter *self, Dwarf_Die *
 		row.alignment = natural_alignment(row.size);
 		return types_add(self->types, &row, NULL);
 	}
-	while (dimensions--) {
+	for (size_t i = 0; i < dimensions; i++) {
+		/* From the inside out: Fortran's first index runs fastest, and C's last. */
+		u64 count = counts[fortran ? i : dimensions - 1 - i];
 		int stem = (int)strcspn(element->row.name, element->element ? "[" : "");
 
 		row.kind = TYPE_ARRAY;
-		row.size = counts[dimensions] * element->row.size;
+		row.size = count * element->row.size;
 		row.alignment = element->row.alignment;
-		row.name =
-			pool_format(self->strings, "%.*s[%" PRIu64 "]%s", stem, element->row.name,
-				    counts[dimensions], element->row.name + stem);
+		row.name = pool_format(self->strings, "%.*s[%" PRIu64 "]%s", stem,
+				       element->row.name, count, element->row.name + stem);
 		element = types_add(self->types, &row, element);
 	}
 	return element;
@@ -153,10 +225,11 @@ static const char *member_name(struct type_converter *self, Dwarf_Die *die,
 {
 	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) : NULL;
 	bool c_like = owner->language == LANGUAGE_C || owner->language == LANGUAGE_CXX;
+	bool is_tuple = owner->language == LANGUAGE_RUST && owner->name[0] == '(';
 
 	if (!name)
 		name = "";
-	if (owner->in_library && (!c_like || name[0] == '_'))
+	if (owner->in_library && !is_tuple && (!c_like || name[0] == '_'))
 		return "";
 	/* rustc's tuple fields, and g++'s captures in a lambda. */
 	bool prefixed = owner->language == LANGUAGE_RUST ||
@@ -291,6 +364,8 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 		      tag == DW_TAG_rvalue_reference_type;
 
 	row.name = type_name(self, die, alias, row.language);
+	if (tag == DW_TAG_array_type && dwarf_hasattr(die, DW_AT_data_location))
+		return convert_descriptor(self, die, row);
 	if (!lock && tag == DW_TAG_array_type)
 		return convert_array(self, die, row);
 	if (!lock &&

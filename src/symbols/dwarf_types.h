@@ -32,6 +32,8 @@ struct type_converter {
 	HASHMAP(struct pointer_type) pointers;
 	HASHMAP(struct unit_namespaces) namespaces;
 	int depth;
+	bool reads_library; /* the entries now being read are from a module that is not the user's
+			     */
 };
 
 /* The type of a variable or member. NULL for void. */

@@ -15,7 +15,7 @@ static bool locate(Dwarf_Die *die, struct global *global)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(die, DW_AT_location, &location) ||
+	if (!die_location(die, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &ops, &count) || !count || count > 2)
 		return false;
 	*global =

@@ -8,5 +8,9 @@
 bool is_system_library(const char *path);
 /* Whether it is the C or C++ library, wherever that lies. `mapping` may be NULL. */
 bool mapping_is_runtime(const struct mapping *mapping);
+/* Whether it is a system library, or a language's runtime or interpreter wherever that lies. */
+bool is_library_module(const char *path);
+/* Whether a Go function or type, such as "bytes.Buffer", belongs to the standard library. */
+bool is_in_go_library(const char *name);
 /* Whether a source file is a system header, or part of a language's own library. */
 bool is_library_source(const char *file);

@@ -10,16 +10,16 @@ static int by_target(const void *a, const void *b)
 	return COMPARE(((const struct jump *)a)->target, ((const struct jump *)b)->target);
 }
 
-bool module_accesses_memory_at(const struct module *module, u64 address)
+struct instruction module_instruction_at(const struct module *module, u64 address)
 {
 	const struct arch *arch = arch_by_elf_machine(module->header.e_machine);
 	struct instruction instruction;
 	u8 bytes[16];
+	size_t size = module_read(module, address, bytes, sizeof(bytes));
 
-	return arch &&
-	       arch->decode(bytes, module_read(module, address, bytes, sizeof(bytes)), address,
-			    true, &instruction) &&
-	       instruction.operand.kind;
+	if (arch && arch->decode(bytes, size, address, true, &instruction))
+		return instruction;
+	return (struct instruction){ 0 };
 }
 
 bool listing_load(struct listing *listing, struct module *module, u64 address)
@@ -57,21 +57,47 @@ ptrdiff_t listing_find(const struct listing *listing, u64 address)
 		       : -1;
 }
 
+static size_t first_jump_to(const struct listing *listing, u64 address)
+{
+	return vec_partition_point(&listing->jumps, jump, jump->target < address);
+}
+
+static bool is_jump_target(const struct listing *listing, u32 index)
+{
+	u64 address = listing->code.items[index].address;
+	size_t at = first_jump_to(listing, address);
+
+	return at < listing->jumps.count && listing->jumps.items[at].target == address;
+}
+
+/* The no-ops that align a label after a jump or a return never run. */
+static bool runs_on_into(const struct listing *listing, u32 index)
+{
+	while (index--) {
+		const struct instruction *before = &listing->code.items[index];
+
+		if (before->flow == FLOW_JUMP || before->flow == FLOW_RETURN)
+			return false;
+		if (before->flow != FLOW_NEXT || before->written || before->operand.kind ||
+		    !index || is_jump_target(listing, index))
+			return true;
+	}
+	return false;
+}
+
 void listing_predecessors(const struct listing *listing, u32 index, u32_vec *predecessors)
 {
-	const struct instruction *code = listing->code.items;
-	size_t at = vec_partition_point(&listing->jumps, jump, jump->target < code[index].address);
+	u64 target = listing->code.items[index].address;
+	bool runs_on = runs_on_into(listing, index);
 
-	if (index && code[index - 1].flow != FLOW_JUMP && code[index - 1].flow != FLOW_RETURN)
+	if (runs_on)
 		vec_push(predecessors, index - 1);
-	for (; at < listing->jumps.count && listing->jumps.items[at].target == code[index].address;
-	     at++)
+	/* What nothing leads to is a case of a switch. Indirect jumps have target 0. */
+	if (index && !runs_on && !is_jump_target(listing, index))
+		target = 0;
+	for (size_t at = first_jump_to(listing, target);
+	     at < listing->jumps.count && listing->jumps.items[at].target == target; at++)
 		vec_push(predecessors, listing->jumps.items[at].from);
-	/* What nothing leads to is a case of a switch: the indirect jumps, with target 0, sort
-	 * first. */
-	for (size_t i = 0, known = predecessors->count;
-	     index && !known && i < listing->jumps.count && !listing->jumps.items[i].target; i++)
-		vec_push(predecessors, listing->jumps.items[i].from);
 }
 
 ptrdiff_t listing_only_store(const struct listing *listing, const struct instruction *load)

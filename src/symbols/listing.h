@@ -17,8 +17,8 @@ struct listing {
 	bool starts_at_entry;	/* not so for the cold part of a function */
 };
 
-/* Decodes one instruction, where a listing decodes a whole function. */
-bool module_accesses_memory_at(const struct module *module, u64 address);
+/* Decodes one instruction, where a listing decodes a whole function. Zeroed if it cannot. */
+struct instruction module_instruction_at(const struct module *module, u64 address);
 
 /* False if no symbol covers the address. */
 bool listing_load(struct listing *listing, struct module *module, u64 address);

@@ -96,7 +96,7 @@ static void add_pieces(const struct site *site, Dwarf_Die *die, unsigned attribu
 	size_t count;
 	u64 piece = 0;
 
-	if (!dwarf_attr(die, attribute, &location) ||
+	if (!die_location(die, attribute, &location) ||
 	    dwarf_getlocation_addr(&location, site->address, &ops, &count, 1) != 1)
 		return;
 	for (const Dwarf_Op *first = ops, *end; first < ops + count; first = end + 1) {
@@ -104,11 +104,11 @@ static void add_pieces(const struct site *site, Dwarf_Die *die, unsigned attribu
 
 		for (end = first; end < ops + count && end->atom != DW_OP_piece;)
 			end++;
-		/* A piece in memory is not laid out as the whole variable is. */
-		if (evaluate(site, &location, first, end, &local) &&
-		    (local.place != LOCAL_MEMORY || end - first == (ptrdiff_t)count))
+		if (end < ops + count)
+			local.piece_size = end->number;
+		if (evaluate(site, &location, first, end, &local))
 			vec_push(locals, local);
-		piece += end < ops + count ? end->number : 0;
+		piece += local.piece_size;
 	}
 }
 

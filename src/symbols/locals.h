@@ -14,6 +14,7 @@ enum local_place {
 struct local {
 	Dwarf_Die die;
 	u64 piece;
+	u64 piece_size; /* 0 for a whole variable */
 	i64 offset;
 	u8 place, base;
 	bool in_frame; /* it is addressed from the frame, not through any register that is handy */

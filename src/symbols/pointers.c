@@ -14,6 +14,12 @@ struct query {
 	i64 offset;
 };
 
+/* An instruction that adds two registers, while they are being traced. */
+struct open_sum {
+	u32 index;
+	const struct open_sum *outer;
+};
+
 /* The paths that lead to one value. They must all tell the same story. */
 struct walk {
 	struct tracing *tracing;
@@ -23,6 +29,7 @@ struct walk {
 	u64 stride; /* a multiple of this was added by a loop */
 	size_t endings, entries;
 	bool conflict, forked;
+	bool summed;	       /* a loop added a register to it */
 	bool seen_on_one_path; /* so `best_seen` holds only if the others agree */
 };
 
@@ -61,12 +68,25 @@ static bool is_capture(const struct path_step *step, const struct pointer *holde
 		(equal(holder->name, "this") || equal(holder->name, "__closure")));
 }
 
+/* `members` is as in ".stats.total". */
+static const char *member_expression(struct tracing *tracing, const struct pointer *holder,
+				     const char *members)
+{
+	u8 language = holder->type->row.language;
+	const char *stem = holder->expression ?: holder->name;
+
+	if ((language != LANGUAGE_C && language != LANGUAGE_CXX) || holder->is_variable ||
+	    holder->indexed || members[0] != '.' || !*stem || equal(stem, "this"))
+		return NULL;
+	return pool_format(tracing->cache->strings, "%s->%s", stem, members + 1);
+}
+
 /* The pointer stored `offset` bytes into an object. */
 static struct pointer load_pointer(struct tracing *tracing, const struct pointer *holder)
 {
 	const struct type *type = holder->type;
 	struct path path;
-	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *members = NULL;
 	size_t length;
 
 	if (!type || !pointer_rank(holder) || holder->offset < 0 ||
@@ -79,30 +99,34 @@ static struct pointer load_pointer(struct tracing *tracing, const struct pointer
 	if ((path.count ? vec_last(&path)->offset : 0) != offset)
 		return unknown.pointer;
 
-	FILE *out = checked(open_memstream(&name, &length));
+	FILE *out = checked(open_memstream(&members, &length));
+	struct pool *strings = tracing->cache->strings;
+	struct pointer loaded = { .type = convert_pointee(&tracing->cache->converter,
+							  path_leaf(&path, type)) };
 
-	fputs(holder->is_variable || !type_is_user_record(type) || !*type->row.name
-		      ? holder->name
-		      : type->row.name,
-	      out);
 	path_print(out, &path, 0, false);
 	fclose(out);
-
-	return (struct pointer){
-		.type = convert_pointee(&tracing->cache->converter, path_leaf(&path, type)),
-		.name = pool_add(tracing->cache->strings,
-				 path.count && is_capture(vec_last(&path), holder)
-					 ? vec_last(&path)->member->name
-					 : name),
-	};
+	if (path.count && is_capture(vec_last(&path), holder)) {
+		loaded.name = vec_last(&path)->member->name;
+	} else if (holder->is_variable || !type_is_user_record(type) || !*type->row.name) {
+		loaded.name = pool_format(strings, "%s%s", holder->name, members);
+	} else {
+		loaded.name = pool_format(strings, "%s%s", type->row.name, members);
+		loaded.expression = member_expression(tracing, holder, members);
+	}
+	return loaded;
 }
 
 static struct pointer variable_pointer(struct tracing *tracing, Dwarf_Die *die, i64 offset)
 {
+	const char *name = die_string(die, DW_AT_name) ?: "";
+
+	/* Go calls the pointer to a captured or escaped variable "&name". */
+	name += strspn(name, "&");
 	return (struct pointer){
 		.type = convert_type_of(&tracing->cache->converter, die),
 		.offset = offset,
-		.name = pool_add(tracing->cache->strings, die_string(die, DW_AT_name)),
+		.name = pool_add(tracing->cache->strings, name),
 		.variable = *die,
 		.is_variable = true,
 	};
@@ -127,6 +151,10 @@ static struct pointer ask_dwarf(struct tracing *tracing, u32 index, u8 number, i
 		    &locals);
 	vec_each (local, &locals) {
 		if (local->base != number || (local->place == LOCAL_ENTRY_VALUE) != at_entry)
+			continue;
+		/* Beside a piece in memory lies something else than the rest of its variable. */
+		if (local->place == LOCAL_MEMORY && local->piece_size &&
+		    (u64)(offset - local->offset) >= local->piece_size)
 			continue;
 
 		struct pointer found = variable_pointer(tracing, &local->die, (i64)local->piece);
@@ -193,6 +221,26 @@ static void follow(struct walk *walk, u32 index, u8 number, i64 offset)
 				       : (u64)llabs(offset - seen->offset);
 }
 
+static bool is_open_sum(const struct tracing *tracing, u32 index)
+{
+	for (const struct open_sum *sum = tracing->open_sums; sum; sum = sum->outer)
+		if (sum->index == index)
+			return true;
+	return false;
+}
+
+static struct pointer trace_sum(struct tracing *tracing, u32 index)
+{
+	const struct open_sum sum = { index, tracing->open_sums };
+
+	tracing->open_sums = &sum;
+
+	struct pointer pointer = trace_operand(tracing, index).pointer;
+
+	tracing->open_sums = sum.outer;
+	return pointer;
+}
+
 static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
 {
 	struct tracing *tracing = walk->tracing;
@@ -218,10 +266,18 @@ static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
 		end_path(walk, global_pointer(tracing, index, operand->displacement + offset));
 		return;
 	}
-	if (assignment == ASSIGN_ADDRESS || assignment == ASSIGN_LOAD)
-		value = trace_operand(tracing, index).pointer;
-	if (assignment == ASSIGN_LOAD)
-		value = load_pointer(tracing, &value);
+	/* Round a loop, a sum leads back to itself. Only the way into the loop says more. */
+	if (assignment == ASSIGN_ADDRESS && is_open_sum(tracing, index)) {
+		walk->summed = true;
+		return;
+	}
+	if (assignment == ASSIGN_ADDRESS)
+		value = trace_sum(tracing, index);
+	if (assignment == ASSIGN_LOAD) {
+		struct pointer holder = trace_operand(tracing, index).pointer;
+
+		value = load_pointer(tracing, &holder);
+	}
 	value.offset += value.type ? offset : 0;
 
 	/* Unoptimised code keeps every value, arguments too, in a stack slot. */
@@ -293,7 +349,7 @@ static struct provenance conclude(struct walk *walk, u32 index)
 	struct provenance result = unknown;
 
 	if (!walk->conflict && walk->entries && !walk->endings) {
-		result = walk->stride ? unknown : walk->entry;
+		result = walk->stride || walk->summed ? unknown : walk->entry;
 		result.pointer = ask_dwarf(walk->tracing, index, walk->entry.argument,
 					   walk->entry.argument_offset, true);
 		ask_argument_slots(walk->tracing, index, &walk->entry, &result.pointer);
@@ -303,6 +359,7 @@ static struct provenance conclude(struct walk *walk, u32 index)
 	if (pointer_rank(&result.pointer) < NAMES_RECORD &&
 	    !(walk->seen_on_one_path && (walk->conflict || walk->entries + walk->endings > 1)))
 		keep_better(&result.pointer, &walk->best_seen);
+	result.pointer.indexed |= walk->summed;
 	if (walk->stride && result.pointer.type) {
 		result.pointer.indexed = true;
 		if (!result.pointer.type->has_array &&

@@ -13,6 +13,8 @@ struct pointer {
 	const struct type *type; /* NULL if unknown */
 	i64 offset;
 	const char *name; /* of the object if `is_variable`, else of the pointer */
+	const char
+		*expression; /* the pointer as C would spell it, as in "job->total"; may be NULL */
 	Dwarf_Die variable;
 	bool is_variable, is_global;
 	bool indexed; /* an amount that only the run knows was added too */
@@ -30,6 +32,7 @@ struct tracing {
 	struct module *module;
 	struct listing listing;
 	int steps_left;
+	const struct open_sum *open_sums; /* see pointers.c */
 };
 
 /* Both concern the moment before the instruction at `index`, and add `offset` to the register. */

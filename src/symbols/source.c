@@ -43,6 +43,7 @@ const struct type *source_find_global(struct source_cache *cache, struct module 
 	const struct type *type = NULL;
 	Dwarf_Die unit;
 
+	cache->converter.reads_library = is_library_module(module->path);
 	if (code && units_find(&cache->units, module, code, &unit))
 		type = type_covering(cache,
 				     globals_in_unit(&cache->globals, &unit, address, thread_local),
@@ -124,13 +125,15 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 		 code_frames *frames)
 {
 	struct module *module = modules_get(cache->modules, mapping);
-	bool library = mapping && is_system_library(mapping->path);
+	bool library = mapping && is_library_module(mapping->path);
+	bool stores_constant = false;
 	const struct symbol *symbol = NULL;
 
 	if (module) {
 		u64 address = ip - module_bias(module, mapping);
 
 		add_dwarf_frames(cache, module, address, frames);
+		stores_constant = module_instruction_at(module, address).stores_constant;
 		/* In a program with debug information, code without any was linked in from a
 		 * library. */
 		library |= !frames->count && module_dwarf(module);
@@ -151,6 +154,9 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 		frame->mapping = mapping ? mapping->id : 0;
 		frame->ip = ip;
 		frame->depth = frame - frames->items;
-		frame->in_library = library || is_library_source(frame->file);
+		frame->in_library =
+			library || is_library_source(frame->file) ||
+			(frame->language == LANGUAGE_GO && is_in_go_library(frame->function));
+		frame->stores_constant = stores_constant;
 	}
 }

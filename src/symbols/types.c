@@ -143,7 +143,9 @@ void path_print(FILE *out, const struct path *path, size_t first, bool indexes)
 	     step++) {
 		if (step->member && *step->member->name)
 			fprintf(out, ".%s", step->member->name);
-		else if (!step->member && indexes)
+		/* Fortran counts from bounds that are not stored, so a number would mislead. */
+		else if (!step->member && indexes &&
+			 step->container->row.language != LANGUAGE_FORTRAN)
 			fprintf(out, "[%" PRIu64 "]", step->index);
 		else if (!step->member)
 			fputs("[]", out);

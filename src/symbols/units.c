@@ -30,6 +30,19 @@ bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &value), target);
 }
 
+bool die_location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *location)
+{
+	if (!dwarf_attr(die, attribute, location))
+		return false;
+	/*
+	 * Go writes expressions as blocks, which libdw refuses from DWARF 4 on. While the length is
+	 * under 128, the two forms are the same bytes.
+	 */
+	if (location->form == DW_FORM_block1 && *location->valp < 128)
+		location->form = DW_FORM_exprloc;
+	return true;
+}
+
 /* dwarf_decl_file() takes file 0 for "none", but in DWARF 5 it is the unit's own source. */
 const char *die_file(Dwarf_Die *die, unsigned attribute)
 {

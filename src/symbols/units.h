@@ -42,6 +42,9 @@ void prefer_split_unit(Dwarf_Die *unit);
 /* Whether functions and static variables can be defined inside the entry. */
 bool die_holds_definitions(Dwarf_Die *die);
 
+/* An attribute to give to dwarf_getlocation() and its like. */
+bool die_location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *location);
+
 /* These look through abstract origins and specifications. */
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 u64 die_number(Dwarf_Die *die, unsigned attribute, u64 fallback);

@@ -97,6 +97,7 @@ static u32 single(u32 word, struct instruction *out)
 		return scale;
 	access_at(out, word, load ? ACCESS_READ : ACCESS_WRITE, 1U << scale, 0);
 	out->written = load && !vector ? data_register(RT) : 0;
+	out->stores_constant = !load && !vector && RT == SP; /* here, the zero register */
 	if (!vector && scale == 3 && RT != SP) {
 		out->assignment = load ? ASSIGN_LOAD : ASSIGN_STORE;
 		out->destination = RT;

@@ -125,6 +125,8 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
 	bool constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	ZydisMnemonic mnemonic = decoded->mnemonic;
 
+	out->stores_constant =
+		out->operand.kind == ACCESS_WRITE && mnemonic == ZYDIS_MNEMONIC_MOV && constant;
 	if (mnemonic == ZYDIS_MNEMONIC_MOV && out->operand.kind == ACCESS_WRITE && !constant &&
 	    source->size == 64) {
 		out->assignment = ASSIGN_STORE;
