@@ -91,7 +91,7 @@ struct finding {
 	bool is_small;	/* under the least share that was asked for, and kept only for comparing */
 	u64 line_count; /* an estimate where it exceeds the lines listed */
 	VEC(struct report_line) lines; /* worst first */
-	VEC(struct fix) fixes;
+	fix_vec fixes;
 	struct remark hint;
 	VEC(struct report_allocation) allocations;
 	HASHMAP(struct thread_pair) pairs; /* the fiercest first */

@@ -5,5 +5,4 @@ void fix_free(struct fix *fix)
 {
 	vec_free(&fix->parts);
 	vec_free(&fix->regrouped);
-	vec_free(&fix->bystanders);
 }

@@ -2,6 +2,7 @@
 /* A change to the program that would remove a finding, or lessen it. */
 #pragma once
 
+#include "report/idioms.h"
 #include "report/location.h"
 
 enum fix_kind {
@@ -20,6 +21,9 @@ enum fix_kind {
 	FIX_COPY_PER_THREAD,
 	FIX_WRITE_LESS_OFTEN,
 	FIX_STORE_IF_CHANGED,
+	FIX_IDIOM,		/* what `idiom` advises */
+	FIX_SEPARATE_INSTANCES, /* false sharing inside a library's data, whose layout is not ours
+				 */
 
 	FIX_KINDS
 };
@@ -66,22 +70,25 @@ struct fix {
 
 	/*
 	 * For an array or a buffer: the user's variable or member that is it, or points to it. Its
-	 * name is empty if that is unknown.
+	 * name is empty if that is unknown. For FIX_ALIGN_BUFFER, its size is that of an element.
 	 */
 	struct fix_part holder;
 
 	bool needs_aligned_allocator; /* the data is on a heap that may ignore its alignment */
+	bool is_aligned_already;      /* the type is, and only its allocation is not */
 	bool blocks_would_do;	      /* FIX_SPLIT_IN_BLOCKS is an alternative */
 	bool on_jvm;
 	bool has_site;
-	struct location
-		site; /* that allocates the data; known for any kind after `record --heap` */
+	/* The code that allocates the data, known after `record --heap`; or that uses the idiom. */
+	struct location site;
 
-	/* For true sharing on a mixed line: the data that padding would free, and its cost. */
+	/* For changes to how the data is used. */
+	const struct idiom *idiom;
 	bool padding_helps;
-	fix_part_vec bystanders;
-	double bystander_share;
+	bool stores_constant;
 };
+
+typedef VEC(struct fix) fix_vec;
 
 static inline bool fix_changes_layout(const struct fix *fix)
 {

@@ -41,6 +41,7 @@ enum remark_kind {
 	/* A hint is how to learn more about a finding. */
 	HINT_NAME_GENERATED_CODE,
 	HINT_DEBUG_INFORMATION, /* name: the module's */
+	HINT_DEBUG_PACKAGE,	/* name: the module's path, quoted for a shell */
 	HINT_RECORD_HEAP,
 
 	REMARK_KINDS

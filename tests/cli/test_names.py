@@ -82,7 +82,7 @@ class Names(Case):
             report = self.profile(build("ledger.rs", *flags))
             self.assertFinds(report, "false-sharing", "Ledger.credits", "Ledger.debits.0")
             self.assertEqual(accesses(report)[0]["function"], "ledger::post")
-        self.assertIn("wrap `debits` in a #[repr(align(64))]", report["findings"][0]["fixes"][0]["text"])
+        self.assertIn("wrap `debits` in `#[repr(align(64))]", report["findings"][0]["fixes"][0]["text"])
         self.assertClean(self.profile(build("ledger.rs", "-O", "--cfg=fixed")))
 
     @needs("rustc")

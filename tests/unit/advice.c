@@ -62,7 +62,7 @@ TEST(members_are_parted_in_the_source_language)
 	static const char *const advice[] = {
 		[LANGUAGE_C] = "alignas(64) on `right`; struct pair grows from 16 to 128 bytes.",
 		[LANGUAGE_CXX] = "alignas(64) on `right`",
-		[LANGUAGE_RUST] = "wrap `right` in a #[repr(align(64))] struct",
+		[LANGUAGE_RUST] = "wrap `right` in `#[repr(align(64))] struct Padded<T>(T);`",
 		[LANGUAGE_GO] =
 			"add `_ [64]byte` before `right`; struct pair grows from 16 to 80 bytes.",
 	};

@@ -14,6 +14,14 @@ struct object {
 	struct datum datum;
 	u64 start; /* as a position in its backing */
 	const struct allocation *allocation;
+
+	/* Of the access that led here. */
+	u64 touched; /* a position too */
+	const struct idiom *idiom;
+	bool is_exact; /* a probe saw it, where a sample may have been given a wrong address */
+	bool begins_idiom;
+	bool by_library;   /* a library's code made it */
+	bool reaches_user; /* its call chain is known as far as the user's code */
 };
 
 struct draft_access {

@@ -79,6 +79,25 @@ struct location locate_access(struct analysis *analysis, const struct access *ac
 	return locate(analysis, chain, chain_of(analysis, access, chain));
 }
 
+void recognize_code(struct analysis *analysis, const struct access *access, struct object *object)
+{
+	struct code_address chain[MAX_CHAIN];
+	bool atomic = access->sample->kind & ACCESS_ATOMIC;
+
+	for (size_t depth = 0, count = chain_of(analysis, access, chain); depth < count; depth++) {
+		vec_each (frame, frames_of(analysis, chain, depth)) {
+			object->reaches_user = !frame->in_library;
+			if (object->reaches_user)
+				return;
+			object->by_library = true;
+			/* The innermost counts: a channel that calls malloc is then in malloc. */
+			if (!object->idiom)
+				object->idiom = idiom_of_function(frame->function, atomic,
+								  &object->begins_idiom);
+		}
+	}
+}
+
 struct location locate_allocation(struct analysis *analysis, const struct allocation *allocation)
 {
 	struct code_address call = { profile_mapping(&analysis->profile, allocation->mapping),

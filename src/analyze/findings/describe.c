@@ -170,8 +170,10 @@ static struct draft_access describe_use(struct analysis *analysis, const struct 
 
 static void find_objects(struct analysis *analysis, use_map *uses)
 {
-	vec_each (use, uses)
+	vec_each (use, uses) {
 		use->object = find_object(analysis, use->example);
+		recognize_code(analysis, use->example, &use->object);
+	}
 	for (size_t i = 0; i < uses->count; i++)
 		vec_each (use, uses)
 			object_improve(&use->object, &uses->items[i].object,

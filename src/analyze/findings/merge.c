@@ -26,6 +26,9 @@ static struct cause_key cause_of(struct analysis *analysis, const struct draft_a
 	const struct object *object = &access->object;
 	struct location where = access->value.where;
 
+	/* One line of source can use several idioms, each with a cure of its own. */
+	if (object->idiom && !access_names_its_field(access))
+		return (struct cause_key){ object->idiom, where.file, where.line };
 	if (object->allocation)
 		where = locate_allocation(analysis, object->allocation);
 	if (access_names_its_field(access))

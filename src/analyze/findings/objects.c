@@ -44,7 +44,9 @@ struct object find_object(struct analysis *analysis, const struct access *access
 	query.caller_count = find_callers(analysis, access, query.callers, MAX_DATA_CALLERS);
 
 	struct object object = { .datum = names_data(analysis->names, &query),
-				 .allocation = profile_allocation(profile, access) };
+				 .allocation = profile_allocation(profile, access),
+				 .touched = access->place.position,
+				 .is_exact = sample->probe };
 
 	object.start = access->place.position - (access->address - object.datum.row.base);
 	return object;
@@ -73,12 +75,45 @@ bool objects_took_turns(const struct object *a, const struct object *b)
 	if (x && y)
 		return x != y && overlap(x->address, x->size, y->address, y->size);
 	return object_is_variable(a) && object_is_variable(b) && a->datum.type && b->datum.type &&
-	       !equal(a->datum.row.name, b->datum.row.name) &&
-	       overlap(a->start, a->datum.row.size, b->start, b->datum.row.size);
+	       !equal(a->datum.row.name, b->datum.row.name) && objects_overlap(a, b);
+}
+
+bool objects_overlap(const struct object *a, const struct object *b)
+{
+	return overlap(a->start, a->datum.row.size, b->start, b->datum.row.size);
+}
+
+/* Whether the user's code takes these bytes for something else than `other` says they are. */
+static bool contradicts(const struct object *object, const struct object *other)
+{
+	const struct type *own = object->datum.type, *theirs = other->datum.type;
+	struct path path;
+
+	if (object->by_library || object_is_variable(other) || !theirs)
+		return false;
+	/* An allocator has its own use for memory, before and after the user's. */
+	if (other->by_library && other->idiom && !theirs->has_user_record)
+		return true;
+	if (!own || own->row.kind != TYPE_SCALAR)
+		return false;
+	object_path(other, object->start, own->row.size, &path);
+	theirs = path_leaf(&path, theirs);
+	return theirs->row.kind == TYPE_SCALAR && theirs->row.size == own->row.size &&
+	       !equal(theirs->row.name, own->row.name);
+}
+
+static bool is_refuted(const struct object *object, const struct object *other)
+{
+	return other->is_exact && !object->is_exact && !object->idiom &&
+	       other->touched - object->start < object->datum.row.size &&
+	       contradicts(other, object);
 }
 
 void object_improve(struct object *object, const struct object *other, u64 position)
 {
+	if (is_refuted(object, other))
+		object->datum = (struct datum){ .row = { .name = "", .file = "" } };
+
 	int gain = object_rank(other) - object_rank(object);
 
 	/* The code for an array's first element may need no index. */
@@ -87,7 +122,10 @@ void object_improve(struct object *object, const struct object *other, u64 posit
 	    object->datum.type == other->datum.type &&
 	    equal(object->datum.row.name, other->datum.row.name))
 		object->datum.row.storage = STORAGE_ELEMENT;
-	if (position - other->start >= other->datum.row.size ||
+	/* A sample without its call chain may not show what the library was doing. */
+	if (!object->idiom && !object->reaches_user && other->touched == position)
+		object->idiom = other->idiom;
+	if (position - other->start >= other->datum.row.size || contradicts(object, other) ||
 	    (object_rank(object) && objects_took_turns(object, other)))
 		return;
 	if (gain > 0 || (!gain && other->datum.row.size > object->datum.row.size)) {
@@ -114,6 +152,15 @@ const struct type *object_user_type(const struct object *object, const struct pa
 		*steps_taken += 1;
 	}
 	return type;
+}
+
+const char *object_noun(const struct object *object, const struct path *path)
+{
+	size_t steps;
+
+	if (!object->idiom || object_is_variable(object) || object_user_type(object, path, &steps))
+		return NULL;
+	return object->idiom->noun;
 }
 
 /* Whether the type of what a pointer led to says more than the name of the pointer. */
@@ -179,7 +226,9 @@ char *object_name(const struct object *object, u64 position, u32 size, bool inde
 	struct path path;
 
 	object_path(object, position, size, &path);
-	if (!object->datum.type) {
+	if (object_noun(object, &path)) {
+		fputs(object->idiom->noun, out);
+	} else if (!object->datum.type) {
 		fputs(object->datum.row.name, out);
 		if (*object->datum.row.name && indexes &&
 		    (position != object->start || size != object->datum.row.size))

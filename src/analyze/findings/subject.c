@@ -3,6 +3,7 @@
 
 #include "analyze/findings/callers.h"
 #include "analyze/findings/objects.h"
+#include "symbols/libraries.h"
 
 #include <inttypes.h>
 
@@ -22,7 +23,10 @@ bool line_is_on_heap(const struct draft_line *line, const struct draft_access *a
 bool access_names_its_field(const struct draft_access *access)
 {
 	const struct type *type = access->object.datum.type;
+	const struct idiom *idiom = access->object.idiom;
 
+	if (idiom && idiom->noun && equal(idiom->noun, access->value.generic_name))
+		return false;
 	return type && (object_is_variable(&access->object) || type->has_user_record);
 }
 
@@ -93,9 +97,11 @@ static char *object_subject(const struct draft_line *line, const struct draft_ac
 	if (object_is_variable(object))
 		return declared_name(*row->name ? row->name : "unnamed static data", type_name,
 				     row->file, row->line, storage_suffix(row->storage));
+	object_path(object, access->position, access->value.size, &path);
+	if (object_noun(object, &path))
+		return format("%s%s", object->idiom->noun, region_suffix(line));
 	if (!type)
 		return format("unknown data%s", region_suffix(line));
-	object_path(object, access->position, access->value.size, &path);
 
 	const struct type *own = object_user_type(object, &path, &steps);
 
@@ -166,6 +172,21 @@ static const char *allocation_subject(struct analysis *analysis,
 			       group->size, plural(group->objects), site, life);
 }
 
+static struct remark hint_for_module(struct analysis *analysis, const char *path)
+{
+	bool packaged = (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) ||
+			is_system_library(path);
+
+	if (!packaged)
+		return (struct remark){ .kind = HINT_DEBUG_INFORMATION,
+					.name = path_basename(path) };
+
+	AUTO_FREE char *quoted = text_command_line((char *const[]){ (char *)path, NULL });
+
+	return (struct remark){ .kind = HINT_DEBUG_PACKAGE,
+				.name = analysis_text(analysis, quoted) };
+}
+
 static struct remark find_hint(struct analysis *analysis, const struct draft_finding *finding)
 {
 	bool followed_heap = recording_number(analysis->profile.recording, "heap");
@@ -175,18 +196,28 @@ static struct remark find_hint(struct analysis *analysis, const struct draft_fin
 			const struct location *where = &access->value.where;
 			bool in_file = where->module[0] == '/' && where->module[1] != '/';
 
-			if (access->object.datum.type)
+			if (access->object.datum.type || access->object.idiom)
 				continue;
 			if (!*where->function && is_generated_code(where))
 				return (struct remark){ .kind = HINT_NAME_GENERATED_CODE };
 			if (!*where->file && in_file)
-				return (struct remark){ .kind = HINT_DEBUG_INFORMATION,
-							.name = path_basename(where->module) };
+				return hint_for_module(analysis, where->module);
 			if (*where->file && line_is_on_heap(line, access) && !followed_heap)
 				return (struct remark){ .kind = HINT_RECORD_HEAP };
 		}
 	}
 	return (struct remark){ .kind = REMARK_NONE };
+}
+
+/* An access to several fields at once is named by a list. */
+static void add_fields(struct analysis *analysis, string_vec *fields, const char *list)
+{
+	do {
+		size_t length = list_item_length(list);
+
+		string_vec_add(fields, analysis_format(analysis, "%.*s", (int)length, list));
+		list += length + strspn(list + length, ", ");
+	} while (*list);
 }
 
 void describe_subject(struct analysis *analysis, struct draft_finding *finding)
@@ -198,10 +229,12 @@ void describe_subject(struct analysis *analysis, struct draft_finding *finding)
 	vec_each (line, &finding->lines) {
 		vec_each (access, &line->accesses) {
 			AUTO_FREE char *subject = object_subject(line, access);
-			string_vec *list = access->object.datum.row.storage ? &known : &unknown;
+			string_vec *list = *access->value.name || access->object.datum.row.storage
+						   ? &known
+						   : &unknown;
 
 			string_vec_add(list, analysis_text(analysis, subject));
-			string_vec_add(&fields, access_plain_name(analysis, &access->value));
+			add_fields(analysis, &fields, access_plain_name(analysis, &access->value));
 		}
 	}
 	group_allocations(analysis, finding);

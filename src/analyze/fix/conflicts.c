@@ -3,12 +3,22 @@
 
 #include "analyze/findings/objects.h"
 #include "analyze/findings/subject.h"
+#include "analyze/fix/usage.h"
+#include "symbols/libraries.h"
 
 /* One access, with the way from its object down to its bytes. */
 struct side {
 	const struct draft_line *line;
 	const struct draft_access *access;
 	struct path path;
+};
+
+/* Two accesses that disturb each other. */
+struct clash {
+	conflict_vec *conflicts;
+	struct side a, b;    /* the lower first */
+	u64 reach;	     /* see reach_of_ranges() */
+	bool only_libraries; /* the finding has no access from the user's code */
 };
 
 static bool same_object(const struct object *a, const struct object *b)
@@ -26,6 +36,7 @@ static struct conflict *conflict_for(conflict_vec *conflicts, enum conflict_kind
 	return vec_push(conflicts, { .kind = kind,
 				     .type = type,
 				     .access = side->access,
+				     .line = side->line,
 				     .on_heap = line_is_on_heap(side->line, side->access) });
 }
 
@@ -39,12 +50,63 @@ static void add_variable(struct conflict *conflict, const struct draft_access *a
 	vec_push(&conflict->parties, access);
 }
 
-static void add_offset(struct conflict *conflict, const struct draft_access *access)
+static void add_offset(struct conflict *conflict, const struct side *side)
 {
+	if (side->line != conflict->line)
+		return;
 	vec_each (known, &conflict->parties)
-		if ((*known)->value.offset == access->value.offset)
+		if ((*known)->value.offset == side->access->value.offset)
 			return;
-	vec_push(&conflict->parties, access);
+	vec_push(&conflict->parties, side->access);
+}
+
+static struct conflict *of_offsets(const struct clash *clash, enum conflict_kind kind,
+				   const struct type *type)
+{
+	struct conflict *conflict = conflict_for(clash->conflicts, kind, type, &clash->a);
+
+	add_offset(conflict, &clash->a);
+	add_offset(conflict, &clash->b);
+	return conflict;
+}
+
+static bool is_idioms_own(const struct side *side)
+{
+	return object_noun(&side->access->object, &side->path);
+}
+
+static struct conflict *of_bytes(const struct clash *clash)
+{
+	bool locks = clash->a.access->value.lock && clash->b.access->value.lock;
+
+	if ((clash->only_libraries && !locks) || is_idioms_own(&clash->a) ||
+	    is_idioms_own(&clash->b))
+		return of_offsets(clash, CONFLICT_IN_LIBRARY, NULL);
+	if (clash->reach)
+		return conflict_for(clash->conflicts, CONFLICT_RANGES, NULL, &clash->a);
+	return of_offsets(clash, CONFLICT_BYTES, NULL);
+}
+
+/* Where each thread has a run of elements, only the start of each run needs a line. */
+static struct conflict *of_elements(const struct clash *clash, const struct type *type,
+				    const struct type *array)
+{
+	bool in_ranges = clash->reach > type->row.size && !clash->a.access->value.lock;
+	struct conflict *conflict = conflict_for(
+		clash->conflicts, in_ranges ? CONFLICT_RANGES : CONFLICT_ELEMENTS, type, &clash->a);
+
+	if (array)
+		conflict->array = array;
+	return conflict;
+}
+
+/* The first of the user's structs on the way down from step `first`, or NULL. */
+static const struct type *user_type_below(const struct path *path, size_t first)
+{
+	for (size_t i = first; i < path->count; i++)
+		if (type_is_user_record(path->items[i].type))
+			return path->items[i].type;
+	return NULL;
 }
 
 static bool same_step(const struct path_step *a, const struct path_step *b)
@@ -52,29 +114,85 @@ static bool same_step(const struct path_step *a, const struct path_step *b)
 	return a->offset == b->offset && a->member == b->member;
 }
 
-/* Within one object, the trouble is where the two paths part. False if they do not. */
-static bool add_conflict_within(conflict_vec *conflicts, const struct side *a, const struct side *b)
+/* Within one object, the trouble is where the two paths part. NULL if they do not. */
+static struct conflict *within_object(const struct clash *clash, const struct path *a,
+				      const struct path *b)
 {
-	size_t depth = 0, shorter = MIN(a->path.count, b->path.count);
+	size_t depth = 0, shorter = MIN(a->count, b->count);
 
-	while (depth < shorter && same_step(&a->path.items[depth], &b->path.items[depth]))
+	while (depth < shorter && same_step(&a->items[depth], &b->items[depth]))
 		depth++;
 	if (depth == shorter)
-		return false;
+		return NULL;
 
-	const struct path_step *x = &a->path.items[depth], *y = &b->path.items[depth];
+	const struct path_step *x = &a->items[depth], *y = &b->items[depth];
 
-	if (!x->member) {
-		conflict_for(conflicts, CONFLICT_ELEMENTS, x->type, a)->array = x->container;
-		return true;
+	if (!x->member)
+		return of_elements(clash, x->type, x->container);
+	if (!type_is_user_record(x->container)) {
+		/* Aligning what a library's wrapper holds parts it from the wrapper's own data. */
+		const struct type *held = user_type_below(b, depth) ?: user_type_below(a, depth);
+
+		if (held)
+			return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS, held,
+					    &clash->a);
+		return of_offsets(clash, CONFLICT_IN_LIBRARY, x->container);
 	}
 
-	struct conflict *conflict = conflict_for(conflicts, CONFLICT_MEMBERS, x->container, a);
+	struct conflict *conflict =
+		conflict_for(clash->conflicts, CONFLICT_MEMBERS, x->container, &clash->a);
 	u32 one = x->member - x->container->members.items;
 	u32 other = y->member - x->container->members.items;
 
 	vec_push(&conflict->pairs, { MIN(one, other), MAX(one, other) });
-	return true;
+	return conflict;
+}
+
+/* The struct that an access is known to be in, though perhaps not where it starts. */
+static const struct type *enclosing_type(const struct object *object)
+{
+	return object->datum.owner ?: object->datum.type;
+}
+
+static void path_in_enclosing_type(const struct side *side, struct path *path)
+{
+	const struct datum *datum = &side->access->object.datum;
+
+	if (datum->owner)
+		type_path(datum->owner, datum->row.owner_offset, side->access->value.size, path);
+	else
+		*path = side->path;
+}
+
+/*
+ * An element of an array in a struct, beside another member of such a struct. If they come in the
+ * order of their declarations they are of one struct, and else of two neighbours.
+ */
+static struct conflict *beside_inner_array(const struct clash *clash)
+{
+	const struct object *x = &clash->a.access->object, *y = &clash->b.access->object;
+	const struct type *type = enclosing_type(x);
+	struct path a, b;
+
+	if (!(x->datum.owner || y->datum.owner) || type != enclosing_type(y))
+		return NULL;
+	path_in_enclosing_type(&clash->a, &a);
+	path_in_enclosing_type(&clash->b, &b);
+	if (x->datum.owner && y->datum.owner) {
+		if (equal(x->datum.row.name, y->datum.row.name))
+			return NULL;
+		if (x->datum.row.owner_offset < y->datum.row.owner_offset)
+			return within_object(clash, &a, &b);
+	}
+	return conflict_for(clash->conflicts, CONFLICT_ELEMENTS, type, &clash->a);
+}
+
+static const struct type *user_type_of(const struct side *side)
+{
+	size_t steps;
+
+	return side->access->object.datum.owner
+		       ?: object_user_type(&side->access->object, &side->path, &steps);
 }
 
 static bool either_is_indexed(const struct object *x, const struct object *y)
@@ -82,22 +200,12 @@ static bool either_is_indexed(const struct object *x, const struct object *y)
 	return x->datum.row.storage == STORAGE_ELEMENT || y->datum.row.storage == STORAGE_ELEMENT;
 }
 
-/* Whether enough is known of two objects that pointers led to for their type to be the fix. */
-static bool types_can_be_parted(const struct object *x, const struct object *y)
-{
-	if (!x->datum.type || !y->datum.type)
-		return false;
-	if (x->allocation && x->datum.type != y->datum.type)
-		return false;
-	return x->datum.type->has_user_record || either_is_indexed(x, y);
-}
-
 static bool are_elements_of_one_array(const struct side *a, const struct side *b)
 {
 	const struct object *x = &a->access->object, *y = &b->access->object;
 	u64 size = MAX(x->datum.type->row.size, 1), gap = distance(x->start, y->start);
 
-	if (x->datum.type != y->datum.type || gap % size != 0)
+	if (gap % size != 0)
 		return false;
 	if (x->allocation || either_is_indexed(x, y) || !line_is_on_heap(a->line, a->access))
 		return true;
@@ -105,33 +213,87 @@ static bool are_elements_of_one_array(const struct side *a, const struct side *b
 	return gap == size;
 }
 
-static void add_conflict(conflict_vec *conflicts, const struct side *a, const struct side *b)
+/* Two objects of one type. NULL unless the type is worth aligning. */
+static struct conflict *between_equals(const struct clash *clash)
 {
-	const struct object *x = &a->access->object, *y = &b->access->object;
+	const struct object *x = &clash->a.access->object, *y = &clash->b.access->object;
+	const struct type *whole = x->datum.type;
 	size_t steps;
-	const struct type *type = object_user_type(x, &a->path, &steps) ?: x->datum.type;
-	bool same = same_object(x, y);
+	const struct type *type = object_user_type(x, &clash->a.path, &steps) ?: whole;
+	bool plain = whole->row.kind == TYPE_SCALAR && !either_is_indexed(x, y);
+	/* The user never declares what an idiom allocates, nor what only a library uses. */
+	bool hidden = !whole->has_user_record &&
+		      (is_idioms_own(&clash->a) ||
+		       (clash->only_libraries && whole->row.kind != TYPE_LOCK));
 
-	if (same && add_conflict_within(conflicts, a, b))
-		return;
-	if (x->allocation && y->allocation && x->allocation != y->allocation) {
-		conflict_for(conflicts, CONFLICT_ALLOCATIONS, type, a);
-	} else if (!same && (object_is_variable(x) || object_is_variable(y))) {
-		struct conflict *conflict = conflict_for(conflicts, CONFLICT_VARIABLES, NULL, a);
+	if (plain || hidden)
+		return NULL;
+	if (are_elements_of_one_array(&clash->a, &clash->b))
+		return of_elements(clash, type, NULL);
+	return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS, type, &clash->a);
+}
 
-		add_variable(conflict, a->access);
-		add_variable(conflict, b->access);
-	} else if (!same && types_can_be_parted(x, y)) {
-		bool in_array = are_elements_of_one_array(a, b);
+static struct conflict *between_pointees(const struct clash *clash)
+{
+	const struct object *x = &clash->a.access->object, *y = &clash->b.access->object;
+	struct conflict *conflict = beside_inner_array(clash);
 
-		conflict_for(conflicts, in_array ? CONFLICT_ELEMENTS : CONFLICT_ALLOCATIONS, type,
-			     a);
-	} else {
-		struct conflict *conflict = conflict_for(conflicts, CONFLICT_BYTES, NULL, a);
+	if (conflict)
+		return conflict;
+	/* Objects cannot overlap, so one of these names is wrong. */
+	if (x->datum.type && y->datum.type && objects_overlap(x, y))
+		return NULL;
+	if (x->datum.type && x->datum.type == y->datum.type)
+		return between_equals(clash);
 
-		add_offset(conflict, a->access);
-		add_offset(conflict, b->access);
-	}
+	/* A struct that has whole lines to itself is safe from any neighbour. */
+	const struct side *side = user_type_of(&clash->b) ? &clash->b : &clash->a;
+
+	if (user_type_of(side))
+		return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS, user_type_of(side),
+				    side);
+	return NULL;
+}
+
+static struct conflict *between_allocations(const struct clash *clash)
+{
+	const struct side *side =
+		user_type_of(&clash->a) || !user_type_of(&clash->b) ? &clash->a : &clash->b;
+
+	return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS,
+			    user_type_of(side) ?: side->access->object.datum.type, side);
+}
+
+static struct conflict *between_variables(const struct clash *clash)
+{
+	if (clash->only_libraries && is_library_module(clash->a.line->value.region))
+		return NULL;
+
+	struct conflict *conflict =
+		conflict_for(clash->conflicts, CONFLICT_VARIABLES, NULL, &clash->a);
+
+	add_variable(conflict, clash->a.access);
+	add_variable(conflict, clash->b.access);
+	return conflict;
+}
+
+static void add_clash(const struct clash *clash)
+{
+	const struct object *x = &clash->a.access->object, *y = &clash->b.access->object;
+	struct conflict *conflict;
+
+	if (same_object(x, y))
+		conflict = within_object(clash, &clash->a.path, &clash->b.path);
+	else if (x->allocation && y->allocation && x->allocation != y->allocation)
+		conflict = between_allocations(clash);
+	else if (object_is_variable(x) || object_is_variable(y))
+		conflict = between_variables(clash);
+	else
+		conflict = between_pointees(clash);
+
+	if (!conflict)
+		conflict = of_bytes(clash);
+	conflict->cost += clash->a.access->value.stake + clash->b.access->value.stake;
 }
 
 static void take_side(struct side *side, const struct draft_line *line,
@@ -142,19 +304,17 @@ static void take_side(struct side *side, const struct draft_line *line,
 	object_path(&access->object, access->position, access->value.size, &side->path);
 }
 
-static void add_conflicts_of_line(conflict_vec *conflicts, const struct draft_line *line)
+static void add_clashes_of_line(struct clash *clash, const struct draft_line *line)
 {
-	struct side a, b;
-
 	vec_each (first, &line->accesses) {
-		take_side(&a, line, first);
+		take_side(&clash->a, line, first);
 		for (const struct draft_access *second = first + 1;
 		     second <= vec_last(&line->accesses); second++) {
 			if (!(first->apart & second->fields) ||
 			    objects_took_turns(&first->object, &second->object))
 				continue;
-			take_side(&b, line, second);
-			add_conflict(conflicts, &a, &b);
+			take_side(&clash->b, line, second);
+			add_clash(clash);
 		}
 	}
 }
@@ -174,12 +334,25 @@ static void add_conflict_of_stride(conflict_vec *conflicts, const struct draft_l
 	conflict->array = side.path.count ? vec_last(&side.path)->container : NULL;
 }
 
-conflict_vec find_conflicts(const struct draft_finding *finding)
+static bool has_only_libraries(const struct draft_finding *finding)
+{
+	vec_each (line, &finding->lines)
+		vec_each (access, &line->accesses)
+			if (!is_library_module(access->value.where.module))
+				return false;
+	return true;
+}
+
+conflict_vec find_conflicts(const struct profile *profile, const struct draft_finding *finding)
 {
 	conflict_vec conflicts = { 0 };
+	struct clash clash = { .conflicts = &conflicts,
+			       .only_libraries = has_only_libraries(finding) };
 
-	vec_each (line, &finding->lines)
-		add_conflicts_of_line(&conflicts, line);
+	vec_each (line, &finding->lines) {
+		clash.reach = finding->stride ? 0 : reach_of_ranges(profile, line);
+		add_clashes_of_line(&clash, line);
+	}
 
 	bool unexplained = !conflicts.count || conflicts.items->kind == CONFLICT_BYTES;
 

@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/fix/fixes.h"
 
+#include "analyze/fix/cures.h"
+#include "analyze/fix/parts.h"
 #include "analyze/fix/plan.h"
 
 enum {
 	MAX_PARTING_FIXES = 3
 };
 
+static bool is_last_resort(const struct conflict *conflict)
+{
+	return conflict->kind == CONFLICT_BYTES || conflict->kind == CONFLICT_IN_LIBRARY;
+}
+
 /* Whether the fix for another conflict says all there is to say about this one. */
 static bool is_covered(const conflict_vec *conflicts, const struct conflict *conflict)
 {
 	vec_each (other, conflicts) {
-		if (conflict->kind == CONFLICT_BYTES && other->kind != CONFLICT_BYTES)
+		if (is_last_resort(conflict) &&
+		    (!is_last_resort(other) || other->cost > conflict->cost))
 			return true;
 		/* Aligning an array's element type also parts separate objects of that type. */
 		if (conflict->kind == CONFLICT_ALLOCATIONS && other->kind == CONFLICT_ELEMENTS &&
@@ -19,12 +27,6 @@ static bool is_covered(const conflict_vec *conflicts, const struct conflict *con
 			return true;
 	}
 	return false;
-}
-
-/* Parts without a name go by their offsets. */
-static bool same_part(const struct fix_part *a, const struct fix_part *b)
-{
-	return equal(a->name, b->name) && (*a->name || a->offset == b->offset);
 }
 
 /* Each compilation unit has its own copy of a type, so different conflicts can have one fix. */
@@ -41,89 +43,88 @@ static bool same_fix(const struct fix *a, const struct fix *b)
 		return false;
 	if (a->parts.count != b->parts.count)
 		return false;
-	for (size_t i = 0; i < a->parts.count; i++)
-		if (!same_part(&a->parts.items[i], &b->parts.items[i]))
+	vec_each (part, &a->parts)
+		if (!has_part(&b->parts, part))
 			return false;
 	return true;
 }
 
-static void add_fix(struct finding *finding, struct fix fix)
+static void add_fix(fix_vec *fixes, struct fix fix)
 {
-	vec_each (known, &finding->fixes) {
+	vec_each (known, fixes) {
 		if (same_fix(known, &fix)) {
+			known->saving += fix.saving;
 			fix_free(&fix);
 			return;
 		}
 	}
-	vec_push(&finding->fixes, fix);
+	vec_push(fixes, fix);
 }
 
-static void fix_false_sharing(struct analysis *analysis, struct draft_finding *finding)
+/* Where the layout is a library's, curing the true sharing is all that the user can do. */
+static bool is_futile(const struct draft_finding *finding, const struct conflict *conflict)
 {
-	CLEANUP(conflicts_free) conflict_vec conflicts = find_conflicts(finding);
+	return conflict->kind == CONFLICT_IN_LIBRARY && finding->value.verdict == VERDICT_MIXED;
+}
+
+static double removable_part(const struct draft_finding *finding)
+{
+	double all = 0, unshared = 0;
+
+	vec_each (line, &finding->lines) {
+		vec_each (row, &line->accesses) {
+			all += row->value.stake;
+			unshared += row->value.shared ? 0 : row->value.stake;
+		}
+	}
+	return finding->value.verdict == VERDICT_MIXED && all > 0 ? unshared / all : 1;
+}
+
+static void part_conflicts(struct analysis *analysis, const struct draft_finding *finding,
+			   fix_vec *fixes)
+{
+	CLEANUP(conflicts_free)
+	conflict_vec conflicts = find_conflicts(&analysis->profile, finding);
+	AUTO_VEC fix_vec partings = { 0 };
+	double removable = removable_part(finding);
+	double cost = 0;
 
 	vec_each (conflict, &conflicts)
-		if (finding->value.fixes.count < MAX_PARTING_FIXES &&
-		    !is_covered(&conflicts, conflict))
-			add_fix(&finding->value, plan_fix(analysis, finding, conflict));
-}
+		if (!is_covered(&conflicts, conflict))
+			cost += conflict->cost;
+	vec_each (conflict, &conflicts) {
+		if (is_covered(&conflicts, conflict) || is_futile(finding, conflict))
+			continue;
 
-static void add_part(fix_part_vec *parts, const struct draft_access *access)
-{
-	const struct report_access *value = &access->value;
-	bool has_field = *value->generic_name && access->object.datum.type;
-	struct fix_part part =
-		part_of_access(access, has_field ? value->generic_name : value->name);
+		struct fix fix = plan_fix(analysis, finding, conflict);
 
-	vec_each (known, parts)
-		if (same_part(known, &part))
-			return;
-	vec_push(parts, part);
-}
-
-static enum fix_kind way_to_share_less(const struct draft_finding *finding)
-{
-	double writes = 0, reads = 0;
-
-	vec_each (line, &finding->lines) {
-		vec_each (access, &line->accesses) {
-			if (!access->value.shared)
-				continue;
-			if (access->value.lock)
-				return FIX_LOCK_LESS_OFTEN;
-			if (access->value.kind & ACCESS_WRITE)
-				writes += access->value.stake;
-			else
-				reads += access->value.stake;
-		}
+		fix.saving = removable * (cost > 0 ? conflict->cost / cost : 1);
+		add_fix(&partings, fix);
 	}
-	return writes >= reads ? FIX_COPY_PER_THREAD : FIX_WRITE_LESS_OFTEN;
-}
-
-static void fix_true_sharing(struct analysis *analysis, struct draft_finding *finding)
-{
-	struct fix fix = empty_fix(way_to_share_less(finding));
-	double removable = 0;
-
-	vec_each (line, &finding->lines) {
-		vec_each (access, &line->accesses) {
-			if (access->value.shared) {
-				add_part(&fix.parts, access);
-			} else if (access->apart) {
-				add_part(&fix.bystanders, access);
-				removable += access->value.stake;
-			}
-		}
-	}
-	fix.padding_helps = finding->value.verdict == VERDICT_MIXED;
-	fix.bystander_share = report_share(analysis->report, removable);
-	vec_push(&finding->value.fixes, fix);
+	sort_fixes(&partings);
+	for (; partings.count > MAX_PARTING_FIXES; partings.count--)
+		fix_free(vec_last(&partings));
+	vec_append(fixes, partings.items, partings.count);
 }
 
 void find_fixes(struct analysis *analysis, struct draft_finding *finding)
 {
-	if (finding->value.verdict & VERDICT_FALSE_SHARING)
-		fix_false_sharing(analysis, finding);
-	if (finding->value.verdict & VERDICT_TRUE_SHARING)
-		fix_true_sharing(analysis, finding);
+	fix_vec *fixes = &finding->value.fixes;
+	enum verdict verdict = finding->value.verdict;
+	struct fix blocks;
+
+	/* A thread that reads its neighbours' elements has far fewer neighbours in a block. */
+	if ((verdict & VERDICT_TRUE_SHARING) && plan_blocks(analysis, finding, &blocks)) {
+		blocks.saving = 1;
+		vec_push(fixes, blocks);
+		return;
+	}
+	/* Of equal savings, the one that costs no memory comes first. */
+	if (verdict & VERDICT_TRUE_SHARING)
+		cure_true_sharing(analysis, finding, fixes);
+	else
+		cure_needless_stores(analysis, finding, fixes);
+	if (verdict & VERDICT_FALSE_SHARING)
+		part_conflicts(analysis, finding, fixes);
+	sort_fixes(fixes);
 }

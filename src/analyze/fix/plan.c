@@ -2,124 +2,61 @@
 #include "analyze/fix/plan.h"
 
 #include "analyze/findings/callers.h"
+#include "analyze/findings/objects.h"
+#include "analyze/findings/subject.h"
+#include "analyze/fix/members.h"
+#include "analyze/fix/parts.h"
+#include "analyze/fix/usage.h"
 
 enum {
 	MANY_LINES = 8
 };
 
-struct fix empty_fix(enum fix_kind kind)
+static void pad_type(struct analysis *analysis, const struct type *type, struct fix *fix)
 {
-	return (struct fix){
-		.kind = kind,
-		.language = LANGUAGE_C,
-		.type = { .name = "", .file = "", .first_member = "" },
-		.holder = { .name = "", .type_name = "", .file = "" },
-	};
-}
-
-struct fix_part part_of_access(const struct draft_access *access, const char *name)
-{
-	return (struct fix_part){ .name = name,
-				  .type_name = "",
-				  .file = "",
-				  .offset = access->value.offset,
-				  .size = access->value.size };
-}
-
-static void set_type(struct analysis *analysis, const struct type *type, struct fix *fix)
-{
-	fix->type.name = analysis_text(analysis, type->row.name);
-	fix->type.file = analysis_text(analysis, type->row.file);
-	fix->type.line = type->row.line;
-	fix->type.is_users_own = type_is_user_record(type);
-	if (type->members.count)
-		fix->type.first_member = analysis_text(analysis, type->members.items->name);
-}
-
-/* Rust's allocators honour alignment, and Go is given padding instead. */
-static bool needs_aligned_allocator(const struct conflict *conflict, enum language language)
-{
-	return conflict->on_heap && language != LANGUAGE_RUST && language != LANGUAGE_GO;
-}
-
-/* A new line is started only before a member that clashes with one since the last such start. */
-static bool needs_new_line(const struct conflict *conflict, u32 member, u32 line_start)
-{
-	vec_each (pair, &conflict->pairs)
-		if (pair->second == member && pair->first >= line_start)
-			return true;
-	return false;
-}
-
-/* Lists the members that must start a line, and gives the end of the last member. */
-static u64 lay_out_members(struct analysis *analysis, const struct conflict *conflict,
-			   struct fix *fix)
-{
-	const struct type *type = conflict->type;
-	u64 end = 0, old_end = 0, shift = 0;
-
-	for (u32 i = 0, line_start = 0; i < type->members.count; i++) {
-		const struct member *member = &type->members.items[i];
-		u64 offset = round_up(end, member->type->row.alignment);
-
-		/* Bit-fields stay packed as they were. */
-		if (member->offset < old_end || member->size < member->type->row.size)
-			offset = member->offset + shift;
-		if (needs_new_line(conflict, i, line_start)) {
-			line_start = i;
-			if (fix->language == LANGUAGE_GO)
-				offset += fix->alignment;
-			else
-				offset = round_up(end, fix->alignment);
-			vec_push(&fix->parts,
-				 { .name = analysis_text(analysis, member->name),
-				   .type_name = analysis_text(analysis, member->type->row.name),
-				   .file = "",
-				   .offset = member->offset,
-				   .size = member->size,
-				   .new_offset = offset });
-		}
-		shift = offset - member->offset;
-		old_end = MAX(old_end, member->offset + member->size);
-		end = MAX(end, offset + member->size);
-	}
-	return end;
-}
-
-static void part_members(struct analysis *analysis, const struct conflict *conflict,
-			 struct fix *fix)
-{
-	const struct type *type = conflict->type;
-
-	ASSUME(type);
-
-	u64 end = lay_out_members(analysis, conflict, fix);
-	u32 alignment = type->row.alignment;
-
-	if (fix->language != LANGUAGE_GO)
-		alignment = MAX(alignment, fix->alignment);
-	fix->kind = FIX_ALIGN_MEMBERS;
-	set_type(analysis, type, fix);
-	fix->old_size = type->row.size;
-	fix->new_size = MAX(round_up(end, alignment), type->row.size);
-	fix->needs_aligned_allocator = needs_aligned_allocator(conflict, fix->language);
-}
-
-static void pad_type(struct analysis *analysis, const struct conflict *conflict, struct fix *fix)
-{
-	const struct type *type = conflict->type;
-
 	ASSUME(type);
 
 	u64 size = type->row.size;
 
-	/* Go cannot align to a line, so the padding must span one wherever the object starts. */
-	if (fix->language == LANGUAGE_GO)
-		size = size + fix->alignment - type->row.alignment;
-	set_type(analysis, type, fix);
+	if (pads_instead_of_aligning(fix->language))
+		size = size + fix->alignment - MIN(type->row.alignment, fix->alignment);
+	set_fix_type(analysis, type, fix);
 	fix->old_size = type->row.size;
 	fix->new_size = round_up(size, fix->alignment);
-	fix->needs_aligned_allocator = needs_aligned_allocator(conflict, fix->language);
+	fix->is_aligned_already = type->row.alignment >= fix->alignment;
+}
+
+/* The array's name is that of the access, as far as its last index. */
+static void set_holder(struct analysis *analysis, const struct draft_access *access,
+		       struct fix *fix)
+{
+	const struct data_name *row = &access->object.datum.row;
+	const char *name = access->value.generic_name, *last = NULL;
+
+	for (const char *at = name; (at = strstr(at, "[]")); at++)
+		last = at;
+	if (!last)
+		return;
+
+	AUTO_FREE char *stem = checked(strndup(name, last - name));
+
+	stem[list_item_length(stem)] = '\0';
+	fix->holder.name = analysis_text(analysis, stem);
+	if (object_is_variable(&access->object) && equal(stem, row->name)) {
+		fix->holder.file = analysis_text(analysis, row->file);
+		fix->holder.line = row->line;
+	}
+}
+
+static void align_ranges(struct analysis *analysis, const struct conflict *conflict,
+			 struct fix *fix)
+{
+	fix->kind = FIX_ALIGN_BUFFER;
+	set_holder(analysis, conflict->access, fix);
+	if (conflict->type) {
+		set_fix_type(analysis, conflict->type, fix);
+		fix->holder.size = conflict->type->row.size;
+	}
 }
 
 static void part_elements(struct analysis *analysis, const struct draft_finding *finding,
@@ -129,13 +66,20 @@ static void part_elements(struct analysis *analysis, const struct draft_finding 
 	bool long_array = finding->stride || finding->value.line_count >= MANY_LINES;
 	bool plain_elements = !type || (!type->members.count && type->row.kind != TYPE_LOCK);
 
+	if (conflict->access->object.datum.owner != type)
+		set_holder(analysis, conflict->access, fix);
 	if (long_array && plain_elements) {
 		fix->kind = FIX_SPLIT_IN_BLOCKS;
 		return;
 	}
+	/* Threads that each have a few plain values of a buffer need one gap, not one for each. */
+	if (plain_elements && !array && has_runs_of_elements(conflict->line, conflict->access)) {
+		align_ranges(analysis, conflict, fix);
+		return;
+	}
 	fix->kind = FIX_PAD_ELEMENTS;
 	fix->blocks_would_do = long_array;
-	pad_type(analysis, conflict, fix);
+	pad_type(analysis, conflict->type, fix);
 	if (array && fix->old_size && fix->new_size > fix->old_size) {
 		fix->old_array_size = array->row.size;
 		fix->new_array_size = array->row.size / fix->old_size * fix->new_size;
@@ -148,22 +92,20 @@ static void part_allocations(struct analysis *analysis, const struct conflict *c
 	const struct allocation *allocation = conflict->access->object.allocation;
 	const struct type *type = conflict->type;
 	bool users_own = type && type_is_user_record(type);
+	bool has_aligned_alloc = fix->language == LANGUAGE_C || fix->language == LANGUAGE_CXX;
 
-	if (type && fix->language != LANGUAGE_C && (users_own || !allocation)) {
+	if (type && fix->language != LANGUAGE_C &&
+	    (users_own || !allocation || !has_aligned_alloc)) {
 		fix->kind = FIX_ALIGN_OBJECTS;
-		pad_type(analysis, conflict, fix);
+		pad_type(analysis, conflict->type, fix);
 		return;
 	}
 	ASSUME(allocation || type);
 	fix->kind = FIX_ALLOCATE_ALIGNED;
 	if (users_own)
-		set_type(analysis, type, fix);
+		set_fix_type(analysis, type, fix);
 	fix->old_size = allocation ? allocation->size : type->row.size;
 	fix->new_size = round_up(fix->old_size, fix->alignment);
-	if (allocation) {
-		fix->has_site = true;
-		fix->site = locate_allocation(analysis, allocation);
-	}
 }
 
 static void part_variables(struct analysis *analysis, const struct conflict *conflict,
@@ -197,14 +139,72 @@ static bool has_jvm(const struct recording *recording)
 	return false;
 }
 
-static void part_bytes(struct analysis *analysis, const struct conflict *conflict, struct fix *fix)
+static int by_offset(const void *a, const void *b)
 {
-	vec_each (access, &conflict->parties)
-		vec_push(&fix->parts, part_of_access(*access, ""));
+	const struct draft_access *const *x = a, *const *y = b;
+
+	return COMPARE((*x)->value.offset, (*y)->value.offset);
+}
+
+/* Neighbours that do not disturb each other are one part. */
+static void part_bytes(const struct conflict *conflict, struct fix *fix)
+{
+	AUTO_VEC VEC(const struct draft_access *) parties = { 0 };
+	u64 fields = 0;
+
+	vec_append(&parties, conflict->parties.items, conflict->parties.count);
+	vec_sort(&parties, by_offset);
+	vec_each (party, &parties) {
+		const struct report_access *value = &(*party)->value;
+
+		if (!fix->parts.count || ((*party)->apart & fields)) {
+			vec_push(&fix->parts, part_of_access(*party, ""));
+			fields = 0;
+		}
+
+		struct fix_part *run = vec_last(&fix->parts);
+
+		run->size = MAX(run->size, value->offset + value->size - run->offset);
+		fields |= (*party)->fields;
+	}
 	fix->kind = FIX_SEPARATE_BYTES;
-	fix->new_size = (fix->parts.count - 1) * fix->alignment;
-	fix->on_jvm = is_generated_code(&conflict->access->value.where) &&
-		      has_jvm(analysis->profile.recording);
+	fix->new_size = (MAX(fix->parts.count, 1) - 1) * fix->alignment;
+}
+
+static void avoid_library_data(struct analysis *analysis, const struct draft_finding *finding,
+			       const struct conflict *conflict, struct fix *fix)
+{
+	fix->kind = FIX_SEPARATE_INSTANCES;
+	fix->padding_helps = true;
+	if (conflict->type)
+		set_fix_type(analysis, conflict->type, fix);
+	vec_each (party, &conflict->parties) {
+		const struct idiom *idiom = (*party)->object.idiom;
+
+		add_part_of_access(&fix->parts, *party);
+		if (idiom && idiom->advice && !(*party)->value.lock)
+			fix->idiom = idiom;
+	}
+	if (fix->idiom) {
+		fix->kind = FIX_IDIOM;
+		set_site_of_idiom(finding, fix);
+	}
+}
+
+static void note_allocation(struct analysis *analysis, const struct conflict *conflict,
+			    struct fix *fix)
+{
+	const struct allocation *allocation = conflict->access->object.allocation;
+	bool changes_type = fix->kind == FIX_ALIGN_MEMBERS || fix->kind == FIX_PAD_ELEMENTS ||
+			    fix->kind == FIX_ALIGN_OBJECTS;
+	/* Rust's allocators honour alignment, and the other languages are given padding. */
+	bool may_ignore_alignment = fix->language == LANGUAGE_C || fix->language == LANGUAGE_CXX;
+
+	fix->needs_aligned_allocator = changes_type && conflict->on_heap && may_ignore_alignment;
+	if (allocation) {
+		fix->has_site = true;
+		fix->site = locate_allocation(analysis, allocation);
+	}
 }
 
 static enum language language_of(const struct conflict *conflict)
@@ -221,6 +221,8 @@ struct fix plan_fix(struct analysis *analysis, const struct draft_finding *findi
 
 	fix.language = language_of(conflict);
 	fix.alignment = analysis->profile.line_size;
+	fix.on_jvm = is_generated_code(&conflict->access->value.where) &&
+		     has_jvm(analysis->profile.recording);
 	switch (conflict->kind) {
 	case CONFLICT_MEMBERS:
 		part_members(analysis, conflict, &fix);
@@ -235,8 +237,29 @@ struct fix plan_fix(struct analysis *analysis, const struct draft_finding *findi
 		part_variables(analysis, conflict, &fix);
 		break;
 	case CONFLICT_BYTES:
-		part_bytes(analysis, conflict, &fix);
+		part_bytes(conflict, &fix);
 		break;
+	case CONFLICT_RANGES:
+		align_ranges(analysis, conflict, &fix);
+		break;
+	case CONFLICT_IN_LIBRARY:
+		avoid_library_data(analysis, finding, conflict, &fix);
+		return fix;
 	}
+	note_allocation(analysis, conflict, &fix);
 	return fix;
+}
+
+bool plan_blocks(struct analysis *analysis, const struct draft_finding *finding, struct fix *fix)
+{
+	vec_each (line, &finding->lines) {
+		if (finding->value.line_count < MANY_LINES || !is_interleaved(line))
+			continue;
+		*fix = empty_fix(FIX_SPLIT_IN_BLOCKS);
+		fix->language = line->accesses.items->value.where.language ?: LANGUAGE_C;
+		fix->alignment = analysis->profile.line_size;
+		set_holder(analysis, line->accesses.items, fix);
+		return true;
+	}
+	return false;
 }

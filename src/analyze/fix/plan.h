@@ -6,7 +6,5 @@
 
 struct fix plan_fix(struct analysis *analysis, const struct draft_finding *finding,
 		    const struct conflict *conflict);
-/* The bytes of a line that an access uses, under a name that may be empty. */
-struct fix_part part_of_access(const struct draft_access *access, const char *name);
-/* A fix that says nothing but its kind. */
-struct fix empty_fix(enum fix_kind kind);
+/* False unless the threads deal out the elements of a long array by turns. */
+bool plan_blocks(struct analysis *analysis, const struct draft_finding *finding, struct fix *fix);

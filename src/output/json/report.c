@@ -116,8 +116,9 @@ static json_t *fix_json(const struct report *report, const struct fix *fix)
 {
 	AUTO_FREE char *text = fix_text(report, fix);
 
-	return json_pack("{ss ss sI}", "action", fix_keyword(fix), "text", text, "added_bytes",
-			 (json_int_t)(fix->new_size - fix->old_size));
+	return json_pack("{ss ss sI sf ss?}", "action", fix_keyword(fix), "text", text,
+			 "added_bytes", (json_int_t)(fix->new_size - fix->old_size), "saving",
+			 fix->saving, "idiom", fix->idiom ? fix->idiom->keyword : NULL);
 }
 
 static json_t *finding_json(const struct set_finding *entry)

@@ -63,6 +63,10 @@ static const char *const patterns[REMARK_KINDS] = {
 	[HINT_DEBUG_INFORMATION] =
 		"{name} has no debug information here. For names, build it with -g, "
 		"install its debug package or set DEBUGINFOD_URLS, and record again.",
+	[HINT_DEBUG_PACKAGE] =
+		"for names, install the missing debug information and record again. On Debian or "
+		"Ubuntu, with debian-goodies: `find-dbgsym-packages --install {name}`. On Fedora: "
+		"`sudo dnf debuginfo-install $(rpm -qf {name})`. Or set DEBUGINFOD_URLS.",
 	[HINT_RECORD_HEAP] = "`memc2c record --heap` would tell where this memory was allocated.",
 };
 
