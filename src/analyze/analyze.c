@@ -60,7 +60,8 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	struct analysis analysis = { .report = report, .names = &names, .options = options };
 	bool sums_traffic = options->wants_traffic || has_further_events(&loader->recording);
 
-	*report = (struct report){ .has_traffic = options->wants_traffic };
+	*report = (struct report){ .has_traffic = options->wants_traffic,
+				   .explains = options->wants_evidence };
 	names_init(&names, &loader->recording, modules, NULL);
 	profile_build(&analysis.profile, loader, &options->selection,
 		      sums_traffic ? &analysis.traffic : NULL);

@@ -92,7 +92,8 @@ static int run(struct cli *cli)
 
 	AUTO_FREE char *names =
 		accepted ? text_read_file(accepted, MAX_ACCEPTED_SIZE, &error) : NULL;
-	const struct report_options chosen = { .min_share = MIN(threshold, DEFAULT_MIN_SHARE) };
+	const struct report_options chosen = { .min_share = MIN(threshold, DEFAULT_MIN_SHARE),
+					       .threshold = threshold };
 
 	if (accepted && !names)
 		return cli_fail(cli, &error);

@@ -19,6 +19,7 @@ enum {
 	OPTION_DOUBLE_LINE,
 	OPTION_TIME,
 	OPTION_OBJECT,
+	OPTION_EXPLAIN,
 	OPTION_ARGUMENTS,
 	OPTION_IGNORED,
 };
@@ -38,6 +39,8 @@ static const struct option_spec options[] = {
 	{ OPTION_HTML, "html", "FILE", "write the report as one page" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
 	  "also show findings under 1%, and every line and access" },
+	{ OPTION_EXPLAIN, "explain", NULL,
+	  "show the evidence for each finding, and what stayed unknown" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "judge lines of this size; 128 allows for adjacent-line prefetch" },
 	{ OPTION_DOUBLE_LINE, "double-cl", NULL, "judge pairs of lines" },
@@ -106,6 +109,8 @@ static void parse_analysis_option(const struct cli *cli, int key, struct report_
 		chosen->row_keys = parse_row_keys(cli);
 	else if (key == 'k')
 		chosen->vmlinux = cli->value;
+	else if (key == OPTION_EXPLAIN)
+		chosen->wants_evidence = true;
 	else if (key == OPTION_ARGUMENTS)
 		chosen->with_arguments = true;
 }

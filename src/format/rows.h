@@ -33,7 +33,8 @@ enum sample_flag {
 
 enum {
 	UNKNOWN_CPU = UINT16_MAX,
-	WATCH_WORD = 8
+	WATCH_WORD = 8,
+	BURST_PERIOD = 199000 /* nanoseconds between the samples of a burst */
 };
 
 struct sample {
@@ -121,9 +122,10 @@ struct mapping {
 /* What one breakpoint or watchpoint of a probe covered, whether or not it was hit. */
 struct coverage {
 	u64 armed, disarmed, address;
+	u64 running; /* how long the thread was on a CPU meanwhile; 0 if that is not known */
 	u32 probe, pid, tid;
 	u32 eligible; /* threads that could have been watched */
-	u8 origin, size, hit_limit;
+	u8 origin, size, hit_limit, writes_only;
 };
 
 enum loss_kind {

@@ -78,6 +78,7 @@ static const struct column coverage[] = {
 	ADDRESS(address),  NUMBER(size),
 	NUMBER(armed),	   COLUMN(disarmed, COLUMN_NUMBER, "armed"),
 	NUMBER(hit_limit), NUMBER(eligible),
+	NUMBER(running),   NUMBER(writes_only),
 };
 #undef ROW
 

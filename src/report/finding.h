@@ -7,6 +7,7 @@
 #include "report/remark.h"
 #include "report/traffic.h"
 #include "report/verdict.h"
+#include "util/range.h"
 #include "util/text.h"
 
 enum {
@@ -25,7 +26,7 @@ struct report_access {
 	location_vec chain;	  /* if the recording has call chains */
 	struct location where;
 	u32_vec tids;
-	double stake;
+	double cost;
 	u64 samples, hits;
 	struct memory_counts counts;
 };
@@ -54,9 +55,9 @@ struct report_line {
 	int node;
 	enum verdict verdict;
 	enum evidence evidence;
-	double stake;
+	double cost;
 	double rank;
-	u32 probes, fights;
+	u32 probes, ping_pongs;
 	struct memory_counts counts;
 	u32_vec cpus, nodes; /* that use it */
 	struct first_touch first_touch;
@@ -78,6 +79,18 @@ struct report_allocation {
 	u64 size, born, longest_life;
 };
 
+/* How a cost and a verdict came about. Costs and heat are in the unit of the summary's weight. */
+struct explanation {
+	enum evidence evidence;
+	double heat;		/* sampled at the accesses */
+	struct range part;	/* of that, which was contention */
+	struct range displaced; /* the cost that was sampled at other stores */
+	u32 probes, ping_pongs;
+	double calm_probes; /* a probe counts by how much it could have seen */
+
+	double transfers, transfers_apart; /* replayed as they are, and with the fields apart */
+};
+
 struct finding {
 	const char *key;       /* by which other runs and builds know it */
 	string_vec aliases;    /* the key, then the keys that it could have in another run */
@@ -86,7 +99,9 @@ struct finding {
 	const char *key_name;  /* the part of the name that the key is from */
 	const char *subject;   /* its objects, with their types and where they come from */
 	enum verdict verdict;
-	double stake;
+	struct range cost;
+	struct range false_cost;	/* the part that moving fields would remove */
+	struct explanation explanation; /* of its costliest part */
 	double rank;
 	bool is_small;	/* under the least share that was asked for, and kept only for comparing */
 	u64 line_count; /* an estimate where it exceeds the lines listed */

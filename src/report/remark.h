@@ -20,10 +20,13 @@ enum remark_kind {
 	DOUBT_MOSTLY_LOST,
 	DOUBT_FEW_SAMPLES, /* count */
 	DOUBT_ONE_THREAD,
-	DOUBT_NOT_PARALLEL,   /* time, duration */
-	DOUBT_UNDECIDED_LINE, /* address */
-	DOUBT_NO_ADDRESSES,
-	DOUBT_UNPROBED_LINE,
+	DOUBT_NOT_PARALLEL,	 /* time, duration */
+	DOUBT_UNDECIDED_LINE,	 /* address, share */
+	DOUBT_UNPROBED_LINE,	 /* address, share */
+	DOUBT_UNCERTAIN_COST,	 /* address, share */
+	DOUBT_COLD_LINES,	 /* share */
+	DOUBT_NO_ADDRESSES,	 /* share */
+	DOUBT_THRESHOLD_TOO_LOW, /* share */
 
 	/* A note is anything else that the reader must know about the recording. */
 	NOTE_CUT_SHORT,
@@ -34,6 +37,7 @@ enum remark_kind {
 	NOTE_MOSTLY_ASLEEP,
 	NOTE_THROTTLED, /* count */
 	NOTE_NO_WATCHPOINTS,
+	NOTE_BRIEF_THREADS,
 	NOTE_NO_IO_STATE,
 	NOTE_NO_WAKEUPS,
 	NOTE_FROM_PROC,

@@ -9,6 +9,7 @@ void report_free(struct report *report)
 		finding_free(finding);
 	vec_free(&report->events);
 	vec_free(&report->findings);
+	vec_free(&report->unknowns);
 	vec_free(&report->summary.notes);
 	breakdown_free(&report->memory);
 	numa_free(&report->numa);

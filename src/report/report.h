@@ -40,13 +40,25 @@ struct summary {
 	u32 filtered_out;	 /* findings */
 	bool has_exit_status;
 	int exit_status;	/* as from wait() */
-	double weight;		/* what stakes are shares of */
+	double weight;		/* what costs are shares of */
 	double detection_limit; /* the smallest share that would have shown */
+	double unknown_share;	/* the sum of what stayed unknown */
+	double transfer_time;	/* nanoseconds, as measured or assumed */
+};
+
+/* What could be contended, for all that the recording shows. */
+struct unknown {
+	enum unknown_kind kind;
+	double high;	       /* the most that it can cost */
+	u64 address;	       /* of its hottest line, or 0 */
+	struct location where; /* of one of its accesses, if it has any */
 };
 
 struct report {
 	struct summary summary;
 	VEC(struct finding) findings; /* worst first */
+	bool explains;		      /* the evidence was asked for */
+	VEC(struct unknown) unknowns; /* if so: the largest first */
 	thread_map threads;
 	VEC(struct report_event) events;
 	bool has_traffic; /* `memory` and the matrix of `numa` were asked for */
@@ -55,9 +67,9 @@ struct report {
 	struct pool strings;
 };
 
-static inline double report_share(const struct report *report, double stake)
+static inline double report_share(const struct report *report, double cost)
 {
-	return report->summary.weight > 0 ? stake / report->summary.weight : 0;
+	return report->summary.weight > 0 ? cost / report->summary.weight : 0;
 }
 
 /* A zeroed report can be freed too. */

@@ -8,8 +8,11 @@
 struct set_finding {
 	const struct report *report; /* where it cost most */
 	const struct finding *finding;
-	double share; /* of all the reports together */
-	u32 reports;  /* that have it */
+	/* Of all the reports together. `share` is the best estimate. */
+	double share;
+	struct range shares, false_shares;
+
+	u32 reports; /* that have it */
 	bool accepted;
 	enum ruling ruling; /* if the gate has judged the set */
 };

@@ -16,3 +16,13 @@ enum evidence {
 	EVIDENCE_STRIDE,
 	EVIDENCE_HARDWARE
 };
+
+/* Why something is neither proven contended nor proven clean. */
+enum unknown_kind {
+	UNKNOWN_UNPROBED_LINE, /* no probe had the chance to see its other users */
+	UNKNOWN_SHARED_LINE,   /* several threads use it, but were not seen to side by side */
+	UNKNOWN_LINES,	       /* likewise, the cold lines that the same code uses */
+	UNKNOWN_MANY_LINES,    /* all the rest */
+	UNKNOWN_ADDRESS,       /* samples whose address could not be found */
+	UNKNOWN_COST	       /* it is contended, but may cost less than the threshold */
+};

@@ -26,8 +26,8 @@ enum {
 	FIRST_RATE = 1,
 	RATE_OFF = RATE_COUNT
 };
-static const u64 rate_periods[RATE_COUNT] = { 199 * MICROSECOND, 997 * MICROSECOND,
-					      3989 * MICROSECOND, 9973 * MICROSECOND };
+static const u64 rate_periods[RATE_COUNT] = { BURST_PERIOD, 997 * MICROSECOND, 3989 * MICROSECOND,
+					      9973 * MICROSECOND };
 
 /* Bytes of stack copied at a stop: enough to find a library's caller, or a whole call chain. */
 enum {
@@ -38,10 +38,13 @@ enum {
 /* A breakpoint or watchpoint on one thread. It disarms itself after `hit_limit` hits. */
 struct trap {
 	u64 address;
-	u64 armed; /* set by the time of the last drain(); 0 if it could not be armed */
+	/* These two are set by the time of the last drain(). */
+	u64 armed;   /* 0 if it could not be armed */
+	u64 running; /* at most how long the thread was on a CPU while armed */
 	u32 pid, tid;
 	u8 origin; /* ORIGIN_BREAKPOINT or ORIGIN_WATCHPOINT */
 	u8 hit_limit;
+	bool writes_only;
 	bool thread_is_user; /* it is known to use the line or the instruction */
 	bool on_own_stack;   /* copying the stack would then make each hit seven times slower */
 };
@@ -79,6 +82,8 @@ struct tracer {
 	/* A thread's traps are adjacent. They are armed in order, and for `window`. */
 	struct armed_probe (*arm)(struct tracer *tracer, struct trap *traps, size_t count,
 				  u64 window);
+	/* Whether the armed probe has had a hit. NULL if a probe cannot outlast its window. */
+	bool (*was_hit)(struct tracer *tracer);
 	/* The next drain() reports the last hits. */
 	void (*disarm)(struct tracer *tracer);
 	void (*drain)(struct tracer *tracer, struct tracer_listener *listener);

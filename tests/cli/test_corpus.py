@@ -14,7 +14,7 @@ class Corpus(Case):
         report = self.report(recording)
         summary = report["summary"]
         self.assertEqual(summary["status"], answer["status"], summary["conclusion"])
-        self.assertEqual(summary["conclusive"], answer["status"] != "inconclusive")
+        self.assertEqual(summary["conclusive"], answer.get("conclusive", answer["status"] != "inconclusive"))
         findings = [finding for finding in report["findings"] if not finding["name"].startswith(tuple(answer.get("unjudged", ())))]
         self.assertCountEqual([finding["verdict"] for finding in findings], [right["verdict"] for right in answer["findings"]])
         for right in answer["findings"]:

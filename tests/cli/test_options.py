@@ -22,7 +22,7 @@ COUNTING = cases("detailed arguments json-output json", event="page-faults", out
 CASES = {
     "record": (["true"], SESSION | COLLECTOR | cases("sched")),
     "check": (["true"], SESSION | COLLECTOR | cases(threshold="5%", accept="/dev/null", sarif="out")),
-    "report": ([], cases("hot-lines memory numa stats json tui show-all double-cl node-info arguments stdio no-source full-symbols force",
+    "report": ([], cases("hot-lines memory numa stats json tui show-all explain double-cl node-info arguments stdio no-source full-symbols force",
                          input="memc2c.data", html="out", line_size="128", time="0,1", thread="1", pid="1", object="stats",
                          display="tot", coalesce="tid", vmlinux="/dev/null")),
     "diff": (["memc2c.data"], cases("json")),

@@ -48,7 +48,7 @@ static void name(struct stage *stage, u64 offset, u64 base, u32 type, enum stora
 				      .storage = storage });
 }
 
-static const struct finding *fight(struct stage *stage, u64 first, u64 second)
+static const struct finding *contend(struct stage *stage, u64 first, u64 second)
 {
 	stage_run(stage, 0, 1000,
 		  PARTS({ ALICE, ADD, .address = DATA + first },
@@ -72,7 +72,7 @@ TEST(members_are_parted_in_the_source_language)
 		declare_types(&stage, language);
 		name(&stage, 16, 0, PAIRS, STORAGE_GLOBAL, "pairs");
 
-		const struct finding *finding = fight(&stage, 16, 24);
+		const struct finding *finding = contend(&stage, 16, 24);
 
 		assert_string_equal(finding->lines.items->accesses.items[1].name, "pairs[1].right");
 		assert_says(fix_text(&stage.report, finding->fixes.items), advice[language]);
@@ -84,7 +84,7 @@ TEST(elements_are_padded)
 	STAGE(stage);
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, PAIRS, STORAGE_GLOBAL, "pairs");
-	assert_says(fix_text(&stage.report, fight(&stage, 0, 16)->fixes.items),
+	assert_says(fix_text(&stage.report, contend(&stage, 0, 16)->fixes.items),
 		    "from 16 to 64 bytes, and the array from 64 to 256");
 	assert_string_equal(stage.report.findings.items->name, "pairs[].left");
 }
@@ -95,7 +95,7 @@ TEST(separate_variables_are_aligned)
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, LONG, STORAGE_GLOBAL, "hits");
 	name(&stage, 8, 8, LONG, STORAGE_GLOBAL, "misses");
-	assert_says(fix_text(&stage.report, fight(&stage, 0, 8)->fixes.items),
+	assert_says(fix_text(&stage.report, contend(&stage, 0, 8)->fixes.items),
 		    "alignas(64) on the variables `hits` and `misses`");
 }
 
@@ -119,7 +119,7 @@ TEST(separate_allocations_need_an_aligned_allocator)
 				      .mapping = 1,
 				      .line = 12 });
 
-	const struct finding *finding = fight(&stage, 0, 32);
+	const struct finding *finding = contend(&stage, 0, 32);
 
 	assert_contains(finding->subject, "two separate 16-byte objects from pair_new, app.c:12");
 	assert_says(fix_text(&stage.report, finding->fixes.items), "aligned_alloc(64, 64)");
@@ -130,7 +130,7 @@ TEST(true_sharing_gets_no_padding)
 	STAGE(stage);
 	declare_types(&stage, LANGUAGE_C);
 	name(&stage, 0, 0, LONGS, STORAGE_GLOBAL, "totals");
-	assert_says(fix_text(&stage.report, fight(&stage, 8, 8)->fixes.items),
+	assert_says(fix_text(&stage.report, contend(&stage, 8, 8)->fixes.items),
 		    "Padding will not help");
 }
 
@@ -138,7 +138,7 @@ TEST(unknown_data_is_not_given_a_name)
 {
 	STAGE(stage);
 
-	const struct finding *finding = fight(&stage, 0, 8);
+	const struct finding *finding = contend(&stage, 0, 8);
 
 	assert_string_equal(finding->lines.items->accesses.items->name, "");
 	assert_says(remark_text(&finding->hint), "build it with -g");
@@ -168,7 +168,7 @@ TEST(a_fix_says_which_members_move_where_after_its_recording_is_freed)
 	stage_init(&stage);
 	declare_types(&stage, LANGUAGE_RUST);
 	name(&stage, 16, 0, PAIRS, STORAGE_GLOBAL, "pairs");
-	fight(&stage, 16, 24);
+	contend(&stage, 16, 24);
 
 	CLEANUP(report_free) struct report report = stage.report;
 

@@ -244,8 +244,8 @@ TEST(crossing_the_threshold_is_neither_fixed_nor_new)
 	RUN(below);
 	RUN(without);
 	RUN(large);
-	contend_for(&above, 11);
-	contend_for(&below, 9);
+	contend_for(&above, 27);
+	contend_for(&below, 23);
 	contend_for(&without, 0);
 	contend_for(&large, 300);
 	assert_int_equal(only_change(&above, &below).outcome, OUTCOME_UNCHANGED);

@@ -14,7 +14,7 @@ void stage_init(struct stage *stage)
 	sink_fact(sink, "start_time", NULL, RUN_START);
 	sink_fact(sink, "end_time", NULL, RUN_START + SECOND);
 	sink_fact(sink, "trap_cost", NULL, TRAP_COST);
-	sink_fact(sink, "probe_span", NULL, 64);
+
 	sink_put(sink, TABLE_MAPPINGS,
 		 &(struct mapping){ .start = TEXT,
 				    .size = TEXT,
@@ -59,17 +59,21 @@ static void probe_thread(struct stage *stage, u64 armed, const struct part *part
 	const u64 window = 2 * MILLISECOND;
 	u64 time = armed + first->delay + (first - parts) * MICROSECOND;
 
-	sink_put(&stage->loader.sink, TABLE_COVERAGE,
-		 &(struct coverage){ .armed = RUN_START + armed,
-				     .disarmed = RUN_START + armed + window,
-				     .address = first->address & -(u64)WATCH_WORD,
-				     .probe = stage->probes,
-				     .pid = first->pid ?: PID,
-				     .tid = first->tid,
-				     .eligible = 2,
-				     .origin = ORIGIN_WATCHPOINT,
-				     .size = WATCH_WORD,
-				     .hit_limit = HITS });
+	/* More words than real threads can be watched on, so that each probe covers the line. */
+	for (u64 word = 0; word < 64; word += WATCH_WORD)
+		sink_put(&stage->loader.sink, TABLE_COVERAGE,
+			 &(struct coverage){
+				 .armed = RUN_START + armed,
+				 .disarmed = RUN_START + armed + window,
+				 .running = window,
+				 .address = (first->address ?: parts->address) / 64 * 64 + word,
+				 .probe = stage->probes,
+				 .pid = first->pid ?: PID,
+				 .tid = first->tid,
+				 .eligible = 2,
+				 .origin = ORIGIN_WATCHPOINT,
+				 .size = WATCH_WORD,
+				 .hit_limit = HITS });
 	for (int hit = 0; hit < HITS; hit++) {
 		for (const struct part *part = first; part->tid == first->tid; part++) {
 			time += TRAP_COST + part->pause;

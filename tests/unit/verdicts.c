@@ -11,7 +11,7 @@ static void play(struct stage *stage, const struct part *sampled, const struct p
 
 static double top_share(struct stage *stage)
 {
-	return report_share(stage_report(stage), stage->report.findings.items->stake);
+	return report_share(stage_report(stage), stage->report.findings.items->cost.best);
 }
 
 static const struct part hammer_and_idler[] = { { ALICE, ADD, .address = DATA },
@@ -26,7 +26,12 @@ TEST(neighbouring_fields_are_false_sharing)
 	STAGE(stage);
 	play(&stage, neighbours, NULL);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
-	assert_true(top_share(&stage) > 0.99);
+
+	/* An uncontended atomic costs something too. */
+	struct range cost = stage.report.findings.items->cost;
+
+	assert_in_range(100 * top_share(&stage), 70, 90);
+	assert_true(cost.low < cost.best && cost.best < cost.high);
 	assert_int_equal(stage.report.findings.items->pairs.count, 1);
 }
 
@@ -137,12 +142,106 @@ TEST(a_slow_neighbour_costs_too_little_to_report)
 	}
 }
 
-TEST(one_lucky_probe_proves_nothing)
+TEST(one_lucky_probe_proves_nothing_but_takes_many_to_dismiss)
+{
+	for (int calm = 6; calm <= 18; calm += 12) {
+		STAGE(stage);
+		stage_run(&stage, 0, 1000, hammer_and_idler);
+		stage_probes(&stage, 100, calm, hammer_and_idler);
+		stage_probes(&stage, 200, 1, neighbours);
+		assert_status(&stage, calm == 18 ? STATUS_CLEAN : STATUS_INCONCLUSIVE);
+	}
+}
+
+TEST(a_hot_line_that_no_probe_reached_is_unknown_whatever_else_was_found)
 {
 	STAGE(stage);
+	stage_run(&stage, 0, 500, neighbours);
+	stage_probes(&stage, 100, 6, neighbours);
+	stage_run(&stage, 500, 1000,
+		  PARTS({ ALICE, ADD, 2 * DATA, .ip = TEXT + 9 }, { .tid = BOB }));
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_false(stage.report.summary.conclusive);
+	assert_int_equal(stage.report.summary.doubt.kind, DOUBT_UNPROBED_LINE);
+	assert_in_range(100 * stage.report.summary.detection_limit, 24, 26);
+}
+
+TEST(samples_without_an_address_are_unknown)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, PARTS({ ALICE, WRITE, .halftime = true }, { .tid = BOB }));
+	assert_status(&stage, STATUS_INCONCLUSIVE);
+	assert_int_equal(stage.report.summary.doubt.kind, DOUBT_NO_ADDRESSES);
+}
+
+TEST(a_threshold_below_the_limit_is_not_vouched_for)
+{
+	STAGE(stage);
+	stage.options.threshold = stage.options.min_share = 0.0005;
 	play(&stage, hammer_and_idler, NULL);
-	stage_probes(&stage, 112, 1, neighbours);
-	assert_status(&stage, STATUS_CLEAN);
+	assert_int_equal(stage_report(&stage)->summary.doubt.kind, DOUBT_THRESHOLD_TOO_LOW);
+}
+
+TEST(threads_are_told_apart_whatever_their_ids)
+{
+	for (u32 gap = 1; gap < 200; gap += 2) {
+		STAGE(stage);
+		stage_run(&stage, 0, 100,
+			  PARTS({ ALICE, ADD, .address = DATA }, { .tid = ALICE + gap }));
+		stage_probes(&stage, 10, 6,
+			     PARTS({ ALICE, ADD, .address = DATA },
+				   { ALICE + gap, WRITE, .address = DATA + 8 }));
+		assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	}
+}
+
+TEST(tasks_that_swap_threads_share_falsely)
+{
+	const struct part swapped[] = { { ALICE, ADD, .address = DATA + 8 },
+					{ BOB, ADD, .address = DATA },
+					{ 0 } };
+
+	STAGE(stage);
+	for (u64 at = 0; at < 1000; at += 4) {
+		stage_run(&stage, at, at + 4, at % 8 ? swapped : neighbours);
+		if (at < 40)
+			stage_probes(&stage, at, 1, at % 8 ? swapped : neighbours);
+	}
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
+TEST(a_line_with_two_phases_is_mixed_by_what_each_costs)
+{
+	const struct part counter[] = { { ALICE, ADD, .address = DATA + 16 },
+					{ BOB, ADD, .address = DATA + 16 },
+					{ 0 } };
+
+	STAGE(stage);
+	stage_run(&stage, 0, 750, counter);
+	stage_probes(&stage, 370, 4, counter);
+	stage_run(&stage, 750, 1000, neighbours);
+	stage_probes(&stage, 900, 20, neighbours);
+	assert_verdict(&stage, VERDICT_MIXED);
+
+	const struct finding *finding = stage.report.findings.items;
+
+	assert_in_range(100 * finding->false_cost.best / finding->cost.best, 20, 40);
+}
+
+TEST(a_line_that_is_only_stored_to_is_paid_for_at_other_stores)
+{
+	const struct part private_stores[] = { { ALICE, WRITE, 4 * DATA, .ip = TEXT + 5 },
+					       { BOB, WRITE, 5 * DATA, .ip = TEXT + 5 },
+					       { 0 } };
+
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, private_stores);
+	for (u64 at = 0; at < 1000; at += 190)
+		stage_probes(&stage, at, 1,
+			     PARTS({ ALICE, WRITE, .address = DATA },
+				   { BOB, WRITE, .address = DATA + 8 }));
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_true(top_share(&stage) > 0.3);
 }
 
 static const struct part alternating[] = { { ALICE, ADD, DATA, .halftime = true },
@@ -161,14 +260,12 @@ TEST(probes_overrule_samples_of_threads_that_take_turns)
 	assert_status(&stage, STATUS_CLEAN);
 }
 
-TEST(brief_turns_take_many_probes_to_prove)
+TEST(threads_that_come_one_right_after_the_other_may_be_working_in_step)
 {
-	for (int probes = 10; probes <= 20; probes += 10) {
-		STAGE(stage);
-		stage_run(&stage, 0, 1000, alternating);
-		stage_probes(&stage, 100, probes, back_to_back);
-		assert_status(&stage, probes == 20 ? STATUS_CLEAN : STATUS_INCONCLUSIVE);
-	}
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, alternating);
+	stage_probes(&stage, 100, 20, back_to_back);
+	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
 
 TEST(a_few_catches_show_that_the_threads_work_in_step)
@@ -176,7 +273,7 @@ TEST(a_few_catches_show_that_the_threads_work_in_step)
 	STAGE(stage);
 	stage_run(&stage, 0, 1000, alternating);
 	stage_probes(&stage, 100, 15, back_to_back);
-	stage_probes(&stage, 130, 2, neighbours);
+	stage_probes(&stage, 130, 3, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 }
 
@@ -187,7 +284,7 @@ TEST(threads_that_are_always_on_the_line_cannot_be_taking_turns)
 		  PARTS({ ALICE, READ, .address = DATA }, { BOB, READ, .address = DATA + 8 }));
 	stage_probes(&stage, 100, 20, back_to_back);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
-	assert_true(top_share(&stage) > 0.9);
+	assert_true(top_share(&stage) > 0.6);
 }
 
 TEST(samples_suffice_without_watchpoints)
@@ -207,7 +304,7 @@ TEST(a_hot_line_without_watchpoints_is_inconclusive)
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
 
-TEST(threads_that_succeed_each_other_do_not_fight)
+TEST(threads_that_succeed_each_other_do_not_contend)
 {
 	STAGE(stage);
 	for (u32 tick = 0; tick < 1000; tick++) {
@@ -257,14 +354,14 @@ TEST(few_samples_are_inconclusive_and_losses_are_stated)
 	assert_says(remark_text(&stage.report.summary.notes.items[1]), "throttled");
 }
 
-TEST(only_the_contended_part_of_a_run_is_at_stake)
+TEST(only_the_contended_part_of_a_run_counts)
 {
 	STAGE(stage);
 	play(&stage, hammer_and_idler, NULL);
 	stage_probes(&stage, 700, 2, hammer_and_idler);
 	stage_probes(&stage, 900, 6, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
-	assert_in_range(100 * top_share(&stage), 9, 11);
+	assert_in_range(100 * top_share(&stage), 7, 10);
 	assert_in_range(stage.report.findings.items->first / MILLISECOND, 790, 810);
 }
 
@@ -313,6 +410,8 @@ TEST(pairs_of_lines_are_judged_on_request)
 		play(&stage,
 		     PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 64 }),
 		     hammer_and_idler);
+		stage_probes(&stage, 200, 2,
+			     PARTS({ BOB, ADD, .address = DATA + 64 }, { .tid = ALICE }));
 		assert_status(&stage, size == 128 ? STATUS_CONTENDED : STATUS_CLEAN);
 	}
 }
@@ -342,12 +441,19 @@ static void scatter(struct stage *stage, u64 cells, bool interleaved)
 	}
 }
 
+static void probe_first_line(struct stage *stage)
+{
+	u64 address = stage->loader.recording.samples.items->address;
+
+	stage_probes(stage, 100, 2, PARTS({ ALICE, ADD, .address = address }, { .tid = BOB }));
+}
+
 TEST(an_interleaved_array_is_one_finding_though_no_line_is_hot)
 {
 	STAGE(stage);
 	scatter(&stage, 1 << 16, true);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
-	assert_true(top_share(&stage) > 0.9);
+	assert_true(top_share(&stage) > 0.6);
 	assert_in_range(stage.report.findings.items->line_count, 6000, 8192);
 	assert_int_equal(stage.report.findings.items->fixes.items->kind, FIX_SPLIT_IN_BLOCKS);
 }
@@ -356,6 +462,7 @@ TEST(an_array_in_blocks_is_clean)
 {
 	STAGE(stage);
 	scatter(&stage, 1 << 16, false);
+	probe_first_line(&stage);
 	assert_status(&stage, STATUS_CLEAN);
 }
 
@@ -363,5 +470,6 @@ TEST(interleaving_far_beyond_the_caches_is_clean)
 {
 	STAGE(stage);
 	scatter(&stage, 1 << 25, true);
+	probe_first_line(&stage);
 	assert_status(&stage, STATUS_CLEAN);
 }

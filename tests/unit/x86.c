@@ -69,14 +69,14 @@ static struct blame blame_in(const u8 *code, size_t size, u64 offset)
 
 static void assert_blamed(struct blame blame, u64 offset, bool registers_fit)
 {
-	assert_int_equal(blame.stalled.address, START + offset);
-	assert_int_equal(blame.registers_fit, registers_fit);
+	assert_int_equal(blame.stalled.instruction.address, START + offset);
+	assert_int_equal(blame.stalled.registers_fit, registers_fit);
 }
 
 TEST(a_sample_blames_the_instruction_before)
 {
 	assert_blamed(blame_in(CODE("\x90\xf0\xff\x07\x90"), 4), 1, true);
-	assert_int_equal(blame_in(CODE("\x48\x01\xc0\x8b\x07"), 3).stalled.length, 0);
+	assert_int_equal(blame_in(CODE("\x48\x01\xc0\x8b\x07"), 3).stalled.instruction.length, 0);
 }
 
 TEST(registers_mislead_after_an_overwritten_base)
@@ -88,6 +88,29 @@ TEST(registers_mislead_at_a_label)
 {
 	assert_blamed(blame_in(CODE("\x74\x03\xf0\xff\x07\x90"), 5), 2,
 		      false); /* je past the access */
+}
+
+TEST(an_else_arm_that_jumps_back_makes_no_loop)
+{
+	/* incl (%rdi); nop; ret; the other arm: nop; jmp to the first nop */
+	assert_blamed(blame_in(CODE("\xff\x07\x90\xc3\x90\xeb\xfb"), 2), 0, false);
+}
+
+TEST(at_a_join_both_paths_are_suspect_and_neither_address_is_known)
+{
+	/* cmpl $0,(%rax); je to the nop; mov %ecx,(%rax); nop */
+	struct blame blame = blame_in(CODE("\x83\x38\x00\x74\x02\x89\x08\x90"), 7);
+
+	assert_blamed(blame, 5, false);
+	assert_int_equal(blame.alternative.instruction.address, START);
+	assert_false(blame.alternative.registers_fit);
+}
+
+TEST(a_load_that_is_stored_back_is_known_as_such)
+{
+	/* mov (%rdi),%eax; inc %eax; mov %eax to (%rdi), or to (%rsi) */
+	assert_true(blame_in(CODE("\x8b\x07\xff\xc0\x89\x07"), 2).stalled.stored_back);
+	assert_false(blame_in(CODE("\x8b\x07\xff\xc0\x89\x06"), 2).stalled.stored_back);
 }
 
 TEST(registers_fit_at_the_way_into_a_loop)

@@ -48,7 +48,7 @@ static enum uncertainty doubt_absence(const struct set_finding *entry,
 
 	if (!lacking->conclusive)
 		return UNCERTAINTY_INCONCLUSIVE;
-	if (same_unit && (entry->share < limit || !shares_differ(entry->share, limit)))
+	if (same_unit && (entry->shares.low < limit || !shares_differ(entry->shares.low, limit)))
 		return UNCERTAINTY_NEAR_LIMIT;
 	if (may_have_moved(entry->finding, lacking))
 		return UNCERTAINTY_NO_SYMBOLS;

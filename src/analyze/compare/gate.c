@@ -7,7 +7,9 @@ static enum ruling rule_on(const struct set_finding *entry, double threshold)
 		return RULING_ACCEPTED;
 	if (entry->share < threshold)
 		return RULING_UNDER_THRESHOLD;
-	return entry->finding->verdict == VERDICT_TRUE_SHARING ? RULING_TRUE_SHARING : RULING_FAILS;
+	if (entry->finding->verdict == VERDICT_TRUE_SHARING)
+		return RULING_TRUE_SHARING;
+	return entry->false_shares.best < threshold ? RULING_UNDER_THRESHOLD : RULING_FAILS;
 }
 
 enum gate_result gate_judge(struct report_set *set, double threshold)

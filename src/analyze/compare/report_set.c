@@ -34,8 +34,8 @@ static int by_line_cost(const void *a, const void *b)
 
 	if (x->line->rank != y->line->rank)
 		return COMPARE(y->line->rank, x->line->rank);
-	if (x->line->stake != y->line->stake)
-		return COMPARE(y->line->stake, x->line->stake);
+	if (x->line->cost != y->line->cost)
+		return COMPARE(y->line->cost, x->line->cost);
 	return COMPARE(x->finding, y->finding) ?: COMPARE(x->line, y->line);
 }
 
@@ -49,6 +49,12 @@ static void add_totals(struct set_totals *totals, const struct summary *summary)
 	counts_add(&totals->counts, &summary->counts);
 }
 
+static void add_share(struct range *share, struct range cost, const struct set_totals *totals)
+{
+	if (totals->weight > 0)
+		*share = range_capped(range_sum(*share, range_scaled(cost, 1 / totals->weight)), 1);
+}
+
 static void add_findings(struct report_set *set, const struct report *report)
 {
 	size_t earlier = set->findings.count;
@@ -59,12 +65,13 @@ static void add_findings(struct report_set *set, const struct report *report)
 
 		if (!entry)
 			entry = vec_push(&set->findings, { .report = report, .finding = finding });
-		if (finding->stake > entry->finding->stake) {
+		if (finding->cost.best > entry->finding->cost.best) {
 			entry->report = report;
 			entry->finding = finding;
 		}
-		if (set->totals.weight > 0)
-			entry->share += finding->stake / set->totals.weight;
+		add_share(&entry->shares, finding->cost, &set->totals);
+		add_share(&entry->false_shares, finding->false_cost, &set->totals);
+		entry->share = entry->shares.best;
 		u32_vec_add(&causes, entry - set->findings.items);
 	}
 	vec_each (cause, &causes)
@@ -85,7 +92,7 @@ void report_set_gather(struct report_set *set)
 	vec_each (entry, &set->findings)
 		vec_each (line, &entry->finding->lines)
 			vec_push(&set->lines, { line, entry - set->findings.items });
-	/* The stakes of lines from different runs cannot be compared. */
+	/* The costs of lines from different runs cannot be compared. */
 	if (set->reports.count == 1)
 		vec_sort(&set->lines, by_line_cost);
 	if (set->findings.count)

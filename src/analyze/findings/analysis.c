@@ -17,7 +17,7 @@ struct finding draft_finish(struct draft_finding *draft)
 		vec_push(&finding.lines, line->value);
 	}
 	vec_free(&draft->lines);
-	vec_free(&draft->cohorts);
+	vec_free(&draft->groups);
 	draft->value = (struct finding){ 0 };
 	return finding;
 }

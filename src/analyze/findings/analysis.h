@@ -42,9 +42,9 @@ struct draft_line {
 struct draft_finding {
 	struct finding value; /* without its lines */
 	VEC(struct draft_line) lines;
-	u32_vec cohorts;
+	u32_vec groups; /* indexes of the contention's */
 	u64 stride;
-	double slot_stakes[TIME_SLOTS];
+	double slot_costs[TIME_SLOTS];
 };
 
 struct analysis {

@@ -86,7 +86,7 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 			->access = access;
 	}
 	vec_each (access, line) {
-		if (!all && (!access->counts || (access->borrowed && !access->weight)))
+		if (!all && (!access->contended || (access->borrowed && !access->weight)))
 			continue;
 
 		u32 offset = access_offset(profile, access);
@@ -98,7 +98,7 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 		if (!use->example)
 			use->example = example;
 		use->heat += access->weight;
-		/* Where probes saw the fight, their hits show the store itself. */
+		/* Where probes saw the ping-pong, their hits show the store itself. */
 		use->kind |= with_updates ? access_kind(access) : access->sample->kind;
 		if (access->sample->probe)
 			use->hits++;
@@ -189,7 +189,7 @@ static void add_use(struct analysis *analysis, const struct use *use, const stru
 		    struct draft_line *out)
 {
 	struct draft_access described = describe_use(analysis, use), *row = NULL;
-	const struct field *field = sharing_field(sharing, &analysis->profile, use->example);
+	int number = field_of(&sharing->fields, &analysis->profile, use->example);
 
 	vec_each (other, &out->accesses)
 		if (same_row(other, &described, analysis->options->row_keys))
@@ -197,19 +197,20 @@ static void add_use(struct analysis *analysis, const struct use *use, const stru
 	if (!row)
 		row = vec_push(&out->accesses, described);
 	row->value.kind |= use->kind;
-	if (field) {
+	if (number >= 0) {
+		const struct field *field = &sharing->fields.items[number];
+
 		row->value.shared |= field->shared;
 		row->value.lock |= field->lock;
-		row->fields |= 1ULL << (field - sharing->items);
+		row->fields |= FIELD_BIT(number);
 		row->apart |= field->apart;
 	}
 	/* Of the ways to get here, show one that most samples took. */
-	if (has_call_chains(analysis) &&
-	    (!row->value.chain.count || use->heat > row->value.stake)) {
+	if (has_call_chains(analysis) && (!row->value.chain.count || use->heat > row->value.cost)) {
 		row->value.chain.count = 0;
 		name_call_chain(analysis, use->example, &row->value.chain);
 	}
-	row->value.stake += use->heat;
+	row->value.cost += use->heat;
 	row->value.samples += use->samples;
 	row->value.hits += use->hits;
 	counts_add(&row->value.counts, &use->counts);
@@ -226,7 +227,7 @@ static int by_offset(const void *a, const void *b)
 		return COMPARE(x->offset, y->offset);
 	if (x->size != y->size)
 		return COMPARE(x->size, y->size);
-	return COMPARE(y->stake, x->stake) ?: COMPARE(x->where.offset, y->where.offset);
+	return COMPARE(y->cost, x->cost) ?: COMPARE(x->where.offset, y->where.offset);
 }
 
 static void finish_rows(struct draft_line *line)
@@ -237,12 +238,12 @@ static void finish_rows(struct draft_line *line)
 
 	vec_sort(&line->accesses, by_offset);
 	vec_each (row, &line->accesses)
-		heat += row->value.stake;
+		heat += row->value.cost;
 	vec_each (row, &line->accesses) {
 		label += row > line->accesses.items && (row->value.offset != row[-1].value.offset ||
 							row->value.size != row[-1].value.size);
 		row->value.label = labels[MIN(label, strlen(labels) - 1)];
-		row->value.stake = heat > 0 ? row->value.stake * line->value.stake / heat : 0;
+		row->value.cost = heat > 0 ? row->value.cost * line->value.cost / heat : 0;
 		vec_sort(&row->value.tids, compare_u32);
 	}
 }
@@ -271,7 +272,7 @@ static void count_line(const struct profile *profile, const struct line *line,
 }
 
 void describe_line(struct analysis *analysis, const struct judged_line *judged,
-		   const struct sharing *sharing, struct draft_line *out)
+		   enum evidence evidence, const struct sharing *sharing, struct draft_line *out)
 {
 	const struct profile *profile = &analysis->profile;
 	const struct access *first = judged->line->items;
@@ -284,15 +285,15 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 		.pid = first->sample->pid,
 		.region = analysis_text(analysis, region ? region->path : NULL),
 		.first_touch = find_first_touch(analysis, first),
-		.verdict = sharing->verdict,
-		.evidence = judged->evidence,
-		.stake = judged->stake,
-		.probes = judged->probes,
-		.fights = judged->evidence == EVIDENCE_WATCHPOINTS ? judged->fights.count : 0,
+
+		.evidence = evidence,
+		.cost = judged->cost,
+		.probes = judged->trials.count,
+		.ping_pongs = count_ping_pongs(judged),
 	};
 	count_line(profile, judged->line, out);
-	gather_uses(analysis, judged->line, judged->evidence == EVIDENCE_HARDWARE,
-		    judged->evidence == EVIDENCE_SAMPLES, &uses);
+	gather_uses(analysis, judged->line, evidence == EVIDENCE_HARDWARE, !out->value.ping_pongs,
+		    &uses);
 	find_objects(analysis, &uses);
 	vec_each (use, &uses)
 		add_use(analysis, use, sharing, out);

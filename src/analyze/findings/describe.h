@@ -5,4 +5,4 @@
 #include "analyze/findings/analysis.h"
 
 void describe_line(struct analysis *analysis, const struct judged_line *judged,
-		   const struct sharing *sharing, struct draft_line *out);
+		   enum evidence evidence, const struct sharing *sharing, struct draft_line *out);

@@ -16,7 +16,7 @@
 struct candidate {
 	const char *key;
 	const struct draft_access *example;
-	double stake;
+	double cost;
 	u64 hits;
 	double activity; /* from 0 to 1 */
 	bool written, shared, lock;
@@ -82,15 +82,15 @@ static const char *access_key(struct analysis *analysis, const struct draft_acce
 /* A writer that never stalls draws no samples, so the hits of probes count as well. */
 static void measure_activity(candidate_map *candidates)
 {
-	double most_stake = 0;
+	double most_cost = 0;
 	u64 most_hits = 1;
 
 	vec_each (candidate, candidates) {
-		most_stake = MAX(most_stake, candidate->stake);
+		most_cost = MAX(most_cost, candidate->cost);
 		most_hits = MAX(most_hits, candidate->hits);
 	}
 	vec_each (candidate, candidates)
-		candidate->activity = MAX(most_stake > 0 ? candidate->stake / most_stake : 0,
+		candidate->activity = MAX(most_cost > 0 ? candidate->cost / most_cost : 0,
 					  (double)candidate->hits / (double)most_hits);
 }
 
@@ -115,7 +115,7 @@ static void gather_candidates(struct analysis *analysis, const struct draft_find
 
 			if (!candidate->example)
 				candidate->example = access;
-			candidate->stake += access->value.stake;
+			candidate->cost += access->value.cost;
 			candidate->hits += access->value.hits;
 			candidate->written |= (access->value.kind & ACCESS_WRITE) != 0;
 			if (finding->value.verdict != VERDICT_FALSE_SHARING) {
@@ -202,7 +202,7 @@ void assign_keys(struct analysis *analysis)
 	}) uses = { 0 };
 
 	vec_each (finding, &analysis->findings) {
-		double share = report_share(analysis->report, finding->value.stake);
+		double share = report_share(analysis->report, finding->value.cost.best);
 
 		vec_push(&all, { .finding = finding,
 				 .where = choose_aliases(analysis, finding),

@@ -5,19 +5,12 @@
 #include "analyze/findings/objects.h"
 #include "analyze/findings/subject.h"
 
-/* A verdict counts towards a finding's if its lines have this much of the stake. */
-#define VERDICT_SHARE 0.2
-
 struct cause {
 	struct cause_key {
 		const void *what, *where;
 		u64 detail;
 	} key;
 	size_t finding; /* the first that has it, + 1 */
-};
-
-struct verdict_stakes {
-	double of[VERDICT_MIXED + 1];
 };
 
 /* The same field of the same type or array; failing that, the same allocation site or code. */
@@ -76,24 +69,17 @@ static void choose_leaders(struct analysis *analysis, size_t *leaders)
 
 static void absorb(struct draft_finding *into, struct draft_finding *from)
 {
-	into->value.stake += from->value.stake;
+	if (from->value.explanation.heat > into->value.explanation.heat)
+		into->value.explanation = from->value.explanation;
+	into->value.cost = range_sum(into->value.cost, from->value.cost);
+	into->value.false_cost = range_sum(into->value.false_cost, from->value.false_cost);
 	into->value.line_count += from->value.line_count;
 	if (!into->stride)
 		into->stride = from->stride;
 	vec_append(&into->lines, from->lines.items, from->lines.count);
-	vec_append(&into->cohorts, from->cohorts.items, from->cohorts.count);
+	vec_append(&into->groups, from->groups.items, from->groups.count);
 	from->lines.count = 0;
 	draft_free(from);
-}
-
-static enum verdict joint_verdict(const struct verdict_stakes *stakes, double total)
-{
-	enum verdict joint = 0;
-
-	for (enum verdict verdict = VERDICT_FALSE_SHARING; verdict <= VERDICT_MIXED; verdict++)
-		if (stakes->of[verdict] >= VERDICT_SHARE * total)
-			joint |= verdict;
-	return joint;
 }
 
 void merge_findings_by_cause(struct analysis *analysis)
@@ -101,20 +87,19 @@ void merge_findings_by_cause(struct analysis *analysis)
 	size_t count = analysis->findings.count, kept = 0;
 	struct draft_finding *findings = analysis->findings.items;
 	AUTO_FREE size_t *leaders = allocate(count, sizeof(*leaders));
-	AUTO_FREE struct verdict_stakes *stakes = allocate(count, sizeof(*stakes));
 
 	choose_leaders(analysis, leaders);
 	for (size_t i = 0; i < count; i++) {
 		size_t leader = find_leader(leaders, i);
 
-		stakes[leader].of[findings[i].value.verdict] += findings[i].value.stake;
 		if (leader != i)
 			absorb(&findings[leader], &findings[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (leaders[i] != i)
 			continue;
-		findings[i].value.verdict = joint_verdict(&stakes[i], findings[i].value.stake);
+		findings[i].value.verdict =
+			verdict_of(findings[i].value.false_cost.best, findings[i].value.cost.best);
 		findings[kept++] = findings[i];
 	}
 	analysis->findings.count = kept;

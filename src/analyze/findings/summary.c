@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/summary.h"
 
+#include "analyze/findings/callers.h"
 #include "analyze/findings/notes.h"
 
 enum {
-	MIN_SAMPLES = 50,
+	MIN_SAMPLES = 25,
+	MAX_LISTED_UNKNOWNS = 20,
 	/* A line that draws this many samples on average is almost sure to draw enough to be
 	 * probed. */
-	SAMPLES_TO_SHOW = 8,
+	SAMPLES_TO_SHOW = 5,
 };
 
 #define MIN_PARALLEL_TIME (40 * MILLISECOND)
-#define MAX_BLIND_SHARE 0.5
-#define UNPROBED_SHARE 0.1
+/* The recorder probes no line that is colder. */
+#define LEAST_PROBED_SHARE 0.005
 #define MOSTLY_ASLEEP 0.55
 
 static void count_rows(struct analysis *analysis)
@@ -63,30 +65,78 @@ static void add_notes(struct analysis *analysis)
 		vec_push(notes, { .kind = NOTE_SCHEDULER_RECORDING });
 	else if (mostly_slept(analysis->report))
 		vec_push(notes, { .kind = NOTE_MOSTLY_ASLEEP });
+	if (report_share(analysis->report, analysis->contention.brief_heat) >
+	    LIMIT_TOLERANCE * DEFAULT_MIN_SHARE)
+		vec_push(notes, { .kind = NOTE_BRIEF_THREADS });
 	if (summary->throttles)
 		vec_push(notes, { .kind = NOTE_THROTTLED, .count = summary->throttles });
-	if (recording_fact(recording, "trap_cost") && !analysis->profile.trap_cost &&
+	if (recording_fact(recording, "trap_cost") && analysis->profile.machine.trap_time <= 0 &&
 	    !summary->by_latency)
 		vec_push(notes, { .kind = NOTE_NO_WATCHPOINTS });
 }
 
-/* Only a probe shows a writer whose stores never stall. */
-static bool hot_line_went_unprobed(const struct analysis *analysis)
+static int by_size(const void *a, const void *b)
 {
-	const struct profile *profile = &analysis->profile;
+	const struct unknown_cost *x = a, *y = b;
 
-	vec_each (judged, &analysis->contention.lines) {
-		double parallel_heat = 0;
+	return COMPARE(y->high, x->high);
+}
 
-		if (judged->probes || judged->line->heat < UNPROBED_SHARE * profile->weight)
+static u64 address_of(const struct profile *profile, const struct unknown_cost *unknown)
+{
+	const struct access *example = unknown->example;
+
+	return example->address ? example->address - access_offset(profile, example) : 0;
+}
+
+/* What the report could have missed. */
+static void sum_unknowns(struct analysis *analysis)
+{
+	struct report *report = analysis->report;
+	struct summary *summary = &report->summary;
+	double limit = SAMPLES_TO_SHOW / (double)MAX(analysis->profile.samples, 1);
+
+	if (!summary->by_latency)
+		limit = fmax(limit, LEAST_PROBED_SHARE);
+	vec_sort(&analysis->contention.unknowns, by_size);
+	vec_each (unknown, &analysis->contention.unknowns) {
+		summary->unknown_share += report_share(report, unknown->high);
+		limit = fmax(limit, report_share(report, unknown->high));
+		if (!report->explains || report->unknowns.count == MAX_LISTED_UNKNOWNS ||
+		    report_share(report, unknown->high) < LEAST_PROBED_SHARE)
 			continue;
-		vec_each (access, judged->line)
-			parallel_heat += access->weight * parallelism_share(&profile->parallelism,
-									    access->sample->time);
-		if (parallel_heat >= UNPROBED_SHARE * profile->weight)
-			return true;
+		vec_push(&report->unknowns,
+			 { unknown->kind, unknown->high, address_of(&analysis->profile, unknown),
+			   locate_access(analysis, unknown->example) });
 	}
-	return false;
+	summary->unknown_share = fmin(summary->unknown_share, 1);
+	summary->detection_limit = fmin(fmax(limit, analysis->options->min_share), 1);
+}
+
+static struct remark find_unknown(const struct analysis *analysis)
+{
+	static const enum remark_kind doubts[] = {
+		[UNKNOWN_UNPROBED_LINE] = DOUBT_UNPROBED_LINE,
+		[UNKNOWN_SHARED_LINE] = DOUBT_UNDECIDED_LINE,
+		[UNKNOWN_LINES] = DOUBT_COLD_LINES,
+		[UNKNOWN_MANY_LINES] = DOUBT_COLD_LINES,
+		[UNKNOWN_ADDRESS] = DOUBT_NO_ADDRESSES,
+		[UNKNOWN_COST] = DOUBT_UNCERTAIN_COST,
+	};
+	const struct report *report = analysis->report;
+	double tolerated = tolerated_share(analysis->options);
+
+	vec_each (largest, &analysis->contention.unknowns)
+		if (report_share(report, largest->high) > tolerated)
+			return (struct remark){ .kind = doubts[largest->kind],
+						.address = address_of(&analysis->profile, largest),
+						.share = fmin(report_share(report, largest->high),
+							      1) };
+	if (report->summary.detection_limit > fmax(tolerated, analysis->options->min_share) &&
+	    (tolerated < LIMIT_TOLERANCE * DEFAULT_MIN_SHARE))
+		return (struct remark){ .kind = DOUBT_THRESHOLD_TOO_LOW,
+					.share = report->summary.detection_limit };
+	return (struct remark){ .kind = REMARK_NONE };
 }
 
 /* What the recording is missing, whatever was found in the rest of it. */
@@ -105,8 +155,8 @@ static struct remark find_gap(const struct analysis *analysis)
 	return (struct remark){ .kind = REMARK_NONE };
 }
 
-/* Why a run without findings does not support a clean verdict. */
-static struct remark find_doubt(const struct analysis *analysis)
+/* Why there may be contention that the report does not show. */
+static struct remark find_doubt(const struct analysis *analysis, bool contended)
 {
 	const struct profile *profile = &analysis->profile;
 	const struct summary *summary = &analysis->report->summary;
@@ -114,33 +164,20 @@ static struct remark find_doubt(const struct analysis *analysis)
 
 	if (!profile->samples && !profile->by_latency && equal(summary->backend, "perf.data"))
 		return (struct remark){ .kind = DOUBT_NO_MEMORY_SAMPLES };
-	if (summary->filtered_out)
+	if (summary->filtered_out && !contended)
 		return (struct remark){ .kind = DOUBT_FILTERED_OUT,
 					.count = summary->filtered_out };
 	if (gap.kind)
 		return gap;
 	if (profile->samples < MIN_SAMPLES)
 		return (struct remark){ .kind = DOUBT_FEW_SAMPLES, .count = profile->samples };
-	if (summary->active_threads < 2)
+	if (summary->active_threads < 2 && !contended)
 		return (struct remark){ .kind = DOUBT_ONE_THREAD };
-	if (summary->parallel_time < MIN_PARALLEL_TIME)
+	if (summary->parallel_time < MIN_PARALLEL_TIME && !contended)
 		return (struct remark){ .kind = DOUBT_NOT_PARALLEL,
 					.time = summary->parallel_time,
 					.duration = summary->duration };
-	vec_each (judged, &analysis->contention.lines) {
-		if (!judged->undecided)
-			continue;
-
-		const struct access *first = judged->line->items;
-		u64 address = first->address - access_offset(profile, first);
-
-		return (struct remark){ .kind = DOUBT_UNDECIDED_LINE, .address = address };
-	}
-	if (profile->blind_weight > MAX_BLIND_SHARE * profile->weight)
-		return (struct remark){ .kind = DOUBT_NO_ADDRESSES };
-	if (!profile->trap_cost && !profile->by_latency && hot_line_went_unprobed(analysis))
-		return (struct remark){ .kind = DOUBT_UNPROBED_LINE };
-	return (struct remark){ .kind = REMARK_NONE };
+	return find_unknown(analysis);
 }
 
 static bool has_findings(const struct report *report)
@@ -156,7 +193,7 @@ static void conclude(struct analysis *analysis)
 	struct summary *summary = &analysis->report->summary;
 	bool contended = has_findings(analysis->report);
 
-	summary->doubt = contended ? find_gap(analysis) : find_doubt(analysis);
+	summary->doubt = find_doubt(analysis, contended);
 	summary->conclusive = summary->doubt.kind == REMARK_NONE;
 	if (contended)
 		summary->status = STATUS_CONTENDED;
@@ -192,17 +229,17 @@ void summarize(struct analysis *analysis)
 		.samples = analysis->report->summary.samples,
 		.counts = profile->counts,
 		.by_latency = profile->by_latency,
-		.probes = profile->probes.count,
+		.probes = profile->probes,
 		.line_size = profile->line_size,
 		.cpus = recording->cpus.count ?: recording_number(recording, "cpus"),
 		.has_exit_status = recording_fact(recording, "exit_status"),
 		.exit_status = (int)recording_number(recording, "exit_status"),
 		.weight = profile->weight,
 		.filtered_out = analysis->report->summary.filtered_out,
-		.detection_limit = MIN(1, MAX(options->min_share,
-					      SAMPLES_TO_SHOW / (double)MAX(profile->samples, 1))),
+		.transfer_time = profile->machine.transfer_time,
 	};
 	count_rows(analysis);
+	sum_unknowns(analysis);
 	add_notes(analysis);
 	conclude(analysis);
 }

@@ -1,35 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/thread_pairs.h"
 
-/* Beyond this, each episode that is looked at stands for several. */
+#include "model/transfers.h"
+
 enum {
-	MAX_EPISODES = 256
+	MAX_REPLAYED_SAMPLES = 4096
 };
 
-static void add_pairs(const struct profile *profile, const struct episode *episode,
-		      size_t multiplicity, struct finding *finding)
+static void add_pairs(const struct profile *profile, const struct access *accesses, size_t count,
+		      u64 multiple, struct finding *finding)
 {
-	struct transfer_counter counter = { 0 };
+	struct line_state line = { 0 };
 
-	vec_each (access, episode)
-		if (!access->borrowed && takes_line_from_rival(profile, &counter, access))
-			hashmap_get(&finding->pairs, { MIN(counter.last_tid, counter.other_tid),
-						       MAX(counter.last_tid, counter.other_tid) })
-				->transfers += multiplicity;
+	for (const struct access *access = accesses; access < accesses + count; access++) {
+		u32 tid = access->sample->tid;
+		u32 other = access->borrowed ? 0 : replay_among_peers(profile, &line, access);
+
+		if (other)
+			hashmap_get(&finding->pairs, { MIN(tid, other), MAX(tid, other) })
+				->transfers += multiple;
+	}
 }
 
 void add_thread_pairs(const struct profile *profile, const struct judged_line *judged,
 		      struct finding *finding)
 {
 	const struct line *line = judged->line;
+	size_t runs = line->samples / MAX_REPLAYED_SAMPLES + 1;
+	size_t length = line->samples / runs / runs;
 
-	for (size_t i = 0, step = judged->fights.count / MAX_EPISODES + 1; i < judged->fights.count;
-	     i += step)
-		add_pairs(profile, &judged->fights.items[i], step, finding);
-	if (!judged->fights.count)
-		add_pairs(profile,
-			  &(struct episode){ .items = line->items, .count = line->samples }, 1,
-			  finding);
+	vec_each (trial, &judged->trials)
+		if (trial->trial.ping_pong)
+			add_pairs(profile, trial->items, trial->count, 1, finding);
+	if (count_ping_pongs(judged))
+		return;
+	/* Of very many samples, evenly spread runs stand for the rest. */
+	for (size_t run = 0; run < runs; run++)
+		add_pairs(profile, line->items + run * line->samples / runs, length, runs, finding);
 }
 
 static int by_transfers(const void *a, const void *b)

@@ -4,8 +4,8 @@
 
 #include "analyze/findings/analysis.h"
 
-/* Spreads one line's stake over the parts of the run. */
-void add_to_timeline(const struct profile *profile, const struct judged_line *judged,
+/* Spreads one line's cost over the parts of the run. */
+void add_to_timeline(const struct profile *profile, const struct line_group *group,
 		     struct draft_finding *finding);
-/* Turns those stakes into shares, once every line has been added. */
+/* Turns those costs into shares, once every line has been added. */
 void finish_timeline(const struct profile *profile, struct draft_finding *finding);

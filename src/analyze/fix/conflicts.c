@@ -293,7 +293,7 @@ static void add_clash(const struct clash *clash)
 
 	if (!conflict)
 		conflict = of_bytes(clash);
-	conflict->cost += clash->a.access->value.stake + clash->b.access->value.stake;
+	conflict->cost += clash->a.access->value.cost + clash->b.access->value.cost;
 }
 
 static void take_side(struct side *side, const struct draft_line *line,

@@ -138,7 +138,7 @@ static void gather_cures(const struct profile *profile, const struct draft_line 
 
 		add_part_of_access(&fix->parts, cause);
 		if (row->value.shared || ends_the_writes(fix))
-			fix->saving += row->value.stake;
+			fix->saving += row->value.cost;
 	}
 }
 
@@ -148,7 +148,7 @@ static double cost_of_rows(const struct draft_finding *finding)
 
 	vec_each (line, &finding->lines)
 		vec_each (row, &line->accesses)
-			cost += row->value.stake;
+			cost += row->value.cost;
 	return cost;
 }
 

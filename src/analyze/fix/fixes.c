@@ -69,15 +69,9 @@ static bool is_futile(const struct draft_finding *finding, const struct conflict
 
 static double removable_part(const struct draft_finding *finding)
 {
-	double all = 0, unshared = 0;
+	const struct finding *value = &finding->value;
 
-	vec_each (line, &finding->lines) {
-		vec_each (row, &line->accesses) {
-			all += row->value.stake;
-			unshared += row->value.shared ? 0 : row->value.stake;
-		}
-	}
-	return finding->value.verdict == VERDICT_MIXED && all > 0 ? unshared / all : 1;
+	return value->cost.best > 0 ? value->false_cost.best / value->cost.best : 0;
 }
 
 static void part_conflicts(struct analysis *analysis, const struct draft_finding *finding,

@@ -20,7 +20,7 @@ struct nearby {
 
 static bool is_evidence(const struct access *access)
 {
-	return access->counts && !access->borrowed;
+	return access->contended && !access->borrowed;
 }
 
 bool has_single_writer(const struct profile *profile, const struct draft_line *line,

@@ -10,7 +10,7 @@ enum {
 	MIN_HITS = 3
 };
 
-struct witness_set {
+struct hit_set {
 	struct {
 		u64 ip;
 		u32 mapping, tid; /* tid 0 stands for all threads */
@@ -19,15 +19,15 @@ struct witness_set {
 	u32 turn;
 };
 
-typedef HASHMAP(struct witness_set) witness_map;
+typedef HASHMAP(struct hit_set) hit_sets;
 
-static struct witness_set *find_set(witness_map *sets, const struct access *access, u32 tid)
+static struct hit_set *find_set(hit_sets *sets, const struct access *access, u32 tid)
 {
 	return hashmap_find(sets, { access->sample->ip, access->code_mapping, tid });
 }
 
 /* The hits of the probe nearest in time take turns, so that samples spread as the addresses do. */
-static const struct access *next_hit(struct witness_set *set, u64 time)
+static const struct access *next_hit(struct hit_set *set, u64 time)
 {
 	const struct access **hits = set->hits.items;
 	size_t first = vec_partition_point(&set->hits, hit, (*hit)->sample->time < time);
@@ -43,10 +43,10 @@ static const struct access *next_hit(struct witness_set *set, u64 time)
 	return first < end ? hits[first + set->turn++ % (end - first)] : hits[0];
 }
 
-static void lend_address(witness_map *sets, struct access *access)
+static void lend_address(hit_sets *sets, struct access *access)
 {
-	struct witness_set *all = find_set(sets, access, 0),
-			   *own = find_set(sets, access, access->sample->tid);
+	struct hit_set *all = find_set(sets, access, 0),
+		       *own = find_set(sets, access, access->sample->tid);
 
 	if (!all || all->hits.count < MIN_HITS)
 		return;
@@ -59,7 +59,7 @@ static void lend_address(witness_map *sets, struct access *access)
 	access->borrowed = !own;
 }
 
-static const struct access *hit_in_word(struct witness_set *set, const struct access *access)
+static const struct access *hit_in_word(struct hit_set *set, const struct access *access)
 {
 	for (size_t i = 0; set && i < set->hits.count; i++) {
 		const struct access *hit = set->hits.items[set->turn++ % set->hits.count];
@@ -72,7 +72,7 @@ static const struct access *hit_in_word(struct witness_set *set, const struct ac
 
 /* The offset within the word if the thread's hits all agree on it, as they do for a struct member.
  */
-static const struct access *hit_with_usual_offset(const struct witness_set *set)
+static const struct access *hit_with_usual_offset(const struct hit_set *set)
 {
 	if (!set)
 		return NULL;
@@ -82,11 +82,13 @@ static const struct access *hit_with_usual_offset(const struct witness_set *set)
 	return set->hits.items[0];
 }
 
-static void narrow_to_byte(witness_map *sets, struct access *access)
+static void narrow_to_byte(hit_sets *sets, struct access *access)
 {
-	struct witness_set *own = find_set(sets, access, access->sample->tid);
-	const struct access *hit = hit_in_word(own, access) ?: hit_with_usual_offset(own) ?: hit_with_usual_offset(find_set(sets, access, 0));
+	struct hit_set *own = find_set(sets, access, access->sample->tid);
+	const struct access *hit = hit_in_word(own, access) ?: hit_with_usual_offset(own);
 
+	if (!hit)
+		hit = hit_with_usual_offset(find_set(sets, access, 0));
 	access->borrowed = !hit;
 	if (hit) {
 		access->address += hit->address % WATCH_WORD;
@@ -96,7 +98,7 @@ static void narrow_to_byte(witness_map *sets, struct access *access)
 
 void infer_addresses(struct profile *profile)
 {
-	AUTO_HASHMAP witness_map sets = { 0 };
+	AUTO_HASHMAP hit_sets sets = { 0 };
 
 	vec_each (access, &profile->accesses) {
 		const struct sample *sample = access->sample;

@@ -13,21 +13,26 @@ static void spread(struct parallelism *parallelism, u64 start, u64 end, u64 cpu_
 			hashmap_get(&parallelism->steps, at / PARALLELISM_STEP);
 
 		piece = MIN(end - at, PARALLELISM_STEP - at % PARALLELISM_STEP);
-		*(clocked ? &step->clocked : &step->sampled) +=
-			(double)cpu_time * (double)piece / (double)(end - start);
+
+		double part = (double)cpu_time * (double)piece / (double)(end - start);
+
+		if (clocked)
+			step->clocked += part;
+		else
+			step->sampled += part;
 	}
 }
 
 void parallelism_add_sample(struct parallelism *parallelism, const struct sample *sample)
 {
-	/* A burst shows which threads ran where, and leaves it to the clocks to say for how long.
-	 */
-	u64 period = sample->origin == ORIGIN_HARDWARE ? 0
-		     : sample->flags & SAMPLE_IN_BURST ? 1
-						       : sample->period;
+	u64 period = sample->origin == ORIGIN_HARDWARE ? 0 : sample->period;
 	u64 time = sample->time;
 	u32 tid = sample->tid, cpu = sample->cpu;
 
+	/* A burst shows which threads ran where, and leaves it to the clocks to say for how long.
+	 */
+	if (sample->flags & SAMPLE_IN_BURST)
+		period = 1;
 	spread(parallelism, time - period, time, period, false);
 
 	if (!parallelism->steps.count ||
@@ -76,6 +81,14 @@ static double parallel_share(const struct parallelism_step *step)
 double parallelism_share(const struct parallelism *parallelism, u64 time)
 {
 	return parallel_share(hashmap_find(&parallelism->steps, time / PARALLELISM_STEP));
+}
+
+bool parallelism_is_possible(const struct parallelism *parallelism, u64 time)
+{
+	const struct parallelism_step *step =
+		hashmap_find(&parallelism->steps, time / PARALLELISM_STEP);
+
+	return step && ((step->several_threads && step->several_cpus) || parallel_share(step) > 0);
 }
 
 u64 parallelism_time(const struct parallelism *parallelism, u64 start, u64 end)

@@ -26,4 +26,6 @@ void parallelism_add_sample(struct parallelism *parallelism, const struct sample
 void parallelism_add_usage(struct parallelism *parallelism, u64 start, u64 end, u64 cpu_time);
 /* A lower bound, from 0 to 1: CPU time beyond the wall time can only have been parallel. */
 double parallelism_share(const struct parallelism *parallelism, u64 time);
+/* Whether several threads were seen on several CPUs at about that time. */
+bool parallelism_is_possible(const struct parallelism *parallelism, u64 time);
 u64 parallelism_time(const struct parallelism *parallelism, u64 start, u64 end);

@@ -22,11 +22,11 @@ struct current_code {
 
 struct placer {
 	struct profile *profile;
-	const struct loader *source;
+	const struct loader *loader;
 	struct replay replay;
 	HASHMAP(struct current_code) current;
 
-	bool has_shim, has_shared_memory;
+	bool has_shim;
 };
 
 static bool is_selected_time(const struct profile *profile, u64 time)
@@ -60,13 +60,15 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 		return 0;
 
 	struct thread *thread = hashmap_get(&profile->threads, sample->tid);
-	float weight = (float)(!hardware ? sample->period
-					 : sample->latency +
-						   STORE_MISS_CYCLES *
-							   (!sample->latency &
-							    class_is_miss(class, sample->flags)));
+	bool store_missed = !sample->latency & class_is_miss(class, sample->flags);
+	u64 cycles = sample->latency + STORE_MISS_CYCLES * store_missed;
+	float weight = (float)(hardware ? cycles : sample->period);
 
-	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
+	size_t slot = profile_time_slot(profile, sample->time);
+
+	profile->slot_weights[slot] += weight;
+	if (sample->kind & ACCESS_WRITE)
+		thread->store_weights[slot] += weight;
 	thread->pid = sample->pid;
 	thread->weight += weight;
 	profile->weight += weight;
@@ -141,12 +143,12 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 	bool hardware = sample->origin == ORIGIN_HARDWARE, faults = is_page_fault(profile, sample);
 	bool wanted = sample->kind &&
 		      (!hardware ||
-		       (sample->address && loader_suspects(placer->source, sample->address)));
+		       (sample->address && loader_suspects(placer->loader, sample->address)));
 	bool tallied =
 		profile->traffic && !sample->probe && is_selected_time(profile, sample->time);
 	struct access access;
 
-	if (!(wanted || faults || tallied || (sample->kind && placer->has_shared_memory)) ||
+	if (!(wanted || faults || tallied || (sample->kind && profile->has_shared_memory)) ||
 	    !place(placer, sample, class, weight, &access))
 		return;
 	if (tallied)
@@ -168,19 +170,19 @@ static void take_samples(void *context, const struct sample *samples, size_t cou
 		take_sample(context, &samples[i]);
 }
 
-void place_samples(struct profile *profile, struct loader *source)
+void place_samples(struct profile *profile, struct loader *loader)
 {
 	struct placer placer = {
 		.profile = profile,
-		.source = source,
+		.loader = loader,
 		.replay = { .recording = profile->recording },
 		.has_shim = recording_number(profile->recording, "heap"),
 	};
 
 	vec_each (mapping, &profile->recording->mappings)
-		placer.has_shared_memory |=
+		profile->has_shared_memory |=
 			(mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE);
-	loader_each_sample(source, take_samples, &placer);
+	loader_each_sample(loader, take_samples, &placer);
 	replay_free(&placer.replay);
 	hashmap_free(&placer.current);
 }

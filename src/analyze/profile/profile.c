@@ -14,30 +14,54 @@ const struct line *profile_line(const struct profile *profile, struct place plac
 	return hashmap_find(&profile->lines, place);
 }
 
+static int by_line_and_row(const void *a, const void *b)
+{
+	const struct placed_watch *x = a, *y = b;
+
+	return compare_places(x->line, y->line) ?: COMPARE(x->row, y->row);
+}
+
 static void index_probes(struct profile *profile)
 {
 	CLEANUP(replay_free) struct replay replay = { .recording = profile->recording };
+	u32 last_probe = 0;
 
 	vec_each (row, &profile->recording->coverage) {
-		struct probe *probe = hashmap_get(&profile->probes, row->probe);
+		const struct process *process = replay_process(&replay, row->armed, row->pid);
+		struct place word = process_place(process, process_mapping(process, row->address),
+						  row->address);
 
-		if (!probe->threads) {
-			const struct process *process =
-				replay_process(&replay, row->armed, row->pid);
-			struct place word = process_place(
-				process, process_mapping(process, row->address), row->address);
-
-			probe->line = place_of_line(word, profile->line_size);
-			probe->armed = row->armed;
-			probe->disarmed = row->disarmed;
-			probe->eligible = row->eligible;
-			probe->hit_limit = row->hit_limit;
-			probe->watches = row->origin == ORIGIN_WATCHPOINT;
-		}
-		probe->all_armed = MAX(probe->all_armed, row->armed);
-		probe->threads += row->tid != probe->last_tid;
-		probe->last_tid = row->tid;
+		profile->probes += row->probe != last_probe;
+		last_probe = row->probe;
+		if (row->origin == ORIGIN_WATCHPOINT)
+			vec_push(&profile->watches,
+				 { place_of_line(word, profile->line_size), row });
 	}
+	vec_sort(&profile->watches, by_line_and_row);
+}
+
+size_t profile_first_watch(const struct profile *profile, struct place line)
+{
+	return vec_partition_point(&profile->watches, watch, compare_places(watch->line, line) < 0);
+}
+
+static double measured_time(const struct recording *recording, const char *fact, double usual)
+{
+	u64 picoseconds = recording_number(recording, fact);
+
+	return picoseconds ? (double)picoseconds / 1000 : usual;
+}
+
+static struct machine read_machine(const struct recording *recording)
+{
+	return (struct machine){
+		.transfer_time =
+			measured_time(recording, "transfer_picoseconds", USUAL_TRANSFER_TIME),
+		.atomic_time = measured_time(recording, "atomic_picoseconds", USUAL_ATOMIC_TIME),
+		.contended_atomic_time = measured_time(recording, "contended_atomic_picoseconds",
+						       USUAL_CONTENDED_ATOMIC_TIME),
+		.trap_time = (double)recording_number(recording, "trap_cost"),
+	};
 }
 
 void profile_add_access(struct profile *profile, const struct access *access)
@@ -87,13 +111,33 @@ static void finish_line(struct line *line)
 		vec_sort(line, by_probe);
 }
 
+bool profile_may_share(const struct profile *profile, const struct access *access)
+{
+	const struct process_threads *process =
+		hashmap_find(&profile->processes, access->sample->pid);
+	bool in_shared_memory =
+		access->address ? place_is_shared(access->place) : profile->has_shared_memory;
+
+	return parallelism_is_possible(&profile->parallelism, access->sample->time) &&
+	       (in_shared_memory || (process && process->sampled_threads > 1));
+}
+
+static void add_blind_sample(struct profile *profile, const struct access *access)
+{
+	struct blind_site *site =
+		hashmap_get(&profile->blind_sites, { access->sample->ip, access->code_mapping });
+
+	site->heat += access->weight;
+	site->example = *access;
+}
+
 static void gather_lines(struct profile *profile)
 {
 	vec_each (access, &profile->accesses) {
 		if (access->address)
 			profile_add_access(profile, access);
-		else
-			profile->blind_weight += access->weight;
+		else if (profile_may_share(profile, access))
+			add_blind_sample(profile, access);
 	}
 	vec_free(&profile->accesses);
 	hashmap_sort(&profile->lines, by_place);
@@ -132,7 +176,7 @@ void profile_build(struct profile *profile, struct loader *loader,
 		.line_size = MIN(line_size << selection->pairs_of_lines, MAX_LINE_SIZE),
 		.page_size = page_size && page_size <= INT32_MAX && powerof2(page_size) ? page_size
 											: 4096,
-		.trap_cost = recording_number(recording, "trap_cost"),
+		.machine = read_machine(recording),
 		.by_latency = loader->has_hardware,
 		.traffic = traffic,
 	};
@@ -141,6 +185,9 @@ void profile_build(struct profile *profile, struct loader *loader,
 	index_probes(profile);
 	place_samples(profile, loader);
 	infer_addresses(profile);
+	vec_each (thread, &profile->threads)
+		if (thread->weight > 0)
+			hashmap_get(&profile->processes, thread->pid)->sampled_threads++;
 
 	gather_lines(profile);
 }
@@ -151,8 +198,10 @@ void profile_free(struct profile *profile)
 	vec_each (line, &profile->lines)
 		free(line->items);
 	hashmap_free(&profile->lines);
-	hashmap_free(&profile->probes);
+	vec_free(&profile->watches);
+	hashmap_free(&profile->blind_sites);
 	hashmap_free(&profile->threads);
+	hashmap_free(&profile->processes);
 	hashmap_free(&profile->mappings);
 
 	hashmap_free(&profile->event_counts);

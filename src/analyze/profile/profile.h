@@ -5,6 +5,7 @@
 #include "analyze/profile/loader.h"
 #include "analyze/profile/numa.h"
 #include "analyze/profile/parallelism.h"
+#include "model/machine.h"
 #include "os/address_spaces.h"
 #include "report/finding.h"
 
@@ -22,16 +23,23 @@ struct access {
 	bool borrowed; /* the address is one that another thread used at this instruction */
 	bool updates; /* a sampled load of a word that probes show its thread to store to as well */
 	bool amid_traps; /* a sample taken while a probe of its line was being hit */
-	bool counts;	 /* set by judging: it is part of the contention */
+	bool contended;	 /* set by the verdict */
+	float busy;	 /* for a hit of a ping-pong: as the weight of struct hit */
 };
 
-struct probe {
-	u32 key;
+/* One watchpoint of a probe. */
+struct placed_watch {
 	struct place line;
-	u64 armed, all_armed, disarmed;
-	u32 threads, eligible, last_tid;
-	u8 hit_limit;
-	bool watches;
+	const struct coverage *row;
+};
+
+/* Samples of one instruction for which no address could be found. */
+struct blind_site {
+	struct {
+		u64 ip, mapping;
+	} key;
+	double heat; /* while other threads ran */
+	struct access example;
 };
 
 /* Samples in order of time, then each probe's hits. */
@@ -51,6 +59,12 @@ struct thread {
 	const char *name;
 	u64 start, end;
 	double weight;
+	float store_weights[TIME_SLOTS]; /* sampled at stores and atomics */
+};
+
+struct process_threads {
+	u32 key; /* pid */
+	u32 sampled_threads;
 };
 
 struct indexed_mapping {
@@ -92,9 +106,11 @@ struct profile {
 	const struct selection *selection;
 	u32 line_size;
 	u64 start, end;
-	u64 trap_cost, page_size;
+	u64 page_size;
+	struct machine machine;
 
 	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
+	bool has_shared_memory;
 	struct memory_counts counts;
 	HASHMAP(struct event_count) event_counts;
 	HASHMAP(struct touched_page) first_touches;
@@ -102,14 +118,16 @@ struct profile {
 	struct traffic *traffic; /* sums every sample, unless it is NULL */
 	const struct mapping *kernel;
 
-	u64 samples; /* that carry weight */
-	double weight,
-		blind_weight; /* of all of them, and of accesses whose address stayed unknown */
+	u64 samples;   /* that carry weight */
+	double weight; /* of all of them */
+	HASHMAP(struct blind_site) blind_sites;
 	struct parallelism parallelism;
 	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
 	HASHMAP(struct line) lines;  /* sorted by place */
-	HASHMAP(struct probe) probes;
+	VEC(struct placed_watch) watches; /* by line, and then in order of time */
+	u32 probes;
 	HASHMAP(struct thread) threads;
+	HASHMAP(struct process_threads) processes;
 	HASHMAP(struct indexed_mapping) mappings;
 	VEC(struct code_map) code_maps;
 	VEC(struct code_range) code_ranges;
@@ -139,6 +157,10 @@ const struct event_row *profile_event(const struct profile *profile, u32 id);
 const struct access *profile_first_touch(const struct profile *profile,
 					 const struct access *access);
 const struct line *profile_line(const struct profile *profile, struct place place);
+/* The index in `watches` of the first on this line, if it has any. */
+size_t profile_first_watch(const struct profile *profile, struct place line);
+/* Whether another thread was there that could have had the line of this access. */
+bool profile_may_share(const struct profile *profile, const struct access *access);
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid);
 
 static inline u8 access_kind(const struct access *access)

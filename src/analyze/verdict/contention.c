@@ -1,265 +1,268 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Only a few lines can be probed. So lines are judged alone where they can be, then with those that
+ * the same code uses, and what is left of them all together.
+ */
 #include "analyze/verdict/contention.h"
 
-#include <math.h>
+#include "analyze/verdict/code_groups.h"
+#include "analyze/verdict/cost.h"
+#include "analyze/verdict/displaced.h"
+#include "analyze/verdict/gain.h"
+#include "analyze/verdict/stride.h"
 
-enum {
-	/* Chance can put a rare neighbour's burst inside one probe, but hardly in this many. */
-	CONVINCING_FIGHTS = 3,
+/* With this part of the time, a line or an instruction must answer for itself. */
+#define OWN_VERDICT_SHARE 0.01
+/* With this much, a line does not even go by others that the same code uses. */
+#define HOT_SHARE 0.25
+/* Nor with this much, if it looks shared. */
+#define HOT_SHARED_SHARE 0.05
 
-	CONVINCING_CALMS = 4,
-	CONVINCING_MISSES = 4,
-	CONVINCING_SAMPLE_FIGHTS = 2,
-	SUSPICIOUS_HANDOVERS = 4,
-	/* Threads that work in step are caught together in at least one probe of this many. */
-	PROBES_PER_CATCH = 8,
-	CONVINCING_TURNS = 2 * PROBES_PER_CATCH,
+struct judge {
+	struct contention *contention;
+	const struct profile *profile;
 };
 
-#define ROUND_GAP (25 * MILLISECOND)
-#define FULLY_PARALLEL 0.7
-#define SUSPICIOUS_SHARE 0.05
-
-/* Probes that followed each other closely. */
-struct probe_round {
-	u64 start, end;
-	u32 fights, handovers; /* probes with a ping-pong, and with threads one after the other */
-	bool shared;
-};
-
-typedef VEC(struct probe_round) round_vec;
-
-/* Traps stretch a thread's turn on a line, so threads that take turns overlap in a few probes. */
-static bool fights_are_convincing(const round_vec *rounds, size_t probes)
+u32 count_ping_pongs(const struct judged_line *judged)
 {
-	u32 fights = 0, handovers = 0;
+	u32 count = 0;
 
-	vec_each (round, rounds) {
-		if (round->fights >= CONVINCING_FIGHTS && round->fights > round->handovers)
-			return true;
-		fights += round->fights;
-		handovers += round->handovers;
-	}
-	/* With more threads than CPUs, many probes watch the words of threads that are not running.
-	 */
-	return fights > handovers && (fights >= 2 * CONVINCING_FIGHTS ||
-				      (fights >= CONVINCING_FIGHTS && 4 * fights >= probes));
+	vec_each (trial, &judged->trials)
+		count += trial->trial.ping_pong;
+	return count;
 }
 
-/* The step in which threads start is only partly parallel, so the next may speak for it. */
-static bool is_fully_parallel(const struct profile *profile, u64 time)
+static bool has_share(const struct judge *judge, double weight, double share)
 {
-	return fmax(parallelism_share(&profile->parallelism, time),
-		    parallelism_share(&profile->parallelism, time + PARALLELISM_STEP)) >=
-	       FULLY_PARALLEL;
+	return weight > 0 && weight >= share * judge->profile->weight;
 }
 
-/* Whether enough probes would have seen a fight, had there been one. */
-static bool is_calm(const struct profile *profile, const struct judged_line *judged,
-		    const episode_vec *probes)
+static bool is_hot(const struct judge *judge, const struct judged_line *judged)
 {
-	size_t calms = 0;
-
-	if (recording_number(profile->recording, "probe_span") < profile->line_size)
-		return false;
-
-	vec_each (episode, probes)
-		calms += (episode->handover ||
-			  (!episode->transfers && episode->probe->threads > 1 &&
-			   episode->probe->threads >= episode->probe->eligible)) &&
-			 is_fully_parallel(profile, episode_time(episode));
-	return calms >= CONVINCING_CALMS + judged->fights.count / 2;
+	return has_share(judge, judged->line->heat,
+			 judged->looks_shared ? HOT_SHARED_SHARE : HOT_SHARE);
 }
 
-static void find_rounds(const episode_vec *probes, round_vec *rounds)
+static bool looks_shared(const struct profile *profile, const struct line *line)
 {
-	vec_each (episode, probes) {
-		const struct probe *probe = episode->probe;
-
-		if (!rounds->count || probe->armed - vec_last(rounds)->end > ROUND_GAP)
-			vec_push(rounds, { .start = probe->armed });
-		vec_last(rounds)->end = probe->disarmed;
-		vec_last(rounds)->fights += episode->fight;
-		vec_last(rounds)->handovers += episode->handover;
-		vec_last(rounds)->shared |= episode->transfers > 1;
-	}
-}
-
-/* A line can be hot for a whole run and contended for a part, so each sample asks the nearest
- * round. */
-static void count_samples_near_sharing(const struct line *line, const round_vec *rounds)
-{
-	const struct probe_round *near = rounds->items;
+	bool several = false, written = false;
 
 	for (size_t i = 0; i < line->samples; i++) {
-		while (near < vec_last(rounds) &&
-		       line->items[i].sample->time > near->end / 2 + near[1].start / 2)
-			near++;
-		line->items[i].counts = near->shared;
+		u32 tid = line->items[i].sample->tid, last_tid = line->items[i - !!i].sample->tid;
+
+		several = several ||
+			  (tid != last_tid && profile_threads_coexist(profile, tid, last_tid));
+		written |= access_kind(&line->items[i]) & ACCESS_WRITE;
+	}
+	return several && written;
+}
+
+/* Takes over the group's list of lines. */
+static void convict(struct judge *judge, struct line_group *group)
+{
+	assign_cost(judge->profile, vec_push(&judge->contention->groups, *group));
+	group->lines = (line_refs){ 0 };
+}
+
+static void settle_as_unknown(struct judge *judge, const struct line_group *group,
+			      enum unknown_kind kind)
+{
+	const struct line *hottest = group->lines.items[0]->line;
+
+	vec_each (judged, &group->lines) {
+		(*judged)->settled = true;
+		if ((*judged)->line->heat > hottest->heat)
+			hottest = (*judged)->line;
+	}
+	judge->contention->brief_heat += group->brief_heat;
+	if (group->cost.high > 0)
+		vec_push(&judge->contention->unknowns,
+			 { kind, hottest->items, .high = group->cost.high });
+}
+
+static enum unknown_kind doubt_about(const struct line_group *group)
+{
+	if (group->sums.ping_pongs || group->sums.crossings > 0 ||
+	    group->lines.items[0]->looks_shared)
+		return group->lines.count == 1 ? UNKNOWN_SHARED_LINE : UNKNOWN_LINES;
+	return group->lines.count == 1 ? UNKNOWN_UNPROBED_LINE : UNKNOWN_LINES;
+}
+
+static void free_group(struct line_group *group)
+{
+	vec_free(&group->lines);
+}
+
+/* Settles the line if it is hot, or warm and proven. With `last_chance`, any proof will do. */
+static void judge_alone(struct judge *judge, struct judged_line *judged, bool last_chance)
+{
+	CLEANUP(free_group) struct line_group group = { 0 };
+	const struct line *line = judged->line;
+	bool is_warm = has_share(judge, line->heat, OWN_VERDICT_SHARE);
+
+	if (line->count <= 1 && !is_warm)
+		return;
+	vec_push(&group.lines, judged);
+	estimate_cost(judge->profile, &group, NULL);
+	if (group.evidence != EVIDENCE_NONE) {
+		if (is_warm || last_chance || group.evidence == EVIDENCE_HARDWARE)
+			convict(judge, &group);
+	} else if (is_hot(judge, judged) ||
+		   (is_warm && group.sums.calm >= 1 && group.part.high < HOT_SHARED_SHARE)) {
+		settle_as_unknown(judge, &group, doubt_about(&group));
 	}
 }
 
-static int by_rate(const void *a, const void *b)
+static u64 find_stride(const struct profile *profile, const line_refs *lines)
 {
-	return COMPARE(((const struct episode *)a)->rate, ((const struct episode *)b)->rate);
+	AUTO_VEC access_refs samples = { 0 };
+
+	vec_each (judged, lines)
+		vec_each (access, (*judged)->line)
+			if (access->weight > 0 && !access->borrowed)
+				vec_push(&samples, access);
+	return find_interleaving(profile, &samples);
 }
 
-static void keep_fights(struct judged_line *judged, const episode_vec *episodes)
+/* Lines that are not settled become the group's, and the probed ones of the rest its witnesses. */
+static bool estimate_by_code(struct judge *judge, const line_refs *lines, struct line_group *group,
+			     double least_share)
 {
-	judged->fights.count = 0;
-	vec_each (episode, episodes)
-		if (episode->fight)
-			vec_push(&judged->fights, *episode);
-	if (episodes->count && episodes->items->probe)
-		vec_sort(&judged->fights, by_rate);
-	judged->rate =
-		judged->fights.count ? judged->fights.items[judged->fights.count / 2].rate : 0;
-}
-
-static double counted_stake(const struct profile *profile, const struct judged_line *judged)
-{
-	const struct line *line = judged->line;
-	u64 first = UINT64_MAX, last = 0;
+	AUTO_VEC line_refs witnesses = { 0 };
 	double heat = 0;
 
-	for (const struct access *access = line->items; access < line->items + line->samples;
-	     access++) {
-		if (!access->counts || access->weight <= 0)
-			continue;
-		heat += access->weight;
-		first = MIN(first, access->sample->time - access->sample->period);
-		last = access->sample->time;
-	}
-	return heat > 0 && !profile->by_latency ? bounded_stake(heat, judged->rate, last - first)
-						: heat;
-}
-
-static bool is_undecided(const struct profile *profile, const struct judged_line *judged,
-			 const episode_vec *probes)
-{
-	const struct line *line = judged->line;
-	size_t handovers = 0;
-	double serial_heat = 0;
-	bool written = false;
-
-	if (line->heat < SUSPICIOUS_SHARE * profile->weight)
-		return false;
-	if (judged->fights.count > 1 && judged->fights.count * PROBES_PER_CATCH >= probes->count)
-		return true;
-	if (is_calm(profile, judged, probes))
-		return false;
-	vec_each (access, line) {
-		written |= access->sample->kind & ACCESS_WRITE;
-		handovers += access > line->items &&
-			     access->sample->tid != access[-1].sample->tid &&
-			     profile_threads_coexist(profile, access->sample->tid,
-						     access[-1].sample->tid);
-		if (!is_fully_parallel(profile, access->sample->time))
-			serial_heat += access->weight;
-	}
-	return written && handovers >= SUSPICIOUS_HANDOVERS &&
-	       (serial_heat > line->heat / 2 || (!probes->count && handovers >= line->samples / 4));
-}
-
-enum reading {
-	READS_CALM,
-	READS_UNCLEAR,
-	READS_CONTENDED
-};
-
-/*
- * For a line on which samples of several threads alternate, though probes saw too few fights.
- * Either the threads take turns, or they work side by side between barriers: a probe takes one of
- * them off its CPU, and the others are at the barrier before it is back.
- */
-static enum reading read_alternation(const struct profile *profile,
-				     const struct judged_line *judged, const episode_vec *probes,
-				     const episode_vec *runs)
-{
-	size_t fights = judged->fights.count, turns = 0, parallel_turns = 0, handovers = 0;
-	bool calm = is_calm(profile, judged, probes);
-
-	vec_each (episode, probes) {
-		turns += episode->in_turn;
-		handovers += episode->handover;
-		parallel_turns +=
-			episode->in_turn && is_fully_parallel(profile, episode_time(episode));
-	}
-	/* Long turns can beat with the timer, and then samples say nothing. */
-	if (calm && 2 * handovers > turns + fights)
-		return READS_CALM;
-	if (samples_overlap(judged->line, runs) ||
-	    (fights > 1 && fights * PROBES_PER_CATCH >= turns))
-		return READS_CONTENDED;
-	if (turns >= PROBES_PER_CATCH)
-		return !fights && parallel_turns >= CONVINCING_TURNS ? READS_CALM : READS_UNCLEAR;
-	return calm ? READS_CALM : READS_CONTENDED;
-}
-
-static void judge_line(const struct profile *profile, struct judged_line *judged)
-{
-	const struct line *line = judged->line;
-	AUTO_VEC episode_vec probes = { 0 }, runs = { 0 };
-	AUTO_VEC round_vec rounds = { 0 };
-	size_t sample_fights = 0;
-
-	find_probe_episodes(profile, line, &probes);
-	find_sample_episodes(profile, line, &runs);
-	vec_each (run, &runs)
-		sample_fights += !run->fight ? 0 : profile->by_latency ? run->misses : 1;
-	judged->probes = probes.count;
-	keep_fights(judged, &probes);
-
-	find_rounds(&probes, &rounds);
-	if (fights_are_convincing(&rounds, probes.count)) {
-		judged->evidence = EVIDENCE_WATCHPOINTS;
-		count_samples_near_sharing(line, &rounds);
-	} else if (profile->by_latency) {
-		if (sample_fights < CONVINCING_MISSES)
-			return;
-		judged->evidence = EVIDENCE_HARDWARE;
-		keep_fights(judged, &runs);
-	} else if (sample_fights >= CONVINCING_SAMPLE_FIGHTS) {
-		enum reading reading = read_alternation(profile, judged, &probes, &runs);
-
-		judged->undecided = reading == READS_UNCLEAR &&
-				    line->heat >= SUSPICIOUS_SHARE * profile->weight;
-		if (reading != READS_CONTENDED)
-			return;
-		judged->evidence = EVIDENCE_SAMPLES;
-		keep_fights(judged, &runs);
-	} else {
-		judged->undecided = is_undecided(profile, judged, &probes);
-		return;
-	}
-	/* Where both sides stall, the samples need no rate to vouch for them. */
-	double stalled_together = 0;
-
-	vec_each (run, &runs) {
-		vec_each (access, run) {
-			access->counts |= run->fight;
-			stalled_together += run->fight ? access->weight : 0;
+	vec_each (judged, lines) {
+		if (!(*judged)->settled) {
+			vec_push(&group->lines, *judged);
+			heat += (*judged)->line->heat;
+		} else if ((*judged)->trials.count) {
+			vec_push(&witnesses, *judged);
 		}
 	}
-	judged->stake = fmax(counted_stake(profile, judged), stalled_together);
+	if (!has_share(judge, heat, least_share))
+		return false;
+	group->stride = find_stride(judge->profile, &group->lines);
+	estimate_cost(judge->profile, group, &witnesses);
+	return true;
+}
+
+static void convict_by_code(struct judge *judge, const line_refs *lines)
+{
+	CLEANUP(free_group) struct line_group group = { 0 };
+
+	if (estimate_by_code(judge, lines, &group, OWN_VERDICT_SHARE) &&
+	    group.evidence != EVIDENCE_NONE && has_share(judge, group.cost.best, OWN_VERDICT_SHARE))
+		convict(judge, &group);
+}
+
+/* Code with a share of its own is not cleared by the probes of other code. */
+static void doubt_by_code(struct judge *judge, const line_refs *lines)
+{
+	CLEANUP(free_group) struct line_group group = { 0 };
+	bool shared = true;
+
+	vec_each (judged, lines)
+		shared &= (*judged)->looks_shared;
+	/* Little pieces of code that each have a shared line may yet be convicted together. */
+	if (estimate_by_code(judge, lines, &group, shared ? HOT_SHARED_SHARE : OWN_VERDICT_SHARE))
+		settle_as_unknown(judge, &group, doubt_about(&group));
+}
+
+static void judge_cold_lines(struct judge *judge)
+{
+	AUTO_VEC line_refs cold = { 0 };
+	AUTO_VEC line_lists lists = { 0 };
+
+	vec_each (judged, &judge->contention->lines)
+		if (!judged->settled || (judged->trials.count && !is_hot(judge, judged)))
+			vec_push(&cold, judged);
+	group_by_code(judge->profile, &cold, &lists);
+	vec_each (list, &lists)
+		convict_by_code(judge, list);
+	vec_each (judged, &cold)
+		if (!(*judged)->settled && (*judged)->line->count > 1)
+			judge_alone(judge, *judged, true);
+	vec_each (list, &lists)
+		doubt_by_code(judge, list);
+	vec_each (list, &lists)
+		vec_free(list);
+}
+
+/* Returns the most that can be contended, as a part of the heat. */
+static double judge_rest(struct judge *judge, bool shared)
+{
+	CLEANUP(free_group) struct line_group group = { 0 };
+	AUTO_VEC line_refs witnesses = { 0 };
+
+	vec_each (judged, &judge->contention->lines) {
+		if (judged->looks_shared != shared)
+			continue;
+		if (!judged->settled)
+			vec_push(&group.lines, judged);
+		else if (!shared && judged->trials.count && judged->cost <= 0 &&
+			 !count_ping_pongs(judged))
+			vec_push(&witnesses, judged);
+	}
+	if (!group.lines.count)
+		return witnesses.count ? 0 : 1;
+	estimate_cost(judge->profile, &group, &witnesses);
+	if (shared && group.evidence != EVIDENCE_NONE &&
+	    has_share(judge, group.cost.low, OWN_VERDICT_SHARE))
+		convict(judge, &group);
+	else
+		settle_as_unknown(judge, &group, UNKNOWN_MANY_LINES);
+	return group.part.high;
+}
+
+/* Instructions that are too cold for a breakpoint are taken to be like the lines that were cold. */
+static void judge_blind_sites(struct judge *judge, double cold_part)
+{
+	const struct access *example = NULL;
+	double cold_heat = 0;
+
+	vec_each (site, &judge->profile->blind_sites) {
+		if (has_share(judge, site->heat, OWN_VERDICT_SHARE)) {
+			vec_push(&judge->contention->unknowns,
+				 { UNKNOWN_ADDRESS, &site->example, site->heat });
+			continue;
+		}
+		cold_heat += site->heat;
+		example = &site->example;
+	}
+	if (cold_heat * cold_part > 0)
+		vec_push(&judge->contention->unknowns,
+			 { UNKNOWN_ADDRESS, example, cold_heat * cold_part });
 }
 
 void judge_contention(struct contention *contention, const struct profile *profile)
 {
+	struct judge judge = { contention, profile };
+
 	*contention = (struct contention){ 0 };
 	vec_each (line, &profile->lines) {
 		struct judged_line *judged = vec_push(&contention->lines, { .line = line });
 
-		if (line->count > 1)
-			judge_line(profile, judged);
+		read_line_probes(profile, line, &judged->trials);
+		judged->samples = read_line_samples(profile, line);
+		judged->looks_shared = looks_shared(profile, line);
 	}
-	judge_cohorts(contention, profile);
+	vec_each (judged, &contention->lines)
+		judge_alone(&judge, judged, false);
+	judge_cold_lines(&judge);
+	judge_rest(&judge, true);
+	judge_blind_sites(&judge, judge_rest(&judge, false));
+	add_displaced_costs(contention, profile);
+	vec_each (group, &contention->groups)
+		group->cost.high = fmax(group->cost.high, cost_by_worst_thread(profile, group));
 }
 
 void contention_free(struct contention *contention)
 {
 	vec_each (judged, &contention->lines)
-		vec_free(&judged->fights);
+		vec_free(&judged->trials);
+	vec_each (group, &contention->groups)
+		free_group(group);
 	vec_free(&contention->lines);
-	vec_free(&contention->cohorts);
+	vec_free(&contention->groups);
+	vec_free(&contention->unknowns);
 }

@@ -1,368 +1,409 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/verdict/sharing.h"
 
-#include "analyze/verdict/locks.h"
+#include "model/transfers.h"
 
 enum {
-	MAX_EPISODES = 64,
-	MANY_SHARED_FIELDS = 3,
-	CROSSINGS_AMONG_MANY = 4,
-	MIN_OUTSIDE_HITS = 3
+	MAX_WINDOWS = 32,
+	SAMPLES_TO_WEIGH = 20,
+	/* Samples are too sparse to show phases, but threads do come and go. */
+	SAMPLES_PER_WINDOW = 64
 };
 
-#define BIT(number) (1ULL << (number))
-#define each_bit(number, set)                                                                      \
-	for (u64 left_##number = (set), number;                                                    \
-	     left_##number && (number = __builtin_ctzll(left_##number), true);                     \
-	     left_##number &= left_##number - 1)
-
-/* Counts are of episodes, unless they say otherwise. */
-struct tally {
-	u64 overlapping;
-	u32 seen, written, shared;
-	u32 without_lock;	 /* a thread used the field but not the line's lock */
-	u32 inside, outside;	 /* hits between taking a lock and releasing it, and after that */
-	u32 crossed[MAX_FIELDS]; /* one thread wrote this field, and another used that one */
-	u32 same_writer[MAX_FIELDS], both_written[MAX_FIELDS];
-	u64 exchange_ip, other_write_ip;
-	bool in_lock_code, named_exchange, plain_write;
+/* An access of a window, ready to be replayed. */
+struct step {
+	const struct access *access;
+	u8 unit;
+	u32 turn; /* how many accesses of its thread to its unit came before */
 };
 
-struct known_role {
-	struct {
-		u64 ip, mapping;
-	} key;
-	enum lock_role role;
+typedef VEC(struct step) step_vec;
+
+/* For each unit, the line that it is on. */
+struct layout {
+	u8 lines[MAX_FIELDS];
 };
 
-struct trial {
-	HASHMAP(struct known_role) roles;
-	struct sharing *sharing;
+struct unit_transfers {
+	double of[MAX_FIELDS];
+	double total;
+};
+
+struct replayer {
 	const struct profile *profile;
-	struct names *names;
-	struct tally tallies[MAX_FIELDS];
-	u64 lock_words;
+	struct fields *fields;
+	window_vec windows;
+	step_vec steps[MAX_WINDOWS]; /* of each window */
 };
 
-/* Who used each field in one episode, as bits that index `tids`. */
-struct usage_map {
-	u32 tids[64];
-	size_t thread_count;
-	u64 present;
-	u64 users[MAX_FIELDS], writers[MAX_FIELDS];
-};
-
-const struct field *sharing_field(const struct sharing *sharing, const struct profile *profile,
-				  const struct access *access)
+/* Only a ping-pong with the same words watched on all threads shows that a word is one's own. */
+static void add_ping_pongs(const struct judged_line *judged, bool any, window_vec *windows)
 {
-	vec_each (field, sharing)
-		if (field->offset == access_offset(profile, access) && field->size == access->size)
-			return field;
-	return NULL;
+	vec_each (trial, &judged->trials)
+		if (trial->trial.ping_pong && (any || trial->trial.common_words))
+			vec_push(windows,
+				 { trial->items, trial->count, trial, fmax(trial->cost, 1) });
 }
 
-static int field_number(const struct trial *trial, const struct access *access)
+static void find_windows(const struct judged_line *judged, window_vec *windows)
 {
-	const struct field *field =
-		access->borrowed ? NULL : sharing_field(trial->sharing, trial->profile, access);
+	const struct line *line = judged->line;
+	size_t kept = 0;
 
-	return field ? (int)(field - trial->sharing->items) : -1;
-}
+	add_ping_pongs(judged, false, windows);
+	if (!windows->count) {
+		add_ping_pongs(judged, true, windows);
 
-static enum lock_role role_of(struct trial *trial, const struct access *access)
-{
-	size_t known = trial->roles.count;
-	struct known_role *entry =
-		hashmap_get(&trial->roles, { access->sample->ip, access->code_mapping });
+		bool needs_samples = !windows->count || judged->looks_shared;
+		size_t runs = needs_samples ? MAX(line->samples / SAMPLES_PER_WINDOW, 1) : 0;
 
-	if (trial->roles.count > known)
-		entry->role = lock_role_of_access(trial->profile, trial->names, access);
-	return entry->role;
-}
+		for (size_t i = 0; i < runs; i++) {
+			size_t first = i * line->samples / runs,
+			       end = (i + 1) * line->samples / runs;
 
-static void note_instruction(struct trial *trial, struct tally *tally, const struct access *access)
-{
-	const struct sample *sample = access->sample;
-	enum lock_role role = role_of(trial, access);
-
-	tally->in_lock_code |= role >= LOCK_TAKING;
-	if ((sample->kind & ACCESS_EXCHANGE) && !tally->exchange_ip) {
-		tally->exchange_ip = sample->ip;
-		tally->named_exchange = role != LOCK_UNKNOWN;
-	} else if ((sample->kind & ACCESS_WRITE) && sample->ip != tally->exchange_ip) {
-		tally->other_write_ip = sample->ip;
-		tally->plain_write |= !(sample->kind & ACCESS_ATOMIC);
+			vec_push(windows, { line->items + first, end - first, NULL,
+					    fmax(judged->cost / (double)runs, 1) });
+		}
 	}
+	for (size_t i = 0, step = (windows->count - 1) / MAX_WINDOWS + 1; i < windows->count;
+	     i += step)
+		windows->items[kept++] = windows->items[i];
+	windows->count = kept;
 }
 
-static void find_fields(struct trial *trial, const struct episode *episode)
+static u32 count_turns(const step_vec *steps, const struct access *access, u8 unit)
 {
-	struct sharing *sharing = trial->sharing;
+	for (size_t i = steps->count; i--;)
+		if (steps->items[i].unit == unit &&
+		    steps->items[i].access->sample->tid == access->sample->tid)
+			return steps->items[i].turn + 1;
+	return 0;
+}
 
-	vec_each (access, episode) {
-		if (!access->counts || access->borrowed)
+static int by_turn(const void *a, const void *b)
+{
+	const struct step *x = a, *y = b;
+
+	return COMPARE(x->turn, y->turn) ?: COMPARE(x->access, y->access);
+}
+
+/* One access alone says nothing of who else uses its field, unless there is nothing better. */
+static void list_steps(const struct replayer *replayer, const struct window *window,
+		       step_vec *steps)
+{
+	u32 uses[MAX_FIELDS] = { 0 };
+	size_t repeated = 0, kept = 0;
+
+	vec_each (access, window) {
+		int field = field_of(replayer->fields, replayer->profile, access);
+
+		if (field < 0 || !access->contended || access->borrowed)
 			continue;
-		if (field_number(trial, access) < 0 && sharing->count < MAX_FIELDS)
-			sharing->items[sharing->count++] =
-				(struct field){ .offset = access_offset(trial->profile, access),
-						.size = access->size,
-						.example = access };
-		if (field_number(trial, access) >= 0)
-			note_instruction(trial, &trial->tallies[field_number(trial, access)],
-					 access);
+
+		u8 unit = replayer->fields->items[field].unit;
+
+		u32 turn = count_turns(steps, access, unit);
+
+		vec_push(steps, { access, unit, turn });
+		repeated += ++uses[unit] == 2;
+	}
+	if (repeated < 2)
+		return;
+	vec_each (step, steps)
+		if (uses[step->unit] > 1)
+			steps->items[kept++] = *step;
+	steps->count = kept;
+}
+
+static double weight_of(const struct access *access)
+{
+	return access->sample->probe ? access->busy : 1;
+}
+
+/* The state of one line of a layout during a replay. */
+struct replayed_line {
+	struct line_state state;
+	double last_weight;
+	/* Of the first pass. */
+	u32 accesses, moves;
+	bool writers_changed;
+};
+
+/* One thread wrote for a while and then another did, as when a task moves. That costs nothing. */
+static bool was_handed_over(const struct replayed_line *line)
+{
+	return line->moves <= 2 && line->accesses > 2 * PING_PONG_TRANSFERS &&
+	       line->writers_changed;
+}
+
+/* The first pass fills the caches, as the accesses before the window would have. */
+static struct unit_transfers replay(const struct profile *profile, const step_vec *steps,
+				    const struct layout *layout)
+{
+	struct replayed_line lines[MAX_FIELDS];
+	struct unit_transfers transfers = { 0 };
+
+	vec_each (step, steps)
+		lines[layout->lines[step->unit]] = (struct replayed_line){ 0 };
+	vec_each (step, steps) {
+		struct replayed_line *line = &lines[layout->lines[step->unit]];
+		u32 tid = step->access->sample->tid;
+
+		line->accesses++;
+		if (access_kind(step->access) & ACCESS_WRITE)
+			line->writers_changed |=
+				line->state.written && line->state.items->tid != tid;
+		line->moves += replay_among_peers(profile, &line->state, step->access) != 0;
+		line->last_weight = weight_of(step->access);
+	}
+	vec_each (step, steps) {
+		struct replayed_line *line = &lines[layout->lines[step->unit]];
+		double weight = fmin(weight_of(step->access), line->last_weight);
+
+		if (replay_among_peers(profile, &line->state, step->access) &&
+		    !was_handed_over(line)) {
+			transfers.of[step->unit] += weight;
+			transfers.total += weight;
+		}
+		line->last_weight = weight_of(step->access);
+	}
+	return transfers;
+}
+
+/* Each window counts by its weight, however many hits it has. */
+static struct unit_transfers replay_all(const struct replayer *replayer,
+					const struct layout *layout, const double *scales)
+{
+	struct unit_transfers sum = { 0 };
+
+	for (size_t i = 0; i < replayer->windows.count; i++) {
+		struct unit_transfers one = replay(replayer->profile, &replayer->steps[i], layout);
+
+		for (size_t unit = 0; unit < replayer->fields->count; unit++)
+			sum.of[unit] += one.of[unit] * scales[i];
+		sum.total += one.total * scales[i];
+	}
+	return sum;
+}
+
+/* Returns the transfers of all the windows on one line, to which the scaled ones add up too. */
+static double find_scales(const struct replayer *replayer, double *scales)
+{
+	const struct layout one_line = { { 0 } };
+	double weights = 0, total = 0;
+
+	for (size_t i = 0; i < replayer->windows.count; i++) {
+		double transfers = replay(replayer->profile, &replayer->steps[i], &one_line).total;
+
+		scales[i] = transfers > 0 ? replayer->windows.items[i].weight / transfers : 0;
+		weights += scales[i] * transfers;
+		total += transfers;
+	}
+	for (size_t i = 0; weights > 0 && i < replayer->windows.count; i++)
+		scales[i] *= total / weights;
+	return total;
+}
+
+/*
+ * A busy word uses up its hits before a quieter one has its first. So this replays each thread's
+ * fields in rotation, and returns the part of the transfers that the layout leaves.
+ */
+static double part_left_in_rotation(struct replayer *replayer, const struct layout *layout)
+{
+	double scales[MAX_WINDOWS];
+
+	for (size_t i = 0; i < replayer->windows.count; i++)
+		vec_sort(&replayer->steps[i], by_turn);
+
+	double together = find_scales(replayer, scales);
+
+	return together > 0 ? replay_all(replayer, layout, scales).total / together : 1;
+}
+
+static void compare_layouts(struct replayer *replayer, struct split *split)
+{
+	const struct layout one_line = { { 0 } };
+	bool of_probes = replayer->windows.items->probe;
+	struct layout layout;
+	double scales[MAX_WINDOWS];
+	int shared_line = -1;
+
+	split->together = find_scales(replayer, scales);
+	if (split->together <= 0)
+		return;
+	for (size_t unit = 0; unit < MAX_FIELDS; unit++)
+		layout.lines[unit] = unit;
+
+	struct unit_transfers together = replay_all(replayer, &one_line, scales);
+	struct unit_transfers apart = replay_all(replayer, &layout, scales);
+
+	vec_each (field, replayer->fields) {
+		field->shared = apart.of[field->unit] > 2 * LEAST_PART * together.of[field->unit];
+		if (field->shared && shared_line < 0)
+			shared_line = field->unit;
+		if (field->shared)
+			layout.lines[field->unit] = shared_line;
+	}
+	/* Traps make threads alternate at every access, twice as often as they would by chance. */
+	split->all_apart = of_probes ? 2 * apart.total : apart.total;
+	split->shared_apart = replay_all(replayer, &layout, scales).total;
+	if (of_probes)
+		split->shared_apart =
+			fmin(split->shared_apart,
+			     split->together * part_left_in_rotation(replayer, &layout));
+}
+
+/* A bit for each unit that another thread used in the window while one wrote to `unit`. */
+static u64 units_disturbed_by(const struct profile *profile, const step_vec *steps, u8 unit)
+{
+	AUTO_VEC u32_vec writers = { 0 };
+	u64 disturbed = 0;
+
+	vec_each (step, steps)
+		if (step->unit == unit && (access_kind(step->access) & ACCESS_WRITE))
+			u32_vec_add(&writers, step->access->sample->tid);
+	vec_each (writer, &writers)
+		vec_each (step, steps)
+			if (!(disturbed & FIELD_BIT(step->unit)) &&
+			    step->access->sample->tid != *writer &&
+			    profile_threads_coexist(profile, *writer, step->access->sample->tid))
+				disturbed |= FIELD_BIT(step->unit);
+	return disturbed & ~FIELD_BIT(unit);
+}
+
+/* The units that this one disturbs in a fair part of the windows that have both. */
+static u64 find_victims(const struct replayer *replayer, u8 unit)
+{
+	u32 together[MAX_FIELDS] = { 0 }, disturbed[MAX_FIELDS] = { 0 };
+	u64 victims = 0;
+
+	for (size_t i = 0; i < replayer->windows.count; i++) {
+		u64 hurt = units_disturbed_by(replayer->profile, &replayer->steps[i], unit);
+		u64 present = 0;
+
+		vec_each (step, &replayer->steps[i])
+			present |= FIELD_BIT(step->unit);
+		for (size_t other = 0; (present & FIELD_BIT(unit)) && other < MAX_FIELDS; other++) {
+			together[other] += present >> other & 1;
+			disturbed[other] += hurt >> other & 1;
+		}
+	}
+	for (size_t other = 0; other < MAX_FIELDS; other++)
+		if (disturbed[other] > 2 * LEAST_PART * together[other])
+			victims |= FIELD_BIT(other);
+	return victims;
+}
+
+static void find_partings(const struct replayer *replayer, const struct split *split)
+{
+	struct fields *fields = replayer->fields;
+	/* What all threads write at all times would move just as often on two lines. */
+	bool parts_shared = split->shared_apart - split->all_apart > LEAST_PART * split->together;
+
+	vec_each (writer, fields) {
+		u64 victims = find_victims(replayer, writer->unit);
+
+		vec_each (victim, fields) {
+			if (!(victims & FIELD_BIT(victim->unit)) ||
+			    (writer->shared && victim->shared && !parts_shared))
+				continue;
+			writer->apart |= FIELD_BIT(victim - fields->items);
+			victim->apart |= FIELD_BIT(writer - fields->items);
+		}
 	}
 }
 
-static void find_overlaps(struct trial *trial)
+static void weigh_fields(const struct profile *profile, const struct line *line,
+			 struct sharing *sharing)
 {
-	const struct field *fields = trial->sharing->items;
-
-	for (size_t x = 0; x < trial->sharing->count; x++)
-		for (size_t y = 0; y < trial->sharing->count; y++)
-			if (fields[x].offset < fields[y].offset + fields[y].size &&
-			    fields[y].offset < fields[x].offset + fields[x].size)
-				trial->tallies[x].overlapping |= BIT(y);
-}
-
-static u64 thread_bit(struct usage_map *map, u32 tid)
-{
-	size_t at = 0;
-
-	while (at < map->thread_count && map->tids[at] != tid)
-		at++;
-	if (at == ARRAY_SIZE(map->tids))
-		return 0;
-	map->tids[at] = tid;
-	map->thread_count = MAX(map->thread_count, at + 1);
-	return BIT(at);
-}
-
-static void map_usage(const struct trial *trial, const struct episode *episode,
-		      struct usage_map *map)
-{
-	*map = (struct usage_map){ 0 };
-	vec_each (access, episode) {
-		int field = access->counts ? field_number(trial, access) : -1;
+	vec_each (access, line) {
+		int field = access->contended ? field_of(&sharing->fields, profile, access) : -1;
 
 		if (field < 0)
 			continue;
-		map->present |= BIT(field);
-		map->users[field] |= thread_bit(map, access->sample->tid);
-		if (access_kind(access) & ACCESS_WRITE)
-			map->writers[field] |= thread_bit(map, access->sample->tid);
-	}
-}
-
-/* Whether one of `writers` and a different thread among `users` were alive together. */
-static bool threads_clash(const struct trial *trial, const struct usage_map *map, u64 writers,
-			  u64 users)
-{
-	each_bit (writer, writers)
-		each_bit (user, users & ~BIT(writer))
-			if (profile_threads_coexist(trial->profile, map->tids[writer],
-						    map->tids[user]))
-				return true;
-	return false;
-}
-
-static void tally_field(struct trial *trial, const struct usage_map *map, size_t x)
-{
-	struct tally *tally = &trial->tallies[x];
-	bool shared = false;
-
-	each_bit (y, map->present) {
-		bool crossed = threads_clash(trial, map, map->writers[x], map->users[y]);
-
-		if (tally->overlapping & BIT(y)) {
-			shared |= crossed ||
-				  threads_clash(trial, map, map->writers[y], map->users[x]);
-			continue;
-		}
-		tally->crossed[y] += crossed;
-		tally->both_written[y] += map->writers[x] && map->writers[y];
-		tally->same_writer[y] += !!(map->writers[x] & map->writers[y]);
-	}
-	tally->seen++;
-	tally->written += !!map->writers[x];
-	tally->shared += shared;
-}
-
-/* A lock is taken by an exchange and released by another instruction; a counter has just the one.
- */
-static bool is_lock_word(const struct tally *tally)
-{
-	return tally->in_lock_code || (tally->exchange_ip && tally->other_write_ip &&
-				       (tally->plain_write || !tally->named_exchange));
-}
-
-static void settle_fields(struct trial *trial)
-{
-	for (size_t x = 0; x < trial->sharing->count; x++) {
-		struct field *field = &trial->sharing->items[x];
-		const struct tally *tally = &trial->tallies[x];
-
-		field->shared = tally->shared && tally->shared * 4 >= tally->seen;
-		field->lock = is_lock_word(tally);
-		if (field->shared && field->lock)
-			trial->lock_words |= BIT(x);
-	}
-}
-
-static bool releases_lock(struct trial *trial, const struct access *access)
-{
-	enum lock_role role = role_of(trial, access);
-
-	return role == LOCK_RELEASING ||
-	       (role != LOCK_TAKING && access->sample->kind == ACCESS_WRITE);
-}
-
-/* The thread's nearest access to the lock, earlier or later. */
-static const struct access *nearest_lock_access(const struct trial *trial,
-						const struct episode *episode, size_t from,
-						int direction)
-{
-	for (size_t at = from + direction; at < episode->count; at += direction) {
-		const struct access *access = &episode->items[at];
-		int field = access->sample->tid == episode->items[from].sample->tid
-				    ? field_number(trial, access)
-				    : -1;
-
-		if (field >= 0 && (trial->lock_words & BIT(field)))
-			return access;
-	}
-	return NULL;
-}
-
-static void tally_guarding(struct trial *trial, const struct episode *episode)
-{
-	struct usage_map map;
-	u64 lockers = 0;
-
-	map_usage(trial, episode, &map);
-	vec_each (access, episode) {
-		int field = field_number(trial, access);
-
-		if (field >= 0 && (trial->lock_words & BIT(field)))
-			lockers |= thread_bit(&map, access->sample->tid);
-	}
-	each_bit (x, lockers ? map.present : 0)
-		trial->tallies[x].without_lock += !!(map.users[x] & ~lockers);
-	for (size_t i = 0; episode->probe && i < episode->count; i++) {
-		int field = field_number(trial, &episode->items[i]);
-		const struct access *before = nearest_lock_access(trial, episode, i, -1);
-		const struct access *after = nearest_lock_access(trial, episode, i, 1);
-
-		/* Without a later hit, the lock's watchpoint may simply have been used up. */
-		if (field < 0 || !before || !after)
-			continue;
-		if (releases_lock(trial, before) && !releases_lock(trial, after))
-			trial->tallies[field].outside++;
-		else
-			trial->tallies[field].inside++;
-	}
-}
-
-/* Lock code reaches every part of a lock through one pointer. */
-static bool in_same_lock(const struct trial *trial, size_t x, size_t y)
-{
-	const struct access *a = trial->sharing->items[x].example,
-			    *b = trial->sharing->items[y].example;
-
-	return trial->tallies[x].in_lock_code && trial->tallies[y].in_lock_code &&
-	       (a->sample->flags & b->sample->flags & SAMPLE_HAS_BASE) &&
-	       a->place.position - (i32)a->sample->base_offset ==
-		       b->place.position - (i32)b->sample->base_offset;
-}
-
-/* Data used only under a lock travels with it for free, so it counts as part of the lock. */
-static bool is_guarded(const struct trial *trial, size_t x)
-{
-	const struct tally *tally = &trial->tallies[x];
-
-	each_bit (lock, trial->lock_words)
-		if (in_same_lock(trial, x, lock))
-			return true;
-	if (!trial->lock_words || tally->without_lock * 2 > tally->seen)
-		return false;
-	if (tally->in_lock_code)
-		return !tally->exchange_ip;
-	return tally->outside < MIN_OUTSIDE_HITS || tally->outside * 3 < tally->inside;
-}
-
-static bool should_part(const struct trial *trial, size_t x, size_t y, u64 guarded)
-{
-	const struct field *fields = trial->sharing->items;
-	const struct tally *a = &trial->tallies[x], *b = &trial->tallies[y];
-
-	if (a->written * 4 < a->seen || in_same_lock(trial, x, y) ||
-	    ((guarded & BIT(x)) && (guarded & BIT(y))))
-		return false;
-	/* What the same threads all write would move just as often on two lines. */
-	if (fields[x].shared && fields[y].shared)
-		return a->same_writer[y] * 4 < a->both_written[y];
-	/* Beside shared data, a field that shows up only now and then is not worth a line. */
-	return !(fields[x].shared || fields[y].shared) ||
-	       MIN(a->seen, b->seen) * 8 >= MAX(a->seen, b->seen);
-}
-
-static void find_partings(struct trial *trial)
-{
-	struct sharing *sharing = trial->sharing;
-	u64 guarded = 0;
-	u32 shared_data = 0;
-
-	for (size_t x = 0; x < sharing->count; x++)
-		guarded |= (trial->lock_words & BIT(x)) || is_guarded(trial, x) ? BIT(x) : 0;
-	for (size_t x = 0; x < sharing->count; x++)
-		shared_data += sharing->items[x].shared && !(guarded & BIT(x));
-	/* Among many fields that all use, any two may be seen apart a few times by chance. */
-	u32 least_crossings = shared_data >= MANY_SHARED_FIELDS ? CROSSINGS_AMONG_MANY : 1;
-
-	for (size_t x = 0; x < sharing->count; x++) {
-		sharing->verdict |= sharing->items[x].shared ? VERDICT_TRUE_SHARING : 0;
-		for (size_t y = 0; y < sharing->count; y++) {
-			if (trial->tallies[x].crossed[y] < least_crossings ||
-			    !should_part(trial, x, y, guarded))
-				continue;
-			sharing->items[x].apart |= BIT(y);
-			sharing->items[y].apart |= BIT(x);
-			sharing->verdict |= VERDICT_FALSE_SHARING;
-		}
+		sharing->split.samples += access->weight > 0;
+		sharing->split.heat += access->weight;
+		if (!sharing->fields.items[field].shared)
+			sharing->split.unshared_heat += access->weight;
 	}
 }
 
 void judge_sharing(struct sharing *sharing, const struct profile *profile, struct names *names,
 		   const struct judged_line *judged)
 {
-	AUTO_FREE struct trial *trial = NEW(struct trial);
-	AUTO_VEC episode_vec episodes = { 0 };
-	struct usage_map map;
+	struct replayer replayer = { .profile = profile, .fields = &sharing->fields };
 
-	sharing->verdict = sharing->count = 0;
-	trial->sharing = sharing;
-	trial->profile = profile;
-	trial->names = names;
-	for (size_t i = 0; i < judged->fights.count; i += judged->fights.count / MAX_EPISODES + 1)
-		vec_push(&episodes, judged->fights.items[i]);
-	if (!episodes.count)
-		vec_push(&episodes, { .items = judged->line->items, .count = judged->line->count });
-	vec_each (episode, &episodes)
-		find_fields(trial, episode);
-	find_overlaps(trial);
-	vec_each (episode, &episodes) {
-		map_usage(trial, episode, &map);
-		each_bit (x, map.present)
-			tally_field(trial, &map, x);
+	sharing->split = (struct split){ 0 };
+	find_windows(judged, &replayer.windows);
+	find_fields(&sharing->fields, profile, names, &replayer.windows);
+	for (size_t i = 0; i < replayer.windows.count; i++)
+		list_steps(&replayer, &replayer.windows.items[i], &replayer.steps[i]);
+	compare_layouts(&replayer, &sharing->split);
+	if (sharing->split.together > 0) {
+		find_partings(&replayer, &sharing->split);
+		weigh_fields(profile, judged->line, sharing);
 	}
-	settle_fields(trial);
-	for (size_t i = 0; trial->lock_words && i < episodes.count; i++)
-		tally_guarding(trial, &episodes.items[i]);
-	find_partings(trial);
-	hashmap_free(&trial->roles);
-	/* A stride proves disjoint bytes. Otherwise, never advise a change without evidence for it.
-	 */
-	if (judged->evidence == EVIDENCE_STRIDE)
-		sharing->verdict = VERDICT_FALSE_SHARING;
-	else if (!sharing->verdict)
-		sharing->verdict = VERDICT_TRUE_SHARING;
+	for (size_t i = 0; i < replayer.windows.count; i++)
+		vec_free(&replayer.steps[i]);
+	vec_free(&replayer.windows);
+}
+
+void split_add(struct split *sum, const struct split *more)
+{
+	sum->together += more->together;
+	sum->shared_apart += more->shared_apart;
+	sum->all_apart += more->all_apart;
+}
+
+/* A part that rests on this many events. It is 0 or 1 unless both it and the rest are sizeable. */
+static struct range settle_part(double part, double events)
+{
+	double error = STANDARD_ERRORS * sqrt(part * (1 - part) / events);
+	double whole = part > 0.5;
+
+	if (fmin(part, 1 - part) < LEAST_PART + error)
+		return (struct range){ whole, whole, whole };
+	return (struct range){ part - error, part, part + error };
+}
+
+/*
+ * The replay and the heat each see what the other can miss. Probes may miss a phase, and the stall
+ * that a reader causes is sampled at the writer.
+ */
+struct range false_part(const struct split *split)
+{
+	/* Never advise a change without evidence for it. */
+	if (split->together <= 0)
+		return (struct range){ 0 };
+
+	double left = fmin(split->shared_apart, split->all_apart) / split->together;
+	struct range by_replay = settle_part(fmax(1 - left, 0), split->together);
+
+	if (split->samples < SAMPLES_TO_WEIGH)
+		return by_replay;
+
+	struct range by_heat =
+		settle_part(split->unshared_heat / split->heat, (double)split->samples);
+
+	/* Bytes that threads really need from each other are waited for where they are used. */
+	if (by_heat.low == 1)
+		return by_heat;
+
+	struct range part = { fmin(by_replay.low, by_heat.low),
+			      (2 * by_replay.best + by_heat.best) / 3,
+			      fmax(by_replay.high, by_heat.high) };
+
+	if (part.low < part.high)
+		part.best = fmin(fmax(part.best, LEAST_PART), 1 - LEAST_PART);
+	return part;
+}
+
+enum verdict verdict_of(double false_cost, double cost)
+{
+	/* A little less, so that rounding cannot change a line's verdict. */
+	double least = 0.99 * LEAST_PART * cost;
+
+	if (cost - false_cost < least)
+		return VERDICT_FALSE_SHARING;
+	return false_cost > least ? VERDICT_MIXED : VERDICT_TRUE_SHARING;
 }

@@ -23,7 +23,9 @@ static u64 gcd(u64 a, u64 b)
 
 static int compare_tracks(const struct access *x, const struct access *y)
 {
-	return COMPARE(x->place.backing, y->place.backing) ?: COMPARE(x->sample->tid, y->sample->tid) ?: COMPARE(x->sample->ip, y->sample->ip);
+	if (x->place.backing != y->place.backing)
+		return COMPARE(x->place.backing, y->place.backing);
+	return COMPARE(x->sample->tid, y->sample->tid) ?: COMPARE(x->sample->ip, y->sample->ip);
 }
 
 static int by_track_and_time(const void *a, const void *b)
@@ -70,7 +72,7 @@ static bool tracks_mesh(const struct track *a, const struct track *b, u64 period
 }
 
 /* Whether b was typically near a's addresses, on another CPU, when a used them. */
-static bool tracks_keep_company(const struct profile *profile, const struct track *a,
+static bool tracks_run_together(const struct profile *profile, const struct track *a,
 				const struct track *b)
 {
 	size_t near = 0;
@@ -96,7 +98,7 @@ static bool tracks_keep_company(const struct profile *profile, const struct trac
 	return near * 2 >= a->count;
 }
 
-static bool may_fight(const struct track *a, const struct track *b)
+static bool may_contend(const struct track *a, const struct track *b)
 {
 	const struct access *x = a->items[0], *y = b->items[0];
 
@@ -117,7 +119,6 @@ static bool is_written(const struct profile *profile, const struct track *track)
 u64 find_interleaving(const struct profile *profile, access_refs *accesses)
 {
 	AUTO_VEC VEC(struct track) tracks = { 0 };
-	u64 stride = 0;
 
 	vec_sort(accesses, by_track_and_time);
 	for (size_t first = 0, end = 0; first < accesses->count; first = end) {
@@ -135,16 +136,12 @@ u64 find_interleaving(const struct profile *profile, access_refs *accesses)
 		vec_each (b, &tracks) {
 			u64 period = gcd(a->step, b->step);
 
-			if (!b->step || !may_fight(a, b) ||
+			if (!b->step || !may_contend(a, b) ||
 			    !tracks_mesh(a, b, period, profile->line_size) ||
-			    !tracks_keep_company(profile, a, b))
+			    !tracks_run_together(profile, a, b))
 				continue;
-			stride = stride ?: period;
-			vec_each (access, a)
-				(*access)->counts = true;
-			vec_each (access, b)
-				(*access)->counts = true;
+			return period;
 		}
 	}
-	return stride;
+	return 0;
 }

@@ -7,8 +7,5 @@
 
 typedef VEC(struct access *) access_refs;
 
-/*
- * Returns the bytes after which the pattern repeats, and sets `counts` on the accesses that follow
- * it; 0 if there is none. Reorders the accesses.
- */
+/* Returns the bytes after which the pattern repeats, or 0. Reorders the accesses. */
 u64 find_interleaving(const struct profile *profile, access_refs *accesses);

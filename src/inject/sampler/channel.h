@@ -96,6 +96,7 @@ struct seat {
 struct channel {
 	/* Set by memc2c before the program starts. */
 	uint32_t message_count, message_size, stack_size;
+	uint32_t tick; /* nanoseconds */
 	/* Changed by memc2c. */
 	_Atomic uint32_t ticks_per_sample; /* 0 while sampling is off */
 	_Atomic uint32_t probing, closed;

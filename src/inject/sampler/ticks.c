@@ -28,8 +28,14 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *context
 
 	if (!ticks_per_sample)
 		return;
+	thread->ticks++;
+
+	/* All threads skip the same ticks, since samples taken together show which threads meet. */
+	uint64_t tick_number = (current_time() + channel->tick / 2) / channel->tick;
+	bool is_due = tick_number % ticks_per_sample == 0 || thread->ticks > ticks_per_sample;
+
 	/* The first tick always counts, or a brief thread would never be sampled. */
-	if (++thread->ticks < ticks_per_sample && thread->was_sampled)
+	if (!is_due && thread->was_sampled)
 		return;
 
 	struct message *message = message_begin(MESSAGE_SAMPLE, thread);

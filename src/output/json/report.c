@@ -43,6 +43,8 @@ json_t *summary_json(const struct report *report)
 	SET_NUMBER(object, "lost", summary->lost);
 	SET_NUMBER(object, "throttled", summary->throttles);
 	SET(object, "detection_limit", json_real(summary->detection_limit));
+	SET(object, "unknown_share", json_real(summary->unknown_share));
+	SET(object, "transfer_ns", json_real(summary->transfer_time));
 	return object;
 }
 
@@ -56,7 +58,7 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	SET(object, "name", json_text(access->name));
 	SET(object, "shared", json_boolean(access->shared));
 	SET(object, "threads", json_numbers(&access->tids));
-	SET(object, "share", json_real(report_share(report, access->stake)));
+	SET(object, "share", json_real(report_share(report, access->cost)));
 	SET_NUMBER(object, "samples", access->samples);
 	SET_NUMBER(object, "hits", access->hits);
 	if (report->summary.by_latency)
@@ -82,7 +84,7 @@ static json_t *line_json(const struct report *report, const struct report_line *
 		json_array_append_new(accesses, access_json(report, access));
 	SET(object, "address", json_address(line->address));
 	SET(object, "verdict", json_string(verdict_keyword(line->verdict)));
-	SET(object, "share", json_real(report_share(report, line->stake)));
+	SET(object, "share", json_real(report_share(report, line->cost)));
 	SET_NUMBER(object, "finding", finding);
 	SET_NUMBER(object, "pid", line->pid);
 	SET(object, "region", json_text(line->region));
@@ -94,7 +96,7 @@ static json_t *line_json(const struct report *report, const struct report_line *
 		add_counts(object, &line->counts);
 	SET(object, "evidence", json_string(evidence_keyword(line->evidence)));
 	SET_NUMBER(object, "probes", line->probes);
-	SET_NUMBER(object, "probes_with_ping_pong", line->fights);
+	SET_NUMBER(object, "probes_with_ping_pong", line->ping_pongs);
 	SET(object, "byte_map", json_string(map));
 	SET(object, "accesses", accesses);
 	return object;
@@ -121,6 +123,53 @@ static json_t *fix_json(const struct report *report, const struct fix *fix)
 			 fix->saving, "idiom", fix->idiom ? fix->idiom->keyword : NULL);
 }
 
+static void add_shares(json_t *object, const char *name, struct range shares)
+{
+	AUTO_FREE char *low = format("%s_low", name), *high = format("%s_high", name);
+
+	SET(object, name, json_real(shares.best));
+	SET(object, low, json_real(shares.low));
+	SET(object, high, json_real(shares.high));
+}
+
+static json_t *explanation_json(const struct report *report, const struct explanation *why)
+{
+	json_t *object = json_object();
+
+	SET(object, "evidence", json_string(evidence_keyword(why->evidence)));
+	SET(object, "sampled_share", json_real(report_share(report, why->heat)));
+	add_shares(object, "contended_part", why->part);
+	add_shares(object, "displaced_share",
+		   range_scaled(why->displaced, report_share(report, 1)));
+	SET_NUMBER(object, "probes", why->probes);
+	SET_NUMBER(object, "probes_with_ping_pong", why->ping_pongs);
+	SET(object, "calm_probes", json_real(why->calm_probes));
+	SET(object, "transfers", json_real(why->transfers));
+	SET(object, "transfers_apart", json_real(why->transfers_apart));
+	return object;
+}
+
+static json_t *unknowns_json(const struct report *report)
+{
+	static const char *const kinds[] = {
+		[UNKNOWN_UNPROBED_LINE] = "unprobed-line", [UNKNOWN_SHARED_LINE] = "shared-line",
+		[UNKNOWN_LINES] = "lines-of-one-site",	   [UNKNOWN_MANY_LINES] = "other-lines",
+		[UNKNOWN_ADDRESS] = "no-address",	   [UNKNOWN_COST] = "small-cost",
+	};
+	json_t *array = json_array();
+
+	vec_each (unknown, &report->unknowns) {
+		json_t *object = location_json(&unknown->where);
+
+		SET(object, "kind", json_string(kinds[unknown->kind]));
+		SET(object, "address",
+		    unknown->address ? json_address(unknown->address) : json_null());
+		SET(object, "share_high", json_real(fmin(report_share(report, unknown->high), 1)));
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
 static json_t *finding_json(const struct set_finding *entry)
 {
 	const struct finding *finding = entry->finding;
@@ -145,7 +194,10 @@ static json_t *finding_json(const struct set_finding *entry)
 	SET(object, "name", json_string(finding->name));
 	SET(object, "subject", json_string(finding->subject));
 	SET(object, "verdict", json_string(verdict_keyword(finding->verdict)));
-	SET(object, "share", json_real(entry->share));
+	add_shares(object, "share", entry->shares);
+	add_shares(object, "false_share", entry->false_shares);
+	if (entry->report->explains)
+		SET(object, "explanation", explanation_json(entry->report, &finding->explanation));
 	SET_NUMBER(object, "line_count", finding->line_count);
 	SET(object, "lines", addresses);
 	SET(object, "fixes", fixes);
@@ -234,6 +286,8 @@ json_t *report_set_json(const struct report_set *set)
 	add_findings(whole, set);
 	SET(whole, "threads", threads_json(first));
 	SET(whole, "events", events_json(first));
+	if (first->explains)
+		SET(whole, "unknown", unknowns_json(first));
 	if (first->has_traffic) {
 		SET(whole, "memory", memory_json(first));
 		SET(whole, "numa", numa_json(first));

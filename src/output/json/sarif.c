@@ -44,18 +44,17 @@ static json_t *result_json(const struct set_finding *entry)
 	const struct finding *finding = entry->finding;
 	const struct report_access *worst = NULL;
 	json_t *related = json_array();
-	AUTO_FREE char *share = share_phrase(entry->share);
+	AUTO_FREE char *share = cost_phrase(entry->shares);
 	AUTO_FREE char *advice = finding->fixes.count
 					 ? fix_text(entry->report, finding->fixes.items)
 					 : remark_text(&finding->hint);
-	AUTO_FREE char *text =
-		format("%s, up to %s of %s: %s. Fix: %s", verdict_phrase(finding->verdict), share,
-		       report_unit(entry->report), finding->subject, advice);
+	AUTO_FREE char *text = format("%s, %s of %s: %s. Fix: %s", verdict_phrase(finding->verdict),
+				      share, report_unit(entry->report), finding->subject, advice);
 
 	vec_each (access, &finding->lines.items->accesses) {
 		if (!*access->where.file || !access->where.line)
 			continue;
-		if (!worst || access->stake > worst->stake)
+		if (!worst || access->cost > worst->cost)
 			worst = access;
 		if (json_array_size(related) < MAX_RELATED)
 			json_array_append_new(related,

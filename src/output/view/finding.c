@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/view/finding.h"
 
+#include "output/view/evidence.h"
 #include "output/words/fixes.h"
 #include "output/words/phrases.h"
 #include "output/words/remarks.h"
@@ -68,7 +69,7 @@ static void add_hardware_cells(struct finding_view *view, string_vec *cells,
 static struct access_row row_of(struct finding_view *view, const struct report_access *access)
 {
 	const struct report *report = view->entry->report;
-	const char *share = KEEP(share_phrase(report_share(report, access->stake)));
+	const char *share = KEEP(share_phrase(report_share(report, access->cost)));
 	string_vec cells = { 0 };
 
 	vec_push(&cells, TEXT("%c", access->label));
@@ -96,8 +97,8 @@ static bool fits_a_screen(const struct report_line *line, const struct report_ac
 	size_t ahead = 0;
 
 	vec_each (other, &line->accesses) {
-		bool busier = other->stake > access->stake ||
-			      (other->stake == access->stake && other < access);
+		bool busier = other->cost > access->cost ||
+			      (other->cost == access->cost && other < access);
 
 		if (busier || leads_its_field(line, other))
 			ahead++;
@@ -153,10 +154,10 @@ static struct line_view view_line(struct finding_view *view, const struct report
 				  const struct view_options *options)
 {
 	const struct report *report = view->entry->report;
-	const char *share = KEEP(share_phrase(report_share(report, line->stake)));
+	const char *share = KEEP(share_phrase(report_share(report, line->cost)));
 	struct line_view out = {
 		.line = line,
-		.heading = TEXT("%s: %s, up to %s", line_name(view, line),
+		.heading = TEXT("%s: %s, about %s", line_name(view, line),
 				verdict_phrase(line->verdict), share),
 		.byte_map = KEEP(byte_map(report, line)),
 		.omission = KEEP(omission_text(&line->excerpts)),
@@ -188,6 +189,10 @@ static void add_about(struct finding_view *view, const struct report_set *set)
 	const struct set_finding *entry = view->entry;
 
 	add_item(&view->about, "", entry->finding->subject);
+	if (entry->finding->verdict == VERDICT_MIXED)
+		add_item(&view->about, "",
+			 TEXT("The false sharing costs %s.",
+			      KEEP(cost_phrase(entry->false_shares))));
 	if (set->reports.count > 1)
 		add_item(&view->about, "",
 			 TEXT("In %u of %zu recordings. Shown at its worst, in [%td, %s].",
@@ -210,6 +215,8 @@ static void add_advice(struct finding_view *view)
 		add_item(&view->advice, "Fix:", KEEP(fix_text(report, fix)));
 		vec_last(&view->advice)->style = STYLE_GOOD;
 	}
+	if (report->explains)
+		add_evidence(&view->advice, &view->strings, report, finding);
 	if (finding->hint.kind)
 		add_item(&view->advice, "Hint:", KEEP(remark_text(&finding->hint)));
 }
@@ -219,7 +226,7 @@ struct finding_view view_finding(const struct report_set *set, const struct set_
 {
 	const struct finding *finding = entry->finding;
 	size_t shown = MIN(finding->lines.count - options->first_line, options->max_lines);
-	AUTO_FREE char *share = share_phrase(entry->share);
+	AUTO_FREE char *share = cost_phrase(entry->shares);
 	struct finding_view view = {
 		.entry = entry,
 		.number = entry - set->findings.items + 1,
@@ -229,7 +236,7 @@ struct finding_view view_finding(const struct report_set *set, const struct set_
 		.hidden_lines = finding->lines.count - shown,
 	};
 
-	view.cost = pool_format(&view.strings, "up to %s of %s", share, report_unit(entry->report));
+	view.cost = pool_format(&view.strings, "%s of %s", share, report_unit(entry->report));
 	view.extent = extent_of(&view, finding);
 	add_about(&view, set);
 	add_columns(&view, &entry->report->summary);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/view/runs.h"
 
+#include "output/view/evidence.h"
 #include "output/words/phrases.h"
 #include "output/words/remarks.h"
 
@@ -28,6 +29,8 @@ static void add_run(struct runs_view *view, const char *which, const struct repo
 			 { .label = "",
 			   .text = pool_format(&view->strings, "%s%s", which, conclusion),
 			   .style = clean ? STYLE_GOOD : STYLE_WARNING });
+	if (report->explains)
+		add_unknowns(&view->conclusions, &view->strings, report);
 	add_notes(view, which, &report->summary.notes);
 }
 

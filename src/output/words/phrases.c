@@ -127,6 +127,14 @@ char *list_phrase(const u32_vec *sorted)
 	return text;
 }
 
+char *cost_phrase(struct range share)
+{
+	int decimals = share.best < 0.0995;
+
+	return format("about %.*f%% (%.*f to %.*f)", decimals, 100 * share.best, decimals,
+		      100 * share.low, decimals, 100 * share.high);
+}
+
 char *share_phrase(double share)
 {
 	return format(share >= 0.0995 || share == 0 ? "%.0f%%" : "%.1f%%", 100 * share);

@@ -22,6 +22,8 @@ char *list_phrase(const u32_vec *sorted);
 
 /* "97%", "0.4%". */
 char *share_phrase(double share);
+/* "about 40% (25 to 60)". */
+char *cost_phrase(struct range share);
 /* "0.84 s", "12 ms". */
 char *duration_phrase(u64 nanoseconds);
 /* "worker-4121", "4121,4122" or "12 threads". */

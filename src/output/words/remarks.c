@@ -29,9 +29,19 @@ static const char *const patterns[REMARK_KINDS] = {
 	[DOUBT_UNDECIDED_LINE] =
 		"several threads use the line at {address} and write to it, but were "
 		"not seen to do so side by side. Record again with more idle CPUs.",
-	[DOUBT_NO_ADDRESSES] = "the address of most sampled accesses could not be determined.",
 	[DOUBT_UNPROBED_LINE] =
-		"a hot line could not be checked for other users without watchpoints.",
+		"the line at {address} could cost up to {share}, and no probe could check it "
+		"for other users. Record a longer run, or see `memc2c doctor`.",
+	[DOUBT_UNCERTAIN_COST] =
+		"the line at {address} is contended, and costs anything up to {share}. "
+		"Record a longer run, or see it with --show-all.",
+	[DOUBT_COLD_LINES] = "many lines that could cost up to {share} together were not checked "
+			     "for other users. Record a longer run.",
+	[DOUBT_NO_ADDRESSES] =
+		"the addresses of accesses that take {share} of the time could not be determined. "
+		"Record a longer run, or see `memc2c doctor`.",
+	[DOUBT_THRESHOLD_TOO_LOW] = "this run can show only lines that cost {share} or more. "
+				    "Record a longer run, or raise the threshold.",
 
 	[NOTE_CUT_SHORT] =
 		"The recording is partial: it was cut short, and this covers what was written.",
@@ -46,6 +56,9 @@ static const char *const patterns[REMARK_KINDS] = {
 			   "(see kernel.perf_event_max_sample_rate).",
 	[NOTE_NO_WATCHPOINTS] = "Watchpoints did not work, so this rests on timer samples alone: "
 				"a writer that never stalls goes unseen.",
+	[NOTE_BRIEF_THREADS] =
+		"Many threads ended too soon to be probed, so their lines were judged by "
+		"timer samples alone: a writer that never stalls goes unseen there.",
 	[NOTE_NO_IO_STATE] = "This source cannot tell I/O from other uninterruptible sleep: "
 			     "both count as blocked.",
 	[NOTE_NO_WAKEUPS] =

@@ -74,16 +74,43 @@ static void describe(struct attributor *self, const struct thread_stop *stop,
 	}
 }
 
+static bool may_have_run(struct attributor *self, const struct thread_stop *stop,
+			 const struct suspect *suspect)
+{
+	u64 ip = suspect->instruction.address;
+
+	if (!suspect->instruction.length)
+		return false;
+	if (suspect->registers_fit)
+		return true;
+
+	const struct mapping *code =
+		process_mapping(spaces_process(&self->live->spaces, stop->pid), ip);
+
+	return code && !hashmap_find(self->idle_sites, { code->id, ip });
+}
+
+/* Where two accesses are equally likely, they take turns. */
 static void attribute_timer(struct attributor *self, const struct thread_stop *stop,
 			    struct sample *sample)
 {
 	const struct blame *blame = blame_at(self, stop, stop->registers.ip);
+	const struct suspect *suspect = &blame->stalled;
+	u64 turn = hash_bytes(&self->turn, sizeof(self->turn));
 
-	/* Where it is not known on which side the interrupt lands, the two accesses take turns. */
-	if (!self->arch->interrupts_after_access && blame->at.operand.kind && self->turn++ % 2)
+	self->turn++;
+	if (!self->arch->interrupts_after_access && blame->at.operand.kind && (turn & 1)) {
 		describe(self, stop, &blame->at, true, sample);
-	else
-		describe(self, stop, &blame->stalled, blame->registers_fit, sample);
+		return;
+	}
+	if (!may_have_run(self, stop, suspect) ||
+	    ((turn & 2) && may_have_run(self, stop, &blame->alternative)))
+		suspect = &blame->alternative;
+	if (!may_have_run(self, stop, suspect))
+		return;
+	describe(self, stop, &suspect->instruction, suspect->registers_fit, sample);
+	if (suspect->stored_back)
+		sample->kind |= ACCESS_WRITE;
 }
 
 /* False if the instruction cannot be the one that touched the word. */
@@ -168,6 +195,43 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 			attributor->live, stop->pid,
 			&(struct stack_copy){ &stop->registers, stop->stack, stop->stack_size, 0 });
 	return sample;
+}
+
+static bool may_be_shared_data(const struct attributor *self, const struct thread_stop *stop,
+			       u64 address)
+{
+	const u64 lowest = 1 << 16, highest = 1ULL << 48, own_stack = 1 << 16;
+
+	return address >= lowest && address < highest &&
+	       distance(address, stop->registers.value[self->arch->stack_pointer]) > own_stack;
+}
+
+void attribute_hints(struct attributor *attributor, const struct thread_stop *stop,
+		     const struct sample *sample, struct candidates *candidates)
+{
+	const struct blame *blame = blame_at(attributor, stop, stop->registers.ip);
+	struct sample guess = { .pid = stop->pid, .tid = stop->tid };
+	u64 lines[MAX_NEARBY_STORES + REGISTER_COUNT + 1] = { sample->address /
+							      candidates->line_size };
+	u64_vec seen = { .items = lines, .count = 1 };
+
+	for (size_t i = 0; i < blame->store_count + (size_t)REGISTER_COUNT; i++) {
+		bool is_store = i < blame->store_count;
+		bool is_new = true;
+
+		guess.kind = is_store ? ACCESS_WRITE : 0;
+		guess.address = is_store ? operand_address(&blame->stores[i], &stop->registers)
+					 : stop->registers.value[i - blame->store_count];
+		if (!may_be_shared_data(attributor, stop, guess.address))
+			continue;
+		vec_each (line, &seen)
+			is_new &= *line != guess.address / candidates->line_size;
+		if (!is_new)
+			continue;
+		lines[seen.count++] = guess.address / candidates->line_size;
+		candidates_hint(candidates, &attributor->live->spaces, &guess,
+				(double)sample->period);
+	}
 }
 
 void attribute_hardware(struct attributor *attributor, struct sample *sample)

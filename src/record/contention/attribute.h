@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/blame.h"
+#include "record/contention/candidates.h"
 #include "record/live_state.h"
 #include "tracer/tracer.h"
 
@@ -18,12 +19,19 @@ struct attributor {
 	const struct arch *arch;
 	struct live_state *live;
 	HASHMAP(struct cached_blame) cache;
+	const site_set *idle_sites; /* that are not to be blamed */
 	u32 turn;
 };
 
 /* `trap` is NULL for the timer. Registers and stack contents go no further than this. */
 struct sample attribute_stop(struct attributor *attributor, const struct thread_stop *stop,
 			     const struct trap *trap);
+/*
+ * A store that misses is paid for at a later one. So for a timer's stop, this gives
+ * the candidates the other addresses that the thread may have stored to.
+ */
+void attribute_hints(struct attributor *attributor, const struct thread_stop *stop,
+		     const struct sample *sample, struct candidates *candidates);
 /* Adds the size of the access to a hardware sample, which has only its address. */
 void attribute_hardware(struct attributor *attributor, struct sample *sample);
 void attributor_free(struct attributor *attributor);

@@ -4,16 +4,25 @@
 enum {
 	MAX_CANDIDATES = 4096,
 	FADE_SAMPLES = 512, /* heat halves after this many */
-	SPREAD_LINES = 8,
-	FIRST_SPREAD_ROUNDS = 3,
+	COLD_LINES = 6,	    /* a line is cold if its instruction has this many like it */
+	MIN_SAMPLES = 2,
+	ENOUGH_PING_PONGS = 6,
+	REVISIT_SAMPLES =
+		12, /* for each trial so far, after which a contended line is probed again */
 };
 
 /* Half of what a report would show, so that lines near the limit get their evidence too. */
 #define MIN_SHARE 0.005
-#define MIN_SAMPLES 2
+/* What is decided can change. So new heat counts for this much, beside undecided heat. */
+#define REVISIT_WEIGHT 0.03
+#define FOLLOW_UP_WORTH 0.05
+/* Most registers point at harmless lines. */
+#define HINT_WEIGHT 0.25
+/* Threads that were sampled on one line may meet on it only now and then. */
+#define SHARED_CALM_WEIGHT 0.34
 
 /* True if the thread was not among them. */
-static bool users_add(struct users *users, u32 tid, u32 word, u64 address)
+static bool users_add(struct users *users, u32 tid, u32 words, u64 address)
 {
 	size_t at = 0;
 
@@ -22,45 +31,106 @@ static bool users_add(struct users *users, u32 tid, u32 word, u64 address)
 
 	bool added = at == users->count;
 
-	word |= added ? 0 : users->items[at].words;
-	users->count += added && users->count < MAX_USERS;
+	if (!added)
+		words |= users->items[at].words;
+	else if (users->count < MAX_USERS)
+		users->count++;
 	memmove(users->items + 1, users->items, MIN(at, MAX_USERS - 1) * sizeof(struct user));
-	users->items[0] = (struct user){ tid, word, address };
+	users->items[0] = (struct user){ tid, words, address };
 	return added;
+}
+
+static void forget_trials(struct knowledge *knowledge, u32 line_size)
+{
+	knowledge->sums = (struct trial_sums){ .words = line_size / WATCH_WORD };
 }
 
 void line_note_access(struct candidate_line *line, const struct sample *sample, u32 line_size)
 {
 	u32 word = 1U << sample->address % line_size / WATCH_WORD;
+	bool new_word = !(line->used & word);
+	bool new_user =
+		users_add(&line->users, sample->tid, word, sample->address & -(u64)line_size);
 
-	line->active_words |= word;
-	line->written_words |= sample->kind & ACCESS_WRITE ? word : 0;
-	/* A newcomer can make a quiet line contended, so it is looked at as if for the first time.
-	 */
-	if (users_add(&line->users, sample->tid, word, sample->address & -(u64)line_size) &&
-	    !line->contended && sample->period)
-		line->rounds = 0;
+	line->used |= word;
+	if (sample->kind & ACCESS_WRITE)
+		line->written |= word;
+	if (sample->kind & ACCESS_EXCHANGE)
+		line->exchanged |= word;
+	/* The program has moved on to something that the probes so far say nothing about. */
+	if (!sample->probe && (new_word || (new_user && !line->knowledge.sums.ping_pongs)))
+		forget_trials(&line->knowledge, line_size);
+}
+
+static void add_heat(struct knowledge *knowledge, double weight)
+{
+	knowledge->heat += weight;
+	knowledge->recent_heat += weight;
+}
+
+static void fade(struct knowledge *knowledge)
+{
+	knowledge->heat /= 2;
+	knowledge->recent_heat /= 2;
 }
 
 void candidates_count(struct candidates *candidates, double weight)
 {
+	const double forgotten = 0.2, probed_and_forgotten = 0.01; /* samples */
+
 	candidates->total += weight;
-	if (++candidates->since_fade < FADE_SAMPLES)
+	if (++candidates->samples % FADE_SAMPLES)
 		return;
-	candidates->since_fade = 0;
 	candidates->total /= 2;
 	vec_each (line, &candidates->lines) {
-		line->heat /= 2;
-		line->credit /= 2;
+		fade(&line->knowledge);
 		line->samples /= 2;
 	}
 	vec_each (site, &candidates->sites) {
-		site->blind_credit /= 2;
-		site->spread_credit /= 2;
+		fade(&site->knowledge);
+		site->blind_heat /= 2;
 		site->samples /= 2;
 	}
-	hashmap_remove_if(&candidates->lines, line, line->samples < (line->rounds ? 0.01 : 0.2));
-	hashmap_remove_if(&candidates->sites, site, site->samples < 0.2);
+	hashmap_remove_if(&candidates->lines, line,
+			  line->samples < (line->turn ? probed_and_forgotten : forgotten));
+	hashmap_remove_if(&candidates->sites, site, site->samples < forgotten);
+	hashmap_free(&candidates->hints);
+}
+
+static struct place line_of(const struct candidates *candidates, const struct process *process,
+			    u64 address)
+{
+	struct place place = process_place(process, process_mapping(process, address), address);
+
+	return place_of_line(place, candidates->line_size);
+}
+
+static struct candidate_line *get_line(struct candidates *candidates, struct place place)
+{
+	struct candidate_line *line = hashmap_get(&candidates->lines, place);
+
+	line->knowledge.sums.words = candidates->line_size / WATCH_WORD;
+	return line;
+}
+
+static struct candidate_site *get_site(struct candidates *candidates, struct site_key key)
+{
+	struct candidate_site *site = hashmap_get(&candidates->sites, key);
+
+	site->knowledge.sums.words = candidates->line_size / WATCH_WORD;
+	site->samples++;
+	return site;
+}
+
+/* Taking the latest line picks lines in proportion to their heat. */
+static void add_cold_line(struct candidates *candidates, struct candidate_site *site,
+			  const struct candidate_line *line, double weight)
+{
+	const struct candidate_line *waiting = hashmap_find(&candidates->lines, site->next_line);
+
+	add_heat(&site->knowledge, weight);
+	if (!waiting || looks_shared(line) || !looks_shared(waiting))
+		site->next_line = line->key;
 }
 
 void candidates_add(struct candidates *candidates, struct spaces *spaces,
@@ -73,32 +143,91 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 	    MAX(candidates->lines.count, candidates->sites.count) >= MAX_CANDIDATES)
 		return;
 
-	struct candidate_site *site = hashmap_get(&candidates->sites, { code->id, sample->ip });
+	struct candidate_site *site =
+		get_site(candidates, (struct site_key){ code->id, sample->ip });
 
-	site->samples++;
 	users_add(&site->users, sample->tid, 0, 0);
 	if (!sample->address) {
-		site->blind_credit += weight;
+		site->blind_heat += weight;
 		return;
 	}
 	if (sample->origin == ORIGIN_WATCHPOINT) {
-		site->blocks_verdict |= (sample->flags & SAMPLE_WORD_ONLY) && !site->resolves;
+		site->lacks_bytes |= (sample->flags & SAMPLE_WORD_ONLY) && !site->resolves;
 		return;
 	}
 
-	struct place place =
-		process_place(process, process_mapping(process, sample->address), sample->address);
 	struct candidate_line *line =
-		hashmap_get(&candidates->lines, place_of_line(place, candidates->line_size));
+		get_line(candidates, line_of(candidates, process, sample->address));
 
-	line->heat += weight;
-	line->credit += weight;
+	add_heat(&line->knowledge, weight);
 	line->samples++;
 	line_note_access(line, sample, candidates->line_size);
-	line->sparse = line->samples * SPREAD_LINES <= site->samples;
-	if (line->sparse) {
-		site->spread_credit += weight;
-		site->last_line = line->key;
+	line->cold = line->samples * COLD_LINES <= site->samples;
+	if (line->cold)
+		add_cold_line(candidates, site, line, weight);
+	else if (looks_shared(line) && line->knowledge.heat < 4 * MIN_SHARE * candidates->total)
+		add_cold_line(candidates, get_site(candidates, (struct site_key){ 0 }), line,
+			      weight);
+}
+
+void candidates_hint(struct candidates *candidates, struct spaces *spaces,
+		     const struct sample *guess, double weight)
+{
+	if (MAX(candidates->hints.count, candidates->lines.count) >= MAX_CANDIDATES)
+		return;
+
+	struct place place =
+		line_of(candidates, spaces_process(spaces, guess->pid), guess->address);
+	struct hint *hint = hashmap_get(&candidates->hints, place);
+
+	if (!hint->first.tid)
+		hint->first = *guess;
+	if (hint->first.tid == guess->tid) {
+		hint->heat += weight;
+		return;
+	}
+	/* Threads hold the same pointer to much that they only read. */
+	if (hint->heat <= 0 || (hint->first.address == guess->address && !guess->kind))
+		return;
+
+	struct candidate_line *line = get_line(candidates, place);
+
+	hint->heat -= weight;
+	add_heat(&line->knowledge, 2 * HINT_WEIGHT * weight);
+	line->samples++;
+	line->cold = false;
+	line_note_access(line, &hint->first, candidates->line_size);
+	line_note_access(line, guess, candidates->line_size);
+}
+
+static void learn(const struct candidates *candidates, struct knowledge *knowledge,
+		  const struct candidate_line *line, const struct trial *trial)
+{
+	const double least_parallelism = 2;
+	struct trial_context context = {
+		.machine = candidates->machine,
+		.heat_rate = least_parallelism * line->knowledge.heat / candidates->total,
+		.weight = looks_shared(line) && !trial->ping_pong ? SHARED_CALM_WEIGHT : 1,
+	};
+
+	if (line->cold)
+		context.heat_rate = 0;
+	knowledge->recent_heat = 0;
+	knowledge->last_probed = candidates->samples;
+	/* A hot line that nobody touched was probed at the wrong time. */
+	if (trial->was_hit || (line->cold && !looks_shared(line)))
+		trial_sums_add(&knowledge->sums, trial, &context);
+	else
+		knowledge->sums.trials++;
+}
+
+void candidates_learn(struct candidates *candidates, struct candidate_line *line,
+		      struct candidate_site *site, const struct trial *trial)
+{
+	learn(candidates, &line->knowledge, line, trial);
+	if (site) {
+		learn(candidates, &site->knowledge, line, trial);
+		site->next_line = (struct place){ 0 };
 	}
 }
 
@@ -127,59 +256,78 @@ static bool site_may_be_shared(const struct candidate_site *site, const struct s
 	return false;
 }
 
-static double line_priority(const struct candidate_line *line)
+/* Takes the pick if it is worth more than the best so far. Each further probe decides less. */
+static void consider(const struct candidates *candidates, const struct knowledge *knowledge,
+		     struct pick pick, struct pick *best)
 {
-	bool fought_over = line->users.count > 1 && line->written_words && !line->contended;
+	const double halving_trials = 4;
+	const struct trial_sums *sums = &knowledge->sums;
+	struct range part = contended_part(sums, candidates->machine);
+	double heat = knowledge->heat / candidates->total;
 
-	return line->credit * (fought_over ? 4 : 1);
+	pick.worth = heat * (part.high - part.low);
+	if (part.low <= 0)
+		pick.undecided = heat * part.high;
+	/* A line that is only stored to can cost far more than its heat. So a ping-pong is followed
+	 * up. */
+	if (sums->contended >= 0.5 && sums->contended < ENOUGH_PING_PONGS &&
+	    sums->trials < 3 * ENOUGH_PING_PONGS) {
+		pick.undecided = fmax(pick.undecided, FOLLOW_UP_WORTH);
+		pick.worth = fmax(2 * pick.worth, FOLLOW_UP_WORTH);
+	}
+	pick.worth /= 1 + pow(sums->trials / halving_trials, 2);
+	pick.worth = fmax(pick.worth, REVISIT_WEIGHT * knowledge->recent_heat / candidates->total);
+	if (sums->contended >= 1 &&
+	    candidates->samples - knowledge->last_probed > REVISIT_SAMPLES * sums->trials)
+		pick.worth = fmax(pick.worth, MIN_SHARE);
+	if (pick.worth > best->worth)
+		*best = pick;
 }
 
-struct pick candidates_pick(struct candidates *candidates, const struct spaces *spaces, u64 time,
-			    bool again)
+static void consider_site(struct candidates *candidates, struct candidate_site *site,
+			  const struct spaces *spaces, u64 time, struct pick *best)
 {
-	double floor = candidates->total * MIN_SHARE, best = 0;
-	struct candidate_site *spread = NULL;
-	struct pick pick = { 0 };
+	struct candidate_line *line = hashmap_find(&candidates->lines, site->next_line);
+	double blind = site->blind_heat / candidates->total;
+	struct pick resolve = { .site = site, .worth = REVISIT_WEIGHT * blind };
+
+	if (!site->resolved) {
+		resolve.undecided = blind;
+		resolve.worth = blind / (1 + site->resolves);
+	}
+	if (resolve.worth > best->worth && time >= site->due && site_may_be_shared(site, spaces))
+		*best = resolve;
+	if (line && site->knowledge.heat >= MIN_SHARE * candidates->total && time >= line->due &&
+	    may_be_shared(line, spaces))
+		consider(candidates, &site->knowledge, (struct pick){ .line = line, .site = site },
+			 best);
+}
+
+struct pick candidates_pick(struct candidates *candidates, const struct spaces *spaces, u64 time)
+{
+	struct pick best = { .worth = MIN_SHARE / 2 };
 
 	vec_each (line, &candidates->lines) {
-		if (line->heat < floor || line->samples < MIN_SAMPLES || line->sparse ||
-		    line_priority(line) <= best || time < line->due || (line->rounds && !again) ||
-		    !may_be_shared(line, spaces))
+		if (line->knowledge.heat < MIN_SHARE * candidates->total ||
+		    line->samples < MIN_SAMPLES || time < line->due || line->cold)
 			continue;
-		best = line_priority(line);
-		pick.line = line;
+		if (may_be_shared(line, spaces))
+			consider(candidates, &line->knowledge, (struct pick){ .line = line },
+				 &best);
 	}
 	vec_each (site, &candidates->sites) {
-		if (site->blocks_verdict)
-			return (struct pick){ .site = site };
-		if (site->samples < MIN_SAMPLES)
-			continue;
-		if (site->blind_credit > MAX(best, floor) && time >= site->due &&
-		    (again || !site->resolves) && site_may_be_shared(site, spaces)) {
-			best = site->blind_credit;
-			pick = (struct pick){ .site = site };
-			spread = NULL;
-		}
-
-		struct candidate_line *line = hashmap_find(&candidates->lines, site->last_line);
-
-		if (site->spread_credit > MAX(best, 4 * floor) && line && time >= line->due &&
-		    (again || site->spread_rounds < FIRST_SPREAD_ROUNDS) &&
-		    may_be_shared(line, spaces)) {
-			best = site->spread_credit;
-			pick = (struct pick){ .line = line };
-			spread = site;
-		}
+		/* A ping-pong was seen, and only the bytes can tell false sharing from true. */
+		if (site->lacks_bytes)
+			return (struct pick){ .site = site, .undecided = 1, .worth = 1 };
+		if (site->samples >= MIN_SAMPLES)
+			consider_site(candidates, site, spaces, time, &best);
 	}
-	if (spread) {
-		spread->spread_credit /= 2;
-		spread->spread_rounds++;
-	}
-	return pick;
+	return best;
 }
 
 void candidates_free(struct candidates *candidates)
 {
 	hashmap_free(&candidates->lines);
 	hashmap_free(&candidates->sites);
+	hashmap_free(&candidates->hints);
 }

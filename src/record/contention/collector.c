@@ -4,6 +4,7 @@
 #include "format/data_source.h"
 #include "os/sysfs.h"
 #include "record/contention/attribute.h"
+#include "record/contention/calibrate.h"
 #include "record/contention/choice.h"
 #include "record/contention/pacer.h"
 #include "record/contention/prober.h"
@@ -18,13 +19,13 @@ struct collector {
 	struct tracer_listener listener;
 	struct tracer *tracer;
 	struct live_state *live;
-	const struct hardware_backend *hardware; /* NULL if the timer does the survey */
+	const struct hardware_backend *hardware; /* NULL if the timer takes the samples */
 	struct samplers samplers;
 	struct attributor attributor;
 	struct prober prober;
 	struct pacer pacer;
 	struct switching switching;
-	struct heap_reader heap; /* has a live if it is in use */
+	struct heap_reader heap; /* its `live` is set if it is in use */
 	unsigned rate;
 	bool started;
 	u64 reviewed;
@@ -49,13 +50,15 @@ static void take_stop(struct tracer_listener *listener, const struct thread_stop
 	if (stop->pid == self->own_pid)
 		return;
 
-	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.traps[stop->trap];
+	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.plan.items[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
 	if (!trap)
 		pacer_weigh(&self->pacer, &sample);
 	prober_earn(&self->prober, sample.period);
 	prober_take(&self->prober, &sample, (double)sample.period);
+	if (!trap)
+		attribute_hints(&self->attributor, stop, &sample, &self->prober.candidates);
 	keep(self, &sample);
 }
 
@@ -217,10 +220,15 @@ static void describe(struct collector *self, const struct collector_options *opt
 		     const struct scope *scope)
 {
 	struct sink *out = self->live->out;
+	const struct machine *machine = &self->prober.machine;
 	struct mapping kernel;
 
 	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
 	sink_fact(out, "trap_cost", NULL, self->tracer->trap_cost);
+	sink_fact(out, "transfer_picoseconds", NULL, (u64)(1000 * machine->transfer_time));
+	sink_fact(out, "atomic_picoseconds", NULL, (u64)(1000 * machine->atomic_time));
+	sink_fact(out, "contended_atomic_picoseconds", NULL,
+		  (u64)(1000 * machine->contended_atomic_time));
 	sink_fact(out, "probe_span", NULL, self->prober.candidates.line_size);
 	sink_fact(out, "heap", NULL, options->heap);
 	sink_fact(out, "call_chains", NULL, options->call_chains);
@@ -257,7 +265,9 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.live = live,
 		.samplers = { tracer->stream, live->out, &live->stacks, take_event_sample,
 			      options->hardware, options->call_chains, .last_time = now() },
-		.attributor = { .arch = arch_of_host(), .live = live },
+		.attributor = { .arch = arch_of_host(),
+				.live = live,
+				.idle_sites = &self->prober.idle_sites },
 		.heap = { .live = options->heap ? live : NULL },
 		.pacer.rate = FIRST_RATE,
 		.rate = RATE_OFF,
@@ -267,7 +277,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 	self->samplers.from_exec = !scope_is_attached(scope) && !session->options.delay;
 	live->poller = tracer->poller;
 	live->describes = !tracer->poller && scope_is_attached(scope);
-	prober_init(&self->prober, tracer, live,
+	prober_init(&self->prober, tracer, live, measure_machine(),
 		    MAX(options->line_size, scope->topology.line_size));
 	if (!open_samplers(self, options, scope->root, fallback, error)) {
 		close_collector(&self->backend);

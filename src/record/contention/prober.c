@@ -1,326 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/contention/prober.h"
 
-#include "model/transfers.h"
-
-#include <sched.h>
-
-enum {
-	HIT_LIMIT = 8,
-	STACK_NEIGHBOURHOOD = 8192,
-	MAX_ROUND_PROBES = 12,
-	SETTLING_PING_PONGS = 5,
-	SHARED_PROBES_TO_GIVE_UP = 6,
-	PATIENT_ROUND_PROBES = 22,
-};
-
 /* With traps of the usual cost, probing starts with this reserve and earns this share of CPU time.
  */
-#define USUAL_TRAP_COST (10.0 * MICROSECOND)
+#define USUAL_TRAP_TIME (10.0 * MICROSECOND)
 #define RESERVE (6.0 * MILLISECOND)
 #define BUDGET_SHARE 0.001
 #define MAX_BUDGET_SHARE 0.003
-#define WINDOW (2 * MILLISECOND)
-#define SPARSE_WINDOW (8 * MILLISECOND)
-#define ROUND_SPACING (50 * MILLISECOND)
-#define PATIENCE_SHARE 0.1
+/* What would leave the report inconclusive may overdraw the budget, by this many reserves. */
+#define URGENT_SHARE 0.03
+#define OVERDRAFT 1.5
+/* A program that is losing time anyway can afford more, to learn why. */
+#define PING_PONG_DISCOUNT 0.15
 
-struct watched_thread {
-	const struct live_thread *thread;
-	u64 address;
-	u64 rank;
-	bool is_user;
+#define WINDOW (2 * MILLISECOND)
+#define COLD_WINDOW (8 * MILLISECOND)
+/* How long to wait for the first hit: the line's user may be waiting for a CPU. */
+#define PATIENCE (16 * MILLISECOND)
+/* A line can be busy for a moment and then lie idle, as when a loop visits many in turn. */
+#define SHARED_PATIENCE (128 * MILLISECOND)
+#define HARDWARE_PERIOD (10 * MILLISECOND) /* a generous time between a PMU's misses */
+#define RETRY_PAUSE (20 * MILLISECOND)
+
+enum {
+	IDLE_PERIODS = 24, /* without a sample, after which a thread is not worth watching */
+	DISCOUNTED_PING_PONGS = 16,
+	RESOLVES_TO_GIVE_UP = 2
 };
 
-typedef VEC(struct watched_thread) thread_vec;
-
 void prober_init(struct prober *prober, struct tracer *tracer, struct live_state *live,
-		 u32 line_size)
+		 struct machine machine, u32 line_size)
 {
-	double dearness = MAX((double)tracer->trap_cost / USUAL_TRAP_COST, 1);
+	double factor = fmax((double)tracer->trap_cost / USUAL_TRAP_TIME, 1);
 
+	machine.trap_time = (double)tracer->trap_cost;
 	*prober = (struct prober){
 		.tracer = tracer,
 		.live = live,
-		.candidates = { .line_size = line_size },
-		.budget = RESERVE * dearness,
-		.reserve = RESERVE * dearness,
-		.budget_share = MIN(BUDGET_SHARE * dearness, MAX_BUDGET_SHARE),
+		.machine = machine,
+		.candidates = { .machine = &prober->machine, .line_size = line_size },
+		.budget = RESERVE * factor,
+		.reserve = RESERVE * factor,
+		.budget_share = fmin(BUDGET_SHARE * factor, MAX_BUDGET_SHARE),
 	};
 }
 
 void prober_earn(struct prober *prober, u64 cpu_time)
 {
 	prober->budget =
-		MIN(prober->budget + (double)cpu_time * prober->budget_share, prober->reserve);
+		fmin(prober->budget + (double)cpu_time * prober->budget_share, prober->reserve);
 }
 
 void prober_take(struct prober *prober, struct sample *sample, double weight)
 {
 	if (sample->origin == ORIGIN_WATCHPOINT || sample->origin == ORIGIN_BREAKPOINT) {
 		sample->probe = prober->id;
-		prober->budget -= (double)prober->tracer->trap_cost;
+		prober->cost += prober->machine.trap_time;
 		if (sample->kind)
 			vec_push(&prober->hits, *sample);
 		return;
 	}
 
+	prober->period = sample->origin == ORIGIN_TIMER ? sample->period : HARDWARE_PERIOD;
 	prober->first_cpu = prober->first_cpu ?: sample->cpu + 1U;
 	prober->several_cpus |= prober->first_cpu != sample->cpu + 1U;
 	candidates_count(&prober->candidates, weight);
 	candidates_add(&prober->candidates, &prober->live->spaces, sample, weight);
 }
 
-static int by_rank(const void *a, const void *b)
-{
-	return COMPARE(((const struct watched_thread *)b)->rank,
-		       ((const struct watched_thread *)a)->rank);
-}
-
-static const struct user *find_user(const struct users *users, u32 tid)
-{
-	vec_each (user, users)
-		if (user->tid == tid)
-			return user;
-	return NULL;
-}
-
-/* Keeps the known users, then the threads that ran last, and a rotating few of the rest. */
-static void limit_threads(struct prober *prober, thread_vec *threads, const struct users *users)
-{
-	const size_t kept = MAX_PROBE_THREADS * 3 / 4;
-	int cpu = sched_getcpu();
-
-	prober->eligible = threads->count;
-	vec_each (each, threads) {
-		each->is_user = find_user(users, each->thread->key);
-		each->rank = MAX(each->thread->sampled, each->thread->started) | (u64)each->is_user
-											 << 63;
-	}
-	vec_sort(threads, by_rank);
-	if (threads->count > MAX_PROBE_THREADS) {
-		size_t rest = threads->count - kept, first = prober->rotation % rest;
-		struct watched_thread chosen[MAX_PROBE_THREADS];
-
-		for (size_t i = kept; i < MAX_PROBE_THREADS; i++, prober->rotation++)
-			chosen[i] = threads->items[kept + (first + i - kept) % rest];
-		memcpy(threads->items + kept, chosen + kept,
-		       (MAX_PROBE_THREADS - kept) * sizeof(*chosen));
-		threads->count = MAX_PROBE_THREADS;
-	}
-	/*
-	 * A thread that runs elsewhere uses up its hits as soon as it is armed, while the one that
-	 * we displaced waits for us to sleep. So those come last.
-	 */
-	vec_each (each, threads)
-		each->rank = each->thread->cpu == cpu ? UINT64_MAX : ~each->thread->sampled;
-	vec_sort(threads, by_rank);
-}
-
-static void add_trap(struct prober *prober, const struct watched_thread *watched, u8 origin,
-		     u64 offset)
-{
-	prober->traps[prober->trap_count++] = (struct trap){
-		.address = watched->address + offset,
-		.pid = watched->thread->pid,
-		.tid = watched->thread->key,
-		.origin = origin,
-		.hit_limit = HIT_LIMIT,
-		.thread_is_user = watched->is_user,
-		.on_own_stack = distance(watched->address, watched->thread->stack_pointer) <
-				STACK_NEIGHBOURHOOD,
-	};
-}
-
-static void plan_resolve(struct prober *prober, struct candidate_site *site, u64 time)
+/* Returns the probe's window. */
+static u64 plan(struct prober *prober, const struct pick *pick, u64 time)
 {
 	const struct spaces *spaces = &prober->live->spaces;
-	AUTO_VEC thread_vec threads = { 0 };
+	struct candidate_site *site = pick->site;
+	struct candidate_line *line = pick->line;
 
-	site->resolves++;
-	site->blocks_verdict = false;
-	site->due = time + ROUND_SPACING;
-	prober->site = site->key;
-	vec_each (thread, &spaces->threads) {
-		const struct process *process = hashmap_find(&spaces->processes, thread->pid);
-		const struct mapping *code =
-			process ? process_mapping(process, site->key.ip) : NULL;
-
-		if (code && code->id == site->key.mapping)
-			vec_push(&threads, { .thread = thread, .address = site->key.ip });
+	prober->has_site = site;
+	if (site)
+		prober->site = site->key;
+	prober->patience = PATIENCE;
+	prober->plan.active_since = time - MIN(time, IDLE_PERIODS * prober->period);
+	if (!line) {
+		site->resolves++;
+		site->lacks_bytes = false;
+		site->due = time + RETRY_PAUSE;
+		plan_breakpoints(&prober->plan, spaces, site);
+		return WINDOW;
 	}
-	limit_threads(prober, &threads, &site->users);
-	vec_each (thread, &threads)
-		add_trap(prober, thread, ORIGIN_BREAKPOINT, 0);
+	prober->line = line->key;
+	if (site)
+		line->unwatched = site->unwatched;
+	plan_watchpoints(&prober->plan, spaces, line, site && site->knowledge.sums.ping_pongs);
+	if (!prober->plan.count)
+		line->due = time + RETRY_PAUSE;
+	if (site)
+		site->unwatched = line->unwatched;
+	if (site && looks_shared(line))
+		prober->patience = SHARED_PATIENCE;
+	return site ? COLD_WINDOW : WINDOW;
 }
 
-/* Adds words from `choices`, starting at a place that moves with `turn`, up to `limit` in all. */
-static u32 add_words(u32 words, u32 choices, u32 turn, int limit)
+/* Small questions must leave enough for a large one that comes up later. */
+static double budget_to_keep(const struct prober *prober, const struct pick *pick)
 {
-	u32 left = choices & ~words;
-
-	while (left && __builtin_popcount(words) < limit) {
-		u32 rest = left;
-
-		for (u32 skip = hash_bytes(&(u32[]){ turn, words }, 2 * sizeof(u32)) %
-				__builtin_popcount(left);
-		     skip--;)
-			rest &= rest - 1;
-		words |= rest & -rest;
-		left &= ~words;
-	}
-	return words;
-}
-
-static u32 choose_words(const struct prober *prober, struct candidate_line *line)
-{
-	u32 turn = line->turn++;
-	u32 unwatched = prober->round.unwatched_words;
-	bool few_active = __builtin_popcount(line->active_words) <= TRAPS_PER_THREAD;
-	u32 words = 0;
-
-	/* A ping-pong shows only if a written word is watched together with the others. */
-	if (!unwatched || line->sparse)
-		words = add_words(words, line->written_words, turn,
-				  unwatched    ? 1
-				  : few_active ? TRAPS_PER_THREAD
-					       : 2);
-	words = add_words(words, line->active_words & (unwatched ?: ~0U), turn, TRAPS_PER_THREAD);
-	return add_words(words, unwatched, turn, TRAPS_PER_THREAD);
-}
-
-static void plan_watch(struct prober *prober, struct candidate_line *line)
-{
-	const struct spaces *spaces = &prober->live->spaces;
-	AUTO_VEC thread_vec threads = { 0 };
-	u32 common = choose_words(prober, line);
-	bool discovering = prober->round.unwatched_words;
-
-	vec_each (thread, &spaces->threads) {
-		const struct process *process = hashmap_find(&spaces->processes, thread->pid);
-		const struct user *user = find_user(&line->users, thread->key);
-		u64 address = process ? process_address_of(process, line->key,
-							   line->rounds + line->turn / 2)
-				      : 0;
-
-		/* A process can map a line twice, and a watchpoint sees one address only. */
-		if (address)
-			vec_push(&threads,
-				 { .thread = thread, .address = user ? user->address : address });
-	}
-	if (threads.count < 2)
-		return;
-
-	limit_threads(prober, &threads, &line->users);
-	prober->round.unwatched_words &= ~common;
-	vec_each (thread, &threads) {
-		const struct user *user = find_user(&line->users, thread->thread->key);
-		u32 words = common;
-
-		/* Each thread has its own debug registers, so each can watch what it uses. */
-		if (user && !discovering && __builtin_popcount(user->words) <= TRAPS_PER_THREAD)
-			words = add_words(user->words, common, line->turn, TRAPS_PER_THREAD);
-		/* Busy words come last, so that their hits are not spent before the rest is armed.
-		 */
-		for (u32 left = words & ~line->active_words; left; left &= left - 1)
-			add_trap(prober, thread, ORIGIN_WATCHPOINT,
-				 (u64)__builtin_ctz(left) * WATCH_WORD);
-		for (u32 left = words & line->active_words; left; left &= left - 1)
-			add_trap(prober, thread, ORIGIN_WATCHPOINT,
-				 (u64)__builtin_ctz(left) * WATCH_WORD);
-	}
-}
-
-static void open_round(struct prober *prober, struct candidate_line *line)
-{
-	u32 words = prober->candidates.line_size / WATCH_WORD;
-
-	line->credit = 0;
-	prober->round = (struct round){ .open = true,
-					.line = line->key,
-					.unwatched_words = (1ULL << words) - 1,
-					.patient = !line->had_patience && !line->sparse &&
-						   line->heat >= PATIENCE_SHARE *
-									 prober->candidates.total };
-}
-
-static void close_round(struct prober *prober, struct candidate_line *line, u64 time)
-{
-	prober->round.open = false;
-	if (!line)
-		return;
-	/* A long round must leave something for the lines that have had none. */
-	if (prober->round.probes > MAX_ROUND_PROBES) {
-		line->had_patience = true;
-		prober->budget = MAX(prober->budget, prober->reserve / 4);
-	}
-	line->contended = prober->round.ping_pongs >= (line->contended ? 1 : 3);
-	line->rounds++;
-	line->due = time + ROUND_SPACING * (line->contended ? MIN(2 * line->rounds, 20) : 1);
-}
-
-static bool round_is_settled(const struct round *round, const struct candidate_line *line)
-{
-	bool fought_over = line->users.count > 1 && line->written_words;
-	bool many_words = __builtin_popcount(line->active_words) > TRAPS_PER_THREAD;
-	u32 wanted = line->sparse || line->contended ? 2 : SETTLING_PING_PONGS + 3 * many_words;
-
-	if (round->unwatched_words)
-		return false;
-	/* Threads that run in step for microseconds at a time are seldom caught together. */
-	if (round->patient && round->ping_pongs < wanted &&
-	    (round->ping_pongs || 2 * round->shared_probes > round->probes))
-		return round->probes >= PATIENT_ROUND_PROBES;
-	if (round->ping_pongs >= wanted || round->probes >= (line->sparse ? 3 : MAX_ROUND_PROBES))
-		return true;
-	if (round->ping_pongs)
-		return false;
-	if (round->shared_probes)
-		return round->shared_probes >= SHARED_PROBES_TO_GIVE_UP ||
-		       round->probes >= 2 * round->shared_probes + 4;
-	return !fought_over || round->probes >= (line->rounds ? 3 : 6);
+	if (pick->undecided >= URGENT_SHARE)
+		return -OVERDRAFT * prober->reserve;
+	if (pick->undecided >= URGENT_SHARE / 3)
+		return -OVERDRAFT * prober->reserve / 3;
+	return prober->reserve / 4;
 }
 
 void prober_start(struct prober *prober, u64 time)
 {
 	/* On one CPU there is nothing to find, and a thread that has been probed switches more
 	 * slowly. */
-	if (prober->deadline || !prober->tracer->trap_cost || !prober->several_cpus)
+	if (prober->deadline || !prober->tracer->trap_cost || !prober->several_cpus ||
+	    prober->budget <= -OVERDRAFT * prober->reserve)
 		return;
 
-	struct candidate_line *line =
-		prober->round.open ? hashmap_find(&prober->candidates.lines, prober->round.line)
-				   : NULL;
+	struct pick pick = candidates_pick(&prober->candidates, &prober->live->spaces, time);
 
-	if (!line && prober->budget > 0) {
-		struct pick pick = candidates_pick(&prober->candidates, &prober->live->spaces, time,
-						   prober->budget > prober->reserve / 2);
-
-		if (pick.site)
-			plan_resolve(prober, pick.site, time);
-		if ((line = pick.line))
-			open_round(prober, line);
-	}
-	if (line)
-		plan_watch(prober, line);
-	if (!line || !prober->trap_count)
-		close_round(prober, line, time);
-	if (!prober->trap_count)
+	if ((!pick.line && !pick.site) || prober->budget <= budget_to_keep(prober, &pick))
 		return;
 
-	u64 window = MAX(line && line->sparse ? SPARSE_WINDOW : WINDOW,
-			 prober->tracer->trap_cost * 8 * HIT_LIMIT);
+	u64 window = MAX(plan(prober, &pick, time), prober->tracer->trap_cost * 8 * HIT_LIMIT);
+
+	if (!prober->plan.count)
+		return;
+
 	struct armed_probe probe =
-		prober->tracer->arm(prober->tracer, prober->traps, prober->trap_count, window);
+		prober->tracer->arm(prober->tracer, prober->plan.items, prober->plan.count, window);
 
 	prober->id++;
-	prober->budget -= (double)probe.cost;
+	prober->armed = time;
+	prober->cost = (double)probe.cost;
 	prober->deadline = probe.deadline;
+}
+
+/* Traps that are not hit cost nothing. The waits double, since waking up does cost. */
+static bool waits_longer(struct prober *prober, u64 time)
+{
+	u64 waited = time - prober->armed;
+
+	if (!prober->tracer->was_hit || waited >= prober->patience)
+		return false;
+	if (!prober->tracer->was_hit(prober->tracer)) {
+		prober->deadline = time + waited;
+		return true;
+	}
+	return false;
 }
 
 void prober_expire(struct prober *prober, u64 time)
 {
-	if (!prober->deadline || time < prober->deadline)
+	if (!prober->deadline || time < prober->deadline || waits_longer(prober, time))
 		return;
 
 	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -328,83 +161,148 @@ void prober_expire(struct prober *prober, u64 time)
 	prober->deadline = 0;
 	prober->disarmed = now();
 	prober->tracer->disarm(prober->tracer);
-	prober->budget -= (double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - busy);
+	prober->cost += (double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - busy);
 }
 
-static void settle_resolve(struct prober *prober)
+static void settle_breakpoints(struct prober *prober)
 {
 	struct candidate_site *site = hashmap_find(&prober->candidates.sites, prober->site);
-	double credit = site ? site->blind_credit : 0;
 
-	if (site)
-		site->blind_credit = 0;
+	if (!site)
+		return;
+
+	double heat = site->blind_heat;
+	u64 running = 0;
+
+	vec_each (trap, &prober->plan)
+		if (trap->thread_is_user)
+			running += trap->running;
+	if (!prober->hits.count && running < WINDOW) {
+		site->resolves--;
+		return;
+	}
+	if (!prober->hits.count && site->resolves >= RESOLVES_TO_GIVE_UP)
+		hashmap_get(&prober->idle_sites, site->key);
+	if (prober->hits.count) {
+		site->resolved = true;
+		site->blind_heat = 0;
+	}
 	vec_each (hit, &prober->hits)
 		candidates_add(&prober->candidates, &prober->live->spaces, hit,
-			       credit / (double)prober->hits.count);
+			       heat / (double)prober->hits.count);
 }
 
-static void settle_watch(struct prober *prober)
+static struct trial read_trial(struct prober *prober, struct candidate_line *line)
 {
-	struct candidate_line *line = hashmap_find(&prober->candidates.lines, prober->round.line);
-	struct transfer_counter transfers = { 0 };
-	struct round *round = &prober->round;
+	CLEANUP(probe_result_free) struct probe_result result = { 0 };
+	u32 line_size = prober->candidates.line_size;
+	u32 reads[MAX_LINE_WORDS] = { 0 };
 
-	vec_each (hit, &prober->hits)
-		count_transfer(&transfers, hit, hit->kind);
-	round->probes++;
-	round->shared_probes += transfers.count > 0;
-	round->ping_pongs += transfers.count >= PING_PONG_TRANSFERS;
+	result.eligible = prober->plan.eligible;
+	result.line_is_written = line->written;
+	result.end = prober->disarmed;
+	vec_each (trap, &prober->plan)
+		if (trap->armed)
+			vec_push(&result.watches, { trap->armed, trap->running, trap->tid,
+						    trap->address % line_size / WATCH_WORD,
+						    trap->hit_limit, trap->writes_only });
+	vec_each (hit, &prober->hits) {
+		u8 word = hit->address % line_size / WATCH_WORD;
+
+		vec_push(&result.hits,
+			 { hit->time, hit->tid, hit->cpu, word,
+			   word + (hit->address % WATCH_WORD + MAX(hit->size, 1) - 1) / WATCH_WORD,
+			   .writes = hit->kind & ACCESS_WRITE });
+		if (!(hit->kind & ACCESS_WRITE) && ++reads[word] >= HIT_LIMIT)
+			line->is_read_busily = true;
+	}
+	return read_probe(&result, &prober->machine);
+}
+
+static void settle_watchpoints(struct prober *prober)
+{
+	struct candidates *candidates = &prober->candidates;
+	struct spaces *spaces = &prober->live->spaces;
+	struct candidate_line *line = hashmap_find(&candidates->lines, prober->line);
+
 	if (!line)
 		return;
+
+	struct trial trial = read_trial(prober, line);
+
+	vec_each (hit, &prober->hits)
+		line_note_access(line, hit, candidates->line_size);
+	candidates_learn(candidates, line,
+			 prober->has_site ? hashmap_find(&candidates->sites, prober->site) : NULL,
+			 &trial);
+	if (!trial.ping_pong) {
+		/* It is idle, or the others are. The words stay to be done when that has changed.
+		 */
+		if (!trial.was_hit || (trial.exposure <= 0 && !trial.crossings)) {
+			line->due = prober->disarmed + RETRY_PAUSE;
+			vec_each (trap, &prober->plan)
+				line->unwatched |=
+					1U << trap->address % candidates->line_size / WATCH_WORD;
+		}
+		return;
+	}
+	if (line->knowledge.sums.ping_pongs <= DISCOUNTED_PING_PONGS)
+		prober->cost *= PING_PONG_DISCOUNT;
 	vec_each (hit, &prober->hits) {
-		line_note_access(line, hit, prober->candidates.line_size);
-		if (!transfers.count)
-			continue;
-		candidates_add(&prober->candidates, &prober->live->spaces, hit, 0);
-		struct live_thread *thread = hashmap_find(&prober->live->spaces.threads, hit->tid);
+		struct live_thread *thread = hashmap_find(&spaces->threads, hit->tid);
 
 		if (thread)
 			live_thread_pointer(prober->live, thread);
+		candidates_add(candidates, spaces, hit, 0);
 	}
-	if (round_is_settled(round, line))
-		close_round(prober, line, prober->disarmed);
 }
 
-void prober_settle(struct prober *prober)
+static void store_coverage(struct prober *prober)
 {
-	if (prober->deadline || !prober->trap_count)
-		return;
+	struct probe_plan *plan = &prober->plan;
+
 	/* A thread that could not be armed has exited, or is fast asleep. */
-	for (size_t i = 0; i < prober->trap_count; i++)
-		prober->eligible -= !prober->traps[i].armed &&
-				    (!i || prober->traps[i].tid != prober->traps[i - 1].tid);
-	for (const struct trap *trap = prober->traps; trap < prober->traps + prober->trap_count;
-	     trap++) {
+	vec_each (trap, plan)
+		if (!trap->armed && (trap == plan->items || trap->tid != trap[-1].tid))
+			plan->eligible--;
+	vec_each (trap, plan) {
 		const struct coverage coverage = {
 			.armed = trap->armed,
 			.disarmed = prober->disarmed,
+			.running = MAX(trap->running, 1),
 			.address = trap->address,
 			.probe = prober->id,
 			.pid = trap->pid,
 			.tid = trap->tid,
-			.eligible = prober->eligible,
+			.eligible = plan->eligible,
 			.origin = trap->origin,
 			.size = trap->origin == ORIGIN_WATCHPOINT ? WATCH_WORD : 0,
 			.hit_limit = trap->hit_limit,
+			.writes_only = trap->writes_only,
 		};
 
 		if (trap->armed)
 			sink_put(prober->live->out, TABLE_COVERAGE, &coverage);
 	}
-	if (prober->traps[0].origin == ORIGIN_BREAKPOINT)
-		settle_resolve(prober);
+}
+
+void prober_settle(struct prober *prober)
+{
+	if (prober->deadline || !prober->plan.count)
+		return;
+	store_coverage(prober);
+	if (prober->plan.items->origin == ORIGIN_BREAKPOINT)
+		settle_breakpoints(prober);
 	else
-		settle_watch(prober);
-	prober->trap_count = prober->hits.count = 0;
+		settle_watchpoints(prober);
+	prober->budget -= prober->cost;
+	prober->plan.count = 0;
+	prober->hits.count = 0;
 }
 
 void prober_free(struct prober *prober)
 {
 	candidates_free(&prober->candidates);
+	hashmap_free(&prober->idle_sites);
 	vec_free(&prober->hits);
 }

@@ -24,6 +24,13 @@ struct stopper {
 	int trap;
 };
 
+/* A thread's traps are one group, so that a single call starts them all. */
+struct trap_group {
+	int leader_fd;
+	struct ring ring;
+	struct trap *first, *end;
+};
+
 struct perf_tracer {
 	struct tracer tracer;
 	const struct arch *arch;
@@ -34,7 +41,7 @@ struct perf_tracer {
 	struct stopper traps[MAX_TRAPS];
 	size_t trap_count;
 	bool armed;
-	VEC(struct ring) trap_rings; /* one per thread */
+	VEC(struct trap_group) groups;
 	struct tracer_listener *listener;
 };
 
@@ -71,7 +78,9 @@ static struct perf_event_attr trap_attr(const struct arch *arch, const struct tr
 	struct perf_event_attr attr = event_attr(PERF_TYPE_BREAKPOINT, 0);
 	bool watches = trap->origin == ORIGIN_WATCHPOINT;
 
-	attr.bp_type = watches ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X;
+	attr.bp_type = HW_BREAKPOINT_X;
+	if (watches)
+		attr.bp_type = trap->writes_only ? HW_BREAKPOINT_W : HW_BREAKPOINT_RW;
 	attr.bp_addr = trap->address;
 	/* x86 wants the size of a long for an instruction. */
 	attr.bp_len = watches || arch->instruction_alignment == 1 ? WATCH_WORD
@@ -122,33 +131,47 @@ static void set_rate(struct tracer *tracer, unsigned rate)
 	self->rate = rate;
 }
 
-/* Opens one thread's traps, still disabled, with a ring of their own. */
-static void open_traps(struct perf_tracer *self, const struct trap *traps, size_t first, size_t end)
+/* Leaves the trap ready, to start with its group. */
+static void open_trap(struct perf_tracer *self, struct trap_group *group, struct trap *trap,
+		      int index, int *ring_fd)
 {
+	struct perf_event_attr attr = trap_attr(self->arch, trap);
+	AUTO_CLOSE int fd = event_open(&attr, (pid_t)trap->tid, -1, group->leader_fd);
+	size_t ring_size = (size_t)(group->end - trap) * trap->hit_limit * HIT_RECORD_SIZE;
+
+	if (fd < 0)
+		return;
+	if (*ring_fd < 0 && !ring_map(&group->ring, fd, ring_size))
+		return;
+	if (*ring_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, *ring_fd))
+		return;
+	if (*ring_fd < 0)
+		*ring_fd = fd;
+	/* With REFRESH the kernel itself stops each trap, even if we lose the CPU. */
+	if (ioctl(fd, PERF_EVENT_IOC_REFRESH, trap->hit_limit) == 0)
+		trap->armed = now();
+	self->traps[index] = (struct stopper){
+		.event = { .deliver = report_stop, .layout = record_layout_of(&attr) },
+		.owner = self,
+		.trap = index,
+	};
+	stream_adopt(&self->stream, &self->traps[index].event,
+		     (struct opened_event){ .fd = take_fd(&fd) });
+}
+
+static void open_group(struct perf_tracer *self, struct trap *traps, size_t first, size_t end)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct trap_group group = { .first = traps + first, .end = traps + end };
 	int ring_fd = -1;
 
-	for (size_t i = first; i < end; i++) {
-		struct perf_event_attr attr = trap_attr(self->arch, &traps[i]);
-		AUTO_CLOSE int fd = event_open(&attr, (pid_t)traps[i].tid, -1, -1);
-		struct ring ring;
-
-		if (fd < 0)
-			continue;
-		if (ring_fd < 0) {
-			if (!ring_map(&ring, fd, (end - i) * traps[i].hit_limit * HIT_RECORD_SIZE))
-				return;
-			vec_push(&self->trap_rings, ring);
-			ring_fd = fd;
-		} else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd)) {
-			continue;
-		}
-		self->traps[i] = (struct stopper){ .event = { .deliver = report_stop,
-							      .layout = record_layout_of(&attr) },
-						   .owner = self,
-						   .trap = (int)i };
-		stream_adopt(&self->stream, &self->traps[i].event,
-			     (struct opened_event){ .fd = take_fd(&fd) });
-	}
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	group.leader_fd = event_open(&attr, (pid_t)traps[first].tid, -1, -1);
+	if (group.leader_fd < 0)
+		return;
+	for (size_t i = first; i < end; i++)
+		open_trap(self, &group, &traps[i], (int)i, &ring_fd);
+	vec_push(&self->groups, group);
 }
 
 static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
@@ -159,7 +182,7 @@ static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && traps[end].tid == traps[first].tid)
 			end++;
-		open_traps(self, traps, first, end);
+		open_group(self, traps, first, end);
 	}
 	/*
 	 * Opening them kept a thread off its CPU, and the others may be waiting for it by now, as
@@ -167,30 +190,51 @@ static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t 
 	 * they are.
 	 */
 	usleep(RECOVERY_MICROSECONDS);
-	/* With REFRESH the kernel itself stops each trap, even if we lose the CPU. */
-	for (size_t i = 0; i < count; i++) {
+	vec_each (group, &self->groups) {
 		u64 time = now();
+		bool started = ioctl(group->leader_fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 
-		vec_each (opened, &self->traps[i].event.fds)
-			if (ioctl(opened->fd, PERF_EVENT_IOC_REFRESH, traps[i].hit_limit) == 0)
-				traps[i].armed = time;
+		for (struct trap *trap = group->first; trap < group->end; trap++)
+			trap->armed = trap->armed && started ? time : 0;
 	}
 	self->trap_count = count;
 	self->armed = true;
 	return (struct armed_probe){ now() + window, clock_read(CLOCK_THREAD_CPUTIME_ID) - busy };
 }
 
+static bool was_hit(struct tracer *tracer)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	vec_each (group, &self->groups)
+		if (group->ring.page &&
+		    __atomic_load_n(&group->ring.page->data_head, __ATOMIC_ACQUIRE))
+			return true;
+	return false;
+}
+
 static void disarm(struct tracer *tracer)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
-	vec_each (ring, &self->trap_rings) {
-		stream_collect(&self->stream, ring);
-		ring_unmap(ring);
+	vec_each (group, &self->groups) {
+		struct {
+			u64 count, running;
+		} reading = { 0 };
+
+		if (read(group->leader_fd, &reading, sizeof(reading)) == sizeof(reading))
+			for (struct trap *trap = group->first; trap < group->end; trap++)
+				trap->running = reading.running;
+		if (group->ring.page) {
+			stream_collect(&self->stream, &group->ring);
+			ring_unmap(&group->ring);
+		}
 	}
-	self->trap_rings.count = 0;
 	for (size_t i = 0; i < self->trap_count; i++)
 		stream_close_event(&self->traps[i].event);
+	vec_each (group, &self->groups)
+		close(group->leader_fd);
+	self->groups.count = 0;
 	self->armed = false;
 }
 
@@ -212,7 +256,7 @@ static void close_tracer(struct tracer *tracer)
 	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
 		stream_close_event(&self->timers[rate].event);
 	stream_close(&self->stream);
-	vec_free(&self->trap_rings);
+	vec_free(&self->groups);
 	free(self);
 }
 
@@ -255,6 +299,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		.stream = &self->stream,
 		.set_rate = set_rate,
 		.arm = arm,
+		.was_hit = was_hit,
 		.disarm = disarm,
 		.drain = drain,
 		.close = close_tracer,

@@ -113,6 +113,17 @@ static size_t count_parked(const struct guests *guests)
 	return parked;
 }
 
+/* Threads that have queued for one CPU show nothing of each other. */
+static size_t count_parked_cpus(const struct guests *guests)
+{
+	AUTO_VEC u32_vec cpus = { 0 };
+
+	vec_each (guest, guests)
+		if (is_parked(guest))
+			u32_vec_add(&cpus, guest->seat->cpu);
+	return cpus.count;
+}
+
 /* Sends on its way a thread that is parked in the seat. */
 static void set_seat(const struct guest *guest, u32 word)
 {
@@ -133,7 +144,7 @@ static size_t wait_for_parked(struct channel *channel, const struct guests *gues
 	}
 }
 
-/* Returns when the first of at least `needed` parked threads arrived, or 0. Adds to `cost`. */
+/* Returns when the first thread parked, once they have on `needed` CPUs; or 0. Adds to `cost`. */
 static u64 gather(struct parked_probes *self, const struct guests *guests, size_t needed, u64 *cost)
 {
 	u64 deadline = now() + TICKS_TO_GATHER * self->tracees.tick;
@@ -146,8 +157,8 @@ static u64 gather(struct parked_probes *self, const struct guests *guests, size_
 
 		u64 arrival = now();
 
-		if (wait_for_parked(self->channel, guests, guests->count,
-				    arrival + GATHERING_TIME) >= needed)
+		wait_for_parked(self->channel, guests, guests->count, arrival + GATHERING_TIME);
+		if (count_parked_cpus(guests) >= needed)
 			return arrival;
 		*cost += now() - arrival;
 		if (now() >= deadline)

@@ -25,6 +25,7 @@ struct known_process {
 	u32 key; /* pid */
 	u64 start;
 	bool ended;
+	u64 last_heard;
 };
 
 struct preload_tracer {
@@ -98,13 +99,15 @@ static void forget_thread(struct preload_tracer *self, struct known_thread *thre
 	hashmap_remove(&self->threads, thread);
 }
 
-static void forget_threads_of(struct preload_tracer *self, u32 pid)
+/* The main thread, which may never have been heard from, lasts as long as any other. */
+static void forget_threads_of(struct preload_tracer *self, u32 pid, u64 last_heard)
 {
 	for (size_t i = self->threads.count; i--;) {
 		struct known_thread *thread = &self->threads.items[i];
 
 		if (thread->pid == pid)
-			forget_thread(self, thread, thread->last_heard + 1);
+			forget_thread(self, thread,
+				      (thread->key == pid ? last_heard : thread->last_heard) + 1);
 	}
 }
 
@@ -117,10 +120,13 @@ static void meet_process(struct preload_tracer *self, const struct message *mess
 	struct known_process *process = hashmap_get(&self->processes, message->pid);
 	struct thread_stat stat = { 0 };
 
-	if (process->start == message->process_start)
+	if (process->start == message->process_start) {
+		process->last_heard = MAX(process->last_heard, message->time);
 		return;
+	}
 	process->start = message->process_start;
-	forget_threads_of(self, message->pid);
+	forget_threads_of(self, message->pid, process->last_heard);
+	process->last_heard = message->time;
 
 	struct known_thread *main_thread = hashmap_get(&self->threads, message->pid);
 
@@ -199,8 +205,8 @@ static void take_message(struct preload_tracer *self, struct message *message)
 
 static void take_notice(struct preload_tracer *self, const struct notice *notice)
 {
-	if (notice->type == NOTICE_ARMED)
-		mark_armed(self->traps, self->trap_count, notice);
+	if (is_about_arming(notice))
+		note_arming(self->traps, self->trap_count, notice);
 	else if (notice->type == NOTICE_STOP)
 		report_stop(self, &notice->stop);
 }
@@ -212,7 +218,7 @@ static void forget_ended_processes(struct preload_tracer *self)
 		struct known_process *process = &self->processes.items[i];
 
 		if (process->ended) {
-			forget_threads_of(self, process->key);
+			forget_threads_of(self, process->key, process->last_heard);
 			hashmap_remove(&self->processes, process);
 		}
 	}
@@ -350,6 +356,7 @@ struct tracer *preload_tracer_open(const struct tracer_options *options, struct 
 			     .sample_stack_size = stack_size,
 			     .tick = self->tick },
 	};
+	self->mailbox.channel->tick = self->tick;
 	self->gaps = (struct gaps){ .scope = *options->scope, .tick = self->tick };
 	self->opened = now();
 	return &self->tracer;

@@ -14,6 +14,7 @@ struct trap_slot {
 	int trap; /* its index in the probe */
 	u8 origin;
 	u8 hits_left; /* 0 turns the slot off */
+	bool writes_only;
 };
 
 /* A system call that the thread is returning from. */

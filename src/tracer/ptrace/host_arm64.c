@@ -16,6 +16,7 @@
 
 enum {
 	ENABLED_FOR_USER = 1 | 2 << 1,
+	LOAD = 1 << 3,
 	LOAD_OR_STORE = 3 << 3,
 	LENGTH_SHIFT = 5,
 	CALL_NUMBER = 8,
@@ -58,6 +59,8 @@ static bool set_registers(pid_t tid, const struct trap_slot *slots, u8 origin)
 		used = wanted || state.slots[i].control ? i + 1 : used;
 		state.slots[i].address = wanted ? slots[i].address : state.slots[i].address;
 		state.slots[i].control = wanted ? control : state.slots[i].control & ~1U;
+		if (wanted && slots[i].writes_only)
+			state.slots[i].control &= ~(u32)LOAD;
 	}
 	used = MIN(used, state.info & 0xff);
 	return !used ||

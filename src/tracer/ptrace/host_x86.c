@@ -10,6 +10,7 @@ enum {
 	STATUS_REGISTER = 6,
 	CONTROL_REGISTER = 7,
 	ANY_ACCESS_OF_8_BYTES = 0xb,
+	WRITE_OF_8_BYTES = 0x9,
 	USER_CODE_64 = 0x33,
 	CALL_INSTRUCTION_SIZE = 2
 };
@@ -36,9 +37,12 @@ static bool set_traps(pid_t tid, const struct trap_slot *slots)
 		if (ptrace(PTRACE_POKEUSER, tid, debug_register(i),
 			   slots[i].address & -(u64)WATCH_WORD))
 			return false;
-		control |= 1U << 2 * i |
-			   (slots[i].origin == ORIGIN_WATCHPOINT ? ANY_ACCESS_OF_8_BYTES : 0U)
-				   << (16 + 4 * i);
+
+		u32 condition = slots[i].writes_only ? WRITE_OF_8_BYTES : ANY_ACCESS_OF_8_BYTES;
+
+		control |= 1U << 2 * i;
+		if (slots[i].origin == ORIGIN_WATCHPOINT)
+			control |= condition << (16 + 4 * i);
 	}
 	if (ptrace(PTRACE_POKEUSER, tid, debug_register(CONTROL_REGISTER), control))
 		return false;

@@ -32,6 +32,7 @@ enum notice_type {
 	NOTICE_STOP,
 	NOTICE_TASK,
 	NOTICE_ARMED,
+	NOTICE_DISARMED,
 	NOTICE_PROBE_ENDED,
 	NOTICE_REFUSED,
 	NOTICE_LOST
@@ -41,7 +42,7 @@ enum notice_type {
 struct notice {
 	u32 type;
 	u32 probe;
-	u64 value;		 /* a task's change, or a count */
+	u64 value;		 /* a task's change, a count, or time on a CPU */
 	struct thread_stop stop; /* also gives the other types their time and thread */
 	char name[THREAD_NAME_SIZE];
 };
@@ -77,9 +78,20 @@ static inline bool next_notice(const byte_vec *bytes, size_t *at, struct notice 
 	return true;
 }
 
-static inline void mark_armed(struct trap *traps, size_t count, const struct notice *notice)
+static inline bool is_about_arming(const struct notice *notice)
 {
-	for (size_t i = 0; i < count; i++)
-		if (traps[i].tid == notice->stop.tid)
-			traps[i].armed = notice->stop.time;
+	return notice->type == NOTICE_ARMED || notice->type == NOTICE_DISARMED;
+}
+
+/* If the kernel does not say how long the thread ran, it may have run throughout. */
+static inline void note_arming(struct trap *traps, size_t count, const struct notice *notice)
+{
+	for (struct trap *trap = traps; trap < traps + count; trap++) {
+		if (trap->tid != notice->stop.tid)
+			continue;
+		if (notice->type == NOTICE_ARMED)
+			trap->armed = notice->stop.time;
+		else if (trap->armed)
+			trap->running = notice->value ?: notice->stop.time - trap->armed;
+	}
 }

@@ -55,8 +55,9 @@ static struct tracee attach_with_traps(const struct trap *traps, size_t first, s
 	};
 
 	for (size_t i = first; i < MIN(end, first + TRAPS_PER_THREAD); i++)
-		tracee.slots[i - first] = (struct trap_slot){ traps[i].address, (int)i,
-							      traps[i].origin, traps[i].hit_limit };
+		tracee.slots[i - first] =
+			(struct trap_slot){ traps[i].address, (int)i, traps[i].origin,
+					    traps[i].hit_limit, traps[i].writes_only };
 	return tracee;
 }
 
@@ -139,6 +140,27 @@ static void clear_traps(const struct tracees *tracees, const struct tracee *trac
 	tracees->host->set_traps((pid_t)tracee->key, none);
 }
 
+/* It is exact while the thread is stopped. 0 if the kernel does not keep it. */
+static u64 time_on_cpu(const struct tracee *tracee)
+{
+	char text[64];
+
+	return read_thread_file(tracee->pid, tracee->key, "schedstat", text, sizeof(text))
+		       ? strtoull(text, NULL, 10)
+		       : 0;
+}
+
+static void tell(struct tracees *tracees, const struct tracee *tracee, enum notice_type type,
+		 u64 value)
+{
+	const struct notice notice = { .type = type,
+				       .probe = tracees->probe,
+				       .value = value,
+				       .stop = { .time = now(), .tid = tracee->key } };
+
+	outbox_put(tracees->outbox, &notice);
+}
+
 /* Debug registers and a pending trap would outlive us, and the trap would kill the program. */
 static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 {
@@ -154,6 +176,8 @@ static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 		       &tracee->signal_mask);
 	if (tracee->net)
 		tracee->net->armed = false;
+	if (tracee->traps_set)
+		tell(tracees, tracee, NOTICE_DISARMED, time_on_cpu(tracee) - tracee->time_on_cpu);
 	/* If this fails the thread has been killed, and wait() will say so. */
 	ptrace(PTRACE_DETACH, tracee->key, NULL, signal);
 	hashmap_remove(&tracees->threads, tracee);
@@ -211,6 +235,7 @@ static void arm(struct tracees *tracees, struct tracee *tracee)
 		tracee->mask_changed =
 			ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(unblocked), &unblocked) == 0;
 	}
+	tracee->time_on_cpu = time_on_cpu(tracee);
 	tracee->traps_set = true;
 	if (tracee->net)
 		tracee->net->armed = true;
@@ -409,17 +434,21 @@ size_t tracees_count(const struct tracees *tracees, enum tracee_state state)
 	return count;
 }
 
-void tracees_start_probe(struct tracees *tracees)
+static void start_ready(struct tracees *tracees, int cpu_to_skip)
 {
 	vec_each (tracee, &tracees->threads) {
-		if (tracee->state != TRACEE_READY)
+		if (tracee->state != TRACEE_READY || tracee->cpu == cpu_to_skip)
 			continue;
-		outbox_put(tracees->outbox,
-			   &(struct notice){ .type = NOTICE_ARMED,
-					     .probe = tracees->probe,
-					     .stop = { .time = now(), .tid = tracee->key } });
+		tell(tracees, tracee, NOTICE_ARMED, 0);
 		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	}
+}
+
+void tracees_start_probe(struct tracees *tracees)
+{
+	/* A thread from our own CPU would take another's idle one, and make that one queue. */
+	start_ready(tracees, sched_getcpu());
+	start_ready(tracees, -1);
 }
 
 void tracees_end_probe(struct tracees *tracees)

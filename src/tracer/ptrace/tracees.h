@@ -31,6 +31,7 @@ struct tracee {
 	u64 period;
 	struct trap_slot slots[TRAPS_PER_THREAD];
 	u64 signal_mask;
+	u64 time_on_cpu; /* when it was armed */
 	bool traps_set, mask_changed;
 	u8 calls;		 /* made while armed */
 	struct system_call call; /* the one postponed, or cut short */

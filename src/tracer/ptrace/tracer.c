@@ -137,8 +137,8 @@ static void take_notice(struct ptrace_tracer *self, const struct notice *notice)
 		self->listener->stopped(self->listener, &notice->stop);
 	} else if (notice->type == NOTICE_TASK) {
 		take_task(self, notice);
-	} else if (notice->type == NOTICE_ARMED && current) {
-		mark_armed(self->traps, self->trap_count, notice);
+	} else if (is_about_arming(notice) && current) {
+		note_arming(self->traps, self->trap_count, notice);
 	} else if (notice->type == NOTICE_PROBE_ENDED && current) {
 		self->trap_count = 0;
 	} else if (notice->type == NOTICE_REFUSED) {

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/verdict/displaced.h"
+
+/* Stalls fall on all of a loop's stores, so the line's own suggest up to this many times more. */
+#define DISPLACED_PER_DIRECT 3.0
+#define MOSTLY 8
+/* Probes cannot time accesses that are closer together than this part of a trap. */
+#define RATE_RESOLUTION 0.25
+
+/* The time that one thread was sampled at stores to lines which are not contended. */
+struct store_time {
+	u32 key; /* tid */
+	float slots[TIME_SLOTS];
+};
+
+typedef HASHMAP(struct store_time) store_map;
+
+struct storer {
+	u32 key; /* tid */
+	u32 stores, others;
+};
+
+struct claim {
+	double slots[TIME_SLOTS];
+	double total;
+	double blind_total; /* of the threads that only store to the group, and so stall nowhere on
+			       it */
+	double contended_time;
+};
+
+static void find_store_times(const struct contention *contention, const struct profile *profile,
+			     store_map *stores)
+{
+	vec_each (thread, &profile->threads)
+		memcpy(hashmap_get(stores, thread->key)->slots, thread->store_weights,
+		       sizeof(thread->store_weights));
+	vec_each (group, &contention->groups)
+		vec_each (judged, &group->lines)
+			vec_each (access, (*judged)->line)
+				if (access->sample->kind & ACCESS_WRITE)
+					hashmap_get(stores, access->sample->tid)
+						->slots[profile_time_slot(profile,
+									  access->sample->time)] -=
+						access->weight;
+}
+
+static bool is_plain_store(const struct access *access)
+{
+	return (access->sample->kind & (ACCESS_WRITE | ACCESS_ATOMIC)) == ACCESS_WRITE;
+}
+
+/* A thread that only stores to a line may well have gone on doing so while no probe looked. */
+static void add_to_claim(struct claim *claim, const struct storer *storer,
+			 const struct store_time *time, size_t slot, bool was_seen, double level)
+{
+	bool is_blind = storer->stores > MOSTLY * storer->others;
+
+	if (!time || !storer->stores || !(was_seen || is_blind))
+		return;
+
+	double claimed = fmax(time->slots[slot], 0) * level;
+
+	claim->slots[slot] += claimed;
+	if (is_blind)
+		claim->blind_total += was_seen ? claimed : claimed / 2;
+}
+
+/* The store time of the threads that make plain stores to the group, while it is contended. */
+static struct claim find_claim(const struct profile *profile, const struct line_group *group,
+			       const store_map *stores)
+{
+	AUTO_HASHMAP HASHMAP(struct storer) storers = { 0 };
+	double slot_length = (double)(profile->end - profile->start) / TIME_SLOTS;
+	size_t first = TIME_SLOTS, last = 0;
+	struct claim claim = { 0 };
+
+	vec_each (judged, &group->lines) {
+		vec_each (access, (*judged)->line) {
+			if (!access->contended)
+				continue;
+			first = MIN(first, profile_time_slot(profile, access->sample->time));
+			last = MAX(last, profile_time_slot(profile, access->sample->time));
+			if (is_plain_store(access))
+				hashmap_get(&storers, access->sample->tid)->stores++;
+			else
+				hashmap_get(&storers, access->sample->tid)->others++;
+		}
+	}
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
+		bool was_seen = slot >= first && slot <= last;
+
+		vec_each (storer, &storers)
+			add_to_claim(&claim, storer, hashmap_find(stores, storer->key), slot,
+				     was_seen, group->levels[slot]);
+		claim.total += claim.slots[slot];
+		if (claim.slots[slot] > 0)
+			claim.contended_time += slot_length * group->levels[slot];
+	}
+	return claim;
+}
+
+/* The stores may have been slow anyway, so the range is wide. */
+static struct range estimate_displaced(const struct profile *profile,
+				       const struct line_group *group, const struct claim *claim)
+{
+	const struct machine *machine = &profile->machine;
+	double each = machine->transfer_time * claim->contended_time * (double)group->line_count;
+	double fastest_timed = 1 / (RATE_RESOLUTION * machine->trap_time);
+	double certain = fmin(group->rate, fastest_timed) * each;
+	double possible = 2 * TRANSFER_SPREAD * group->rate * each;
+	double likely = fmax(DISPLACED_PER_DIRECT * group->cost.best, 2 * certain);
+	struct range cost = { fmin(certain, claim->total / 4), fmin(likely, claim->total / 2),
+			      claim->total };
+
+	cost = range_max(cost, (struct range){ claim->blind_total / 8, claim->blind_total / 2, 0 });
+	return range_capped(cost, possible);
+}
+
+void add_displaced_costs(struct contention *contention, const struct profile *profile)
+{
+	AUTO_HASHMAP store_map stores = { 0 };
+	AUTO_VEC VEC(struct claim) claims = { 0 };
+	double available = 0, claimed = 0;
+
+	if (profile->by_latency)
+		return;
+	find_store_times(contention, profile, &stores);
+	vec_each (time, &stores)
+		for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+			available += fmax(time->slots[slot], 0);
+	vec_each (group, &contention->groups) {
+		const struct claim *claim = vec_push(&claims, find_claim(profile, group, &stores));
+
+		if (group->rate > 0 && claim->total > 0)
+			group->displaced = estimate_displaced(profile, group, claim);
+		claimed += group->displaced.high;
+	}
+	vec_each (group, &contention->groups) {
+		const struct claim *claim = &claims.items[group - contention->groups.items];
+
+		if (group->displaced.high <= 0)
+			continue;
+		/* One stall has one cause. */
+		group->displaced = range_scaled(group->displaced, fmin(available / claimed, 1));
+		group->cost = range_sum(group->cost, group->displaced);
+		for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+			group->slot_costs[slot] +=
+				(float)(group->displaced.best * claim->slots[slot] / claim->total);
+		vec_each (judged, &group->lines)
+			(*judged)->cost += group->displaced.best / (double)group->lines.count;
+	}
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/verdict/samples.h"
+
+#include "model/transfers.h"
+#include "model/trial_sums.h"
+
+enum {
+	HARDWARE_RUN = 16, /* samples that are judged together */
+	MAX_NEIGHBOURS = 64
+};
+
+#define MAX_HARDWARE_GAP (250 * MILLISECOND)
+/* The kernel's ticks fall on all CPUs within this. */
+#define INSTANT (25 * MICROSECOND)
+
+/* What lies around one sample, on its line. */
+struct neighbourhood {
+	u32 own, lived; /* of its thread's previous and next samples: those here, and all there are
+			 */
+	bool nearest;	/* another thread's nearest sample is */
+	bool same_instant;   /* and was taken at the same instant */
+	double next_instant; /* likewise one period away, which shows what chance gives */
+};
+
+u32 replay_among_peers(const struct profile *profile, struct line_state *line,
+		       const struct access *access)
+{
+	const struct sample *sample = access->sample;
+	u32 other = replay_access(line, (struct holder){ sample->tid, sample->cpu },
+				  access_kind(access) & ACCESS_WRITE);
+
+	return other && profile_threads_coexist(profile, sample->tid, other) ? other : 0;
+}
+
+static bool is_evidence(const struct access *access)
+{
+	return !access->borrowed && !access->amid_traps && access->sample->origin == ORIGIN_TIMER;
+}
+
+static bool conflict(const struct profile *profile, const struct access *a, const struct access *b)
+{
+	return (a->sample->cpu != b->sample->cpu || a->sample->cpu == UNKNOWN_CPU) &&
+	       ((access_kind(a) | access_kind(b)) & ACCESS_WRITE) &&
+	       profile_threads_coexist(profile, a->sample->tid, b->sample->tid);
+}
+
+static bool lives_at(const struct profile *profile, u32 tid, u64 time)
+{
+	const struct thread *thread = hashmap_find(&profile->threads, tid);
+
+	return !thread || (time >= thread->start && (!thread->end || time <= thread->end));
+}
+
+static void look_along(const struct profile *profile, const struct line *line, size_t from,
+		       int direction, struct neighbourhood *around)
+{
+	const struct access *access = &line->items[from];
+	u64 period =
+		access->sample->flags & SAMPLE_IN_BURST ? BURST_PERIOD : access->sample->period;
+	bool own = false, next_instant = false;
+
+	for (size_t at = from + direction;
+	     at < line->samples && distance(at, from) <= MAX_NEIGHBOURS; at += direction) {
+		const struct access *other = &line->items[at];
+		u64 gap = distance(other->sample->time, access->sample->time);
+
+		if (gap > period * 3 / 2)
+			break;
+		if (other->sample->tid == access->sample->tid) {
+			own = true;
+		} else if (is_evidence(other) && conflict(profile, access, other)) {
+			around->nearest |= gap <= period / 2;
+			around->same_instant |= gap <= INSTANT;
+			next_instant |= distance(gap, period) <= INSTANT;
+		}
+	}
+	around->own += own;
+	around->lived += own || lives_at(profile, access->sample->tid,
+					 access->sample->time + direction * (i64)period);
+	around->next_instant += next_instant / 2.0;
+}
+
+static void count_excess(struct excess *excess, bool seen, double expected)
+{
+	double score = seen - expected;
+
+	excess->sum += score;
+	/* The two samples of a pair score alike, so they vary as one. */
+	excess->variance += 2 * score * score;
+	excess->seen += seen;
+}
+
+/* If threads take turns, another can be on the line only as often as this one is off it. */
+static void read_timer_samples(const struct profile *profile, const struct line *line,
+			       struct sample_evidence *evidence)
+{
+	for (size_t i = 0; i < line->samples; i++) {
+		struct neighbourhood around = { 0 };
+
+		if (!is_evidence(&line->items[i]))
+			continue;
+		look_along(profile, line, i, -1, &around);
+		look_along(profile, line, i, 1, &around);
+		evidence->samples++;
+		double stay = around.lived ? (double)around.own / around.lived : 1;
+
+		evidence->lone_samples += !around.lived;
+		evidence->stays += stay;
+		count_excess(&evidence->crowding, around.nearest, 1 - stay);
+		count_excess(&evidence->coincidence, around.same_instant, around.next_instant);
+	}
+}
+
+/* A load from another core's cache needs no second witness. Other misses need two threads. */
+static void read_hardware_run(const struct profile *profile, const struct line *run,
+			      struct sample_evidence *evidence)
+{
+	struct line_state state = { 0 };
+	u32 misses = 0, transfers = 0, replayed = 0;
+	double heat = 0;
+
+	vec_each (access, run) {
+		bool transfer = class_is_transfer(access->class);
+
+		misses += access->missed;
+		transfers += transfer;
+		heat += access->weight;
+		evidence->transfer_heat += transfer * access->weight;
+	}
+	evidence->transfers += transfers;
+	for (size_t i = 0; misses && !transfers && replayed < 2 && i < run->count; i++)
+		replayed += replay_among_peers(profile, &state, &run->items[i]) != 0;
+	if (!transfers && replayed < 2)
+		return;
+	evidence->misses += misses;
+	evidence->miss_heat += heat;
+}
+
+static void read_hardware_samples(const struct profile *profile, const struct line *line,
+				  struct sample_evidence *evidence)
+{
+	struct line run = { .items = line->items };
+
+	for (size_t i = 1; i <= line->samples; i++) {
+		run.count++;
+		if (i < line->samples && run.count < HARDWARE_RUN &&
+		    line->items[i].sample->time - line->items[i - 1].sample->time <=
+			    MAX_HARDWARE_GAP)
+			continue;
+		read_hardware_run(profile, &run, evidence);
+		run = (struct line){ .items = line->items + i };
+	}
+}
+
+struct sample_evidence read_line_samples(const struct profile *profile, const struct line *line)
+{
+	struct sample_evidence evidence = { 0 };
+
+	if (profile->by_latency)
+		read_hardware_samples(profile, line, &evidence);
+	else
+		read_timer_samples(profile, line, &evidence);
+	return evidence;
+}
+
+static void add_excess(struct excess *sum, const struct excess *more)
+{
+	sum->sum += more->sum;
+	sum->variance += more->variance;
+	sum->seen += more->seen;
+}
+
+void sample_evidence_add(struct sample_evidence *sum, const struct sample_evidence *more)
+{
+	sum->samples += more->samples;
+	sum->lone_samples += more->lone_samples;
+	sum->stays += more->stays;
+	add_excess(&sum->crowding, &more->crowding);
+	add_excess(&sum->coincidence, &more->coincidence);
+	sum->misses += more->misses;
+	sum->miss_heat += more->miss_heat;
+	sum->transfers += more->transfers;
+	sum->transfer_heat += more->transfer_heat;
+}
+
+static struct range part_in_excess(const struct excess *excess, double samples)
+{
+	/* A timer can keep step with the program, so its samples are less than independent. */
+	double proven = excess->sum - 2 * STANDARD_ERRORS * sqrt(excess->variance);
+
+	if (proven <= 0)
+		return (struct range){ 0 };
+	/* A thread is sampled at only some of the moments at which it holds up another. */
+	return range_capped((struct range){ proven / samples, excess->seen / samples,
+					    2 * excess->seen / samples },
+			    1);
+}
+
+struct range overlapping_part(const struct sample_evidence *evidence, double share)
+{
+	struct excess crowding = evidence->crowding;
+
+	/* A thread with just one sample is taken to be off the line as often as threads in general.
+	 */
+	crowding.sum -= evidence->lone_samples * (1 - share);
+	return range_max(part_in_excess(&crowding, evidence->samples),
+			 part_in_excess(&evidence->coincidence, evidence->samples));
+}
+
+struct range counted_range(double sum, double events)
+{
+	double error = STANDARD_ERRORS / sqrt(fmax(events, 1));
+
+	return (struct range){ sum * fmax(1 - error, 0), sum, sum * (1 + error) };
+}
