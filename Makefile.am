@@ -22,6 +22,7 @@ dist_man_MANS = \
 	man/memc2c-doctor.1 \
 	man/memc2c-dump.1 \
 	man/memc2c-figures.7 \
+	man/memc2c-fix.1 \
 	man/memc2c-import.1 \
 	man/memc2c-json.5 \
 	man/memc2c-list.1 \
@@ -33,13 +34,6 @@ dist_man_MANS = \
 	man/memc2c-tutorial.7 \
 	man/memc2c.1 \
 	man/memc2c.data.5
-
-EXTRA_PROGRAMS = job_queue
-job_queue_SOURCES = examples/job_queue.c
-job_queue_CPPFLAGS =
-job_queue_CFLAGS = -pthread
-job_queue_LDADD =
-CLEANFILES += job_queue
 
 check_PROGRAMS = unit-tests
 unit_tests_SOURCES =
@@ -60,6 +54,7 @@ include src/model/Makemodule.am
 include src/names/Makemodule.am
 include src/os/Makemodule.am
 include src/output/Makemodule.am
+include src/patch/Makemodule.am
 include src/record/Makemodule.am
 include src/report/Makemodule.am
 include src/symbols/Makemodule.am
@@ -105,7 +100,7 @@ deb: dist
 	mv deb/memc2c_*.deb . && rm -rf deb
 
 # See tests/fuzz/run, which builds with libFuzzer.
-EXTRA_PROGRAMS += fuzzer
+EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = tests/fuzz/fuzzer.c
 fuzzer_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += fuzzer memc2c_*.deb

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Two workers each count their own jobs and share no data, yet they slow each other down.
- * Run `memc2c record` on it to see why, and build with -DFIXED to see the cure.
+ * Run `memc2c record` on it to see why, and `memc2c fix` to see the cure.
  */
 #define _GNU_SOURCE 1
 #include <pthread.h>
@@ -15,10 +15,7 @@ enum {
 
 struct queue_stats {
 	atomic_long parsed;
-#ifdef FIXED
-	alignas(64)
-#endif
-		atomic_long stored;
+	atomic_long stored;
 };
 
 static alignas(64) struct queue_stats stats;

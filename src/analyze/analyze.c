@@ -4,6 +4,7 @@
 #include "analyze/findings/breakdown.h"
 #include "analyze/findings/excerpts.h"
 #include "analyze/findings/findings.h"
+#include "analyze/findings/sources.h"
 #include "analyze/findings/summary.h"
 #include "analyze/fix/fixes.h"
 
@@ -78,6 +79,8 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	summarize(&analysis);
 	if (options->wants_source)
 		add_excerpts(&analysis);
+	if (options->wants_whole_sources)
+		add_sources(&analysis);
 	traffic_free(&analysis.traffic);
 	contention_free(&analysis.contention);
 	profile_free(&analysis.profile);

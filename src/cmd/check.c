@@ -26,6 +26,7 @@ enum {
 };
 
 static const struct option_spec options[] = {
+	{ 'i', "input", "FILE", "judge this recording instead of making one" },
 	{ OPTION_THRESHOLD, "threshold", "PERCENT",
 	  "fail on false sharing that takes this share of CPU time (default: 1%)" },
 	{ OPTION_ACCEPT, "accept", "FILE",
@@ -58,84 +59,137 @@ static void print_verdict(const struct report_set *set, enum gate_result result,
 	}
 }
 
-static int run(struct cli *cli)
+struct request {
+	struct observation observation;
+	struct collector_options collecting;
+	const char *input, *sarif, *accepted;
+	const char *recording_option; /* the name of one that was given */
+	double threshold;
+	struct document findings; /* for SARIF */
+};
+
+static void request_free(struct request *request)
 {
-	CLEANUP(observation_free) struct observation observation = { 0 };
-	CLEANUP(report_set_free) struct report_set set = { 0 };
-	CLEANUP(document_free) struct document findings = { 0 };
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
-	struct collector_options collecting = { 0 };
-	const char *sarif = NULL,
-		   *accepted = access(DEFAULT_ACCEPTED, F_OK) ? NULL : DEFAULT_ACCEPTED;
-	double threshold = DEFAULT_MIN_SHARE;
-	struct error error;
+	observation_free(&request->observation);
+	vec_free(&request->collecting.events);
+	document_free(&request->findings);
+}
+
+static void parse(struct cli *cli, struct request *request)
+{
+	for (int key; (key = cli_next(cli));) {
+		observation_parse(&request->observation, cli, key);
+		collector_parse(&request->collecting, cli, key);
+		if (key == 'i')
+			request->input = cli->value;
+		else if (key == OPTION_THRESHOLD)
+			request->threshold = cli_percentage(cli);
+		else if (key == OPTION_ACCEPT)
+			request->accepted = cli->value;
+		else if (key == OPTION_SARIF)
+			request->sarif = cli->value;
+		else if (key != 'q')
+			request->recording_option = cli->option->name;
+	}
+	if (!request->accepted && access(DEFAULT_ACCEPTED, F_OK) == 0)
+		request->accepted = DEFAULT_ACCEPTED;
+	if (request->input && *cli_operands(cli))
+		cli_usage_error(cli, "give a command or -i, not both");
+	if (request->input && request->recording_option)
+		cli_usage_error(cli, "--%s is for recording, and -i records nothing",
+				request->recording_option);
+}
+
+static bool open_sarif(const struct cli *cli, struct request *request, struct error *error)
+{
+	const char *recording = request->input ? request->input : request->observation.output;
+
+	if (!document_open(&request->findings, request->sarif, OUTPUT_SARIF, error))
+		return false;
+	if (!(request->input && equal(request->input, "-")) &&
+	    output_names_collide(request->sarif, recording ? recording : DEFAULT_RECORDING))
+		cli_usage_error(cli, "the recording and --sarif need a file each");
+	output_file_reserve(&request->findings.file);
+	return true;
+}
+
+/* Gives a name for the new recording, which the caller frees. Or says what failed. */
+static char *record(const struct cli *cli, struct request *request)
+{
+	struct observation *observation = &request->observation;
 	int status = 0;
 
-	for (int key; (key = cli_next(cli));) {
-		observation_parse(&observation, cli, key);
-		collector_parse(&collecting, cli, key);
-		if (key == OPTION_THRESHOLD)
-			threshold = cli_percentage(cli);
-		if (key == OPTION_ACCEPT)
-			accepted = cli->value;
-		if (key == OPTION_SARIF)
-			sarif = cli->value;
-	}
-	/* Before the command is missed, since `check --sarif ./app` has taken it for the file. */
-	if (sarif && !document_open(&findings, sarif, OUTPUT_SARIF, &error))
-		return cli_fail(cli, &error);
-	if (sarif && output_names_collide(sarif, observation.output ?: DEFAULT_RECORDING))
-		cli_usage_error(cli, "the recording and --sarif need a file each");
-	if (sarif)
-		output_file_reserve(&findings.file);
-	observation_take_command(&observation, cli);
-
-	AUTO_FREE char *names =
-		accepted ? text_read_file(accepted, MAX_ACCEPTED_SIZE, &error) : NULL;
-	const struct report_options chosen = { .min_share = MIN(threshold, DEFAULT_MIN_SHARE),
-					       .threshold = threshold };
-
-	if (accepted && !names)
-		return cli_fail(cli, &error);
-	int failure = record_contention(cli, &observation, &collecting, NULL, &status);
-
-	vec_free(&collecting.events);
-	if (failure)
-		return CHECK_ERROR;
+	if (record_contention(cli, observation, &request->collecting, NULL, &status))
+		return NULL;
 	if (status) {
 		AUTO_FREE char *how = target_failure_phrase(status);
 
 		say("the program %s, so it was not judged", how);
-		return CHECK_ERROR;
+		return NULL;
 	}
-	if (!observation.recording) {
+	if (!observation->recording) {
 		say("cannot keep a copy of the recording to judge; give -o an ordinary file");
-		return CHECK_ERROR;
+		return NULL;
 	}
+	return format("/proc/self/fd/%d", fileno(observation->recording));
+}
 
-	AUTO_FREE char *path = format("/proc/self/fd/%d", fileno(observation.recording));
+static int judge(const struct cli *cli, struct request *request, const char *path,
+		 char *accepted_names)
+{
+	CLEANUP(report_set_free) struct report_set set = { 0 };
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	const struct report_options chosen = {
+		.min_share = MIN(request->threshold, DEFAULT_MIN_SHARE),
+		.threshold = request->threshold,
+		.wants_whole_sources = request->sarif != NULL,
+	};
+	struct error error;
 
-	if (!load_reports(&set, (const char *[]){ path }, 1, &chosen, &error))
+	if (!load_reports(&set, &path, 1, &chosen, &error))
 		return cli_fail(cli, &error);
-	if (names)
-		accept_findings(&set, names, &unmatched);
+	if (accepted_names)
+		accept_findings(&set, accepted_names, &unmatched);
 
-	enum gate_result result = gate_judge(&set, threshold);
+	enum gate_result result = gate_judge(&set, request->threshold);
 
-	if (sarif) {
-		json_print(findings.out, report_set_sarif(&set));
-		if (!document_save(&findings, &error))
+	if (request->sarif) {
+		json_print(request->findings.out, report_set_sarif(&set));
+		if (!document_save(&request->findings, &error))
 			return cli_fail(cli, &error);
 	}
-	if (!observation.quiet)
-		print_verdict(&set, result, accepted, &unmatched);
+	if (!request->observation.quiet)
+		print_verdict(&set, result, request->accepted, &unmatched);
 	return exit_statuses[result];
+}
+
+static int run(struct cli *cli)
+{
+	CLEANUP(request_free) struct request request = { .threshold = DEFAULT_MIN_SHARE };
+	AUTO_FREE char *names = NULL, *recorded = NULL;
+	struct error error;
+
+	parse(cli, &request);
+	/* Before the command is missed, since `check --sarif ./app` has taken it for the file. */
+	if (request.sarif && !open_sarif(cli, &request, &error))
+		return cli_fail(cli, &error);
+	if (!request.input)
+		observation_take_command(&request.observation, cli);
+	if (request.accepted) {
+		names = text_read_file(request.accepted, MAX_ACCEPTED_SIZE, &error);
+		if (!names)
+			return cli_fail(cli, &error);
+	}
+	if (request.input)
+		return judge(cli, &request, request.input, names);
+	recorded = record(cli, &request);
+	return recorded ? judge(cli, &request, recorded, names) : CHECK_ERROR;
 }
 
 const struct command check_command = {
 	.name = "check",
 	.summary = "Record and report in one step, and fail on false sharing",
-	.synopsis = "[OPTION]... [--] COMMAND [ARGUMENT]...",
+	.synopsis = "[OPTION]... {[--] COMMAND [ARGUMENT]... | -i FILE}",
 	.examples =
 		"  memc2c check ./app\n  memc2c check --heap --threshold 5% --sarif memc2c.sarif ./benchmark\n",
 	.options = options,

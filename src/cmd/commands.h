@@ -7,6 +7,7 @@
 #define EACH_COMMAND(DO)                                                                           \
 	DO(record_command)                                                                         \
 	DO(report_command)                                                                         \
+	DO(fix_command)                                                                            \
 	DO(check_command)                                                                          \
 	DO(diff_command)                                                                           \
 	DO(stat_command)                                                                           \

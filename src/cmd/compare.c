@@ -68,8 +68,7 @@ static int run_rounds(struct counting *counting, struct contender *pair[2], u64 
 	dup2(null, STDOUT_FILENO);
 	for (u64 i = 0; i < 2 * (warm_ups + runs) && !failure && !counting->target.interrupted;
 	     i++) {
-		/* In the order ABBA, so that drift and going first favour neither. */
-		struct contender *next = pair[(i + 1) / 2 % 2];
+		struct contender *next = pair[alternates_to_second(i)];
 		u64 round = i / 2 < warm_ups ? 0 : i / 2 - warm_ups + 1;
 
 		progress("run %" PRIu64 " of %" PRIu64, round, runs);

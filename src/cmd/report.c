@@ -3,6 +3,7 @@
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
 #include "output/html/html.h"
+#include "output/text/diagnostics.h"
 #include "output/text/report.h"
 #include "output/tui/browser.h"
 
@@ -12,6 +13,7 @@ enum {
 	OPTION_NUMA,
 	OPTION_STATS,
 	OPTION_JSON,
+	OPTION_FORMAT,
 	OPTION_TUI,
 	OPTION_HTML,
 	OPTION_SHOW_ALL,
@@ -35,6 +37,8 @@ static const struct option_spec options[] = {
 	  "show accesses from node to node, and the objects most used remotely" },
 	{ OPTION_STATS, "stats", NULL, "show the totals only" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
+	{ OPTION_FORMAT, "format", "NAME",
+	  "print text, json, or gcc for the file:line: messages that editors read" },
 	{ OPTION_TUI, "tui", NULL, "browse the findings" },
 	{ OPTION_HTML, "html", "FILE", "write the report as one page" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
@@ -72,7 +76,7 @@ struct request {
 	const char *page;
 	struct report_options options;
 	struct text_options text;
-	bool hot_lines, memory, numa, stats, json, tui;
+	bool hot_lines, memory, numa, stats, json, gcc, tui;
 	struct document document; /* of the page */
 };
 
@@ -115,12 +119,23 @@ static void parse_analysis_option(const struct cli *cli, int key, struct report_
 		chosen->with_arguments = true;
 }
 
+static void parse_format(const struct cli *cli, struct request *request)
+{
+	static const char *const formats[] = { "text", "json", "gcc", NULL };
+	const char *chosen = formats[cli_choice(cli, cli->value, formats)];
+
+	request->json |= equal(chosen, "json");
+	request->gcc |= equal(chosen, "gcc");
+}
+
 static void parse(struct cli *cli, struct request *request)
 {
 	for (int key; (key = cli_next(cli));) {
 		parse_analysis_option(cli, key, &request->options);
 		if (key == 'i')
 			vec_push(&request->inputs, cli->value);
+		if (key == OPTION_FORMAT)
+			parse_format(cli, request);
 		if (key == OPTION_HTML)
 			request->page = cli->value;
 		request->tui |= key == OPTION_TUI;
@@ -139,6 +154,11 @@ static void parse(struct cli *cli, struct request *request)
 		vec_push(&request->inputs, default_input());
 	if (request->json + request->tui + !!request->page > 1)
 		cli_usage_error(cli, "choose one of --json, --tui and --html");
+	if (request->gcc && (request->json || request->tui || request->page || request->memory ||
+			     request->numa || request->stats))
+		cli_usage_error(
+			cli,
+			"--format=gcc prints only findings, and goes with no other form of report");
 	if (request->inputs.count > 1 && (request->memory || request->numa || request->stats))
 		cli_usage_error(cli, "--memory, --numa and --stats take one recording at a time");
 	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
@@ -184,6 +204,8 @@ static bool present(struct request *request, const struct report_set *set, struc
 	}
 	if (request->json)
 		json_print(stdout, report_set_json(set));
+	else if (request->gcc)
+		print_diagnostics(stdout, set);
 	else
 		print_text(request, set);
 	return true;

@@ -24,3 +24,9 @@ static inline bool change_is_real(struct change change)
 {
 	return change.is_known && (change.low > 0 || change.high < 0);
 }
+
+/* Whose turn a run is, in the order ABBA, so that drift and going first favour neither. */
+static inline bool alternates_to_second(u64 run)
+{
+	return (run + 1) / 2 % 2;
+}

@@ -270,6 +270,8 @@ struct totals_row {
 struct source_file {
 	const char *path;
 	const char *checksum; /* SHA-256 in hexadecimal; empty if it was modified after the build */
+	const char
+		*dialect; /* the standard that it was compiled to, as "C99" or "C++14"; or empty */
 };
 
 #define RECORDING_TABLES(X)                                                                        \

@@ -160,7 +160,7 @@ static const struct column totals[] = { NUMBER(time),
 #undef ROW
 
 #define ROW struct source_file
-static const struct column source_files[] = { STRING(path), STRING(checksum) };
+static const struct column source_files[] = { STRING(path), STRING(checksum), STRING(dialect) };
 #undef ROW
 
 const struct schema schemas[TABLE_COUNT] = {

@@ -52,6 +52,7 @@ struct report_line {
 	u64 address;
 	u32 pid;
 	const char *region; /* the mapping's name */
+	bool in_shared_memory;
 	int node;
 	enum verdict verdict;
 	enum evidence evidence;

@@ -3,6 +3,7 @@
 
 void fix_free(struct fix *fix)
 {
+	vec_free(&fix->type.members);
 	vec_free(&fix->parts);
 	vec_free(&fix->regrouped);
 }

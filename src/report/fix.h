@@ -4,6 +4,7 @@
 
 #include "report/idioms.h"
 #include "report/location.h"
+#include "util/text.h"
 
 enum fix_kind {
 	/* Changes of layout, for false sharing. */
@@ -34,7 +35,8 @@ struct fix_type {
 	const char *file; /* where it is declared */
 	u32 line;
 	const char *first_member;
-	bool is_users_own; /* a struct that the user can edit; any other needs a wrapper */
+	string_vec members; /* their names, by offset */
+	bool is_users_own;  /* a struct that the user can edit; any other needs a wrapper */
 };
 
 /* A member, a variable, or some bytes of a line. Its strings are empty where nothing is known. */

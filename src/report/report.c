@@ -7,6 +7,10 @@ void report_free(struct report *report)
 		breakdown_free(&event->breakdown);
 	vec_each (finding, &report->findings)
 		finding_free(finding);
+	vec_each (file, &report->sources.files)
+		free(file->text);
+	vec_free(&report->sources.files);
+	vec_free(&report->sources.programs);
 	vec_free(&report->events);
 	vec_free(&report->findings);
 	vec_free(&report->unknowns);

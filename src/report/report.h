@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/finding.h"
+#include "report/sources.h"
 #include "report/threads.h"
 #include "util/pool.h"
 
@@ -64,6 +65,7 @@ struct report {
 	bool has_traffic; /* `memory` and the matrix of `numa` were asked for */
 	struct breakdown memory;
 	struct numa numa;
+	struct report_sources sources; /* if they were asked for */
 	struct pool strings;
 };
 

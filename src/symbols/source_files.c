@@ -2,8 +2,10 @@
 #include "symbols/source_files.h"
 
 #include "symbols/line_header.h"
+#include "symbols/units.h"
 #include "util/text.h"
 
+#include <dwarf.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <nettle/sha2.h>
@@ -67,6 +69,8 @@ static void add_checksum(struct source_files *files, const struct source_file *r
 	bool conflicts = known->checksum && !equal(known->checksum, row->checksum);
 
 	known->checksum = conflicts ? "" : pool_add(&files->strings, row->checksum);
+	if (!is_set(known->dialect))
+		known->dialect = pool_add(&files->strings, row->dialect);
 }
 
 void source_files_load(struct source_files *files, const struct recording *recording)
@@ -129,6 +133,17 @@ static bool was_built_from(struct module *module, Dwarf_Die *unit, const char *p
 	       lstat(path, &link) == 0 && !is_newer(&link, &module->status);
 }
 
+/* GCC calls itself "GNU C99 12.2.0". Clang does not tell. */
+static const char *dialect_of(struct source_files *files, Dwarf_Die *unit)
+{
+	const char *producer = unit ? die_string(unit, DW_AT_producer) : NULL;
+
+	if (!producer || !starts_with(producer, "GNU C"))
+		return "";
+	producer += strlen("GNU ");
+	return pool_format(&files->strings, "%.*s", (int)strcspn(producer, " "), producer);
+}
+
 void source_files_note(struct source_files *files, const char *path, struct module *module,
 		       Dwarf_Die *unit)
 {
@@ -148,7 +163,8 @@ void source_files_note(struct source_files *files, const char *path, struct modu
 		return;
 
 	AUTO_FREE char *checksum = sha256_of(text);
-	struct source_file row = { path, was_built_from(module, unit, path, text) ? checksum : "" };
+	struct source_file row = { path, was_built_from(module, unit, path, text) ? checksum : "",
+				   dialect_of(files, unit) };
 
 	add_checksum(files, &row);
 	if (files->store)

@@ -9,6 +9,7 @@
 struct known_source {
 	const char *key;      /* its path */
 	const char *checksum; /* as in struct source_file */
+	const char *dialect;  /* likewise */
 };
 
 struct checked_source {

@@ -73,6 +73,13 @@ def build(source, *flags, compiler=None):
     return str(program)
 
 
+def build_repaired_example():
+    """The example with the change that `memc2c fix` makes."""
+    source = Path(tempfile.mkdtemp(dir=BUILT)) / "job_queue.c"
+    source.write_text((SOURCE / "examples" / source.name).read_text().replace("atomic_long stored", "alignas(64) atomic_long stored"))
+    return build(source)
+
+
 def restricted(denied):
     """A prefix that runs a command as an ordinary user, with "perf", "both" or "none" denied."""
     return (build("restricted.c"), denied)

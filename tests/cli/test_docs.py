@@ -48,6 +48,9 @@ class Docs(Case):
             (self.folder / name).chmod(0o755)
 
     def assertDidItsWork(self, script, printed):
+        if script.startswith("memc2c fix"):  # the scene has no source to patch, and so nothing to time
+            self.assertIn("no patch for stats.", printed)
+            return
         for program in re.findall(r"\./(app|before|after|benchmark)\b", script):
             self.assertTrue((self.folder / f"{program}.ran").exists(), f"{program} did not run")
         for name in re.findall(r"(?:-o|--html|--sarif|--save) ([a-z][\w.]*)(?!\S)", script):

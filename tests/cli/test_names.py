@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import PROGRAMS, SOURCE, Case, accesses, build, needs, needs_two_cpus
+from support import PROGRAMS, SOURCE, Case, accesses, build, build_repaired_example, needs, needs_two_cpus
 
 NESTED = ("ports[1].direction[1].packets", "ports[1].direction[1].drops")
 SCENES = {
@@ -173,7 +173,7 @@ class Advice(Case):
     def test_the_example(self):
         example = SOURCE / "examples" / "job_queue.c"
         self.assertFinds(self.profile(build(example)), "false-sharing", "stats.parsed", "stats.stored")
-        self.assertClean(self.profile(build(example, "-DFIXED")))
+        self.assertClean(self.profile(build_repaired_example()))
 
 
 @needs_two_cpus

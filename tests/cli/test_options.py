@@ -21,9 +21,10 @@ COUNTING = cases("detailed arguments json-output json", event="page-faults", out
 # For each command: what follows the option, and each option's value (None for a flag).
 CASES = {
     "record": (["true"], SESSION | COLLECTOR | cases("sched")),
-    "check": (["true"], SESSION | COLLECTOR | cases(threshold="5%", accept="/dev/null", sarif="out")),
+    "check": (["true"], SESSION | COLLECTOR | cases(threshold="5%", accept="/dev/null", sarif="out", input="memc2c.data")),
+    "fix": ([], cases("apply try restore", input="memc2c.data", build="true", repeat="2", line_size="128", object="stats")),
     "report": ([], cases("hot-lines memory numa stats json tui show-all explain double-cl node-info arguments stdio no-source full-symbols force",
-                         input="memc2c.data", html="out", line_size="128", time="0,1", thread="1", pid="1", object="stats",
+                         input="memc2c.data", format="gcc", html="out", line_size="128", time="0,1", thread="1", pid="1", object="stats",
                          display="tot", coalesce="tid", vmlinux="/dev/null")),
     "diff": (["memc2c.data"], cases("json")),
     "stat": (["true"], SCOPE | COUNTING | cases("append no-inherit per-thread no-aggr per-cpu per-core per-socket per-node",
@@ -37,6 +38,9 @@ CASES = {
     "doctor": ([], cases("json")),
     "dump": ([], cases(input="memc2c.data")),
 }
+# Options that need other operands than their command's usual ones.
+TRIAL = ["--try", "--build", "true", "true"]
+OPERANDS = {("check", "input"): [], ("fix", "try"): TRIAL, ("fix", "build"): TRIAL, ("fix", "repeat"): TRIAL}
 # These need a privilege, a PMU or a terminal. Without it they must fail with a message.
 MAY_BE_REFUSED = {"all-cpus", "cpu", "all-user", "all-kernel", "ldlat", "tui", "no-aggr", "per-cpu", "per-core", "per-socket", "per-node"}
 USAGE_STATUS = {"record": 125, "sched record": 125, "stat": 125}
@@ -55,6 +59,7 @@ class Options(Case):
 
     def run_case(self, command, name, spelling, sleeper):
         operands, values = CASES[command]
+        operands = OPERANDS.get((command, name), operands)
         self.assertIn(name, values, "the option has no case")
         value = [] if values[name] is None else [sleeper if values[name] is SLEEPER else values[name]]
         (self.folder / "out").unlink(missing_ok=True)
@@ -64,7 +69,7 @@ class Options(Case):
             self.assertRefused(done, "memc2c: ")
             self.assertNotIn("unknown option", done.stderr)
             return
-        self.assertIn(done.returncode, (0, 3) if command == "check" else (0,), done.stderr)
+        self.assertIn(done.returncode, (1 if name == "input" else 0, 3) if command == "check" else (0,), done.stderr)
         self.assertNotIn("Usage:", done.stdout)
         if value == ["out"]:
             self.assertGreater((self.folder / "out").stat().st_size, 0)

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 
-from support import BUILT, COMMANDS, MEMC2C, SOURCE, Case, build, needs, needs_two_cpus, wait_until
+from support import BUILT, COMMANDS, MEMC2C, SOURCE, Case, build, build_repaired_example, needs, needs_two_cpus, wait_until
 
 EXAMPLE = str(SOURCE / "examples" / "job_queue.c")
 NAME = "stats.parsed, stats.stored"
@@ -39,7 +39,7 @@ class Check(Case):
         line = result["locations"][0]["physicalLocation"]["region"]["startLine"]
         self.assertRegex(open(EXAMPLE).read().splitlines()[line - 1], r"stats\.\w+\+\+")
         self.assertEqual(result["partialFingerprints"], {"finding/v1": NAME, "finding/v2": KEY})
-        self.check(build(EXAMPLE, "-DFIXED"), status=0)
+        self.check(build_repaired_example(), status=0)
         self.assertEqual(self.changes("before.data"), [(NAME, "fixed")])
         self.assertEqual(self.changes("memc2c.data", "before.data"), [(NAME, "new")])
         self.memc2c("check", "true", status=3)

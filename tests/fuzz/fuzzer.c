@@ -16,6 +16,8 @@
 #include "output/text/difference.h"
 #include "output/text/report.h"
 #include "output/text/sleep.h"
+#include "patch/plan/languages.h"
+#include "patch/source/diff.h"
 #include <sys/mman.h>
 
 static void print_all_forms(struct terminal *terminal, const struct report_set *set)
@@ -96,6 +98,64 @@ static void parse_event_list(const u8 *bytes, size_t size)
 	parse_events(&pmus, text, &specs, &error);
 }
 
+/* Each fix is for the type `T` and the names `a` and `b`, on the first line. */
+static void plan_on(struct project *project, enum language language, enum fix_kind kind, bool own)
+{
+	const char *path = project->files.items->key;
+	struct fix_part part = { .name = "b", .file = path, .line = 1 };
+	const struct fix fix = {
+		.kind = kind,
+		.language = language,
+		.alignment = 64,
+		.type = { .name = "T",
+			  .file = path,
+			  .line = 1,
+			  .first_member = "a",
+			  .members = { (const char *[]){ "a", "b" }, 2, 2 },
+			  .is_users_own = own },
+		.parts = { &part, 1, 1 },
+		.holder = part,
+		.old_size = 16,
+		.new_size = 64,
+		.has_site = true,
+		.site = { .file = path, .line = 1 },
+	};
+	struct planner planner = { .project = project, .fix = &fix };
+	AUTO_FCLOSE FILE *nowhere = checked(fopen("/dev/null", "we"));
+
+	if (language == LANGUAGE_RUST)
+		plan_rust(&planner);
+	else if (language == LANGUAGE_GO)
+		plan_go(&planner);
+	else
+		plan_c(&planner);
+	print_diff(nowhere, &planner.edits, "/");
+	vec_free(&planner.edits);
+	vec_free(&planner.warnings);
+}
+
+static void patch_source(const u8 *bytes, size_t size)
+{
+	static const char *const paths[] = { [LANGUAGE_C] = "/nonexistent/a.c",
+					     [LANGUAGE_CXX] = "/nonexistent/a.cc",
+					     [LANGUAGE_RUST] = "/nonexistent/a.rs",
+					     [LANGUAGE_GO] = "/nonexistent/a.go" };
+	AUTO_FREE char *text = checked(strndup((const char *)bytes, size));
+
+	for (enum language language = LANGUAGE_C; language <= LANGUAGE_GO; language++) {
+		CLEANUP(project_free) struct project project = { 0 };
+		struct report_source file = { paths[language], "", SOURCE_UNCHANGED, text };
+
+		project_add_recorded(&project,
+				     &(struct report_sources){ .files = { &file, 1, 1 } });
+		plan_on(&project, language, FIX_ALIGN_MEMBERS, true);
+		plan_on(&project, language, FIX_PAD_ELEMENTS, true);
+		plan_on(&project, language, FIX_PAD_ELEMENTS, false);
+		plan_on(&project, language, FIX_ALLOCATE_ALIGNED, true);
+		plan_on(&project, language, FIX_ALIGN_VARIABLES, false);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
 	const char *target = getenv("FUZZ_TARGET") ?: "";
@@ -103,6 +163,8 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	text_init();
 	if (equal(target, "events")) {
 		parse_event_list(bytes, size);
+	} else if (equal(target, "source")) {
+		patch_source(bytes, size);
 	} else if (equal(target, "arm64")) {
 		for (size_t at = 0; at < size; at += 4)
 			arch_arm64.decode(bytes + at, size - at, 0x400000 + at, true,

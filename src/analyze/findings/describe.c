@@ -284,6 +284,7 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 		.address = first->address - access_offset(profile, first),
 		.pid = first->sample->pid,
 		.region = analysis_text(analysis, region ? region->path : NULL),
+		.in_shared_memory = region && (region->flags & MAPPING_SHARED),
 		.first_touch = find_first_touch(analysis, first),
 
 		.evidence = evidence,

@@ -29,8 +29,9 @@ struct report_options {
 	enum ranking ranking;
 	u32 row_keys; /* 0 is ROWS_BY_CODE */
 	bool wants_traffic, wants_source, wants_evidence, skips_findings;
-	bool with_arguments; /* all that the recording holds of the command */
-	const char *vmlinux; /* for analyze_file(); may be NULL */
+	bool wants_whole_sources; /* for patches */
+	bool with_arguments;	  /* all that the recording holds of the command */
+	const char *vmlinux;	  /* for analyze_file(); may be NULL */
 	struct selection selection;
 	double min_share;
 	double threshold; /* the share that the user cares about; 0 stands for DEFAULT_MIN_SHARE */

@@ -19,6 +19,8 @@ void set_fix_type(struct analysis *analysis, const struct type *type, struct fix
 	fix->type.is_users_own = type_is_user_record(type);
 	if (type->members.count)
 		fix->type.first_member = analysis_text(analysis, type->members.items->name);
+	vec_each (member, &type->members)
+		vec_push(&fix->type.members, analysis_text(analysis, member->name));
 }
 
 /* Higher for the better witness: one that reached the user's code, then one that began the idiom.

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Elements of a type that the user cannot change are wrapped in a struct, in C, C++ and Go. */
+#pragma once
+
+#include "patch/plan/planner.h"
+
+#define WRAPPED_MEMBER "value"
+
+/*
+ * Makes each `array[i]` into `array[i].value`, given the array's name in its declaration. Refuses
+ * if it is used in any other way.
+ */
+void reach_through_wrapper(struct planner *planner, struct source *file,
+			   const struct token *declared, bool is_seen_by_other_files);
+/* Says why the fix's type is not wrapped. */
+void refuse_to_wrap(struct planner *planner);
