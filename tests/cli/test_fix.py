@@ -114,7 +114,7 @@ class Fix(Case):
 
     @needs("rustc")
     def test_rust_is_cured(self):
-        self.record("counts.rs", (PROGRAMS / "counts.rs").read_bytes(), "-O")
+        self.record("ledger.rs", (PROGRAMS / "ledger.rs").read_bytes(), "-O")
         self.assertIn("#[repr(align(64))]", self.memc2c("fix", "--apply").stdout)
         self.assertClean(self.build_and_record("-O", "-Dwarnings"))
 

@@ -275,8 +275,9 @@ static void start_line_at(struct planner *planner, const struct record *record,
 		if (!defines_namesake(*file, read_record, record))
 			complete_literals(planner, *file, record, field->name, entry);
 	if (token_is(field->name - 1, "pub") && token_is(record->keyword - 1, "pub"))
-		warn_that(planner, "%s is public, and literals of it in other crates need `%s`",
-			  text_of(planner, record->name), entry);
+		warn_that(planner,
+			  "%s is public, and its literals in other crates need the new fields",
+			  text_of(planner, record->name));
 }
 
 static void part_fields(struct planner *planner, const struct record *record)

@@ -38,8 +38,19 @@ static size_t count_lines(const char *start, const char *end)
 	return count_breaks(start, end) + (end > start && end[-1] != '\n');
 }
 
-/* Leaves out the last lines if the edits only put others before them. */
-static void trim_change(struct changed_lines *change)
+/* These leave out lines that the edits only put others beside. */
+static void trim_start(struct changed_lines *change)
+{
+	size_t length = next_line(change->start) - change->start;
+
+	if (change->start == change->end || change->start[length - 1] != '\n' ||
+	    strncmp(change->start, change->text, length) != 0)
+		return;
+	change->start += length;
+	memmove(change->text, change->text + length, strlen(change->text + length) + 1);
+}
+
+static void trim_end(struct changed_lines *change)
 {
 	char *end = strchr(change->text, '\0');
 
@@ -70,7 +81,8 @@ static change_vec find_changes(struct file_edits edits)
 			change.end = next_line(run.end->end);
 		}
 		change.text = edited_range(run, change.start, change.end);
-		trim_change(&change);
+		trim_end(&change);
+		trim_start(&change);
 		vec_push(&changes, change);
 	}
 	return changes;
