@@ -64,7 +64,7 @@ include tests/unit/Makemodule.am
 
 TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
-EXTRA_DIST += bootstrap man/update-options tests/layers tests/run tests/cli tests/programs tests/bench tests/guest
+EXTRA_DIST += bootstrap man/update-options tests/layers tests/run tests/cli tests/programs tests/bench tests/generated tests/guest
 
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
 	$(sampler_sources) $(fuzzer_SOURCES)

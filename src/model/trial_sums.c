@@ -72,7 +72,22 @@ void trial_sums_add(struct trial_sums *sums, const struct trial *trial,
 	}
 }
 
-double unwatched_part(const struct trial_sums *sums)
+u32 least_watched_words(const struct trial_sums *sums)
+{
+	const double slack = 0.1;
+	double least = INFINITY;
+	u32 words = 0;
+
+	for (u32 word = 0; word < sums->words; word++)
+		least = fmin(least, sums->coverage[word]);
+	for (u32 word = 0; word < sums->words; word++)
+		if (sums->coverage[word] < least + slack)
+			words |= 1U << word;
+	return words;
+}
+
+/* The part of the line that no trial would have seen another thread use. */
+static double unwatched_part(const struct trial_sums *sums)
 {
 	double missing = 0;
 

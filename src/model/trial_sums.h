@@ -51,5 +51,5 @@ void trial_sums_add(struct trial_sums *sums, const struct trial *trial,
 		    const struct trial_context *context);
 /* From 0 to 1. The lower bound is above 0 only if chance cannot explain the ping-pongs. */
 struct range contended_part(const struct trial_sums *sums, const struct machine *machine);
-/* The part of the line that no trial would have seen another thread use. */
-double unwatched_part(const struct trial_sums *sums);
+/* A bit for each of the words on which other threads have been watched least. */
+u32 least_watched_words(const struct trial_sums *sums);

@@ -105,7 +105,7 @@ static void note_unknown_cost(struct analysis *analysis, const struct draft_find
 {
 	vec_push(&analysis->contention.unknowns,
 		 { UNKNOWN_COST, finding->lines.items->judged->line->items,
-		   .high = finding->value.cost.high });
+		   finding->value.cost.high, finding->value.cost.high });
 }
 
 /* A contended line whose cost is too uncertain to pass over is shown with its wide range. */

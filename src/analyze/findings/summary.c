@@ -101,7 +101,7 @@ static void sum_unknowns(struct analysis *analysis)
 	vec_sort(&analysis->contention.unknowns, by_size);
 	vec_each (unknown, &analysis->contention.unknowns) {
 		summary->unknown_share += report_share(report, unknown->high);
-		limit = fmax(limit, report_share(report, unknown->high));
+		limit = fmax(limit, report_share(report, unknown->largest));
 		if (!report->explains || report->unknowns.count == MAX_LISTED_UNKNOWNS ||
 		    report_share(report, unknown->high) < LEAST_PROBED_SHARE)
 			continue;
@@ -126,11 +126,12 @@ static struct remark find_unknown(const struct analysis *analysis)
 	const struct report *report = analysis->report;
 	double tolerated = tolerated_share(analysis->options);
 
-	vec_each (largest, &analysis->contention.unknowns)
-		if (report_share(report, largest->high) > tolerated)
-			return (struct remark){ .kind = doubts[largest->kind],
-						.address = address_of(&analysis->profile, largest),
-						.share = fmin(report_share(report, largest->high),
+	vec_each (unknown, &analysis->contention.unknowns)
+		if (report_share(report, unknown->largest) > tolerated ||
+		    report_share(report, unknown->high) > LIMIT_TOLERANCE * tolerated)
+			return (struct remark){ .kind = doubts[unknown->kind],
+						.address = address_of(&analysis->profile, unknown),
+						.share = fmin(report_share(report, unknown->high),
 							      1) };
 	if (report->summary.detection_limit > fmax(tolerated, analysis->options->min_share) &&
 	    (tolerated < LIMIT_TOLERANCE * DEFAULT_MIN_SHARE))

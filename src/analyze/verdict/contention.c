@@ -68,24 +68,36 @@ static void settle_as_unknown(struct judge *judge, const struct line_group *grou
 			      enum unknown_kind kind)
 {
 	const struct line *hottest = group->lines.items[0]->line;
+	double shared_heat = 0;
 
 	vec_each (judged, &group->lines) {
 		(*judged)->settled = true;
 		if ((*judged)->line->heat > hottest->heat)
 			hottest = (*judged)->line;
+		if ((*judged)->looks_shared)
+			shared_heat += (*judged)->line->heat;
 	}
 	judge->contention->brief_heat += group->brief_heat;
-	if (group->cost.high > 0)
-		vec_push(&judge->contention->unknowns,
-			 { kind, hottest->items, .high = group->cost.high });
+	if (group->cost.high <= 0)
+		return;
+
+	/* Without any sign of sharing, cold lines are not taken to have one cause. */
+	double suspect_heat =
+		group->sums.ping_pongs ? group->heat : fmax(shared_heat, hottest->heat);
+
+	vec_push(&judge->contention->unknowns,
+		 { kind, hottest->items, group->cost.high,
+		   group->cost.high * suspect_heat / fmax(group->heat, 1) });
 }
 
 static enum unknown_kind doubt_about(const struct line_group *group)
 {
-	if (group->sums.ping_pongs || group->sums.crossings > 0 ||
+	if (group->lines.count > 1)
+		return UNKNOWN_LINES;
+	if (group->sums.ping_pongs || group->sums.handovers > 0 ||
 	    group->lines.items[0]->looks_shared)
-		return group->lines.count == 1 ? UNKNOWN_SHARED_LINE : UNKNOWN_LINES;
-	return group->lines.count == 1 ? UNKNOWN_UNPROBED_LINE : UNKNOWN_LINES;
+		return UNKNOWN_SHARED_LINE;
+	return UNKNOWN_UNPROBED_LINE;
 }
 
 static void free_group(struct line_group *group)
@@ -223,7 +235,7 @@ static void judge_blind_sites(struct judge *judge, double cold_part)
 	vec_each (site, &judge->profile->blind_sites) {
 		if (has_share(judge, site->heat, OWN_VERDICT_SHARE)) {
 			vec_push(&judge->contention->unknowns,
-				 { UNKNOWN_ADDRESS, &site->example, site->heat });
+				 { UNKNOWN_ADDRESS, &site->example, site->heat, site->heat });
 			continue;
 		}
 		cold_heat += site->heat;
@@ -231,7 +243,7 @@ static void judge_blind_sites(struct judge *judge, double cold_part)
 	}
 	if (cold_heat * cold_part > 0)
 		vec_push(&judge->contention->unknowns,
-			 { UNKNOWN_ADDRESS, example, cold_heat * cold_part });
+			 { UNKNOWN_ADDRESS, example, cold_heat * cold_part, 0 });
 }
 
 void judge_contention(struct contention *contention, const struct profile *profile)

@@ -44,6 +44,7 @@ struct unknown_cost {
 	enum unknown_kind kind;
 	const struct access *example;
 	double high;
+	double largest; /* the most that one cause among it can cost */
 };
 
 struct contention {

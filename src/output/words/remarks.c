@@ -134,6 +134,22 @@ static char *list_events(const struct report *report)
 	return text_join(&events, ", ", " and ", MAX_LISTED_EVENTS);
 }
 
+static char *clean_text(const struct report *report)
+{
+	const double worth_saying = 0.05;
+	const struct summary *summary = &report->summary;
+	AUTO_FREE char *text =
+		format("No contended cache lines. Threads ran in parallel for %.2f s, "
+		       "and a line costing %.1f%% of %s or more would have shown.",
+		       seconds(summary->parallel_time), 100 * summary->detection_limit,
+		       report_unit(report));
+
+	if (summary->unknown_share < fmax(worth_saying, 2 * summary->detection_limit))
+		return format("%s", text);
+	return format("%s Smaller ones that were not probed could add up to %.0f%%.", text,
+		      100 * summary->unknown_share);
+}
+
 char *conclusion_text(const struct report *report)
 {
 	const struct summary *summary = &report->summary;
@@ -148,10 +164,7 @@ char *conclusion_text(const struct report *report)
 	if (summary->status == STATUS_INCONCLUSIVE)
 		return format("Inconclusive: %s", reason);
 	if (summary->status == STATUS_CLEAN)
-		return format("No contended cache lines. Threads ran in parallel for %.2f s, "
-			      "and a line costing %.1f%% of %s or more would have shown.",
-			      seconds(summary->parallel_time), 100 * summary->detection_limit,
-			      report_unit(report));
+		return clean_text(report);
 	if (doubt.kind)
 		return format("Incomplete: %s There may be more findings.", reason);
 	return format("%s", "");

@@ -55,7 +55,7 @@ struct candidate_site {
 	struct users users;
 	struct knowledge knowledge;
 	struct place next_line; /* the cold line to probe for it */
-	u32 unwatched;		/* words that its lines have yet to be watched on, in this sweep */
+
 	double samples;
 	double blind_heat; /* sampled time for which the registers gave no address */
 	u64 due;

@@ -88,13 +88,16 @@ static u64 plan(struct prober *prober, const struct pick *pick, u64 time)
 		return WINDOW;
 	}
 	prober->line = line->key;
-	if (site)
-		line->unwatched = site->unwatched;
-	plan_watchpoints(&prober->plan, spaces, line, site && site->knowledge.sums.ping_pongs);
+
+	const struct trial_sums *sums = site ? &site->knowledge.sums : &line->knowledge.sums;
+
+	/* Ping-pongs say nothing about the other words, so then the plan's own sweep goes on. */
+	if (!sums->ping_pongs)
+		line->unwatched = least_watched_words(sums);
+	plan_watchpoints(&prober->plan, spaces, line, sums->ping_pongs);
 	if (!prober->plan.count)
 		line->due = time + RETRY_PAUSE;
-	if (site)
-		site->unwatched = line->unwatched;
+
 	if (site && looks_shared(line))
 		prober->patience = SHARED_PATIENCE;
 	return site ? COLD_WINDOW : WINDOW;
@@ -228,6 +231,11 @@ static void settle_watchpoints(struct prober *prober)
 	if (!line)
 		return;
 
+	if (!prober->plan.eligible) {
+		line->due = prober->disarmed + RETRY_PAUSE;
+		return;
+	}
+
 	struct trial trial = read_trial(prober, line);
 
 	vec_each (hit, &prober->hits)
@@ -236,14 +244,9 @@ static void settle_watchpoints(struct prober *prober)
 			 prober->has_site ? hashmap_find(&candidates->sites, prober->site) : NULL,
 			 &trial);
 	if (!trial.ping_pong) {
-		/* It is idle, or the others are. The words stay to be done when that has changed.
-		 */
-		if (!trial.was_hit || (trial.exposure <= 0 && !trial.crossings)) {
+		/* It is idle, or the others are. */
+		if (!trial.was_hit || (trial.exposure <= 0 && !trial.crossings))
 			line->due = prober->disarmed + RETRY_PAUSE;
-			vec_each (trap, &prober->plan)
-				line->unwatched |=
-					1U << trap->address % candidates->line_size / WATCH_WORD;
-		}
 		return;
 	}
 	if (line->knowledge.sums.ping_pongs <= DISCOUNTED_PING_PONGS)
