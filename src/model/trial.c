@@ -232,13 +232,35 @@ static u32 common_words(const struct reading *reading)
 	return words;
 }
 
+static double time_off_cpu(const struct reading *reading, const struct probed_thread *thread)
+{
+	double length = (double)(reading->probe->end - MIN(thread->armed, reading->probe->end));
+
+	return fmax(length - (double)thread->running - thread->hits * reading->trap_time, 0);
+}
+
+/* A thread that was queued behind another gets the CPU at that one's first trap, and so joins it.
+ */
+static bool met_through_trap(const struct reading *reading)
+{
+	if (!reading->machine->traps_yield_cpu)
+		return false;
+	vec_each (thread, &reading->threads) {
+		u64 first_hit = reading->probe->hits.items->time;
+		double wait = (double)(first_hit - MIN(thread->armed, first_hit));
+
+		if (thread->hits && wait > PING_PONG_TRANSFERS * reading->trap_time &&
+		    time_off_cpu(reading, thread) > wait / 2)
+			return true;
+	}
+	return false;
+}
+
 /* How long the thread ran without being seen in a ping-pong. */
 static double exposure_of(const struct reading *reading, const struct probed_thread *thread,
 			  bool could_conflict)
 {
-	double length = (double)(reading->probe->end - MIN(thread->armed, reading->probe->end));
-	double off_cpu =
-		fmax(length - (double)thread->running - thread->hits * reading->trap_time, 0);
+	double off_cpu = time_off_cpu(reading, thread);
 	double exposure = (double)thread->running - thread->hits * reading->trap_time;
 
 	/* A watchpoint that is used up sees no more, and the thread may have come late to it. */
@@ -303,6 +325,8 @@ struct trial read_probe(struct probe_result *probe, const struct machine *machin
 	index_probe(&reading);
 	find_trap_time(&reading);
 	trial.ping_pong = replay_hits(&reading) >= PING_PONG_TRANSFERS;
+	if (trial.ping_pong && met_through_trap(&reading))
+		return (struct trial){ .was_hit = true };
 	trial.common_words = common_words(&reading);
 	read_other_threads(&reading, &trial);
 	if (trial.ping_pong) {

@@ -74,6 +74,7 @@ struct tracer {
 	const char *name;
 	int wake_fd;		   /* readable when drain() should not wait for its turn */
 	u64 trap_cost;		   /* how long one hit delays a thread; 0 if traps do not work */
+	bool traps_yield_cpu;	   /* see struct machine */
 	bool timer_slows_switches; /* it is stopped and started with each thread */
 	/* Set if mappings are read from /proc. Otherwise the kernel tells of each new one. */
 	struct process_poller *poller;

@@ -37,6 +37,7 @@ SOURCE = """#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #define LINE __attribute__((aligned(128)))
 #define APART {apart}
@@ -47,6 +48,14 @@ static struct {{ volatile int phase; }} control LINE;
 static struct {{ pthread_barrier_t barrier; int last_turn; }} meeting LINE;
 static struct {{ volatile cell *of[2]; }} places LINE;
 static unsigned char inputs[256] LINE;
+
+static long microseconds(void)
+{{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}}
 
 static unsigned long compute(unsigned long state, long rounds)
 {{
@@ -108,10 +117,11 @@ STAYING = """while (control.phase == 1) {{
 IN_TURNS = """for (int turn = 1;; turn++) {{
 		long task = (turn + self) % 2;
 
-		if ({one_at_a_time} && task)
-			state = compute(state, 8000000);
-		else
-			state = (task ? batch_1 : batch_0)(places.of[{place}], state, {count}, 3);
+		for (long end = microseconds() + {length}; microseconds() < end;)
+			if ({one_at_a_time} && task)
+				state = compute(state, 20000);
+			else
+				state = (task ? batch_1 : batch_0)(places.of[{place}], state, 5000, 3);
 		if (!self && control.phase == 2)
 			meeting.last_turn = turn;
 		pthread_barrier_wait(&meeting.barrier);
@@ -151,9 +161,9 @@ def choose_accesses(kind: str, draw: random.Random) -> list[str]:
 
 def write_loop(kind: str) -> str:
     if kind == "moving-tasks":
-        return IN_TURNS.format(one_at_a_time=0, place="task", count=200000)
+        return IN_TURNS.format(one_at_a_time=0, place="task", length=2000)
     if kind == "taking-turns":
-        return IN_TURNS.format(one_at_a_time=1, place="self", count=1000000)
+        return IN_TURNS.format(one_at_a_time=1, place="self", length=5000)
     if kind == "rare-neighbour":
         return STAYING.format(count=1, pause=1000000)
     return STAYING.format(count=1000, pause=0)

@@ -61,6 +61,7 @@ static struct machine read_machine(const struct recording *recording)
 		.contended_atomic_time = measured_time(recording, "contended_atomic_picoseconds",
 						       USUAL_CONTENDED_ATOMIC_TIME),
 		.trap_time = (double)recording_number(recording, "trap_cost"),
+		.traps_yield_cpu = recording_number(recording, "traps_yield_cpu"),
 	};
 }
 

@@ -25,7 +25,7 @@
 enum {
 	IDLE_PERIODS = 24, /* without a sample, after which a thread is not worth watching */
 	DISCOUNTED_PING_PONGS = 16,
-	RESOLVES_TO_GIVE_UP = 2
+	RESOLVES_TO_GIVE_UP = 3
 };
 
 void prober_init(struct prober *prober, struct tracer *tracer, struct live_state *live,
@@ -34,6 +34,7 @@ void prober_init(struct prober *prober, struct tracer *tracer, struct live_state
 	double factor = fmax((double)tracer->trap_cost / USUAL_TRAP_TIME, 1);
 
 	machine.trap_time = (double)tracer->trap_cost;
+	machine.traps_yield_cpu = tracer->traps_yield_cpu;
 	*prober = (struct prober){
 		.tracer = tracer,
 		.live = live,
@@ -126,7 +127,8 @@ void prober_start(struct prober *prober, u64 time)
 	if ((!pick.line && !pick.site) || prober->budget <= budget_to_keep(prober, &pick))
 		return;
 
-	u64 window = MAX(plan(prober, &pick, time), prober->tracer->trap_cost * 8 * HIT_LIMIT);
+	u64 window = MAX(plan(prober, &pick, time),
+			 prober->tracer->trap_cost * TRAPS_PER_THREAD * HIT_LIMIT);
 
 	if (!prober->plan.count)
 		return;
@@ -184,9 +186,10 @@ static void settle_breakpoints(struct prober *prober)
 		site->resolves--;
 		return;
 	}
-	if (!prober->hits.count && site->resolves >= RESOLVES_TO_GIVE_UP)
+	if (!site->resolved && prober->hits.count < HIT_LIMIT / 2 &&
+	    site->resolves >= RESOLVES_TO_GIVE_UP)
 		hashmap_get(&prober->idle_sites, site->key);
-	if (prober->hits.count) {
+	if (prober->hits.count >= HIT_LIMIT / 2) {
 		site->resolved = true;
 		site->blind_heat = 0;
 	}

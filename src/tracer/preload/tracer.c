@@ -336,6 +336,7 @@ struct tracer *preload_tracer_open(const struct tracer_options *options, struct 
 	}
 	self->tracer = (struct tracer){
 		.name = "preload",
+		.traps_yield_cpu = true,
 		.wake_fd = self->mailbox.wake_fd,
 		.trap_cost = self->tracer.trap_cost,
 		.poller = &self->poller,

@@ -241,6 +241,7 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 	close(notices[1]);
 	*self = (struct ptrace_tracer){
 		.tracer = { .name = "ptrace",
+			    .traps_yield_cpu = true,
 			    .wake_fd = -1,
 			    .trap_cost = trap_cost,
 			    .poller = &self->poller,
