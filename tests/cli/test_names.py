@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 import glob
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -106,7 +107,11 @@ class Names(Case):
         report = self.profile("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Turnstile")
         os.remove(f"/tmp/perf-{report['lines'][0]['pid']}.map")
         self.assertEqual(report["findings"][0]["verdict"], "false-sharing")
-        self.assertIn("Contended", report["findings"][0]["fixes"][0]["text"])
+        annotation, javac, java = re.findall("`(.*?)`", report["findings"][0]["fixes"][0]["text"])
+        marked = self.folder / "Turnstile.java"
+        marked.write_text((PROGRAMS / "Turnstile.java").read_text().replace("volatile", f"{annotation} volatile"))
+        subprocess.run([*javac.split(), marked], check=True)
+        subprocess.run([*java.split(), "-version"], check=True, capture_output=True)
         self.assertIn("void Turnstile.enter()", {access["function"] for access in accesses(self.report())})
 
     def split_debug(self):

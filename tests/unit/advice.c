@@ -5,7 +5,8 @@ enum {
 	LONG = 1,
 	PAIR,
 	PAIRS,
-	LONGS
+	LONGS,
+	FOUR
 };
 
 /* struct pair { long left, right; }, and arrays of four of each. */
@@ -185,6 +186,124 @@ TEST(a_fix_says_which_members_move_where_after_its_recording_is_freed)
 	assert_int_equal(fix->parts.items->offset, 8);
 	assert_int_equal(fix->parts.items->new_offset, 64);
 	assert_int_equal(fix->new_size, 128);
+}
+
+static const struct fix *first_fix(struct stage *stage, const struct part *parts)
+{
+	stage_run(stage, 0, 1000, parts);
+	assert_int_equal(stage_report(stage)->findings.count, 1);
+	assert_true(stage->report.findings.items->fixes.count);
+	return stage->report.findings.items->fixes.items;
+}
+
+TEST(the_cure_for_true_sharing_depends_on_the_writers)
+{
+	static const struct {
+		u8 alice, bob;
+		enum fix_kind cure;
+	} cases[] = {
+		{ ADD, ADD, FIX_COPY_PER_THREAD },
+		{ ADD, READ, FIX_WRITE_LESS_OFTEN },
+		{ WRITE, WRITE, FIX_STORE_IF_CHANGED },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		STAGE(stage);
+		assert_int_equal(first_fix(&stage, PARTS({ ALICE, cases[i].alice, DATA },
+							 { BOB, cases[i].bob, DATA }))
+					 ->kind,
+				 cases[i].cure);
+	}
+}
+
+/* A struct of four longs, of which each thread writes every other one. */
+static const struct fix *fix_for_four(struct stage *stage, enum language language, bool in_library)
+{
+	static const char *const members[] = { "a", "b", "c", "d" };
+	struct sink *sink = &stage->loader.sink;
+
+	declare_types(stage, language);
+	sink_put(sink, TABLE_TYPES,
+		 &(struct type_row){ .id = FOUR,
+				     .name = "Four",
+				     .size = 32,
+				     .alignment = 8,
+				     .kind = TYPE_RECORD,
+				     .language = language,
+				     .in_library = in_library });
+	for (u64 i = 0; i < ARRAY_SIZE(members); i++) {
+		sink_put(sink, TABLE_MEMBERS,
+			 &(struct member_row){ 8 * i, 8, members[i], FOUR, LONG });
+		name(stage, 8 * i, 0, FOUR, STORAGE_GLOBAL, "four");
+	}
+	for (u64 tick = 0; tick < 1000; tick++)
+		stage_run(stage, tick, tick + 1,
+			  PARTS({ ALICE, ADD, DATA + tick % 2 * 16 },
+				{ BOB, ADD, DATA + 8 + tick % 2 * 16 }));
+	assert_verdict(stage, VERDICT_FALSE_SHARING);
+	return stage->report.findings.items->fixes.items;
+}
+
+TEST(members_are_grouped_by_writer_where_that_saves_lines)
+{
+	STAGE(stage);
+
+	const struct fix *fix = fix_for_four(&stage, LANGUAGE_C, false);
+
+	assert_says(
+		fix_text(&stage.report, fix),
+		"Move `b` and `d` to the end, with alignas(64) on the first; it grows from 32 to 128 bytes.");
+	assert_says(fix_text(&stage.report, fix), "on `b`, `c` and `d`; Four grows from 32 to 256");
+}
+
+TEST(rust_wraps_every_member_of_the_second_writer)
+{
+	STAGE(stage);
+	assert_says(fix_text(&stage.report, fix_for_four(&stage, LANGUAGE_RUST, false)),
+		    "wrap `b` and `d` in");
+}
+
+TEST(a_type_of_a_library_is_never_edited)
+{
+	STAGE(stage);
+	assert_int_equal(fix_for_four(&stage, LANGUAGE_CXX, true)->kind, FIX_SEPARATE_INSTANCES);
+	assert_int_equal(stage.report.findings.items->fixes.count, 1);
+}
+
+TEST(a_misplaced_object_of_an_aligned_type_needs_only_another_allocator)
+{
+	const struct fix fix = { .kind = FIX_PAD_ELEMENTS,
+				 .language = LANGUAGE_C,
+				 .alignment = 64,
+				 .type.name = "struct slot",
+				 .old_size = 64,
+				 .new_size = 64,
+				 .is_aligned_already = true,
+				 .needs_aligned_allocator = true };
+
+	assert_says(fix_text(NULL, &fix),
+		    "does not start on one. Get it from aligned_alloc(64, n * 64)");
+}
+
+TEST(idioms_are_known_by_their_functions)
+{
+	static const char *const cases[][2] = {
+		{ "std::_Sp_counted_base<(__gnu_cxx::_Lock_policy)2>::_M_release", "shared-ptr" },
+		{ "<alloc::sync::Arc<T,A> as core::clone::Clone>::clone", "arc" },
+		{ "<std::sys::sync::rwlock::futex::RwLock>::read", "read-lock" },
+		{ "sync.(*RWMutex).RLock", "read-lock" },
+		{ "pthread_rwlock_wrlock", "write-lock" },
+		{ "runtime.chansend1", "channel" },
+		{ "_int_free", "malloc" },
+		{ "_Py_DecRefShared", "python-reference" },
+	};
+	bool begins;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(idiom_of_function(cases[i][0], true, &begins)->keyword,
+				    cases[i][1]);
+	assert_null(idiom_of_function(cases[1][0], false, &begins));
+	assert_null(idiom_of_function("pthread_mutex_lock", true, &begins));
 }
 
 TEST(every_kind_of_remark_has_words)
