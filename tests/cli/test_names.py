@@ -107,9 +107,10 @@ class Names(Case):
         report = self.profile("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Turnstile")
         os.remove(f"/tmp/perf-{report['lines'][0]['pid']}.map")
         self.assertEqual(report["findings"][0]["verdict"], "false-sharing")
-        annotation, javac, java = re.findall("`(.*?)`", report["findings"][0]["fixes"][0]["text"])
+        annotation, javac, java, subclass = re.findall("`(.*?)`", report["findings"][0]["fixes"][0]["text"])
         marked = self.folder / "Turnstile.java"
-        marked.write_text((PROGRAMS / "Turnstile.java").read_text().replace("volatile", f"{annotation} volatile"))
+        source = (PROGRAMS / "Turnstile.java").read_text().replace("volatile", f"{annotation} volatile")
+        marked.write_text(f"import java.util.concurrent.atomic.AtomicLong; {subclass}\n{source}")
         subprocess.run([*javac.split(), marked], check=True)
         subprocess.run([*java.split(), "-version"], check=True, capture_output=True)
         self.assertIn("void Turnstile.enter()", {access["function"] for access in accesses(self.report())})

@@ -15,7 +15,7 @@ struct Prices {
 struct Catalog {
 	std::shared_ptr<Prices> prices = std::make_shared<Prices>();
 	OWN_LINES std::shared_mutex guard;
-	OWN_LINES std::vector<std::atomic<long>> views{ 2 };
+	OWN_LINES std::vector<std::atomic<long>> views = decltype(views)(2);
 
 	NOINLINE long quote() const
 	{

@@ -209,8 +209,8 @@ TEST(the_cure_for_true_sharing_depends_on_the_writers)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		STAGE(stage);
-		assert_int_equal(first_fix(&stage, PARTS({ ALICE, cases[i].alice, DATA },
-							 { BOB, cases[i].bob, DATA }))
+		assert_int_equal(first_fix(&stage, PARTS({ ALICE, cases[i].alice, .address = DATA },
+							 { BOB, cases[i].bob, .address = DATA }))
 					 ->kind,
 				 cases[i].cure);
 	}
@@ -238,8 +238,8 @@ static const struct fix *fix_for_four(struct stage *stage, enum language languag
 	}
 	for (u64 tick = 0; tick < 1000; tick++)
 		stage_run(stage, tick, tick + 1,
-			  PARTS({ ALICE, ADD, DATA + tick % 2 * 16 },
-				{ BOB, ADD, DATA + 8 + tick % 2 * 16 }));
+			  PARTS({ ALICE, ADD, .address = DATA + tick % 2 * 16 },
+				{ BOB, ADD, .address = DATA + 8 + tick % 2 * 16 }));
 	assert_verdict(stage, VERDICT_FALSE_SHARING);
 	return stage->report.findings.items->fixes.items;
 }

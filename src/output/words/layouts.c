@@ -325,8 +325,10 @@ static void say_bytes(FILE *out, const struct fix *fix)
 	fputs("mark the fields that these methods write with "
 	      "`@jdk.internal.vm.annotation.Contended`. Compile with "
 	      "`javac --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED`, and run with "
-	      "`java -XX:-RestrictContended`. If they are counters such as AtomicLong, use LongAdder "
-	      "instead; if elements of an array, use every 16th.",
+	      "`java -XX:-RestrictContended`. If they are separate objects of a library class, use "
+	      "a subclass with padding, such as "
+	      "`class PaddedLong extends AtomicLong { long a, b, c, d, e, f, g; }`. "
+	      "If they are elements of an array, use every 16th.",
 	      out);
 }
 
