@@ -108,6 +108,10 @@ static char *object_subject(const struct draft_line *line, const struct draft_ac
 	if (own)
 		return declared_name(own->row.name, "", own->row.file, own->row.line,
 				     region_suffix(line));
+	/* A library's struct that is known by its type alone. */
+	if (type->row.kind != TYPE_SCALAR && *type_name &&
+	    starts_with(access->value.generic_name, type_name))
+		return format("%s%s", type_name, region_suffix(line));
 	if (equal(type_name, access->value.generic_name))
 		type_name = "";
 	return declared_name(access->value.generic_name, type_name, NULL, 0, region_suffix(line));
@@ -187,6 +191,17 @@ static struct remark hint_for_module(struct analysis *analysis, const char *path
 				.name = analysis_text(analysis, quoted) };
 }
 
+/* The system library that made the access, if not even its function is known. Else NULL. */
+static const char *stripped_library_of(struct analysis *analysis, const struct access *access)
+{
+	const struct mapping *code = profile_mapping(&analysis->profile, access->code_mapping);
+
+	if (!code || !is_system_library(code->path) ||
+	    *names_code(analysis->names, code, access->sample->ip)->items->function)
+		return NULL;
+	return analysis_text(analysis, code->path);
+}
+
 static struct remark find_hint(struct analysis *analysis, const struct draft_finding *finding)
 {
 	bool followed_heap = recording_number(analysis->profile.recording, "heap");
@@ -202,6 +217,11 @@ static struct remark find_hint(struct analysis *analysis, const struct draft_fin
 				return (struct remark){ .kind = HINT_NAME_GENERATED_CODE };
 			if (!*where->file && in_file)
 				return hint_for_module(analysis, where->module);
+
+			const char *library = stripped_library_of(analysis, access->example);
+
+			if (library)
+				return hint_for_module(analysis, library);
 			if (*where->file && line_is_on_heap(line, access) && !followed_heap)
 				return (struct remark){ .kind = HINT_RECORD_HEAP };
 		}

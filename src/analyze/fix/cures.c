@@ -4,9 +4,6 @@
 #include "analyze/fix/parts.h"
 #include "analyze/fix/usage.h"
 
-/* Less than this of a whole does not change the advice. */
-#define MINOR_PART 0.1
-
 struct cure {
 	enum fix_kind kind;
 	const struct idiom *idiom;
@@ -53,7 +50,7 @@ static const struct idiom *prevailing_idiom(const struct draft_line *line,
 		if (other->object.idiom == busiest->object.idiom)
 			agreeing += (double)sightings(other);
 	}
-	return agreeing >= (1 - MINOR_PART) * all ? busiest->object.idiom : NULL;
+	return agreeing >= (1 - LEAST_PART) * all ? busiest->object.idiom : NULL;
 }
 
 static bool is_updated(const struct draft_line *line, const struct draft_access *row, u8 how)
@@ -156,7 +153,7 @@ static double cost_of_rows(const struct draft_finding *finding)
 static bool is_worth_saying(const fix_vec *cures, const struct fix *cure)
 {
 	for (const struct fix *better = cures->items; better < cure; better++) {
-		if (cure->saving < MINOR_PART * better->saving)
+		if (cure->saving < LEAST_PART * better->saving)
 			return false;
 		if (has_part(&better->parts, cure->parts.items))
 			return false;
