@@ -114,7 +114,7 @@ static void plan_on(struct project *project, enum language language, enum fix_ki
 			  .members = { (const char *[]){ "a", "b" }, 2, 2 },
 			  .is_users_own = own },
 		.parts = { &part, 1, 1 },
-		.holder = part,
+		.holder = { .name = "b", .file = "" },
 		.old_size = 16,
 		.new_size = 64,
 		.has_site = true,

@@ -15,6 +15,7 @@ struct scene {
 	u32 site_line;	       /* of the recorded allocation, or 0 */
 	const char *dialect;   /* may be NULL */
 	const char *neighbour; /* the text of another file with this suffix, or NULL */
+	bool is_unplaced;      /* the debug information does not say where the array is declared */
 	bool on_heap, is_library_type, as_diff;
 };
 
@@ -49,6 +50,8 @@ static struct fix fix_for(const struct scene *scene, const char *path)
 	};
 
 	vec_push(&fix.parts, fix.holder);
+	if (scene->is_unplaced)
+		fix.holder.file = "";
 	vec_append(&fix.type.members, ((const char *[]){ "a", "b" }), 2);
 	return fix;
 }
@@ -179,6 +182,32 @@ TEST(patch_wraps_plain_elements_only_if_all_uses_index)
 		IN_GO("var b [4]int64\nfunc f() { b[len(b)-1]++ }", FIX_PAD_ELEMENTS,
 		      .is_library_type = true),
 		"var b [4]struct {\n\tvalue int64\n\t_     [48]byte\n}\nfunc f() { b[len(b)-1].value++ }");
+}
+
+#define WRAPPED(file, source)                                                                      \
+	PATCHED(file, source, FIX_PAD_ELEMENTS, .is_library_type = true, .is_unplaced = true)
+
+TEST(patch_wraps_the_elements_of_members_and_containers)
+{
+	assert_contains(
+		WRAPPED("a.c",
+			"struct S { long b[2]; };\nlong f(void) { struct S *s = malloc(sizeof *s); return s->b[1]; }"),
+		"{ struct { alignas(64) long value; } b[2]; };\nlong f(void) { struct S *s = aligned_alloc(64, sizeof *s); return s->b[1].value; }");
+	assert_contains(WRAPPED("a.c", "struct S { long b[2]; } s = { { 1, 2 } };"),
+			"initialiser at a.c:1");
+	assert_contains(
+		WRAPPED("a.c", "struct S { long b[2]; } s; void f(void) { sum(&s.b[0], 2); }"),
+		"to step through `b`");
+	assert_contains(
+		WRAPPED("a.cc", "long f() { std::vector<long> b(n, 0); return b.at(b.size()); }"),
+		"std::vector<padded_b<long>> b(n); return b.at(b.size()).value; }");
+	assert_contains(WRAPPED("a.cc", "struct S { S(int n) : b(n) {} std::vector<A<long>> b; };"),
+			"std::vector<padded_b<A<long>>> b;");
+	assert_contains(WRAPPED("a.cc", "void f(std::vector<long> &v) { std::vector<long> b(v); }"),
+			"fills the vector");
+	assert_contains(
+		WRAPPED("a.cc", "void f() { std::array<long, 2> b{}; for (long x : b) g(x); }"),
+		"uses `b` as a whole");
 }
 
 TEST(patch_changes_allocations_to_match)

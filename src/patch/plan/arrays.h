@@ -12,5 +12,11 @@
  */
 void reach_through_wrapper(struct planner *planner, struct source *file,
 			   const struct token *declared, bool is_seen_by_other_files);
+/* The same for a member, in C or C++. Every mention of its name counts as a use. */
+void reach_through_member(struct planner *planner, struct source *file,
+			  const struct token *declared);
+/* For a vector's `(count)` or `(count, 0)`. Drops the zero, and refuses anything else. */
+void check_only_count_is_given(struct planner *planner, const struct source *file,
+			       const struct token *arguments);
 /* Says why the fix's type is not wrapped. */
 void refuse_to_wrap(struct planner *planner);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Patches for C and C++. They align and never reorder, so initialisers keep their meaning. */
-#include "patch/plan/arrays.h"
+#include "patch/plan/c.h"
+
 #include "patch/plan/c_heap.h"
 #include "patch/plan/languages.h"
 
@@ -17,8 +18,8 @@ static bool may_be_c(const struct planner *planner, const struct source *file)
 		(strstr(file->text, "__cplusplus") || strstr(file->text, "typedef struct")));
 }
 
-static const char *alignment_specifier(struct planner *planner, struct source *file,
-				       const struct token *use)
+const char *c_alignment_specifier(struct planner *planner, struct source *file,
+				  const struct token *use)
 {
 	u32 year = c_standard_year(planner, file);
 
@@ -29,9 +30,8 @@ static const char *alignment_specifier(struct planner *planner, struct source *f
 	return plan_format(planner, "alignas(%u)", planner->fix->alignment);
 }
 
-/* Raises an `alignas(16)` or `aligned(16)` in [from, to). False if there is none. */
-static bool raise_existing(struct planner *planner, const struct source *file,
-			   const struct token *from, const struct token *to)
+bool c_raise_existing(struct planner *planner, const struct source *file, const struct token *from,
+		      const struct token *to)
 {
 	for (const struct token *at = from; at < to;
 	     at = token_is(at, "{") ? at->partner : at + 1) {
@@ -80,7 +80,7 @@ static void align_declaration(struct planner *planner, struct source *file,
 	bool can_split = declaration->after_specifiers && !has_directive_inside(declaration) &&
 			 c_statement_start(declaration->start) == declaration->start;
 
-	if (!before && !after && raise_existing(planner, file, start, declaration->end))
+	if (!before && !after && c_raise_existing(planner, file, start, declaration->end))
 		return;
 	/* An attribute after the name belongs to that name alone, whatever stands around it. */
 	if (declaration->has_unclear_start || ((before || after) && !can_split)) {
@@ -93,7 +93,7 @@ static void align_declaration(struct planner *planner, struct source *file,
 	if (after)
 		split_at(planner, file, declaration, after);
 	insert_text(planner, file, start->start, ORDER_ATTRIBUTE,
-		    plan_format(planner, "%s ", alignment_specifier(planner, file, start)));
+		    plan_format(planner, "%s ", c_alignment_specifier(planner, file, start)));
 }
 
 typedef VEC(struct declaration) declaration_vec;
@@ -149,7 +149,7 @@ static void align_record(struct planner *planner, const struct record *record)
 	const char *specifier = gnu_attribute(planner);
 
 	insert_comment(planner, record->file, c_statement_start(keyword), EACH_APART);
-	if (raise_existing(planner, record->file, keyword, record->body))
+	if (c_raise_existing(planner, record->file, keyword, record->body))
 		return;
 	if ((is_c || has_gnu_attribute) && first.count == 1 && !is_bit_field(first.items)) {
 		align_declaration(planner, record->file, first.items);
@@ -157,7 +157,7 @@ static void align_record(struct planner *planner, const struct record *record)
 	}
 	/* Compilers reject a mix of both kinds of attribute here. */
 	if (!is_c && !has_gnu_attribute)
-		specifier = alignment_specifier(planner, record->file, keyword);
+		specifier = c_alignment_specifier(planner, record->file, keyword);
 	insert_text(planner, record->file, keyword->end, ORDER_ATTRIBUTE,
 		    plan_format(planner, " %s", specifier));
 }
@@ -203,37 +203,52 @@ static bool find_record(struct planner *planner, struct record *found)
 	return true;
 }
 
+void c_check_new_aligns(struct planner *planner, const struct source *file)
+{
+	u32 year = c_standard_year(planner, file);
+
+	if (year && year < 2017)
+		refuse(planner, "before C++17, `new` ignores alignment; build with -std=c++17");
+	else if (!year)
+		warn_that(planner, "`new` and containers honour the alignment only from C++17 on");
+}
+
 /* Whether objects on the heap will be as aligned as the type says, once the patch is in. */
 static void check_heap(struct planner *planner, const struct record *record, size_t allocations)
 {
-	u32 year = c_standard_year(planner, record->file);
-
 	if (!planner->fix->needs_aligned_allocator || allocations)
 		return;
 	if (planner->fix->language == LANGUAGE_C)
 		refuse(planner, "the type is on the heap, and no allocation of it was found");
-	else if (year && year < 2017)
-		refuse(planner, "before C++17, `new` ignores alignment; build with -std=c++17");
-	else if (!year)
-		warn_that(planner, "`new` and containers honour the alignment only from C++17 on");
+	else
+		c_check_new_aligns(planner, record->file);
 	tokens_inside (at, record->body)
 		if (token_is(at, "operator") && token_is(at + 1, "new"))
 			refuse(planner, "the operator new at %s may not give aligned memory",
 			       place_of(planner, record->file, at));
 }
 
+void c_follow_new_layout(struct planner *planner, const struct record *record)
+{
+	CLEANUP(type_uses_free) struct type_uses uses;
+
+	if (c_is_packed(record))
+		refuse(planner, "the type at %s is packed, so something depends on its layout",
+		       place_of(planner, record->file, record->keyword));
+	find_type_uses(planner, record, &uses);
+	check_layout_is_free(planner, &uses);
+	if (!planner->fix->type.is_users_own)
+		check_no_nested_initialisers(planner, record, &uses);
+	check_heap(planner, record, align_allocations_of(planner, &uses));
+}
+
 static void change_type(struct planner *planner)
 {
-	CLEANUP(type_uses_free) struct type_uses uses = { 0 };
 	struct record record;
 
 	if (!find_record(planner, &record))
 		return;
-	if (c_is_packed(&record)) {
-		refuse(planner, "the type at %s is packed, so something depends on its layout",
-		       place_of(planner, record.file, record.keyword));
-		return;
-	}
+	c_follow_new_layout(planner, &record);
 	if (planner->fix->kind != FIX_ALIGN_MEMBERS)
 		align_record(planner, &record);
 	else if (token_is(record.keyword, "union"))
@@ -241,13 +256,10 @@ static void change_type(struct planner *planner)
 	else
 		vec_each (part, &planner->fix->parts)
 			align_member(planner, &record, part->name);
-	find_type_uses(planner, &record, &uses);
-	check_layout_is_free(planner, &uses);
-	check_heap(planner, &record, align_allocations_of(planner, &uses));
 }
 
-static bool find_variable(struct planner *planner, const struct fix_part *variable,
-			  struct source **file, struct declaration *found)
+bool c_find_variable(struct planner *planner, const struct fix_part *variable, struct source **file,
+		     struct declaration *found)
 {
 	const char *name = bare_name(planner, variable->name);
 
@@ -268,75 +280,11 @@ static void align_variables(struct planner *planner)
 		struct declaration declaration;
 		struct source *file;
 
-		if (!find_variable(planner, variable, &file, &declaration))
+		if (!c_find_variable(planner, variable, &file, &declaration))
 			return;
 		insert_comment(planner, file, c_statement_start(declaration.start), EACH_APART);
 		align_declaration(planner, file, &declaration);
 	}
-}
-
-static bool is_zero_initialised(const struct declaration *declaration)
-{
-	for (const struct token *at = token_find(declaration->name, declaration->end, "{");
-	     at && at < declaration->end; at++)
-		if (!token_is_any(at, "{ } 0"))
-			return false;
-	return !token_find(declaration->name, declaration->end, "=") ||
-	       token_is(declaration->end - 1, "}");
-}
-
-/* Whether the words from `type` to the name can move into a struct, and say all about the elements.
- */
-static bool is_plain_array(const struct declaration *array, const struct token *type)
-{
-	const struct token *name = array->name;
-
-	for (const struct token *at = type; at < name; at++)
-		if (token_is_any(
-			    at,
-			    "static extern inline constexpr constinit thread_local alignas { ("))
-			return false;
-	if (token_is_capitals(type) && token_is_word(type + 1) && type + 1 != name)
-		return false;
-	if (array->comma_before || array->comma_after || array->has_unclear_start)
-		return false;
-	return token_is(name + 1, "[") && token_after(name + 1) == array->after_declarator &&
-	       !token_is(name - 1, "::") && is_zero_initialised(array);
-}
-
-/* `long counts[8]` becomes `struct { alignas(64) long value; } counts[8]`. */
-static void wrap_elements(struct planner *planner)
-{
-	const struct fix_part *holder = &planner->fix->holder;
-	struct declaration array;
-	struct source *file;
-
-	if (!*holder->file || strchr(holder->name, '.')) {
-		refuse_to_wrap(planner);
-		return;
-	}
-	if (!find_variable(planner, holder, &file, &array))
-		return;
-
-	const struct token *name = array.name, *type = array.start;
-	struct record owner;
-
-	while (token_is_any(type, "static thread_local _Thread_local __thread alignas _Alignas"))
-		type = token_after(type + token_is(type + 1, "("));
-	if (source_is_header(file) || !is_plain_array(&array, type) ||
-	    (name->parent && c_record_of_body(name->parent, &owner))) {
-		refuse_to_wrap(planner);
-		return;
-	}
-	insert_comment(planner, file, array.start, EACH_APART);
-	raise_existing(planner, file, array.start, type);
-	insert_text(planner, file, type->start, ORDER_CODE,
-		    plan_format(planner, "struct { %s ", alignment_specifier(planner, file, type)));
-	insert_text(planner, file, name->start, ORDER_CODE, WRAPPED_MEMBER "; } ");
-	/* In C++, `{ 0 }` would now lack braces. */
-	if (planner->fix->language == LANGUAGE_CXX && token_is(array.end - 2, "0"))
-		replace_text(planner, file, array.end[-2].start, array.end[-2].end, "");
-	reach_through_wrapper(planner, file, name, !token_find(array.start, name, "static"));
 }
 
 /* Without a site, the allocations are found through the type, which must then be aligned too. */
@@ -359,5 +307,5 @@ void plan_c(struct planner *planner)
 	else if (planner->fix->type.is_users_own)
 		change_type(planner);
 	else
-		wrap_elements(planner);
+		c_wrap_elements(planner);
 }

@@ -62,30 +62,6 @@ static const char *aligning_function(struct planner *planner, const struct call 
 	return is_old ? "memalign" : "aligned_alloc";
 }
 
-/* Whether what is defined before `place` exists in every configuration that has `use`. */
-static bool is_seen_from(const struct source *file, const struct token *place,
-			 const struct token *use)
-{
-	vec_each (directive, &file->tokens.directives)
-		if (directive->end <= place->start && directive->branch_end > place->start &&
-		    directive->branch_end < use->start)
-			return false;
-	return true;
-}
-
-/* Above the comment on the function that starts here, unless a directive lies between. */
-static void insert_definition(struct planner *planner, const struct source *file,
-			      const struct token *top, const char *text)
-{
-	const char *at = top->fresh_line;
-
-	vec_each (directive, &file->tokens.directives)
-		if (top->follows_directive && directive->end <= top->start)
-			at = directive->end;
-	insert_text(planner, file, at, ORDER_DEFINITION,
-		    plan_format(planner, "\n%s%s", text, at == top->start ? "\n" : ""));
-}
-
 /* There is no aligned calloc(), so the file gets one. */
 static void define_zeroing_function(struct planner *planner, const struct call *call)
 {
@@ -98,7 +74,7 @@ static void define_zeroing_function(struct planner *planner, const struct call *
 	if (token_find(call->file->tokens.first, call->file->tokens.end, ZEROING_FUNCTION))
 		return;
 	if (source_is_header(call->file) || !top->fresh_line ||
-	    !is_seen_from(call->file, top, call->name)) {
+	    !c_is_seen_from(call->file, top, call->name)) {
 		refuse(planner, "calloc() at %s cannot align; use aligned_alloc() and memset()",
 		       place_of(planner, call->file, call->name));
 		return;
@@ -121,7 +97,7 @@ static void define_zeroing_function(struct planner *planner, const struct call *
 		"{\n%s%s\n%s%s\n%s%s\n\n%sreturn memory ? memset(memory, 0, bytes) : NULL;\n}\n",
 		step, lines[0], step, lines[1], step, lines[2], step);
 
-	insert_definition(planner, call->file, top, text);
+	c_insert_definition(planner, call->file, top, text);
 }
 
 static bool has_operator(const struct call *call, const char *operators)
@@ -220,13 +196,14 @@ static bool result_has_type(const struct type_uses *uses, const struct token *na
 }
 
 /* A size that is written as a number must still hold as many objects as it did. */
-static void scale_size(struct planner *planner, const struct call *call)
+static void scale_size(struct planner *planner, const struct type_uses *uses,
+		       const struct call *call)
 {
 	const struct fix *fix = planner->fix;
 	const char *place = place_of(planner, call->file, call->name);
 	u64 size = number_in(call->size, call->size_end);
 
-	if (!size || !fix->old_size) {
+	if (!size || !fix->old_size || !fix->type.is_users_own || uses->has_holders) {
 		refuse(planner, "the size that %s allocates does not come from sizeof", place);
 		return;
 	}
@@ -279,7 +256,7 @@ static void align_allocation(struct planner *planner, const struct type_uses *us
 	bool follows = size_follows_type(uses, call->size, call->size_end);
 
 	if (!follows)
-		scale_size(planner, call);
+		scale_size(planner, uses, call);
 	align_call(planner, call, follows && has_operator(call, "+ -"));
 }
 

@@ -316,6 +316,27 @@ void c_include(struct planner *planner, struct source *file, const struct token 
 	insert_text(planner, file, top->start, ORDER_INCLUDE, line);
 }
 
+bool c_is_seen_from(const struct source *file, const struct token *place, const struct token *use)
+{
+	vec_each (directive, &file->tokens.directives)
+		if (directive->end <= place->start && directive->branch_end > place->start &&
+		    directive->branch_end < use->start)
+			return false;
+	return true;
+}
+
+void c_insert_definition(struct planner *planner, const struct source *file,
+			 const struct token *top, const char *text)
+{
+	const char *at = top->fresh_line;
+
+	vec_each (directive, &file->tokens.directives)
+		if (top->follows_directive && directive->end <= top->start)
+			at = directive->end;
+	insert_text(planner, file, at, ORDER_DEFINITION,
+		    plan_format(planner, "\n%s%s", text, at == top->start ? "\n" : ""));
+}
+
 static u32 year_of(const char *dialect)
 {
 	u32 year = strtoul(dialect + strcspn(dialect, "0123456789"), NULL, 10);

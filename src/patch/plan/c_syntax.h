@@ -30,6 +30,11 @@ const struct token *c_statement_end(const struct token *token);
 const struct token *c_top_level_start(const struct token *token);
 bool c_is_packed(const struct record *record);
 
+/* Whether what is defined before `place` exists in every configuration that has `use`. */
+bool c_is_seen_from(const struct source *file, const struct token *place, const struct token *use);
+/* Puts whole lines before `top`, which starts a line at file scope, and before its comment. */
+void c_insert_definition(struct planner *planner, const struct source *file,
+			 const struct token *top, const char *text);
 /* Adds `#include <HEADER>` unless it is in effect at `use`. */
 void c_include(struct planner *planner, struct source *file, const struct token *use,
 	       const char *header);

@@ -39,22 +39,35 @@ static void add_record_names(struct planner *planner, const struct record *recor
 		add_typedef_names(planner, outer.body->partner + 1, names);
 }
 
+/* Whether the mention of a type declares a member of it, or makes it a base class. */
+static bool is_held_at(const struct token *mention, const struct token *next, struct record *holder)
+{
+	struct declaration member;
+
+	if (token_is_any(mention - 1, ": public protected private virtual") && token_is(next, "{"))
+		return c_record_of_body(next, holder);
+	if (!mention->parent || !c_record_of_body(mention->parent, holder))
+		return false;
+	return token_is(next, "{") || (token_is_word(next) && !token_is(next + 1, "(") &&
+				       c_read_declaration(next, &member));
+}
+
 /* Follows one mention of a known name to an alias of it, or to a type that holds it. */
-static void follow_mention(struct planner *planner, const struct token *mention, string_vec *names)
+static void follow_mention(struct planner *planner, const struct token *mention,
+			   struct type_uses *uses)
 {
 	const struct token *next = after_qualifiers(token_after_angles(mention + 1));
 	const struct token *start = c_statement_start(mention);
-	struct declaration member;
 	struct record holder;
 
-	if (token_is(start, "typedef") && token_is_word(next))
-		add_typedef_names(planner, next, names);
-	else if (token_is(start, "using") && token_is(start + 2, "=") && token_is(next, ";"))
-		string_vec_add(names, text_of(planner, start + 1));
-	else if (mention->parent && c_record_of_body(mention->parent, &holder) &&
-		 (token_is(next, "{") || (token_is_word(next) && !token_is(next + 1, "(") &&
-					  c_read_declaration(next, &member))))
-		add_record_names(planner, &holder, names);
+	if (token_is(start, "typedef") && token_is_word(next)) {
+		add_typedef_names(planner, next, &uses->names);
+	} else if (token_is(start, "using") && token_is(start + 2, "=") && token_is(next, ";")) {
+		string_vec_add(&uses->names, text_of(planner, start + 1));
+	} else if (is_held_at(mention, next, &holder)) {
+		add_record_names(planner, &holder, &uses->names);
+		uses->has_holders = true;
+	}
 }
 
 static bool may_use(struct source *file, const struct record *record)
@@ -89,7 +102,7 @@ static void follow_names(struct planner *planner, const struct record *record,
 			add_file(&uses->files, *file);
 			tokens_each (token, source_tokens(*file))
 				if (token_is(token, name))
-					follow_mention(planner, token, &uses->names);
+					follow_mention(planner, token, uses);
 		}
 	}
 }
@@ -101,6 +114,7 @@ void find_type_uses(struct planner *planner, const struct record *record, struct
 	*uses = (struct type_uses){ 0 };
 	add_file(&uses->files, record->file);
 	add_record_names(planner, record, &uses->names);
+	uses->has_holders = !record->name && record->keyword->parent;
 	follow_names(planner, record, uses);
 	for (const struct token *at = closing + 1; at < c_statement_end(closing + 1);
 	     at = token_after(at))
@@ -244,4 +258,31 @@ void check_layout_is_free(struct planner *planner, const struct type_uses *uses)
 		tokens_each (token, source_tokens(*file))
 			if (token_is_word(token) && token_is(token + 1, "("))
 				check_call(planner, uses, *file, token);
+}
+
+/* `at` follows a type, and may lead to a variable's initialiser or to a compound literal. */
+static void check_initialiser(struct planner *planner, const struct source *file,
+			      const struct token *at)
+{
+	const struct token *end = c_statement_end(at + token_is(at, ")"));
+
+	for (; at < end; at = token_after(at)) {
+		if (!token_is(at, "{"))
+			continue;
+		/* With a semicolon inside, it is the body of a function or a type. */
+		if (token_find(at + 1, at->partner, "{") && !token_find(at, at->partner, ";"))
+			refuse(planner, "the initialiser at %s depends on the layout",
+			       place_of(planner, file, at));
+		return;
+	}
+}
+
+void check_no_nested_initialisers(struct planner *planner, const struct record *record,
+				  const struct type_uses *uses)
+{
+	check_initialiser(planner, record->file, record->body->partner + 1);
+	vec_each (file, &uses->files)
+		tokens_each (token, source_tokens(*file))
+			if (token_is_among(token, &uses->names))
+				check_initialiser(planner, *file, token + 1);
 }

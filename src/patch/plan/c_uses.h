@@ -7,6 +7,7 @@
 struct type_uses {
 	string_vec names;    /* of the type, its aliases, and the types that hold one */
 	string_vec pointers; /* variables and members whose declaration defines the type */
+	bool has_holders;    /* some other type holds one */
 	source_vec files;    /* that may use them */
 };
 
@@ -19,3 +20,6 @@ const struct token *find_size_of(const struct type_uses *uses, const struct toke
 				 const struct token *to);
 /* Refuses if the layout is asserted, and warns if it leaves the program. */
 void check_layout_is_free(struct planner *planner, const struct type_uses *uses);
+/* Refuses if an initialiser of the type may list the elements of an array in it. */
+void check_no_nested_initialisers(struct planner *planner, const struct record *record,
+				  const struct type_uses *uses);
