@@ -160,14 +160,18 @@ static bool is_used_up(const struct stream *stream)
 	return stream->hits && stream->hits >= stream->limit;
 }
 
-/* The longest gap is left out, since an interrupt or another thread may have taken the CPU. */
 static double access_rate(const struct reading *reading, const struct stream *stream)
 {
-	double gaps = (double)stream->hits - 2;
+	double gaps = (double)stream->hits - 1, span = stream->last - stream->first;
 
 	if (stream->hits < PING_PONG_TRANSFERS)
 		return stream->hits / fmax(reading->end, stream->hits);
-	return gaps / fmax(stream->last - stream->first - stream->longest_gap, gaps);
+	/* Of many gaps the longest is left out, since something else may have taken the CPU. */
+	if (is_used_up(stream)) {
+		gaps--;
+		span -= stream->longest_gap;
+	}
+	return gaps / fmax(span, gaps);
 }
 
 /* What the threads' rates of access come to, if their accesses fall in any order. */

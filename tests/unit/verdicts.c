@@ -142,6 +142,16 @@ TEST(a_slow_neighbour_costs_too_little_to_report)
 	}
 }
 
+TEST(a_slow_neighbour_is_slow_though_it_loads_and_stores_back_to_back)
+{
+	STAGE(stage);
+	play(&stage, hammer_and_idler,
+	     PARTS({ ALICE, ADD, DATA, .pause = 200 * MICROSECOND },
+		   { BOB, READ, DATA + 8, .pause = 800 * MICROSECOND },
+		   { BOB, WRITE, .address = DATA + 8 }));
+	assert_status(&stage, STATUS_CLEAN);
+}
+
 TEST(one_lucky_probe_proves_nothing_but_takes_many_to_dismiss)
 {
 	for (int calm = 6; calm <= 18; calm += 12) {
