@@ -29,6 +29,7 @@ dist_man_MANS = \
 	man/memc2c-method.7 \
 	man/memc2c-record.1 \
 	man/memc2c-report.1 \
+	man/memc2c-scale.1 \
 	man/memc2c-sched.1 \
 	man/memc2c-stat.1 \
 	man/memc2c-tutorial.7 \

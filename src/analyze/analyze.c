@@ -7,6 +7,7 @@
 #include "analyze/findings/sources.h"
 #include "analyze/findings/summary.h"
 #include "analyze/fix/fixes.h"
+#include "analyze/scale/scaling.h"
 
 #include <linux/perf_event.h>
 
@@ -76,6 +77,7 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	if (!options->skips_findings)
 		add_findings(&analysis);
 	break_down_traffic(&analysis);
+	account_for_scaling(&analysis, loader, modules);
 	summarize(&analysis);
 	if (options->wants_source)
 		add_excerpts(&analysis);

@@ -57,13 +57,17 @@ struct instruction {
 	u64 target; /* of a direct branch, jump or call; else 0 */
 	struct memory_operand operand;
 	u32 written; /* a bit for each register that changes */
+	u32 read;    /* likewise for those that it uses; on arm64 there may be too many */
 	u8 length;
 	u8 flow, assignment, destination;
 	bool fuses_with_branch;
 	bool stores_constant;
-	bool fence;	/* it waits for earlier stores, and has no data of its own */
-	bool repeats;	/* it can be interrupted halfway */
-	bool exclusive; /* half of a load-linked, store-conditional pair */
+	bool pauses; /* it tells the CPU that the thread is spinning */
+	bool enters_kernel;
+	bool uses_vectors; /* or floating point */
+	bool fence;	   /* it waits for earlier stores, and has no data of its own */
+	bool repeats;	   /* it can be interrupted halfway */
+	bool exclusive;	   /* half of a load-linked, store-conditional pair */
 };
 
 struct arch {

@@ -5,6 +5,7 @@
 
 /* Every command, in the order of --help. */
 #define EACH_COMMAND(DO)                                                                           \
+	DO(scale_command)                                                                          \
 	DO(record_command)                                                                         \
 	DO(report_command)                                                                         \
 	DO(fix_command)                                                                            \

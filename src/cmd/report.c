@@ -181,6 +181,7 @@ static void print_text(const struct request *request, const struct report_set *s
 		text.levels = request->stats || request->memory;
 		text.memory = request->memory;
 		text.numa = request->numa;
+		text.losses = plain;
 		text.events = plain || request->memory;
 	}
 	print_reports(&terminal, set, &text);

@@ -31,6 +31,14 @@ enum sample_flag {
 	SAMPLE_IN_BURST = 32, /* `period` includes a share of the pause between bursts */
 };
 
+/* What a timer's sample found its thread doing, as far as the instructions there tell. */
+enum activity {
+	ACTIVITY_WORKING,
+	ACTIVITY_SPINNING,
+	ACTIVITY_SPINNING_ON_LOCK,
+	ACTIVITY_AFTER_CALL /* it has just left the kernel */
+};
+
 enum {
 	UNKNOWN_CPU = UINT16_MAX,
 	WATCH_WORD = 8,
@@ -52,6 +60,7 @@ struct sample {
 	u16 cpu;
 	u16 event;
 	u8 origin, kind, size, flags;
+	u8 activity;
 };
 
 /* Facts about the machine and the run, by name. A later row replaces an earlier one. */
@@ -251,13 +260,26 @@ struct switch_row {
 	u8 change;
 };
 
+/* The kind of system call that a thread slept in. */
+enum sleep_call {
+	CALL_UNKNOWN,
+	CALL_NONE, /* as in a page fault */
+	CALL_FUTEX,
+	CALL_IO,
+	CALL_POLL,
+	CALL_TIMER,
+	CALL_CHILD,
+	CALL_MEMORY
+};
+
 /* Where threads slept. */
 struct sleep_site {
 	u64 time;    /* when it was first seen */
 	u64 address; /* of the futex, or 0 */
 	u32 id, pid;
-	u32 stack; /* its innermost frame follows the system call */
-	u8 blocked;
+	u32 stack;  /* its innermost frame follows the system call */
+	u32 holder; /* the thread that held the mutex, or 0 */
+	u8 blocked, call;
 };
 
 /* The scheduler's sums for a thread, from when we began to observe it. */
@@ -272,6 +294,26 @@ struct source_file {
 	const char *checksum; /* SHA-256 in hexadecimal; empty if it was modified after the build */
 	const char
 		*dialect; /* the standard that it was compiled to, as "C99" or "C++14"; or empty */
+};
+
+enum {
+	WORK_UNIT = 1000
+};
+
+/* One of the runs of `memc2c scale`. The other tables are of the one that is `recorded`. */
+struct run_row {
+	u64 wall_time, user_time, system_time;
+	u64 user_spinning, system_spinning;
+	u64 work; /* what the program printed, times WORK_UNIT; 0 if it was not asked for */
+	u32 cpus;
+	u8 recorded, cut_off;
+};
+
+/* The time that a function, or a system call, took in a run on one CPU. */
+struct baseline_row {
+	const char *name;
+	u64 time;
+	u8 is_call;
 };
 
 #define RECORDING_TABLES(X)                                                                        \
@@ -296,7 +338,9 @@ struct source_file {
 	X(SWITCHES, switches, struct switch_row)                                                   \
 	X(SLEEP_SITES, sleep_sites, struct sleep_site)                                             \
 	X(TOTALS, totals, struct totals_row)                                                       \
-	X(SOURCE_FILES, source_files, struct source_file)
+	X(SOURCE_FILES, source_files, struct source_file)                                          \
+	X(RUNS, runs, struct run_row)                                                              \
+	X(BASELINE, baseline, struct baseline_row)
 
 enum table_id {
 #define X(id, name, type) TABLE_##id,

@@ -68,6 +68,7 @@ static const struct column samples[] = {
 	FOLLOWING(base_offset, COLUMN_NUMBER, "ip"),
 	NUMBER(latency),
 	FULL_COLUMN(physical, COLUMN_ADDRESS, "address", "address"),
+	FOLLOWING(activity, COLUMN_NUMBER, "ip"),
 };
 #undef ROW
 
@@ -147,7 +148,8 @@ static const struct column switches[] = { NUMBER(time), NUMBER(tid),
 
 #define ROW struct sleep_site
 static const struct column sleep_sites[] = { NUMBER(id),    NUMBER(time),     NUMBER(pid),
-					     NUMBER(stack), ADDRESS(address), NUMBER(blocked) };
+					     NUMBER(stack), ADDRESS(address), NUMBER(blocked),
+					     NUMBER(call),  NUMBER(holder) };
 #undef ROW
 
 #define ROW struct totals_row
@@ -161,6 +163,18 @@ static const struct column totals[] = { NUMBER(time),
 
 #define ROW struct source_file
 static const struct column source_files[] = { STRING(path), STRING(checksum), STRING(dialect) };
+#undef ROW
+
+#define ROW struct run_row
+static const struct column runs[] = {
+	NUMBER(cpus),	     NUMBER(wall_time),	    NUMBER(user_time),
+	NUMBER(system_time), NUMBER(user_spinning), NUMBER(system_spinning),
+	NUMBER(work),	     NUMBER(recorded),	    NUMBER(cut_off),
+};
+#undef ROW
+
+#define ROW struct baseline_row
+static const struct column baseline[] = { STRING(name), NUMBER(time), NUMBER(is_call) };
 #undef ROW
 
 const struct schema schemas[TABLE_COUNT] = {

@@ -190,6 +190,17 @@ static void add_code(struct shortlist *list, enum request_kind kind, const struc
 	item->weight += USUAL_WEIGHT;
 }
 
+static void add_callers(struct shortlist *list, const struct process *process, u32 stack)
+{
+	const struct stack_frame *frame = follower_frame(&list->follower, stack);
+
+	for (size_t depth = 0; frame && depth <= MAX_STACK_DEPTH; depth++) {
+		add_code(list, REQUEST_FUNCTION,
+			 follower_mapping(&list->follower, process, frame->ip - 1), frame->ip - 1);
+		frame = follower_frame(&list->follower, frame->caller);
+	}
+}
+
 /* A sample, and where it lies. */
 struct located_sample {
 	struct sample sample;
@@ -313,8 +324,10 @@ static void take_sample(struct shortlist *list, const struct sample *sample)
 	    (sample->latency || !class_is_miss(class, sample->flags)))
 		at.weight = MAX(sample->latency, 1);
 	list->has_events |= is_event || sample->origin == ORIGIN_HARDWARE;
-	if (at.code && !sample->probe && (sample->kind || is_event))
+	if (at.code && !sample->probe && (sample->kind || sample->origin != ORIGIN_HARDWARE))
 		add_site(list, &at);
+	if (!sample->probe)
+		add_callers(list, process, sample->stack);
 	if (sample->kind)
 		take_access(list, &at, class);
 	else if (is_event && sample->address)
@@ -341,6 +354,7 @@ static void take_sleep_site(struct shortlist *list, const struct sleep_site *sit
 			 frame->ip - 1);
 		frame = follower_frame(&list->follower, frame->caller);
 	}
+	add_callers(list, process, site->stack);
 	if (!site->address)
 		return;
 

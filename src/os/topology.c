@@ -4,6 +4,7 @@
 #include "os/sysfs.h"
 
 #include <glob.h>
+#include <sched.h>
 
 static void read_list(u32_vec *members, const char *root, const char *name)
 {
@@ -58,6 +59,41 @@ const struct online_cpu *topology_cpu(const struct topology *topology, u32 id)
 	return at < topology->cpus.count && topology->cpus.items[at].id == id
 		       ? &topology->cpus.items[at]
 		       : NULL;
+}
+
+void list_usable_cpus(u32 pid, u32_vec *cpus)
+{
+	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
+	AUTO_FREE cpu_set_t *set = allocate(size, 1);
+
+	sched_getaffinity((pid_t)pid, size, set);
+	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (CPU_ISSET_S(cpu, size, set))
+			vec_push(cpus, cpu);
+}
+
+static u32 count_earlier_siblings(const char *root, const u32_vec *cpus, u32 cpu)
+{
+	AUTO_FREE char *name = format("cpu/cpu%u/topology/thread_siblings_list", cpu);
+	AUTO_VEC u32_vec siblings = { 0 };
+	u32 count = 0;
+
+	read_list(&siblings, root, name);
+	vec_each (sibling, &siblings)
+		count += *sibling < cpu && u32_vec_has(cpus, *sibling);
+	return count;
+}
+
+void order_cpus_by_core(const char *root, u32_vec *cpus)
+{
+	AUTO_VEC u32_vec ranks = { 0 };
+
+	vec_each (cpu, cpus)
+		vec_push(&ranks, count_earlier_siblings(root, cpus, *cpu) * MAX_CPUS + *cpu);
+	vec_sort(&ranks, compare_u32);
+	cpus->count = 0;
+	vec_each (rank, &ranks)
+		vec_push(cpus, *rank % MAX_CPUS);
 }
 
 void describe_memory_blocks(const char *root, struct sink *sink)

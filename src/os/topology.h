@@ -28,6 +28,10 @@ static inline bool line_size_is_valid(u64 size)
 bool topology_read(struct topology *topology, const char *root, struct error *error);
 /* NULL if the CPU is not online. */
 const struct online_cpu *topology_cpu(const struct topology *topology, u32 id);
+/* Appends the CPUs that a process may run on; pid 0 is ours. */
+void list_usable_cpus(u32 pid, u32_vec *cpus);
+/* Puts one thread of each core first, then the second of each, and so on. */
+void order_cpus_by_core(const char *root, u32_vec *cpus);
 /* Gives the sink each node's ranges of physical memory. */
 void describe_memory_blocks(const char *root, struct sink *sink);
 void topology_free(struct topology *topology);

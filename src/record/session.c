@@ -53,6 +53,22 @@ static char *describe_scope(const struct scope *scope, const struct session_opti
 		      scope->pids.count > 1 ? " and others" : "");
 }
 
+static size_t count_usable_cpus(const struct session *session)
+{
+	const struct scope *scope = session->scope;
+	AUTO_VEC u32_vec usable = { 0 };
+
+	if (session->options.cpus.count)
+		return session->options.cpus.count;
+	if (scope->whole_cpus)
+		return scope->cpus.count;
+	if (!scope->pids.count)
+		list_usable_cpus(0, &usable);
+	vec_each (pid, &scope->pids)
+		list_usable_cpus(*pid, &usable);
+	return MIN(usable.count, scope->cpus.count);
+}
+
 static bool check_cpus(const struct session *session, struct error *error)
 {
 	if (session->options.cpus.count && !session->target.argv)
@@ -98,6 +114,8 @@ bool session_open(struct session *session, struct sink *out, struct error *error
 	describe_machine(session);
 	command_store(&session->namer.sink, what, options->with_arguments);
 	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(session->scope));
+	sink_fact(&session->namer.sink, "usable_cpus", NULL, count_usable_cpus(session));
+	sink_fact(&session->namer.sink, "delay", NULL, options->delay);
 	if (!open_backends(session, error))
 		return false;
 	return !options->cpus.count || target_set_cpus(&session->target, &options->cpus, error);
@@ -179,10 +197,12 @@ static void describe_end(struct session *session)
 	sink_fact(out, "exit_status", NULL, end->status);
 	sink_fact(out, "user_time", NULL, nanoseconds_of(end->usage.ru_utime));
 	sink_fact(out, "system_time", NULL, nanoseconds_of(end->usage.ru_stime));
+	sink_fact(out, "page_faults", NULL, end->usage.ru_minflt + end->usage.ru_majflt);
 }
 
 void session_run(struct session *session)
 {
+	u64 own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	u64 start = session->began + session->options.delay;
 	u64 end = session->options.duration ? start + session->options.duration : UINT64_MAX;
 
@@ -202,6 +222,8 @@ void session_run(struct session *session)
 		take_turns_and_wait(session, MIN(start, end));
 	}
 	session->ended = now();
+	sink_fact(&session->namer.sink, "own_time", NULL,
+		  clock_read(CLOCK_PROCESS_CPUTIME_ID) - own_time);
 	describe_end(session);
 	close_backends(session);
 }
@@ -215,6 +237,27 @@ void session_await_command(struct session *session)
 {
 	while (session->target.argv && !session->target.ended)
 		target_wait(&session->target, -1, UINT64_MAX);
+}
+
+static void signal_family(const struct session *session, int signal)
+{
+	AUTO_VEC u32_vec family = { 0 };
+
+	scope_processes(session->scope, &family);
+	vec_each (pid, &family)
+		kill((pid_t)*pid, signal);
+}
+
+/* It gets a second to clean up. */
+static void end_command(struct session *session)
+{
+	u64 deadline = now() + SECOND;
+
+	signal_family(session, SIGTERM);
+	while (!session->target.ended && now() < deadline)
+		target_wait(&session->target, -1, deadline);
+	if (!session->target.ended)
+		signal_family(session, SIGKILL);
 }
 
 void session_free(struct session *session)
@@ -236,6 +279,9 @@ bool record_run(struct scope *scope, const struct session_options *options, stru
 	if (!started)
 		return false;
 	session_run(&session);
+	result->cut_off = options->ends_command && !session.target.ended;
+	if (result->cut_off)
+		end_command(&session);
 	session_store_names(&session);
 	session_await_command(&session);
 	result->end = session.target.end;

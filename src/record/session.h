@@ -20,6 +20,7 @@ struct ticker {
 struct session_options {
 	char *const *command; /* may be empty if the scope names what to observe */
 	u64 delay, duration;  /* 0 for none */
+	bool ends_command;    /* record_run() ends a command that outlasts `duration` */
 	bool with_arguments;
 	u32_vec cpus; /* for the command to run on; empty to leave it ours */
 	struct backend_request backends[MAX_BACKENDS]; /* the unused ones are zero */
@@ -42,8 +43,10 @@ struct session {
 
 struct run_result {
 	struct program_end end;
-	u64 duration;	  /* from the start of the program to the end of the recording */
-	bool interrupted; /* by a signal that asks us to stop */
+	u64 duration; /* from the start of the program to the end of the recording */
+
+	bool cut_off;
+	bool interrupted;		/* by a signal that asks us to stop */
 	struct error fallback, warning; /* for the user, unless their messages are empty */
 };
 

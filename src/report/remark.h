@@ -19,6 +19,7 @@ enum remark_kind {
 	DOUBT_DAMAGED,
 	DOUBT_MOSTLY_LOST,
 	DOUBT_FEW_SAMPLES, /* count */
+	DOUBT_IN_KERNEL,   /* share */
 	DOUBT_ONE_THREAD,
 	DOUBT_NOT_PARALLEL,	 /* time, duration */
 	DOUBT_UNDECIDED_LINE,	 /* address, share */
@@ -41,6 +42,10 @@ enum remark_kind {
 	NOTE_NO_IO_STATE,
 	NOTE_NO_WAKEUPS,
 	NOTE_FROM_PROC,
+	NOTE_NARROW_RUN_CUT_OFF, /* time */
+	NOTE_FIXED_TIME,
+	NOTE_FEW_WORKERS, /* count */
+	NOTE_SHORT_RUN,	  /* time */
 
 	/* A hint is how to learn more about a finding. */
 	HINT_NAME_GENERATED_CODE,

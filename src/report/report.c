@@ -16,6 +16,7 @@ void report_free(struct report *report)
 	vec_free(&report->unknowns);
 	vec_free(&report->summary.notes);
 	breakdown_free(&report->memory);
+	scaling_free(&report->scaling);
 	numa_free(&report->numa);
 	hashmap_free(&report->threads);
 	pool_free(&report->strings);

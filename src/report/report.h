@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/finding.h"
+#include "report/scaling.h"
 #include "report/sources.h"
 #include "report/threads.h"
 #include "util/pool.h"
@@ -60,6 +61,7 @@ struct report {
 	VEC(struct finding) findings; /* worst first */
 	bool explains;		      /* the evidence was asked for */
 	VEC(struct unknown) unknowns; /* if so: the largest first */
+	struct scaling scaling;
 	thread_map threads;
 	VEC(struct report_event) events;
 	bool has_traffic; /* `memory` and the matrix of `numa` were asked for */

@@ -18,6 +18,29 @@ enum thread_state {
 	STATE_GONE
 };
 
+/* What a thread slept for. */
+enum wait_kind {
+	WAIT_UNKNOWN,
+	WAIT_LOCK,
+	WAIT_BARRIER,
+	WAIT_KERNEL, /* in a page fault, or a call that changes mappings */
+	WAIT_IO,
+	/* These are how a thread with nothing to do waits. */
+	WAIT_WORK, /* on a condition variable or a semaphore */
+	WAIT_EVENTS,
+	WAIT_TIMER,
+	WAIT_JOIN, /* for a thread or a process to end */
+	WAIT_KINDS
+};
+
+static inline bool wait_is_idle(enum wait_kind kind)
+{
+	return kind >= WAIT_WORK;
+}
+
+/* The kernel no longer gives the id of a thread that wakes another as it exits. */
+#define EXITING_WAKER UINT32_MAX
+
 /* The sleeps of one thread that another ended. */
 struct wakeups {
 	u32 key; /* the waker's tid, or 0 for an interrupt */
@@ -44,13 +67,24 @@ struct sleeper {
 	double time;
 };
 
+typedef HASHMAP(struct sleeper) sleeper_map;
+
 /* All the sleeps with the same stack and object. */
 struct sleep {
 	VEC(struct sleep_frame) frames; /* the innermost first; none if no stack was seen */
 	const char *object;
 	double time;
-	HASHMAP(struct sleeper) threads;
+	enum wait_kind kind;
+	sleeper_map threads;
+	sleeper_map holders; /* of a lock, with the time for which each kept the others waiting */
 	u32_vec main_wakers; /* those that ended a good part of some thread's time here */
+};
+
+/* All the sleeps on the locks of one name. */
+struct lock_total {
+	const char *name;
+	double time;
+	sleeper_map waiters, holders; /* the longest first */
 };
 
 /* One stay on a CPU, and what came before it. */
@@ -74,6 +108,7 @@ struct sleep_report {
 	/* These are of the threads that were asked for. */
 	VEC(struct thread_times) threads; /* by tid */
 	VEC(struct sleep) sleeps;	  /* the longest first */
+	VEC(struct lock_total) locks;	  /* likewise */
 	double sleep_time;		  /* of all the sleeps */
 	stay_vec stays;			  /* if they were asked for */
 

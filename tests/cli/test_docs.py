@@ -9,7 +9,7 @@ from support import BUILT, COMMANDS, SOURCE, Case, build, needs_two_cpus
 
 KEPT = SOURCE / "tests" / "data" / "version-1.data"
 # Something that each command prints when it has done its work.
-SAYS = {"record": "recorded", "report": r"stats\.(parsed|stored)|false.sharing|NUMA|[Ll]oads|\./app: .* samples", "diff": "false sharing|No ", "stat": r"task-clock|faults|cycles",
+SAYS = {"scale": "useful work", "record": "recorded", "report": r"stats\.(parsed|stored)|false.sharing|NUMA|[Ll]oads|\./app: .* samples", "diff": "false sharing|No ", "stat": r"task-clock|faults|cycles",
         "compare": "before +after", "sched record": "recorded", "sched report": "napper|worker", "import": "wrote", "doctor": "backend"}
 
 
@@ -30,7 +30,7 @@ class Docs(Case):
         shutil.copy(SOURCE / "examples" / "job_queue.c", self.folder)
         script = "".join(examples_of(SOURCE / "man" / "memc2c-tutorial.7"))
         printed = self.shell(script.replace("memc2c compare", "memc2c compare -r 3 --warm-up 0"))  # only to save time
-        self.assertRegex(printed, r"(?s)alignas\(64\) on `stored`.*fixed +false sharing.*95% interval")
+        self.assertRegex(printed, r"(?s)false sharing +#+ .*fixing it.*alignas\(64\) on `stored`.*fixed +false sharing.*95% interval")
 
     def set_the_scene(self):
         """The files and programs that the examples speak of."""

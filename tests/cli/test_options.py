@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs every option that --help lists. A new option needs a case here."""
+import os
 import re
 import shutil
 
@@ -20,6 +21,7 @@ COUNTING = cases("detailed arguments json-output json", event="page-faults", out
 
 # For each command: what follows the option, and each option's value (None for a flag).
 CASES = {
+    "scale": (["echo", "7"], cases("json arguments", cpus="2", repeat="2", work="7", output="out", input="memc2c.data", html="out", backend="preload")),
     "record": (["true"], SESSION | COLLECTOR | cases("sched")),
     "check": (["true"], SESSION | COLLECTOR | cases(threshold="5%", accept="/dev/null", sarif="out", input="memc2c.data")),
     "fix": ([], cases("apply try restore", input="memc2c.data", build="true", repeat="2", line_size="128", object="stats")),
@@ -62,10 +64,12 @@ class Options(Case):
         operands = OPERANDS.get((command, name), operands)
         self.assertIn(name, values, "the option has no case")
         value = [] if values[name] is None else [sleeper if values[name] is SLEEPER else values[name]]
+        if (command, name) == ("scale", "input"):
+            operands = []
         (self.folder / "out").unlink(missing_ok=True)
         shutil.copy(DATA / ("version-1-sched.data" if command == "sched report" else "version-1.data"), self.folder / "memc2c.data")
         done = self.memc2c(*command.split(), spelling, *value, *operands, status=None, input="")
-        if name in MAY_BE_REFUSED and done.returncode in (1, 2, 125):
+        if (name in MAY_BE_REFUSED or (command == "scale" and len(os.sched_getaffinity(0)) < 2)) and done.returncode in (1, 2, 125):
             self.assertRefused(done, "memc2c: ")
             self.assertNotIn("unknown option", done.stderr)
             return

@@ -17,6 +17,14 @@ enum {
 #define LEAST_PROBED_SHARE 0.005
 #define MOSTLY_ASLEEP 0.55
 
+/* 0 for a run too short to tell. */
+static double kernel_share(const struct scaling *scaling)
+{
+	u64 cpu_time = scaling->user_time + scaling->system_time;
+
+	return cpu_time < MIN_PARALLEL_TIME ? 0 : (double)scaling->system_time / (double)cpu_time;
+}
+
 static void count_rows(struct analysis *analysis)
 {
 	const struct recording *recording = analysis->profile.recording;
@@ -63,7 +71,7 @@ static void add_notes(struct analysis *analysis)
 	note_damage(recording, summary->lost, &analysis->report->strings, notes);
 	if (recording_fact(recording, "sched_source") && !recording_fact(recording, "backend"))
 		vec_push(notes, { .kind = NOTE_SCHEDULER_RECORDING });
-	else if (mostly_slept(analysis->report))
+	else if (!recording->switches.count && mostly_slept(analysis->report))
 		vec_push(notes, { .kind = NOTE_MOSTLY_ASLEEP });
 	if (report_share(analysis->report, analysis->contention.brief_heat) >
 	    LIMIT_TOLERANCE * DEFAULT_MIN_SHARE)
@@ -170,6 +178,9 @@ static struct remark find_doubt(const struct analysis *analysis, bool contended)
 					.count = summary->filtered_out };
 	if (gap.kind)
 		return gap;
+	if (profile->samples < MIN_SAMPLES && kernel_share(&analysis->report->scaling) > 0.5)
+		return (struct remark){ .kind = DOUBT_IN_KERNEL,
+					.share = kernel_share(&analysis->report->scaling) };
 	if (profile->samples < MIN_SAMPLES)
 		return (struct remark){ .kind = DOUBT_FEW_SAMPLES, .count = profile->samples };
 	if (summary->active_threads < 2 && !contended)

@@ -4,6 +4,7 @@
 #include "analyze/findings/callers.h"
 #include "analyze/findings/objects.h"
 #include "analyze/profile/replay.h"
+#include "analyze/sleep/kinds.h"
 #include "format/stacks.h"
 #include "names/futex.h"
 #include "symbols/libraries.h"
@@ -85,6 +86,7 @@ static struct sleep name_site(struct site_namer *namer, const struct process *pr
 			vec_push(&sleep.frames, name_frame(namer, mapping, code));
 		frame = names_stack(&namer->names, frame->caller);
 	}
+	sleep.kind = wait_kind_of_sleep(site, &sleep);
 	return sleep;
 }
 
@@ -129,6 +131,15 @@ void group_sleep_sites(struct sleep_sites *sites, const struct recording *record
 
 		grouped->group = add_to_group(sites, name_site(&namer, process, site), strings);
 		grouped->blocked = site->blocked;
+		grouped->holder = site->holder;
 	}
 	names_free(&namer.names);
+}
+
+void sleep_sites_free(struct sleep_sites *sites)
+{
+	vec_each (group, &sites->groups)
+		sleep_free(&group->sleep);
+	hashmap_free(&sites->groups);
+	hashmap_free(&sites->sites);
 }

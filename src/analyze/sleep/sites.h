@@ -14,6 +14,7 @@ struct sleep_group {
 struct grouped_site {
 	u32 key;   /* the site's id */
 	u32 group; /* an index */
+	u32 holder;
 	bool blocked;
 };
 
@@ -25,3 +26,4 @@ struct sleep_sites {
 /* The recording must be sorted. The names go to `strings`, and the sleeps have no times yet. */
 void group_sleep_sites(struct sleep_sites *sites, const struct recording *recording,
 		       struct modules *modules, struct pool *strings);
+void sleep_sites_free(struct sleep_sites *sites);

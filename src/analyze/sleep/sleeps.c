@@ -3,6 +3,7 @@
 
 #include "analyze/findings/notes.h"
 #include "analyze/profile/replay.h"
+#include "analyze/sleep/locks.h"
 #include "analyze/sleep/sites.h"
 #include "input/relay.h"
 #include "util/clock.h"
@@ -48,6 +49,9 @@ static void share_out(struct sleep_sites *sites, struct thread_life *thread)
 		add_sleep_time(&groups[grouped ? grouped->group : 0], thread->key, time);
 		if (grouped && grouped->blocked)
 			blocked += time;
+		if (grouped && grouped->holder)
+			hashmap_get(&groups[grouped->group].sleep.holders, grouped->holder)->time +=
+				time;
 	}
 	move_time(thread, STATE_ASLEEP, STATE_BLOCKED, whole_time(blocked));
 }
@@ -65,6 +69,23 @@ static void add_main_wakers(struct sleep_sites *sites, const struct thread_life 
 
 		if (sleeper && (double)waker->time >= sleeper->time / MAIN_WAKER_PARTS)
 			u32_vec_add(&sleep->main_wakers, waker->key.tid);
+	}
+}
+
+/* Where a lock did not say who held it, whoever woke the waiter has just released it. */
+static void take_wakers_for_holders(struct sleep_sites *sites, const struct thread_life *thread)
+{
+	vec_each (waker, &thread->wakers) {
+		const struct grouped_site *grouped = hashmap_find(&sites->sites, waker->key.site);
+		u32 tid = waker->key.tid;
+
+		if (!grouped || grouped->holder || !tid || tid == EXITING_WAKER)
+			continue;
+
+		struct sleep *sleep = &sites->groups.items[grouped->group].sleep;
+
+		if (sleep->kind == WAIT_LOCK)
+			hashmap_get(&sleep->holders, tid)->time += (double)waker->time;
 	}
 }
 
@@ -210,10 +231,12 @@ void analyze_sleep_rows(struct sleep_report *report, struct states *states, stru
 			continue;
 		share_out(&sites, thread);
 		add_main_wakers(&sites, thread);
+		take_wakers_for_holders(&sites, thread);
 		vec_push(&report->threads, times_of(report, thread));
 	}
 	vec_sort(&report->threads, by_tid);
 	take_sleeps(report, &sites);
+	sum_locks(report);
 	take_stays(report, states, &options->threads);
 	explain_source(report, states);
 }

@@ -41,10 +41,35 @@ static bool is_off(const struct thread_life *thread)
 	return thread->state == STATE_ASLEEP || thread->state == STATE_BLOCKED;
 }
 
-static void enter(struct thread_life *thread, enum thread_state state, u64 time)
+static void tell_span(const struct states *states, struct thread_life *thread, u64 end)
+{
+	struct span span = { .start = thread->since,
+			     .end = end,
+			     .time = (double)(end - thread->since),
+			     .tid = thread->key,
+			     .state = thread->state };
+	const struct span *sleep = &thread->last_sleep;
+
+	if (is_off(thread)) {
+		span.was_seen = thread->sighting;
+		span.site = span.was_seen ? (u32)thread->sighting : thread->usual_site;
+		span.is_brief = end - thread->since < BRIEF_SLEEP;
+	} else if (thread->state == STATE_WAITING && sleep->tid && span.time < BRIEF_SLEEP) {
+		span.state = sleep->state;
+		span.site = sleep->site;
+		span.is_brief = sleep->is_brief;
+	}
+	states->listener->take(states->listener, &span);
+	thread->last_sleep = is_off(thread) ? span : (struct span){ 0 };
+}
+
+static void enter(const struct states *states, struct thread_life *thread, enum thread_state state,
+		  u64 time)
 {
 	if (thread->state != STATE_GONE)
 		thread->time[thread->state] += time - thread->since;
+	if (thread->state != STATE_GONE && states->listener)
+		tell_span(states, thread, time);
 	thread->state = state;
 	thread->since = time;
 }
@@ -56,11 +81,13 @@ static void credit_site(struct thread_life *thread, u64 sighting, u64 length)
 
 	/* A look catches a short sleep in proportion to its length, so each stands for the same
 	 * time. */
-	if (length >= 2 * interval)
+	if (length >= 2 * interval) {
 		site->exact += (double)length;
-	else
-		site->sampled += (double)MAX(length, interval);
-	thread->samples += length < 2 * interval;
+		return;
+	}
+	site->sampled += (double)MAX(length, interval);
+	thread->samples++;
+	thread->usual_site = site->key;
 }
 
 /* When the thread could have run again, given that it does so at `time`. */
@@ -74,7 +101,7 @@ static u64 wakeup_time(const struct thread_life *thread, u64 time)
 }
 
 /* Gives the sleep's length. What follows the wake-up is waiting. */
-static u64 end_sleep(struct thread_life *thread, u64 time)
+static u64 end_sleep(const struct states *states, struct thread_life *thread, u64 time)
 {
 	u64 end = wakeup_time(thread, time);
 	u64 length = end - thread->since;
@@ -91,7 +118,7 @@ static u64 end_sleep(struct thread_life *thread, u64 time)
 	thread->wakeups_seen += end < time;
 	thread->wakeups_unseen += end == time;
 	thread->wakeup_delay += time - end;
-	enter(thread, STATE_WAITING, end);
+	enter(states, thread, STATE_WAITING, end);
 	thread->woken = thread->reported = thread->sighting = 0;
 	return length;
 }
@@ -114,7 +141,7 @@ static void switch_in(struct states *states, struct thread_life *thread, u64 tim
 {
 	thread->stay = (struct stay){ .waker = thread->woken ? thread->waker : 0 };
 	if (is_off(thread))
-		thread->stay.asleep = end_sleep(thread, time);
+		thread->stay.asleep = end_sleep(states, thread, time);
 	if (thread->state == STATE_WAITING && time > thread->since) {
 		u64 delay = time - thread->since;
 
@@ -125,7 +152,7 @@ static void switch_in(struct states *states, struct thread_life *thread, u64 tim
 		hashmap_get(&thread->delay_buckets, bucket_of(delay))->count++;
 	}
 	thread->wake_came_early = false;
-	enter(thread, STATE_RUNNING, time);
+	enter(states, thread, STATE_RUNNING, time);
 	note_cpu(states, thread, cpu);
 }
 
@@ -138,7 +165,7 @@ static void switch_out(struct states *states, struct thread_life *thread,
 						  [SWITCH_EXITED] = STATE_GONE };
 
 	if (is_off(thread))
-		end_sleep(thread, time);
+		end_sleep(states, thread, time);
 	/* It leaves a CPU, so its arrival was lost. Most waits are far shorter than most stays. */
 	if (thread->state == STATE_WAITING && row->cpu != UNKNOWN_CPU)
 		switch_in(states, thread, thread->since, row->cpu);
@@ -156,7 +183,7 @@ static void switch_out(struct states *states, struct thread_life *thread,
 						   .cpu = thread->cpu,
 						   .change = row->change });
 	}
-	enter(thread, next[row->change], time);
+	enter(states, thread, next[row->change], time);
 }
 
 static void note_wakeup(struct thread_life *thread, u32 waker, u64 time)
@@ -197,7 +224,7 @@ static void take_switch(struct states *states, const struct switch_row *row)
 		switch_in(states, thread, time, row->cpu);
 	} else if (row->change == SWITCH_BORN ||
 		   (row->change == SWITCH_WOKEN && thread->state == STATE_GONE)) {
-		enter(thread, STATE_WAITING, time);
+		enter(states, thread, STATE_WAITING, time);
 	} else if (row->change == SWITCH_WOKEN) {
 		states->saw_wakeups = true;
 		note_wakeup(thread, row->detail, time);
@@ -281,8 +308,8 @@ void states_finish(struct states *states)
 		const struct latest_totals *totals = hashmap_find(&states->totals, thread->key);
 
 		if (is_off(thread))
-			end_sleep(thread, end);
-		enter(thread, STATE_GONE, end);
+			end_sleep(states, thread, end);
+		enter(states, thread, STATE_GONE, end);
 		/* Where only some wake-ups were traced, the others are taken to be like them. */
 		if (thread->wakeups_seen >= ENOUGH_WAKEUPS)
 			move_time(thread, STATE_ASLEEP, STATE_WAITING,

@@ -4,6 +4,7 @@
 
 #include "format/recording.h"
 #include "report/sleep_report.h"
+#include "util/clock.h"
 
 struct delay_bucket {
 	u32 key, count;
@@ -22,6 +23,27 @@ struct waker {
 	u64 count, time;
 };
 
+/* A look through /proc takes longer than such a sleep, and seldom catches it. */
+#define BRIEF_SLEEP (200 * MICROSECOND)
+
+/*
+ * A thread spent `time` in a state, between `start` and `end`. A brief wait for a CPU after a
+ * wake-up counts as part of the sleep, since it would go away with it.
+ */
+struct span {
+	u64 start, end;
+	double time;
+	u32 tid;
+	u32 site; /* of a sleep: where it was seen, or where the last short one was; or 0 */
+	enum thread_state state;
+	bool was_seen; /* this very sleep */
+	bool is_brief;
+};
+
+struct span_listener {
+	void (*take)(struct span_listener *listener, const struct span *span);
+};
+
 struct thread_life {
 	u32 key; /* tid */
 	u64 time[STATE_COUNT];
@@ -38,8 +60,10 @@ struct thread_life {
 	u64 reported; /* how long the kernel says that it took */
 	struct stay stay;
 	u32 waker;
-	u32 samples;  /* sightings of short sleeps */
-	u64 sighting; /* the detail of this sleep's SWITCH_SEEN */
+	struct span last_sleep; /* while it waits for a CPU after that; else zero */
+	u32 usual_site;		/* of the last short sleep that was seen */
+	u32 samples;		/* sightings of short sleeps */
+	u64 sighting;		/* the detail of this sleep's SWITCH_SEEN */
 	u16 cpu;
 	bool wake_came_early;
 };
@@ -56,6 +80,7 @@ struct states {
 	HASHMAP(struct latest_totals) totals;
 	u64 first_time, last_time;
 	bool keeps_stays, saw_wakeups, saw_delays;
+	struct span_listener *listener; /* may be NULL */
 	stay_vec stays;
 	u32_vec nodes; /* by CPU */
 };

@@ -206,12 +206,18 @@ static void copy(u32 word, struct instruction *out)
 
 static void computes(u32 word, struct instruction *out)
 {
+	bool takes_registers = BITS(27, 25) == 5;
+
 	out->written = data_register(RT);
+	if (BITS(28, 23) != 0x25) /* movz and its kin have a constant in those bits */
+		out->read = data_register(RN) | (takes_registers ? data_register(RM) : 0);
 }
 
 static void touches_nothing(u32 word, struct instruction *out)
 {
 	out->fence = (word & 0xfffff0df) == 0xd503309f; /* dmb, dsb */
+	out->pauses = word == 0xd503203f || word == 0xd503205f ||
+		      word == 0xd5033fdf; /* yield, wfe, isb */
 }
 
 static void jump(u32 word, struct instruction *out)
@@ -285,6 +291,9 @@ static bool decode(const u8 *code, size_t size, u64 address, bool detailed, stru
 	while ((word & classes[class].mask) != classes[class].value)
 		class ++;
 	classes[class].decode(word, out);
+	out->read |= register_bit(out->operand.base) | register_bit(out->operand.index);
+	out->enters_kernel = (word & 0xffe0001f) == 0xd4000001; /* svc */
+	out->uses_vectors = BITS(27, 25) == 7;
 	return true;
 }
 

@@ -159,6 +159,30 @@ static void find_assignment(const ZydisDecodedInstruction *decoded,
 		out->operand.displacement = subtracts ? -source->imm.value.s : source->imm.value.s;
 }
 
+static void note_inputs(const ZydisDecodedOperand *operand, struct instruction *out)
+{
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		out->read |= register_bit(dwarf_number(operand->mem.base)) |
+			     register_bit(dwarf_number(operand->mem.index));
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+		return;
+
+	ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+
+	out->uses_vectors |= class >= ZYDIS_REGCLASS_X87 && class <= ZYDIS_REGCLASS_ZMM;
+	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+		out->read |= register_bit(dwarf_number(operand->reg.value));
+}
+
+static bool clears_register(const ZydisDecodedInstruction *decoded,
+			    const ZydisDecodedOperand *operands)
+{
+	return decoded->mnemonic == ZYDIS_MNEMONIC_XOR &&
+	       operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operands[0].reg.value == operands[1].reg.value;
+}
+
 static void take_operands(const ZydisDecodedInstruction *decoded,
 			  const ZydisDecodedOperand *operands, struct instruction *out)
 {
@@ -166,6 +190,8 @@ static void take_operands(const ZydisDecodedInstruction *decoded,
 
 	for (const ZydisDecodedOperand *operand = operands;
 	     operand < operands + decoded->operand_count; operand++) {
+		if (!hint && !clears_register(decoded, operands))
+			note_inputs(operand, out);
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			out->written |= register_bit(dwarf_number(operand->reg.value));
@@ -201,6 +227,8 @@ static bool decode(const u8 *code, size_t size, u64 address, bool detailed, stru
 		.destination = NO_REGISTER,
 		.fuses_with_branch = decoded.mnemonic == ZYDIS_MNEMONIC_CMP ||
 				     decoded.mnemonic == ZYDIS_MNEMONIC_TEST,
+		.pauses = decoded.mnemonic == ZYDIS_MNEMONIC_PAUSE,
+		.enters_kernel = decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL,
 		.repeats = decoded.attributes &
 			   (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE),
 	};

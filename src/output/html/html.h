@@ -7,6 +7,9 @@
 #include "report/sleep_report.h"
 
 void print_report_page(FILE *out, const struct report_set *set);
+void print_scaling_page(FILE *out, const struct report *report);
+/* The part of that page that the report's page has too. */
+void print_losses_section(FILE *out, const struct report *report);
 void print_sleep_page(FILE *out, const struct sleep_report *report);
 
 /* For the pages. The pattern is markup, and whatever a conversion gives is escaped. */

@@ -266,6 +266,8 @@ void print_report_page(FILE *out, const struct report_set *set)
 		     set->findings.items[i].finding->name);
 	for (u32 i = 0; i < shown; i++)
 		print_finding(out, set, &set->findings.items[i]);
+	if (set->reports.count == 1 && set->reports.items->scaling.basis != SCALING_NONE)
+		print_losses_section(out, set->reports.items);
 	vec_each (report, &set->reports)
 		if (report == set->reports.items || report->numa.nodes.count > 1)
 			print_nodes(out, report);

@@ -2,6 +2,7 @@
 #include "output/json/report.h"
 
 #include "output/json/memory.h"
+#include "output/json/scaling.h"
 #include "output/words/fixes.h"
 #include "output/words/phrases.h"
 #include "output/words/remarks.h"
@@ -284,6 +285,7 @@ json_t *report_set_json(const struct report_set *set)
 	}
 	SET(whole, "summary", summary_json(first));
 	add_findings(whole, set);
+	SET(whole, "scaling", scaling_json(first));
 	SET(whole, "threads", threads_json(first));
 	SET(whole, "events", events_json(first));
 	if (first->explains)

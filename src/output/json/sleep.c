@@ -9,9 +9,11 @@ static json_t *wakers_json(const struct thread_times *thread)
 	json_t *wakers = json_array();
 
 	vec_each (sum, &thread->wakers)
-		json_array_append_new(wakers, json_pack("{sI sI sI}", "tid", (json_int_t)sum->key,
-							"wakeups", (json_int_t)sum->count, "ns",
-							(json_int_t)sum->time));
+		json_array_append_new(
+			wakers,
+			json_pack("{so sI sI}", "tid",
+				  sum->key == EXITING_WAKER ? json_null() : json_integer(sum->key),
+				  "wakeups", (json_int_t)sum->count, "ns", (json_int_t)sum->time));
 	return wakers;
 }
 
@@ -39,8 +41,38 @@ static json_t *thread_json(const struct sleep_report *report, const struct threa
 	return object;
 }
 
+static json_t *times_json(const sleeper_map *threads)
+{
+	json_t *list = json_array();
+
+	vec_each (thread, threads)
+		json_array_append_new(list, json_pack("{sI sI}", "tid", (json_int_t)thread->key,
+						      "ns", (json_int_t)whole_time(thread->time)));
+	return list;
+}
+
+static json_t *locks_json(const struct sleep_report *report)
+{
+	json_t *list = json_array();
+
+	vec_each (lock, &report->locks) {
+		json_t *object = json_pack("{ss}", "name", lock->name);
+
+		SET_NUMBER(object, "ns", whole_time(lock->time));
+		SET(object, "waiters", times_json(&lock->waiters));
+		SET(object, "holders", times_json(&lock->holders));
+		json_array_append_new(list, object);
+	}
+	return list;
+}
+
 static json_t *sleep_json(const struct sleep *sleep)
 {
+	static const char *const kinds[WAIT_KINDS] = {
+		[WAIT_UNKNOWN] = "",	  [WAIT_LOCK] = "lock",	  [WAIT_BARRIER] = "barrier",
+		[WAIT_KERNEL] = "kernel", [WAIT_IO] = "io",	  [WAIT_WORK] = "work",
+		[WAIT_EVENTS] = "events", [WAIT_TIMER] = "timer", [WAIT_JOIN] = "join",
+	};
 	json_t *stack = json_array(), *frames = json_array(), *threads = json_array();
 
 	vec_each (frame, &sleep->frames) {
@@ -50,9 +82,10 @@ static json_t *sleep_json(const struct sleep *sleep)
 	}
 	vec_each (sleeper, &sleep->threads)
 		json_array_append_new(threads, json_integer(sleeper->key));
-	return json_pack("{sI so so so so}", "ns", (json_int_t)whole_time(sleep->time), "stack",
-			 stack, "sources", frames, "object", json_text(sleep->object), "threads",
-			 threads);
+	return json_pack("{sI so so so so so sb}", "ns", (json_int_t)whole_time(sleep->time),
+			 "stack", stack, "sources", frames, "object", json_text(sleep->object),
+			 "threads", threads, "kind", json_text(kinds[sleep->kind]), "idle",
+			 wait_is_idle(sleep->kind));
 }
 
 json_t *sleep_report_json(const struct sleep_report *report)
@@ -63,8 +96,8 @@ json_t *sleep_report_json(const struct sleep_report *report)
 		json_array_append_new(threads, thread_json(report, thread));
 	vec_each (sleep, &report->sleeps)
 		json_array_append_new(sleeps, sleep_json(sleep));
-	return json_pack("{si ss ss sI so so so}", "schema", JSON_SCHEMA, "command",
+	return json_pack("{si ss ss sI so so so so}", "schema", JSON_SCHEMA, "command",
 			 report->command, "source", report->source, "duration_ns",
 			 (json_int_t)report->duration, "notes", notes_json(&report->notes),
-			 "threads", threads, "sleeps", sleeps);
+			 "threads", threads, "sleeps", sleeps, "locks", locks_json(report));
 }

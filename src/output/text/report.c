@@ -2,6 +2,7 @@
 #include "output/text/report.h"
 
 #include "output/text/memory.h"
+#include "output/text/scaling.h"
 #include "output/view/finding.h"
 #include "output/view/runs.h"
 #include "util/clock.h"
@@ -192,6 +193,12 @@ void print_reports(const struct terminal *terminal, const struct report_set *set
 	if (options->findings) {
 		print_findings(terminal, set, options);
 		print_spaced(terminal, &runs.conclusions);
+	}
+	if (options->losses && first->scaling.basis != SCALING_NONE) {
+		fputc('\n', terminal->out);
+		print_losses(terminal, first);
+		print_hottest_functions(terminal, &first->scaling, brief);
+		print_notes(terminal, &first->scaling.notes);
 	}
 	if (options->events)
 		print_events(terminal, first, brief);

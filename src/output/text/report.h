@@ -11,7 +11,7 @@ struct text_options {
 
 	/* The parts to print. Those of the second row are for a set of one report only. */
 	bool findings;
-	bool run_summary, levels, memory, numa, events;
+	bool run_summary, levels, memory, numa, events, losses;
 };
 
 void print_reports(const struct terminal *terminal, const struct report_set *set,

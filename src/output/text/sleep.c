@@ -9,6 +9,8 @@
 enum {
 	BRIEF_THREADS = 40,
 	BRIEF_SLEEPS = 8,
+	BRIEF_IDLE_SLEEPS = 3,
+	BRIEF_LOCKS = 8,
 	BRIEF_SLEEPERS = 4,
 	BRIEF_FRAMES = 8,
 	INDENT = 4
@@ -21,6 +23,8 @@ static double milliseconds(u64 time)
 
 static char *sleeper_label(const struct sleep_report *report, u32 tid)
 {
+	if (tid == EXITING_WAKER)
+		return format("a thread as it exited");
 	return tid ? thread_label(&report->all_threads, tid) : format("an interrupt");
 }
 
@@ -79,18 +83,52 @@ static void print_threads(const struct terminal *terminal, const struct sleep_re
 			   "Moves: between CPUs/nodes. Delay: mean/p99/worst.");
 }
 
+static char *list_threads(const struct sleep_report *report, const sleeper_map *threads)
+{
+	CLEANUP(pool_free) struct pool strings = { 0 };
+	AUTO_VEC string_vec labels = { 0 };
+
+	vec_each (thread, threads)
+		vec_push(&labels, pool_take(&strings, sleeper_label(report, thread->key)));
+	return text_join(&labels, ", ", " and ", BRIEF_SLEEPERS);
+}
+
+static void print_locks(const struct terminal *terminal, const struct sleep_report *report,
+			bool everything)
+{
+	size_t shown = everything ? report->locks.count : MIN(report->locks.count, BRIEF_LOCKS);
+
+	if (!shown)
+		return;
+
+	struct grid *grid = GRID(terminal, "lock", ">waited", ">waiters", "~held by");
+
+	for (size_t i = 0; i < shown; i++) {
+		const struct lock_total *lock = &report->locks.items[i];
+		AUTO_FREE char *time = duration_phrase(whole_time(lock->time));
+		AUTO_FREE char *holders = list_threads(report, &lock->holders);
+
+		grid_cell(grid, "%s", lock->name);
+		grid_cell(grid, "%s", time);
+		grid_cell(grid, "%zu", lock->waiters.count);
+		grid_cell(grid, "%s", *holders ? holders : "-");
+	}
+	fputc('\n', terminal->out);
+	grid_print(grid, 0);
+	if (shown < report->locks.count)
+		fprintf(terminal->out, "and %zu more (--show-all)\n", report->locks.count - shown);
+}
+
 static void print_sleepers(const struct terminal *terminal, const struct sleep_report *report,
 			   const struct sleep *sleep)
 {
 	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec sleepers = { 0 }, wakers = { 0 };
+	AUTO_VEC string_vec wakers = { 0 };
 
-	vec_each (sleeper, &sleep->threads)
-		vec_push(&sleepers, pool_take(&strings, sleeper_label(report, sleeper->key)));
 	vec_each (waker, &sleep->main_wakers)
 		vec_push(&wakers, pool_take(&strings, sleeper_label(report, *waker)));
 
-	AUTO_FREE char *who = text_join(&sleepers, ", ", " and ", BRIEF_SLEEPERS),
+	AUTO_FREE char *who = list_threads(report, &sleep->threads),
 		       *by = text_join(&wakers, ", ", " and ", BRIEF_SLEEPERS);
 
 	terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s%s%s", who, *by ? "; woken by " : "",
@@ -98,14 +136,13 @@ static void print_sleepers(const struct terminal *terminal, const struct sleep_r
 }
 
 static void print_sleep(const struct terminal *terminal, const struct sleep_report *report,
-			const struct sleep *sleep, bool everything)
+			const struct sleep *sleep, size_t number, bool everything)
 {
 	AUTO_FREE char *time = duration_phrase(whole_time(sleep->time)),
 		       *share = share_phrase(sleep->time / report->sleep_time);
 	size_t first = 0, end = sleep->frames.count;
 
-	terminal_styled(terminal, STYLE_BOLD, "\n#%-2td %s   %s of sleep",
-			sleep - report->sleeps.items + 1, time, share);
+	terminal_styled(terminal, STYLE_BOLD, "\n#%-2zu %s   %s of sleep", number, time, share);
 	if (*sleep->object)
 		terminal_styled(terminal, STYLE_WARNING, "   on %s", sleep->object);
 	fputs(end ? "\n" : "   no stack was seen\n", terminal->out);
@@ -134,6 +171,30 @@ static void print_sleep(const struct terminal *terminal, const struct sleep_repo
 	}
 }
 
+/* Prints the idle sleeps or the others, numbered on from `number`. Gives the last number. */
+static size_t print_sleeps(const struct terminal *terminal, const struct sleep_report *report,
+			   bool idle, size_t number, bool everything)
+{
+	size_t first = number, last = number + (idle ? BRIEF_IDLE_SLEEPS : BRIEF_SLEEPS);
+	double total = 0;
+
+	vec_each (sleep, &report->sleeps)
+		if (wait_is_idle(sleep->kind) == idle)
+			total += sleep->time;
+	vec_each (sleep, &report->sleeps) {
+		bool matters = number < last && sleep->time >= total / 100;
+
+		if (wait_is_idle(sleep->kind) != idle || !(matters || everything))
+			continue;
+		if (idle && number == first)
+			terminal_styled(
+				terminal, STYLE_DIM,
+				"\nIdle, waiting for work, events, a timer or another thread's end:\n");
+		print_sleep(terminal, report, sleep, ++number, everything);
+	}
+	return number;
+}
+
 void print_sleep_report(const struct terminal *terminal, const struct sleep_report *report,
 			bool everything)
 {
@@ -143,12 +204,11 @@ void print_sleep_report(const struct terminal *terminal, const struct sleep_repo
 			   report->source);
 	fputc('\n', terminal->out);
 	print_threads(terminal, report, everything);
-	vec_each (sleep, &report->sleeps) {
-		bool matters = sleep - report->sleeps.items < BRIEF_SLEEPS &&
-			       sleep->time >= report->sleep_time / 100;
+	print_locks(terminal, report, everything);
+	if (report->has_stacks) {
+		size_t shown = print_sleeps(terminal, report, false, 0, everything);
 
-		if (report->has_stacks && (matters || everything))
-			print_sleep(terminal, report, sleep, everything);
+		print_sleeps(terminal, report, true, shown, everything);
 	}
 	print_notes(terminal, &report->notes);
 }

@@ -23,6 +23,8 @@ static const char *const patterns[REMARK_KINDS] = {
 	[DOUBT_MOSTLY_LOST] = "most samples were lost.",
 	[DOUBT_FEW_SAMPLES] = "too few samples ({count}). "
 			      "Record a run that keeps its threads busy for 0.3 s or more.",
+	[DOUBT_IN_KERNEL] =
+		"{share} of the CPU time was spent in the kernel, whose accesses were not sampled. `memc2c scale` shows the system calls that do not scale.",
 	[DOUBT_ONE_THREAD] = "only one thread did any work, and contention takes two.",
 	[DOUBT_NOT_PARALLEL] = "the threads hardly ran at the same time ({time} of {duration}). "
 			       "They may have been waiting for each other, or for a CPU.",
@@ -69,6 +71,15 @@ static const char *const patterns[REMARK_KINDS] = {
 		"Perf events were not used, so all times are estimates from looks at /proc, "
 		"and the briefest threads are missed. "
 		"Delays, migrations and wakers are unknown.",
+
+	[NOTE_NARROW_RUN_CUT_OFF] =
+		"The run on one CPU crawled, as it does where threads hand over by spinning, and was cut off after {time}. So this rests on the widest run alone.",
+	[NOTE_FIXED_TIME] =
+		"The program took as long on one CPU, and used far less CPU time there, so it seems to run for a fixed time. This rests on the widest run alone; give --work to compare the runs.",
+	[NOTE_FEW_WORKERS] =
+		"Only {count} thread{s} did much work, which leaves some CPUs idle throughout.",
+	[NOTE_SHORT_RUN] =
+		"The run took only {time}, so the shares are rough. Give the program more work.",
 
 	[HINT_NAME_GENERATED_CODE] =
 		"to name generated code, have its runtime write /tmp/perf-PID.map "

@@ -21,9 +21,10 @@ static void read_code(struct attributor *self, u32 pid, const struct mapping *ma
 	code->size = got > 0 ? (size_t)got : process_read(pid, code->address, code->bytes, size);
 }
 
-static const struct blame *blame_at(struct attributor *self, const struct thread_stop *stop, u64 ip)
+static const struct cached_blame *study(struct attributor *self, const struct thread_stop *stop,
+					u64 ip)
 {
-	static const struct blame nothing;
+	static const struct cached_blame nothing;
 	const struct mapping *mapping =
 		process_mapping(spaces_process(&self->live->spaces, stop->pid), ip);
 
@@ -38,11 +39,29 @@ static const struct blame *blame_at(struct attributor *self, const struct thread
 	if (stop->time >= cached->expires) {
 		read_code(self, stop->pid, mapping, ip, &code);
 		blame_find(self->arch, &code, ip, &cached->blame);
+		cached->waiting = find_waiting(self->arch, &code, ip, &cached->blame.before);
 		cached->expires = modules_get(&self->live->modules, mapping)
 					  ? UINT64_MAX
 					  : stop->time + JIT_CODE_LIFETIME;
 	}
-	return &cached->blame;
+	return cached;
+}
+
+static const struct blame *blame_at(struct attributor *self, const struct thread_stop *stop, u64 ip)
+{
+	return &study(self, stop, ip)->blame;
+}
+
+/* A sample after a pause stands for no access, but its address can still name the lock. */
+static void note_activity(struct attributor *self, const struct thread_stop *stop,
+			  struct sample *sample)
+{
+	const struct waiting *waiting = &study(self, stop, stop->registers.ip)->waiting;
+
+	sample->activity = waiting_activity(waiting, &stop->registers);
+	if (!sample->kind && waiting->watched.kind)
+		sample->address = operand_address(&waiting->watched, &stop->registers) &
+				  self->arch->address_mask;
 }
 
 static void describe(struct attributor *self, const struct thread_stop *stop,
@@ -190,6 +209,8 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 	else
 		describe(attributor, stop, &blame_at(attributor, stop, sample.ip)->at, true,
 			 &sample);
+	if (!trap)
+		note_activity(attributor, stop, &sample);
 	if (stop->stack_size)
 		sample.stack = live_unwind(
 			attributor->live, stop->pid,

@@ -2,7 +2,7 @@
 /* Turns a thread's stop into a sample: which instruction, which address, what kind of access. */
 #pragma once
 
-#include "arch/blame.h"
+#include "arch/waiting.h"
 #include "record/contention/candidates.h"
 #include "record/live_state.h"
 #include "tracer/tracer.h"
@@ -13,6 +13,7 @@ struct cached_blame {
 	} key;
 	u64 expires;
 	struct blame blame;
+	struct waiting waiting;
 };
 
 struct attributor {

@@ -192,6 +192,7 @@ static void close_collector(struct backend *backend)
 			self->live->out, "note",
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
 			0);
+	sink_fact(self->live->out, "probe_delay", NULL, self->prober.delay);
 	heap_reader_free(&self->heap);
 	hashmap_free(&self->switching.threads);
 	prober_free(&self->prober);
@@ -213,6 +214,8 @@ static bool open_samplers(struct collector *self, const struct collector_options
 	vec_each (spec, &specs)
 		if (!samplers_open_event(&self->samplers, spec, error))
 			return false;
+	if (options->samples_kernel && self->samplers.stream)
+		samplers_try_kernel_clock(&self->samplers);
 	return true;
 }
 

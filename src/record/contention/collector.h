@@ -10,7 +10,8 @@ struct collector_options {
 	struct hardware_options hardware;
 	string_vec events; /* lists, as after -e */
 	bool call_chains, heap;
-	u32 line_size; /* 0 for the machine's */
+	bool samples_kernel; /* too, if we have the privilege */
+	u32 line_size;	     /* 0 for the machine's */
 };
 
 /* It must be a session's first backend. The options must outlive the session. */

@@ -139,6 +139,7 @@ void prober_start(struct prober *prober, u64 time)
 	prober->id++;
 	prober->armed = time;
 	prober->cost = (double)probe.cost;
+	prober->delay += probe.cost;
 	prober->deadline = probe.deadline;
 }
 

@@ -16,6 +16,7 @@ struct prober {
 	/* Instructions that were blamed for samples, but that a breakpoint never saw run. */
 	site_set idle_sites;
 
+	u64 delay;		      /* for which arming has held up the threads, in all */
 	double budget;		      /* nanoseconds that probing may still cost the program */
 	double reserve, budget_share; /* the most that it can be, and its growth with CPU time */
 	u32 first_cpu;		      /* of any sample, plus one */

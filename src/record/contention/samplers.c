@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/contention/samplers.h"
 
+#include "events/event.h"
 #include "format/data_source.h"
 
 #include <errno.h>
 
 enum {
-	DEFAULT_FREQUENCY = 1000
+	DEFAULT_FREQUENCY = 1000,
+	KERNEL_CLOCK_PERIOD = 1999000 /* nanoseconds */
 };
 
 static bool passes_filters(const struct sampler *sampler, const struct sample *sample)
@@ -205,6 +207,25 @@ bool samplers_open_event(struct samplers *samplers, const struct event_spec *spe
 		return fail(error, "cannot sample %s: %s", spec->name, error->message);
 	describe(samplers, sampler, spec->name, attr);
 	return true;
+}
+
+/* On whole CPUs, since a timer that follows the threads would slow each of their switches. */
+void samplers_try_kernel_clock(struct samplers *samplers)
+{
+	struct stream_request request = {
+		.attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK), .whole_cpus = true
+	};
+	struct sampler *sampler = add_sampler(samplers, ORIGIN_EVENT, 0);
+	struct error ignored;
+
+	request.attr.sample_period = KERNEL_CLOCK_PERIOD;
+	request.attr.sample_type = PERF_SAMPLE_PERIOD;
+	request.attr.exclude_kernel = 0;
+	request.attr.exclude_user = request.attr.exclude_idle = 1;
+	if (open_as_far_as_allowed(samplers, sampler, &request, true, &ignored))
+		describe(samplers, sampler, "cpu-clock:k", &request.attr);
+	else
+		remove_last(samplers);
 }
 
 void samplers_enable(const struct samplers *samplers, bool enabled)

@@ -35,6 +35,8 @@ bool samplers_open_plan(struct samplers *samplers, const struct hardware_backend
 			const event_plan *plan, struct error *error);
 bool samplers_open_event(struct samplers *samplers, const struct event_spec *spec,
 			 struct error *error);
+/* Samples the time in the kernel, if that is allowed. */
+void samplers_try_kernel_clock(struct samplers *samplers);
 void samplers_enable(const struct samplers *samplers, bool enabled);
 /* Reads what does not come through the stream. Call it after draining that. */
 void samplers_drain(struct samplers *samplers);

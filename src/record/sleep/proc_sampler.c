@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads threads from /proc while they sleep. That costs them nothing, however often they switch. */
 #include "os/procfs.h"
+#include "record/sleep/calls.h"
 #include "record/sleep/recorder.h"
 #include "util/clock.h"
 #include <errno.h>
@@ -51,6 +52,23 @@ static u32 read_stack(struct live_state *live, const struct scheduled_thread *th
 	return number_stack(&live->stacks, frames, depth + 1, live->out);
 }
 
+/* A glibc mutex is 2 while it has waiters, and keeps its owner's id two words further on. */
+static u32 read_holder(const struct sched_recorder *recorder, const struct scheduled_thread *waiter,
+		       u64 address, u32 awaited)
+{
+	struct {
+		u32 state, count, owner;
+	} mutex = { 0 };
+
+	if (!address || awaited != 2)
+		return 0;
+	process_read(waiter->key, address, &mutex, sizeof(mutex));
+	if (mutex.state != awaited || mutex.owner == waiter->key ||
+	    !hashmap_find(&recorder->threads, mutex.owner))
+		return 0;
+	return mutex.owner;
+}
+
 void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thread, u64 weight)
 {
 	struct live_state *live = &recorder->session->live;
@@ -73,26 +91,31 @@ void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thr
 	u64 time = live->poller ? now() : recorder->latest;
 	struct sleep_site row = { .time = time,
 				  .address = words[0] == SYS_futex ? words[1] : 0,
+				  .call = classify_call((i64)words[0]),
 				  .pid = thread->pid,
 				  .stack = read_stack(live, thread, words[count - 2],
 						      words[count - 1], time) };
 
+	row.holder = read_holder(recorder, thread, row.address, words[3]);
 	row.blocked = recorder->options.source >= SOURCE_RECORDS && !row.address &&
 		      read_thread_stat(thread->pid, thread->key, &stat) && stat.state == 'D';
 	if (recorder->sites.count >= MAX_SITES)
 		hashmap_free(&recorder->sites);
 	struct known_site *site =
-		hashmap_get(&recorder->sites, { row.address, row.blocked, row.pid, row.stack });
+		hashmap_get(&recorder->sites,
+			    { row.address, row.blocked, row.call, row.holder, row.pid, row.stack });
 
 	if (!site->id) {
 		row.id = site->id = ++recorder->last_site;
 		sink_put(live->out, TABLE_SLEEP_SITES, &row);
 	}
 	thread->seen = true;
-	sched_put(recorder, (struct switch_row){ .detail = (weight / MICROSECOND) << 32 | site->id,
-						 .tid = thread->key,
-						 .cpu = UNKNOWN_CPU,
-						 .change = SWITCH_SEEN });
+	sched_put(recorder,
+		  (struct switch_row){ .time = recorder->options.source == SOURCE_PROC ? time : 0,
+				       .detail = (weight / MICROSECOND) << 32 | site->id,
+				       .tid = thread->key,
+				       .cpu = UNKNOWN_CPU,
+				       .change = SWITCH_SEEN });
 }
 
 static bool read_totals(u32 tid, struct totals_row *row)
@@ -159,11 +182,13 @@ static void account_for_poll(struct sched_recorder *recorder, u64 time, u64 inte
 								 .cpu = UNKNOWN_CPU,
 								 .change = SWITCH_EXITED });
 			thread_names_forget(&recorder->session->live.names, thread->key);
-		} else if (thread->asleep && !recorder->options.no_stacks) {
-			sched_look_at(recorder, thread, interval);
 		}
 	}
 	hashmap_remove_if(&recorder->threads, thread, thread->polled != time);
+	/* After the exits, whose times are earlier. */
+	vec_each (thread, &recorder->threads)
+		if (thread->asleep && !recorder->options.no_stacks)
+			sched_look_at(recorder, thread, interval);
 }
 
 static u64 time_since_last_poll(const struct sched_recorder *recorder, u64 time)

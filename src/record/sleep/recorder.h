@@ -34,8 +34,9 @@ struct scheduled_thread {
 
 struct known_site {
 	struct {
-		u64 address, blocked;
-		u32 pid, stack;
+		u64 address;
+		u16 blocked, call;
+		u32 holder, pid, stack;
 	} key;
 	u32 id;
 };

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/scale/waiting.h"
+
+#include "analyze/scale/disturbance.h"
+
+enum {
+	/* Code is parallel if at least one of so many of its samples overlapped another thread's.
+	 */
+	OVERLAP_PARTS = 20
+};
+
+struct cells {
+	const struct cell *items;
+	size_t count;
+};
+
+/* One step, and the time in it that has no cause yet. */
+struct turn {
+	struct ledger *ledger;
+	const struct step *step;
+	u32 number;
+	struct cells samples, sleeps;
+	double busiest_worker;
+	double idle, spinning;
+};
+
+static struct cells cells_of_step(const cell_map *cells, u32 step)
+{
+	size_t first = vec_partition_point(cells, cell, cell->key.step < step);
+	size_t end = vec_partition_point(cells, cell, cell->key.step <= step);
+
+	return (struct cells){ end > first ? cells->items + first : NULL, end - first };
+}
+
+static const struct site *site_of(const struct turn *turn, const struct cell *cell)
+{
+	return cell->key.site == NO_INDEX ? NULL : &turn->ledger->sites.items[cell->key.site];
+}
+
+static enum wait_kind wait_of(const struct turn *turn, const struct cell *cell)
+{
+	const struct site *site = site_of(turn, cell);
+
+	return site ? site->wait : WAIT_UNKNOWN;
+}
+
+/* From 0 to 1. A thread that hardly ever runs would not fill a CPU if its sleep were cured. */
+static double appetite(const struct turn *turn, const struct cell *cell)
+{
+	const double least = 1e-3;
+	const struct worker *worker = hashmap_find(&turn->ledger->workers, cell->key.tid);
+
+	return fmax(part_of(worker ? worker->running : 0, turn->busiest_worker), least);
+}
+
+static enum loss_cause cause_of_wait(enum wait_kind kind)
+{
+	static const enum loss_cause causes[WAIT_KINDS] = {
+		[WAIT_UNKNOWN] = CAUSE_UNSEEN_SLEEP,
+		[WAIT_LOCK] = CAUSE_LOCK,
+		[WAIT_KERNEL] = CAUSE_KERNEL,
+		[WAIT_IO] = CAUSE_IO,
+		[WAIT_EVENTS] = CAUSE_IO,
+		[WAIT_TIMER] = CAUSE_IO,
+		[WAIT_BARRIER] = CAUSE_IMBALANCE,
+		[WAIT_WORK] = CAUSE_IMBALANCE,
+		[WAIT_JOIN] = CAUSE_IMBALANCE,
+	};
+
+	return causes[kind];
+}
+
+/* The CPU time that the cell's thread would have used, had it not slept for that cause. */
+static double demand(const struct turn *turn, const struct cell *cell, enum loss_cause cause)
+{
+	if (cause_of_wait(wait_of(turn, cell)) != cause)
+		return 0;
+	if (cause == CAUSE_LOCK || cause == CAUSE_KERNEL)
+		return cell->amount;
+	return cell->amount * appetite(turn, cell);
+}
+
+static double total_demand(const struct turn *turn, enum loss_cause cause)
+{
+	double total = 0;
+
+	vec_each (cell, &turn->sleeps)
+		total += demand(turn, cell, cause);
+	return total;
+}
+
+/* Shares up to `wanted` of the idle time among the sleeps that have this cause. */
+static void give_to_sleepers(struct turn *turn, enum loss_cause cause, double wanted)
+{
+	double scale = part_of(fmin(wanted, turn->idle), total_demand(turn, cause));
+
+	vec_each (cell, &turn->sleeps) {
+		const struct site *site = site_of(turn, cell);
+		double time = scale * demand(turn, cell, cause);
+
+		if (time <= 0)
+			continue;
+
+		struct account *account = ledger_account(
+			turn->ledger, cause, site && cause == CAUSE_LOCK ? site->lock : 0);
+
+		account->asleep += time;
+		turn->idle = fmax(turn->idle - time, 0);
+		tally_add(&account->waiters, cell->key.tid, time);
+		if (site)
+			tally_add(cause == CAUSE_KERNEL ? &account->calls : &account->waits,
+				  cell->key.site, time);
+	}
+}
+
+static void meet_demand(struct turn *turn, enum loss_cause cause)
+{
+	give_to_sleepers(turn, cause, total_demand(turn, cause));
+}
+
+/* With more threads than CPUs, queueing is in the nature of things and leaves no CPU idle. */
+static void give_to_queueing(struct turn *turn)
+{
+	double time = fmin(turn->step->queued, turn->idle);
+
+	if (turn->step->threads > turn->ledger->cpus)
+		return;
+	ledger_account(turn->ledger, CAUSE_NO_CPU, 0)->asleep += time;
+	turn->idle -= time;
+}
+
+static double kernel_time_of(const struct turn *turn, const struct cell *cell)
+{
+	const struct site *site = site_of(turn, cell);
+
+	return site_spins(site) ? 0 : site->system_time * part_of(cell->amount, site->weight);
+}
+
+/* Sleeps too brief to be seen were in the system calls that the samples show. */
+static void give_to_brief_sleeps(struct turn *turn)
+{
+	double time = fmin(turn->step->brief_sleeps, turn->idle), total = 0;
+
+	vec_each (cell, &turn->samples)
+		total += kernel_time_of(turn, cell);
+	vec_each (cell, &turn->samples) {
+		struct account *account = ledger_account_of_call(turn->ledger, site_of(turn, cell));
+		double part = time * part_of(kernel_time_of(turn, cell), total);
+
+		account->asleep += part;
+		tally_add(&account->calls, cell->key.site, part);
+		tally_add(&account->waiters, cell->key.tid, part);
+	}
+	if (total <= 0)
+		ledger_account(turn->ledger, CAUSE_UNSEEN_SLEEP, 0)->asleep += time;
+	turn->idle -= time;
+}
+
+static void take_spinning(struct turn *turn)
+{
+	vec_each (cell, &turn->samples) {
+		const struct site *site = site_of(turn, cell);
+		double time = cell_time(turn->ledger, cell);
+
+		if (!site_spins(site))
+			continue;
+		if (site->wait != WAIT_LOCK) {
+			turn->spinning += time;
+			continue;
+		}
+
+		struct account *account = ledger_account(turn->ledger, CAUSE_LOCK, site->lock);
+
+		account->spinning += time;
+		tally_add(&account->waits, cell->key.site, time);
+		tally_add(&account->waiters, cell->key.tid, time);
+	}
+}
+
+static bool runs_in_parallel(const struct function *function)
+{
+	return function->overlaps > 1 && function->overlaps >= function->samples / OVERLAP_PARTS;
+}
+
+/* The cell's time if it is work of this kind, else 0. */
+static double work_in(const struct turn *turn, const struct cell *cell, bool parallel)
+{
+	const struct site *site = site_of(turn, cell);
+
+	if (site_spins(site) || site->kind == SITE_KERNEL ||
+	    runs_in_parallel(&turn->ledger->functions.items[site->function]) != parallel)
+		return 0;
+	return cell_time(turn->ledger, cell);
+}
+
+static double total_work(const struct turn *turn, bool parallel)
+{
+	double total = 0;
+
+	vec_each (cell, &turn->samples)
+		total += work_in(turn, cell, parallel);
+	return total;
+}
+
+/* Of the threads that work while others wait, the busiest is the one that they wait for. */
+static double blame(const struct turn *turn, const struct cell *cell, bool parallel)
+{
+	const struct worker *worker = hashmap_find(&turn->ledger->workers, cell->key.tid);
+	double load = worker ? worker->steps[turn->number] / turn->ledger->step_length : 1;
+
+	return work_in(turn, cell, parallel) * load * load;
+}
+
+static void name_runners(const struct turn *turn, tally_map *functions, bool parallel, double time)
+{
+	double total = 0;
+
+	vec_each (cell, &turn->samples)
+		total += blame(turn, cell, parallel);
+	vec_each (cell, &turn->samples)
+		tally_add(functions, cell->key.site,
+			  time * part_of(blame(turn, cell, parallel), total));
+}
+
+static void name_waiters(const struct turn *turn, struct account *account, double idle,
+			 double spinning)
+{
+	double scale = fmin(part_of(idle, total_demand(turn, CAUSE_IMBALANCE)), 1);
+
+	vec_each (cell, &turn->sleeps)
+		if (wait_of(turn, cell) != WAIT_JOIN)
+			tally_add(&account->waits, cell->key.site,
+				  scale * demand(turn, cell, CAUSE_IMBALANCE));
+	vec_each (cell, &turn->samples)
+		if (site_spins(site_of(turn, cell)) && site_of(turn, cell)->wait != WAIT_LOCK)
+			tally_add(&account->waits, cell->key.site,
+				  cell_time(turn->ledger, cell) *
+					  part_of(spinning, turn->spinning));
+}
+
+/* Gives up to `wanted` of the idle time and the spinning to the code that ran meanwhile. */
+static void give_to_runners(struct turn *turn, enum loss_cause cause, double wanted)
+{
+	double part = fmin(part_of(wanted, turn->idle + turn->spinning), 1);
+	double idle = part * turn->idle, spinning = part * turn->spinning;
+	struct account *account = ledger_account(turn->ledger, cause, 0);
+
+	account->asleep += idle;
+	account->spinning += spinning;
+	name_runners(turn, &account->functions, cause != CAUSE_SERIAL, idle + spinning);
+	name_waiters(turn, account, idle, spinning);
+	turn->idle -= idle;
+	turn->spinning -= spinning;
+}
+
+static void give_the_rest(struct turn *turn, double stalled)
+{
+	double serial = total_work(turn, false), parallel = total_work(turn, true);
+	bool alone =
+		parallel <= 0 && (serial > 0 || turn->step->running <= turn->ledger->step_length);
+
+	/* Only the switches tell a lock from a barrier, or I/O from a slow hand-over. */
+	if (!turn->ledger->has_switches) {
+		ledger_account(turn->ledger, CAUSE_UNSEEN_SLEEP, 0)->asleep +=
+			fmin(stalled, turn->idle);
+		turn->idle -= fmin(stalled, turn->idle);
+	}
+	/* While one thread runs alone, all the other CPUs wait. */
+	give_to_runners(turn, CAUSE_SERIAL, alone ? INFINITY : serial * (turn->ledger->cpus - 1));
+	if (!turn->ledger->has_switches)
+		give_to_runners(turn, CAUSE_IMBALANCE, turn->spinning);
+	give_to_runners(turn, turn->ledger->has_switches ? CAUSE_IMBALANCE : CAUSE_UNSEEN_SLEEP,
+			INFINITY);
+}
+
+/* Each function is weighed by the waiting, times the number of threads that were in it. */
+static void note_holders(const struct turn *turn, const tally_map *waited)
+{
+	double length = turn->ledger->step_length;
+
+	vec_each (lock, waited) {
+		struct account *account = ledger_account(turn->ledger, CAUSE_LOCK, lock->key);
+		double held = fmin(lock->time, length);
+
+		account->held += held;
+		account->holder_weight += lock->time * held / length;
+		vec_each (cell, &turn->samples) {
+			const struct site *site = site_of(turn, cell);
+			double time = site->user_time * part_of(cell->amount, site->weight);
+
+			if (!site_spins(site))
+				tally_add(&account->functions, cell->key.site,
+					  lock->time * time / length);
+		}
+	}
+}
+
+static void name_lock_holders(const struct turn *turn)
+{
+	AUTO_HASHMAP tally_map waited = { 0 };
+
+	vec_each (cell, &turn->sleeps)
+		if (wait_of(turn, cell) == WAIT_LOCK)
+			tally_add(&waited, site_of(turn, cell)->lock, cell->amount);
+	vec_each (cell, &turn->samples)
+		if (wait_of(turn, cell) == WAIT_LOCK && site_spins(site_of(turn, cell)))
+			tally_add(&waited, site_of(turn, cell)->lock,
+				  cell_time(turn->ledger, cell));
+	note_holders(turn, &waited);
+}
+
+/* The surer a cause is to have kept a CPU idle, the earlier it takes its part. */
+static void account_for_step(struct turn *turn)
+{
+	/* For so long no thread at all was running. */
+	double stalled =
+		fmax(turn->ledger->step_length - turn->step->running, 0) * turn->ledger->cpus;
+
+	take_spinning(turn);
+	name_lock_holders(turn);
+	meet_demand(turn, CAUSE_LOCK);
+	meet_demand(turn, CAUSE_KERNEL);
+	give_to_brief_sleeps(turn);
+	give_to_queueing(turn);
+	meet_demand(turn, CAUSE_UNSEEN_SLEEP);
+	give_to_sleepers(turn, CAUSE_IO, fmax(stalled, total_demand(turn, CAUSE_IO)));
+	give_the_rest(turn, stalled);
+}
+
+void account_for_waiting(struct ledger *ledger)
+{
+	double whole = ledger->cpus * (double)(ledger->end - ledger->start);
+	double true_idle = fmax(whole - ledger->user_time - ledger->system_time, 0);
+	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0;
+
+	for (u32 i = 0; i < ledger->step_count; i++) {
+		idle[i] = fmax(ledger->cpus * ledger->step_length - ledger->steps[i].running, 0);
+		seen_idle += idle[i];
+	}
+	for (u32 i = 0; seen_idle > true_idle && i < ledger->step_count; i++)
+		idle[i] *= true_idle / seen_idle;
+	/* Threads that were switched in and got no CPU time lost it to interrupts or a hypervisor.
+	 */
+	ledger_account(ledger, CAUSE_NO_CPU, 0)->asleep += fmax(true_idle - seen_idle, 0);
+	take_off_disturbance(ledger, idle);
+
+	vec_each (worker, &ledger->workers)
+		busiest = fmax(busiest, worker->running);
+	for (u32 i = 0; i < ledger->step_count; i++)
+		account_for_step(&(struct turn){ .ledger = ledger,
+						 .step = &ledger->steps[i],
+						 .number = i,
+						 .samples = cells_of_step(&ledger->samples, i),
+						 .sleeps = cells_of_step(&ledger->sleeps, i),
+						 .busiest_worker = busiest,
+						 .idle = idle[i] });
+}
