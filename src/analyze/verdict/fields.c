@@ -5,6 +5,8 @@
 
 /* How a field was used. */
 struct usage_notes {
+	const struct window *first_window;
+	bool several_windows;
 	u32 first_user, first_exchanger;
 	bool several_users, several_exchangers;
 	bool in_lock_code, atomic, named_exchange, plain_write;
@@ -92,8 +94,14 @@ static void list_fields(struct finder *finder, const struct window *window)
 				(struct field){ access_offset(finder->profile, access),
 						access->size, access, .unit = field };
 		}
-		if (field >= 0)
-			note_access(finder, &finder->notes[field], access);
+		if (field < 0)
+			continue;
+
+		struct usage_notes *notes = &finder->notes[field];
+
+		notes->first_window = notes->first_window ?: window;
+		notes->several_windows |= notes->first_window != window;
+		note_access(finder, notes, access);
 	}
 }
 
@@ -244,6 +252,7 @@ void find_fields(struct fields *fields, const struct profile *profile, struct na
 		const struct usage_notes *notes = &finder.notes[x];
 
 		fields->items[x].lock = is_lock(notes);
+		fields->items[x].has_owner = notes->several_windows && !notes->several_users;
 		if (fields->items[x].lock && notes->several_users &&
 		    (notes->atomic || profile->by_latency))
 			finder.lock_words |= FIELD_BIT(x);

@@ -87,12 +87,16 @@ static int by_turn(const void *a, const void *b)
 	return COMPARE(x->turn, y->turn) ?: COMPARE(x->access, y->access);
 }
 
-/* One access alone says nothing of who else uses its field, unless there is nothing better. */
+/*
+ * A visit lasts until another thread comes to the line. One visit alone says nothing of who else
+ * uses its field, so it is left out, unless other windows tell or samples have nothing better.
+ */
 static void list_steps(const struct replayer *replayer, const struct window *window,
 		       step_vec *steps)
 {
-	u32 uses[MAX_FIELDS] = { 0 };
-	size_t repeated = 0, kept = 0;
+	u32 visits[MAX_FIELDS] = { 0 };
+	u64 in_this_visit = 0, telling = 0;
+	size_t kept = 0;
 
 	vec_each (access, window) {
 		int field = field_of(replayer->fields, replayer->profile, access);
@@ -101,16 +105,22 @@ static void list_steps(const struct replayer *replayer, const struct window *win
 			continue;
 
 		u8 unit = replayer->fields->items[field].unit;
-
 		u32 turn = count_turns(steps, access, unit);
 
+		if (!window->probe ||
+		    (steps->count && vec_last(steps)->access->sample->tid != access->sample->tid))
+			in_this_visit = 0;
+		if (!(in_this_visit & FIELD_BIT(unit)))
+			visits[unit]++;
+		if (visits[unit] > 1 || replayer->fields->items[field].has_owner)
+			telling |= FIELD_BIT(unit);
+		in_this_visit |= FIELD_BIT(unit);
 		vec_push(steps, { access, unit, turn });
-		repeated += ++uses[unit] == 2;
 	}
-	if (repeated < 2)
+	if (!window->probe && __builtin_popcountll(telling) < 2)
 		return;
 	vec_each (step, steps)
-		if (uses[step->unit] > 1)
+		if (telling & FIELD_BIT(step->unit))
 			steps->items[kept++] = *step;
 	steps->count = kept;
 }
