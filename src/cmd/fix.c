@@ -167,8 +167,11 @@ static void say_result(struct trial *trial, const char *name, const struct trial
 		say("%s: not tried, since the build did not change the program; "
 		    "does it notice changes to every source file?",
 		    name);
+	else if (trial_pays(result))
+		say("%s: pays, %+.0f%%", name,
+		    100 * (result->after.mean / result->before.mean - 1));
 	else
-		say("%s: %s: %s", name, trial_pays(result) ? "pays" : "no sure gain", gain);
+		say("%s: no sure gain: %s", name, gain);
 }
 
 struct choice {

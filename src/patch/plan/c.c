@@ -194,12 +194,16 @@ static bool find_record(struct planner *planner, struct record *found)
 		}
 		equals += score == best;
 	}
-	if (!best)
-		return refuse(planner, "a macro defines the type at %s:%u",
-			      path_basename(file->path), type->line);
-	if (equals > 1)
-		return refuse(planner, "%s defines several types that look alike",
-			      place_of(planner, file, found->keyword));
+	if (!best) {
+		refuse(planner, "a macro defines the type at %s:%u", path_basename(file->path),
+		       type->line);
+		return false;
+	}
+	if (equals > 1) {
+		refuse(planner, "%s defines several types that look alike",
+		       place_of(planner, file, found->keyword));
+		return false;
+	}
 	return true;
 }
 
@@ -270,8 +274,9 @@ bool c_find_variable(struct planner *planner, const struct fix_part *variable, s
 		if (token->line == variable->line && token_is(token, name) &&
 		    c_read_declaration(token, found))
 			return true;
-	return refuse(planner, "%s:%u is not a plain declaration of `%s`; a macro may make it",
-		      path_basename((*file)->path), variable->line, name);
+	refuse(planner, "%s:%u is not a plain declaration of `%s`; a macro may make it",
+	       path_basename((*file)->path), variable->line, name);
+	return false;
 }
 
 static void align_variables(struct planner *planner)

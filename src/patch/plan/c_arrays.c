@@ -31,6 +31,7 @@ static bool is_plain_array(const struct declaration *array, const struct token *
 static void wrap_in_place(struct planner *planner, struct source *file,
 			  const struct declaration *array, const struct token *type)
 {
+	ASSUME(type);
 	c_raise_existing(planner, file, array->start, type);
 	insert_text(
 		planner, file, type->start, ORDER_CODE,
@@ -143,14 +144,14 @@ void c_wrap_elements(struct planner *planner)
 	const struct token *arguments = container_arguments(type, name);
 	bool is_vector = arguments && token_is(arguments - 1, "vector");
 	bool is_static = token_find(array.start, name, "static");
+	bool is_alone = !array.comma_before && !array.comma_after && !array.has_unclear_start;
+	bool may_be_defined_elsewhere =
+		token_is(name - 1, "::") || (is_member ? is_static : source_is_header(file));
+	bool can_wrap = is_alone && !may_be_defined_elsewhere && is_zero_initialised(&array);
 
-	if (array.comma_before || array.comma_after || array.has_unclear_start ||
-	    token_is(name - 1, "::") || !is_zero_initialised(&array) ||
-	    (is_member ? is_static : source_is_header(file)))
-		refuse_to_wrap(planner);
-	else if (arguments)
+	if (can_wrap && arguments)
 		wrap_in_template(planner, file, &array, arguments);
-	else if (is_plain_array(&array, type))
+	else if (can_wrap && is_plain_array(&array, type))
 		wrap_in_place(planner, file, &array, type);
 	else
 		refuse_to_wrap(planner);

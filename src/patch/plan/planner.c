@@ -26,11 +26,10 @@ const char *bare_name(struct planner *planner, const char *name)
 	return plan_format(planner, "%.*s", (int)(end - start), start);
 }
 
-bool refuse(struct planner *planner, const char *pattern, ...)
+void refuse(struct planner *planner, const char *pattern, ...)
 {
 	if (!planner->refusal)
 		planner->refusal = pool_take(&planner->project->strings, FORMAT_ARGUMENTS(pattern));
-	return false;
 }
 
 void warn_that(struct planner *planner, const char *pattern, ...)
@@ -41,18 +40,17 @@ void warn_that(struct planner *planner, const char *pattern, ...)
 
 static bool may_change(struct planner *planner, const struct source *file)
 {
-	switch (file->state) {
-	case SOURCE_UNCHANGED:
+	if (file->state == SOURCE_UNCHANGED)
 		return true;
-	case SOURCE_EDITED_AFTER_BUILD:
-		return refuse(planner, "%s was edited after the build; build and record again",
-			      file->path);
-	case SOURCE_UNREADABLE:
-		return refuse(planner, "%s cannot be read", file->path);
-	default:
-		return refuse(planner, "%s has changed since the recording; build and record again",
-			      file->path);
-	}
+	if (file->state == SOURCE_EDITED_AFTER_BUILD)
+		refuse(planner, "%s was edited after the build; build and record again",
+		       file->path);
+	else if (file->state == SOURCE_UNREADABLE)
+		refuse(planner, "%s cannot be read", file->path);
+	else
+		refuse(planner, "%s has changed since the recording; build and record again",
+		       file->path);
+	return false;
 }
 
 struct source *open_for_change(struct planner *planner, const char *name)
@@ -225,11 +223,14 @@ bool find_record_by_name(struct planner *planner, record_reader *read, member_te
 		search.in_recorded_files = false;
 		search_for_record(planner, &search);
 	}
-	if (!search.count)
-		return refuse(planner, "no definition of %s was found; a macro may make it", name);
-	if (search.count > 1)
-		return refuse(planner, "%s has %zu definitions that look alike", name,
-			      search.count);
+	if (!search.count) {
+		refuse(planner, "no definition of %s was found; a macro may make it", name);
+		return false;
+	}
+	if (search.count > 1) {
+		refuse(planner, "%s has %zu definitions that look alike", name, search.count);
+		return false;
+	}
 	*found = search.found;
 	return may_change(planner, found->file);
 }

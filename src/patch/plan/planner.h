@@ -31,8 +31,7 @@ const char *place_of(struct planner *planner, const struct source *file, const s
 /* "Stats" from "struct Stats", "main.Stats", "app::Stats<long>" or "Stats[2]". */
 const char *bare_name(struct planner *planner, const char *name);
 
-/* Returns false. */
-bool refuse(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void refuse(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void warn_that(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2, 3);
 /* The file that the report calls so. NULL, with a refusal, unless it may be changed. */
 struct source *open_for_change(struct planner *planner, const char *name);
