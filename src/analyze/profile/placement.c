@@ -69,6 +69,8 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	profile->slot_weights[slot] += weight;
 	if (sample->kind & ACCESS_WRITE)
 		thread->store_weights[slot] += weight;
+	else if (sample->kind)
+		thread->load_weights[slot] += weight;
 	thread->pid = sample->pid;
 	thread->weight += weight;
 	profile->weight += weight;

@@ -60,6 +60,7 @@ struct thread {
 	u64 start, end;
 	double weight;
 	float store_weights[TIME_SLOTS]; /* sampled at stores and atomics */
+	float load_weights[TIME_SLOTS];
 };
 
 struct process_threads {

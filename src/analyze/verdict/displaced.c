@@ -3,14 +3,17 @@
 
 /* Stalls fall on all of a loop's stores, so the line's own suggest up to this many times more. */
 #define DISPLACED_PER_DIRECT 3.0
+/* A load of bytes that were just stored may wait for the buffer too, but most loads do not. */
+#define LOAD_WEIGHT 0.5
+/* A thread only stores to a line if it does so this many times more often than anything else. */
 #define MOSTLY 8
 /* Probes cannot time accesses that are closer together than this part of a trap. */
 #define RATE_RESOLUTION 0.25
 
-/* The time that one thread was sampled at stores to lines which are not contended. */
+/* The time that one thread was sampled at accesses to lines which are not contended. */
 struct store_time {
 	u32 key; /* tid */
-	float slots[TIME_SLOTS];
+	float stores[TIME_SLOTS], loads[TIME_SLOTS];
 };
 
 typedef HASHMAP(struct store_time) store_map;
@@ -28,20 +31,29 @@ struct claim {
 	double contended_time;
 };
 
-static void find_store_times(const struct contention *contention, const struct profile *profile,
-			     store_map *stores)
+static void leave_out(const struct profile *profile, const struct line *line, store_map *times)
 {
-	vec_each (thread, &profile->threads)
-		memcpy(hashmap_get(stores, thread->key)->slots, thread->store_weights,
-		       sizeof(thread->store_weights));
+	vec_each (access, line) {
+		struct store_time *time = hashmap_get(times, access->sample->tid);
+		float *slots = access->sample->kind & ACCESS_WRITE ? time->stores : time->loads;
+		size_t slot = profile_time_slot(profile, access->sample->time);
+
+		slots[slot] = fmaxf(slots[slot] - access->weight, 0);
+	}
+}
+
+static void find_store_times(const struct contention *contention, const struct profile *profile,
+			     store_map *times)
+{
+	vec_each (thread, &profile->threads) {
+		struct store_time *time = hashmap_get(times, thread->key);
+
+		memcpy(time->stores, thread->store_weights, sizeof(time->stores));
+		memcpy(time->loads, thread->load_weights, sizeof(time->loads));
+	}
 	vec_each (group, &contention->groups)
 		vec_each (judged, &group->lines)
-			vec_each (access, (*judged)->line)
-				if (access->sample->kind & ACCESS_WRITE)
-					hashmap_get(stores, access->sample->tid)
-						->slots[profile_time_slot(profile,
-									  access->sample->time)] -=
-						access->weight;
+			leave_out(profile, (*judged)->line, times);
 }
 
 static bool is_plain_store(const struct access *access)
@@ -58,7 +70,7 @@ static void add_to_claim(struct claim *claim, const struct storer *storer,
 	if (!time || !storer->stores || !(was_seen || is_blind))
 		return;
 
-	double claimed = fmax(time->slots[slot], 0) * level;
+	double claimed = (time->stores[slot] + is_blind * LOAD_WEIGHT * time->loads[slot]) * level;
 
 	claim->slots[slot] += claimed;
 	if (is_blind)
@@ -112,7 +124,8 @@ static struct range estimate_displaced(const struct profile *profile,
 	struct range cost = { fmin(certain, claim->total / 4), fmin(likely, claim->total / 2),
 			      claim->total };
 
-	cost = range_max(cost, (struct range){ claim->blind_total / 8, claim->blind_total / 2, 0 });
+	cost = range_max(cost, (struct range){ fmin(claim->blind_total / 8, 2 * certain),
+					       claim->blind_total / 2, 0 });
 	return range_capped(cost, possible);
 }
 
@@ -127,7 +140,7 @@ void add_displaced_costs(struct contention *contention, const struct profile *pr
 	find_store_times(contention, profile, &stores);
 	vec_each (time, &stores)
 		for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-			available += fmax(time->slots[slot], 0);
+			available += time->stores[slot] + LOAD_WEIGHT * time->loads[slot];
 	vec_each (group, &contention->groups) {
 		const struct claim *claim = vec_push(&claims, find_claim(profile, group, &stores));
 
