@@ -101,6 +101,7 @@ static void list_fields(struct finder *finder, const struct window *window)
 
 		notes->first_window = notes->first_window ?: window;
 		notes->several_windows |= notes->first_window != window;
+		fields->items[field].written |= access_kind(access) & ACCESS_WRITE;
 		note_access(finder, notes, access);
 	}
 }
@@ -252,7 +253,8 @@ void find_fields(struct fields *fields, const struct profile *profile, struct na
 		const struct usage_notes *notes = &finder.notes[x];
 
 		fields->items[x].lock = is_lock(notes);
-		fields->items[x].has_owner = notes->several_windows && !notes->several_users;
+		if (notes->several_windows && !notes->several_users)
+			fields->items[x].owner = notes->first_user;
 		if (fields->items[x].lock && notes->several_users &&
 		    (notes->atomic || profile->by_latency))
 			finder.lock_words |= FIELD_BIT(x);

@@ -15,11 +15,12 @@ enum {
 struct field {
 	u32 offset, size;
 	const struct access *example;
-	u8 unit;	/* the same for fields that overlap, form one lock, or are guarded by it */
-	bool has_owner; /* one thread used it in several windows, and no other did */
-	bool lock;	/* it is, or belongs to, a lock */
-	bool shared;	/* one thread writes it while another uses it */
-	u64 apart;	/* a bit for each field that should not be on its line */
+	u8 unit;   /* the same for fields that overlap, form one lock, or are guarded by it */
+	u32 owner; /* the thread that used it in several windows, if no other used it; else 0 */
+	bool written;
+	bool lock;   /* it is, or belongs to, a lock */
+	bool shared; /* one thread writes it while another uses it */
+	u64 apart;   /* a bit for each field that should not be on its line */
 };
 
 struct fields {

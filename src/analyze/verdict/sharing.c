@@ -112,7 +112,7 @@ static void list_steps(const struct replayer *replayer, const struct window *win
 			in_this_visit = 0;
 		if (!(in_this_visit & FIELD_BIT(unit)))
 			visits[unit]++;
-		if (visits[unit] > 1 || replayer->fields->items[field].has_owner)
+		if (visits[unit] > 1 || replayer->fields->items[field].owner)
 			telling |= FIELD_BIT(unit);
 		in_this_visit |= FIELD_BIT(unit);
 		vec_push(steps, { access, unit, turn });
@@ -304,6 +304,15 @@ static u64 find_victims(const struct replayer *replayer, u8 unit)
 	return victims;
 }
 
+/* With few watchpoints, two fields that are both busy may never be in one probe. */
+static bool have_other_owners(const struct profile *profile, const struct field *writer,
+			      const struct field *victim)
+{
+	return writer->written && writer->unit != victim->unit && writer->owner && victim->owner &&
+	       writer->owner != victim->owner &&
+	       profile_threads_coexist(profile, writer->owner, victim->owner);
+}
+
 static void find_partings(const struct replayer *replayer, const struct split *split)
 {
 	struct fields *fields = replayer->fields;
@@ -314,8 +323,10 @@ static void find_partings(const struct replayer *replayer, const struct split *s
 		u64 victims = find_victims(replayer, writer->unit);
 
 		vec_each (victim, fields) {
-			if (!(victims & FIELD_BIT(victim->unit)) ||
-			    (writer->shared && victim->shared && !parts_shared))
+			bool disturbs = (victims & FIELD_BIT(victim->unit)) ||
+					have_other_owners(replayer->profile, writer, victim);
+
+			if (!disturbs || (writer->shared && victim->shared && !parts_shared))
 				continue;
 			writer->apart |= FIELD_BIT(victim - fields->items);
 			victim->apart |= FIELD_BIT(writer - fields->items);

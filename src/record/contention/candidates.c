@@ -21,6 +21,14 @@ enum {
 /* Threads that were sampled on one line may meet on it only now and then. */
 #define SHARED_CALM_WEIGHT 0.34
 
+const struct user *find_user(const struct users *users, u32 tid)
+{
+	vec_each (user, users)
+		if (user->tid == tid)
+			return user;
+	return NULL;
+}
+
 /* True if the thread was not among them. */
 static bool users_add(struct users *users, u32 tid, u32 words, u64 address)
 {
@@ -48,7 +56,8 @@ static void forget_trials(struct knowledge *knowledge, u32 line_size)
 void line_note_access(struct candidate_line *line, const struct sample *sample, u32 line_size)
 {
 	u32 word = 1U << sample->address % line_size / WATCH_WORD;
-	bool new_word = !(line->used & word);
+	const struct user *user = find_user(&line->users, sample->tid);
+	bool new_word = !((user ? user->words : line->used) & word);
 	bool new_user =
 		users_add(&line->users, sample->tid, word, sample->address & -(u64)line_size);
 

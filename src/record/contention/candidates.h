@@ -102,6 +102,8 @@ void candidates_learn(struct candidates *candidates, struct candidate_line *line
 struct pick candidates_pick(struct candidates *candidates, const struct spaces *spaces, u64 time);
 void candidates_free(struct candidates *candidates);
 
+/* NULL if the thread is not among them. */
+const struct user *find_user(const struct users *users, u32 tid);
 void line_note_access(struct candidate_line *line, const struct sample *sample, u32 line_size);
 
 static inline bool looks_shared(const struct candidate_line *line)

@@ -23,14 +23,6 @@ static int by_rank(const void *a, const void *b)
 	return COMPARE(y->rank, x->rank);
 }
 
-static const struct user *find_user(const struct users *users, u32 tid)
-{
-	vec_each (user, users)
-		if (user->tid == tid)
-			return user;
-	return NULL;
-}
-
 /* Each watched thread costs as much as a dozen hits. But a probe needs two. */
 static void drop_idle_threads(const struct probe_plan *plan, thread_vec *threads)
 {
