@@ -20,13 +20,14 @@ struct planned_event {
 	/* It is never sampled, but the next event needs it as its group's leader. */
 	bool leads_next;
 	bool cannot_exclude_kernel;
+	bool only_stores; /* whatever the data sources of its samples say */
 };
 
 typedef VEC(struct planned_event) event_plan;
 
 /* Reads a PMU that writes to an AUX buffer, in a format of its own. */
 struct aux_reader {
-	u32 watermark; /* bytes in the buffer that wake us */
+	void (*prepare)(struct perf_event_attr *attr);
 	/* Returns the state that the other two take, or NULL. */
 	void *(*open)(const struct stream *stream, const struct stream_event *event,
 		      struct error *error);

@@ -28,7 +28,7 @@ bool load_reports(struct report_set *set, const char *const *paths, size_t count
 		vec_push(&set->reports, report);
 		if (report.summary.by_latency != set->reports.items->summary.by_latency)
 			return fail(error,
-				    "%s and %s cannot be merged: only one was sampled by a PMU; "
+				    "%s and %s cannot be merged: only one has shares of CPU time; "
 				    "report them one by one",
 				    paths[0], paths[i]);
 	}

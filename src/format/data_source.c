@@ -110,6 +110,14 @@ u8 data_source_kind(u64 source)
 	return kinds[!!(source & LOCKED)][(source & (OP_LOAD | OP_STORE)) / OP_LOAD];
 }
 
+void sample_make_store(struct sample *sample)
+{
+	if (!(sample->data_source & OP_LOAD))
+		return;
+	sample->data_source = (sample->data_source & ~(u64)OP_LOAD) | OP_STORE;
+	sample->kind = data_source_kind(sample->data_source);
+}
+
 u64 data_source_for(enum memory_class class, bool locked)
 {
 	static const u16 flags[MEMORY_CLASSES] = {

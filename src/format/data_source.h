@@ -29,6 +29,8 @@ enum memory_class {
 enum memory_class classify_data_source(u64 source, bool from_ibs);
 /* An enum access_kind, or 0. */
 u8 data_source_kind(u64 source);
+/* For a sample of an event that counts only stores. Linux calls those of E-cores loads. */
+void sample_make_store(struct sample *sample);
 /* A value that classify_data_source() puts in the class. */
 u64 data_source_for(enum memory_class class, bool locked);
 

@@ -55,6 +55,17 @@ static const struct source_meaning *meanings_for(u64 midr)
 	case 0x41d40:						   /* V1 */
 	case 0x41d4f:						   /* V2 */
 	case 0x41d84:						   /* V3 */
+	case 0x41d4b:						   /* Cortex-A78C */
+	case 0x41d4d:						   /* Cortex-A715 */
+	case 0x41d81:						   /* Cortex-A720 */
+	case 0x41d89:						   /* Cortex-A720AE */
+	case 0x41d87:						   /* Cortex-A725 */
+	case 0x41d44:						   /* Cortex-X1 */
+	case 0x41d4c:						   /* Cortex-X1C */
+	case 0x41d4e:						   /* Cortex-X3 */
+	case 0x41d82:						   /* Cortex-X4 */
+	case 0x41d85:						   /* Cortex-X925 */
+	case 0x4e010:						   /* NVIDIA Olympus */
 		return neoverse;
 	case 0xc0ac4:
 		return ampere_one;

@@ -35,7 +35,8 @@ struct summary {
 	u64 user_time, system_time;
 	u64 samples;
 	struct memory_counts counts;
-	bool by_latency; /* shares are of sampled latency, not of CPU time */
+	bool has_hardware; /* a PMU's samples give levels and latency */
+	bool by_latency;   /* shares are of sampled latency, not of CPU time */
 	u64 probes, lost, throttles;
 	u32 line_size, cpus, processes, active_threads;
 	bool threads_have_names; /* that tell them apart */

@@ -48,6 +48,8 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 			event->output_fd = (int)(intptr_t)argument;
 		else
 			event->enabled = request != PERF_EVENT_IOC_DISABLE;
+		if (request == PERF_EVENT_IOC_ENABLE && current->on_enable)
+			current->on_enable(event);
 		return 0;
 	}
 	return __real_ioctl(fd, request, argument);

@@ -5,7 +5,9 @@
 #include "arch/arm64/spe_buffers.h"
 #include "format/data_source.h"
 #include "format/spe_packets.h"
+#include "record/contention/attribute.h"
 #include "record/contention/choice.h"
+#include "record/contention/pmu_test.h"
 
 #include <errno.h>
 
@@ -126,7 +128,12 @@ TEST(hybrid_cores_get_their_own_events_and_the_leader)
 		assert_int_equal(fake_event(&bench.kernel, ATOM_TYPE, 0x5d0, cpu + 2)->attr.config1,
 				 30);
 	}
-	assert_int_equal(bench.kernel.events.count, 4 + 2 * 3 + 2 * 2);
+
+	size_t on_child = 0;
+
+	vec_each (event, &bench.kernel.events)
+		on_child += event->tid == CHILD && event->attr.type != PERF_TYPE_SOFTWARE;
+	assert_int_equal(on_child, 2 * 3 + 2 * 2);
 }
 
 static int as_an_old_kernel_to_a_user(const struct perf_event_attr *attr, int tid, int group_fd)
@@ -184,7 +191,7 @@ TEST(hardware_that_cannot_be_opened_falls_back_and_says_why)
 	assert_null(bench.chosen);
 	assert_int_equal(bench.samplers.all.count, 0);
 	assert_contains(bench.fallback.message,
-			"using the timer, since Intel PEBS cannot be used: cpu/mem-loads");
+			"using only the timer, since Intel PEBS cannot be used: cpu/mem-loads");
 }
 
 TEST(a_backend_that_was_asked_for_is_not_replaced)
@@ -237,6 +244,103 @@ TEST(new_ibs_filters_for_an_ordinary_user)
 	assert_int_equal(fake_event(&bench.kernel, IBS_TYPE, 0, 0)->attr.config1, 0);
 }
 
+#define NO_SOURCE 0x1e05080021
+
+static void give_sample(const struct fake_event *event, u64 address, u64 source)
+{
+	if (event->attr.sample_type & PERF_SAMPLE_DATA_SRC)
+		FAKE_RECORD(event, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, fake_event_id(event),
+			    0x401000, CHILD_THREAD, 77, address, event->cpu, 1000, 150, source, 0);
+}
+
+/* As IBS before Linux 6.1 does, and PEBS in a KVM guest. */
+static void give_blank_sample(const struct fake_event *event)
+{
+	give_sample(event, 0, NO_SOURCE);
+}
+
+static void give_sample_of_test_loop(const struct fake_event *event)
+{
+	give_blank_sample(event);
+	give_sample(event, (uintptr_t)&pmu_test_words[3], INTEL_HITM);
+}
+
+TEST(a_pmu_that_gives_no_addresses_is_left_closed)
+{
+	BENCH(.kernel.on_enable = give_blank_sample);
+	PMU("ibs_op", "type=11", "format/cnt_ctl=config:19");
+	assert_true(choose(&bench));
+	assert_null(bench.chosen);
+	assert_int_equal(bench.samplers.all.count, 0);
+	assert_contains(bench.fallback.message, "no addresses");
+}
+
+TEST(a_pmu_that_was_asked_for_and_gives_no_addresses_is_an_error)
+{
+	BENCH(.kernel.on_enable = give_blank_sample, .options.backend = "pebs");
+	describe_skylake();
+	assert_false(choose(&bench));
+	assert_contains(bench.error.message, "no addresses");
+}
+
+TEST(a_pmu_passes_its_test_only_with_an_address_of_the_loop)
+{
+	BENCH();
+	CLEANUP(pmus_free) struct pmus pmus = { .root = scratch() };
+
+	describe_skylake();
+	assert_true(choose(&bench));
+	assert_int_equal(test_pmu(&ibs_backend, &pmus, &bench.scope, &bench.error), PMU_ABSENT);
+	assert_int_equal(test_pmu(&pebs_backend, &pmus, &bench.scope, &bench.error), PMU_SILENT);
+	bench.kernel.on_enable = give_sample_of_test_loop;
+	assert_int_equal(test_pmu(&pebs_backend, &pmus, &bench.scope, &bench.error), PMU_WORKS);
+	bench.kernel.judge = as_a_guest_without_pebs;
+	assert_int_equal(test_pmu(&pebs_backend, &pmus, &bench.scope, &bench.error), PMU_REFUSED);
+}
+
+TEST(stores_of_e_cores_are_stores_though_the_kernel_says_load)
+{
+	BENCH();
+	describe_alder_lake();
+	assert_true(choose(&bench));
+	give_sample(fake_event(&bench.kernel, ATOM_TYPE, 0x6d0, 2), 0x602040, INTEL_HITM);
+	drain(&bench);
+	assert_int_equal(bench.rows.samples.count, 1);
+	assert_int_equal(bench.rows.samples.items->kind, ACCESS_WRITE);
+	assert_int_equal(sample_class(bench.rows.samples.items), STORE_MISS);
+	assert_int_equal(bench.rows.samples.items->period, 1000);
+}
+
+TEST(an_add_to_memory_writes_though_ibs_says_load)
+{
+	static const u8 code[4096] = { 0x48, 0x01, 0x07 }; /* add %rax,(%rdi) */
+	CLEANUP(recording_free) struct recording rows;
+	CLEANUP(live_free) struct live_state live;
+	CLEANUP(attributor_free) struct attributor attributor = { &arch_x86_64, .live = &live };
+	struct sample sample = { .ip = (uintptr_t)code, .pid = getpid(), .kind = ACCESS_READ };
+
+	recording_init(&rows);
+	live_init(&live, &arch_x86_64, &rows.sink);
+	live_take(&live, TABLE_MAPPINGS,
+		  &(struct mapping){ .start = sample.ip,
+				     .size = sizeof(code),
+				     .path = "//anon",
+				     .pid = sample.pid,
+				     .flags = MAPPING_EXECUTABLE });
+	attribute_hardware(&attributor, &sample);
+	assert_int_equal(sample.kind, ACCESS_READ | ACCESS_WRITE);
+	assert_int_equal(sample.size, 8);
+}
+
+TEST(the_frequency_stays_within_the_limit_of_the_kernel)
+{
+	BENCH();
+	describe_skylake();
+	scratch_file("proc/sys/kernel/perf_event_max_sample_rate", "750");
+	assert_true(choose(&bench));
+	assert_int_equal(fake_event(&bench.kernel, CPU_TYPE, 0x1cd, 0)->attr.sample_freq, 750);
+}
+
 TEST(power_uses_its_marked_events)
 {
 	BENCH();
@@ -262,7 +366,7 @@ TEST(power_uses_its_marked_events)
 	"\xb2\x48\x20\x60\0\0\0\0\0"
 #define SPE_TIME(low) "\x71" low "\0\0\0\0\0\0\0"
 
-TEST(spe_packets_become_samples_of_the_announced_thread)
+TEST(spe_packets_become_samples_of_the_threads_that_ran)
 {
 	static const char trace[] = SPE_LOAD SPE_TIME("\x10") "\0\0\0" SPE_STORE SPE_TIME("\x30");
 	const u64 config = 1 | 1 << 16 | 3ULL << 33;
@@ -283,6 +387,9 @@ TEST(spe_packets_become_samples_of_the_announced_thread)
 	assert_int_equal(spe->attr.freq + spe->attr.sample_period % 256, 0);
 	for (size_t i = 0; i < sizeof(trace) - 1; i++)
 		((char *)buffer->bytes)[(offset + i) % buffer->size] = trace[i];
+	assert_true(spe->attr.context_switch);
+	FAKE_RECORD(spe, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT,
+		    CHILD_THREAD + (1ULL << 32), 4800, 1, fake_event_id(spe));
 	FAKE_RECORD(spe, PERF_RECORD_AUX, 0, offset, sizeof(trace) - 1, PERF_AUX_FLAG_TRUNCATED,
 		    CHILD_THREAD, 5000, 1, fake_event_id(spe));
 	drain(&bench);
@@ -293,12 +400,34 @@ TEST(spe_packets_become_samples_of_the_announced_thread)
 	assert_int_equal(load->ip, 0x401000);
 	assert_int_equal(load->address, 0x602040);
 	assert_int_equal(load->latency, 150);
-	assert_int_equal(load->tid, CHILD);
+	assert_int_equal(load->tid, CHILD + 1);
+	assert_int_equal(store->tid, CHILD);
+	assert_int_equal(load->period, spe->attr.sample_period);
 	assert_int_equal(load->time, 5000 - 10 * 0x20);
 	assert_int_equal(sample_class(load), LOAD_LOCAL_PEER);
 	assert_int_equal(sample_class(store), STORE_MISS);
 	assert_int_equal(buffer->ring.page->aux_tail, offset + sizeof(trace) - 1);
 	assert_true(spe->enabled);
+}
+
+TEST(spe_buffers_have_two_pages_however_large_those_are)
+{
+	assert_int_equal(spe_buffer_size(64 << 10, 64 << 10), 128 << 10);
+	assert_int_equal(spe_buffer_size(64 << 10, 4 << 10), 64 << 10);
+}
+
+TEST(spe_sources_of_cortex_and_olympus_cores_are_known)
+{
+	static const char trace[] = SPE_LOAD SPE_TIME("\x10");
+	const u64 cores[] = { 0x410fd810, 0x410fd850, 0x4e0f0100 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
+		struct spe_decoder decoder = spe_decoder_over(trace, sizeof(trace) - 1, cores[i]);
+		struct sample sample;
+
+		assert_true(spe_next(&decoder, &sample));
+		assert_int_equal(sample_class(&sample), LOAD_LOCAL_PEER);
+	}
 }
 
 TEST(spe_skips_what_is_not_a_whole_load_or_store)
@@ -317,54 +446,4 @@ TEST(spe_skips_what_is_not_a_whole_load_or_store)
 	assert_true(sample.kind & ACCESS_ATOMIC);
 	assert_int_equal(sample_class(&sample), LOAD_LOCAL_HITM);
 	assert_false(spe_next(&decoder, &sample));
-}
-
-TEST(data_sources_are_classified)
-{
-	static const struct {
-		u64 value;
-		enum memory_class class;
-	} vectors[] = {
-		{ 0x10268100142, LOAD_L1 },
-		{ 0x11868100242, LOAD_FILL_BUFFER },
-		{ 0x10468100442, LOAD_L2 },
-		{ 0x10668100842, LOAD_LLC },
-		{ 0x10668800842, LOAD_LOCAL_HITM },
-		{ 0x1066a800842, LOAD_LOCAL_HITM },
-		{ 0x11a68201042, LOAD_LOCAL_DRAM },
-		{ 0x10668080082, LOAD_UNKNOWN },
-		{ 0x13a68100042, LOAD_REMOTE_DRAM },
-		{ 0x17668000042, LOAD_REMOTE_CACHE },
-		{ 0x13668800042, LOAD_REMOTE_HITM },
-		{ 0x12668808042, LOAD_REMOTE_HITM },
-		{ 0x12668202042, LOAD_REMOTE_DRAM },
-		{ 0x10668800882, LOAD_LOCAL_HITM },
-		{ 0x10a68100042, LOAD_FILL_BUFFER },
-		{ 0x10468800442, LOAD_LOCAL_HITM },
-		{ 0x1812668808842, LOAD_REMOTE_HITM },
-		{ 0x1e05080144, STORE_HIT },
-		{ 0x5080184, STORE_MISS },
-		{ 0x10668800844, STORE_MISS },
-		{ 0x1e05080021, NOT_MEMORY },
-		{ 0x81629808842, LOAD_LOCAL_HITM },
-		{ 0x81629088842, LOAD_LLC },
-		{ 0x103629090042, LOAD_REMOTE_CACHE },
-		{ 0x629800842, LOAD_LOCAL_HITM },
-		{ 0x83629808042, LOAD_LOCAL_HITM },
-		{ 0x29808042, LOAD_REMOTE_HITM },
-		{ 0x103629810042, LOAD_REMOTE_HITM },
-		{ 0x103a29082042, LOAD_REMOTE_DRAM },
-		{ 0x8488080442, LOAD_LOCAL_PEER },
-		{ 0xbe88080022, LOAD_REMOTE_PEER },
-		{ 0x1e88080024, STORE_UNKNOWN },
-		{ 0x82400800442, LOAD_LOCAL_HITM },
-		{ 0x183600808042, LOAD_REMOTE_HITM },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(vectors); i++)
-		assert_int_equal(classify_data_source(vectors[i].value, false), vectors[i].class);
-	assert_int_equal(classify_data_source(0x29808042, true), LOAD_LOCAL_HITM);
-	assert_true(data_source_kind(0x1066a800842) & ACCESS_ATOMIC);
-	for (enum memory_class class = NOT_MEMORY; class < MEMORY_CLASSES; class ++)
-		assert_int_equal(classify_data_source(data_source_for(class, false), false), class);
 }

@@ -59,6 +59,80 @@ TEST(watchpoints_supply_the_writer_that_hardware_missed)
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 }
 
+/* Each sample stands for `period` accesses. Alice waits for the line, which Bob writes. */
+static void fight_seen_by_pmu(struct stage *stage, u64 address, u64 period)
+{
+	for (u64 tick = 0; tick < 1000; tick++) {
+		sampled(stage, tick, ALICE, address, LOAD_LOCAL_HITM, 200)->period = period;
+		sampled(stage, tick, BOB, address + 8, STORE_MISS, 0)->period = period;
+	}
+}
+
+TEST(beside_the_timer_a_pmu_adds_counts_and_changes_no_share)
+{
+	const struct part *parts = PARTS({ ALICE, ADD, .address = DATA, .halftime = true },
+					 { BOB, ADD, .address = DATA + 8, .halftime = true });
+	STAGE(alone);
+	STAGE(both);
+
+	stage_run(&alone, 0, 1000, parts);
+	stage_probes(&alone, 100, 6, parts);
+	stage_run(&both, 0, 1000, parts);
+	stage_probes(&both, 100, 6, parts);
+	fight_seen_by_pmu(&both, DATA, 5000);
+	assert_verdict(&alone, VERDICT_FALSE_SHARING);
+	assert_verdict(&both, VERDICT_FALSE_SHARING);
+
+	const struct report_line *line = both.report.findings.items->lines.items;
+
+	assert_true(both.report.summary.has_hardware && !both.report.summary.by_latency);
+	assert_true(both.report.summary.weight == alone.report.summary.weight);
+	assert_true(line->cost == alone.report.findings.items->lines.items->cost);
+	assert_int_equal(line->counts.samples[LOAD_LOCAL_HITM], 1000);
+}
+
+TEST(a_pmu_proves_a_line_that_was_never_probed_and_shows_its_writer)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, PARTS({ ALICE, READ, .address = DATA }, { .tid = BOB }));
+	fight_seen_by_pmu(&stage, DATA, 10000);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_int_equal(stage.report.findings.items->lines.items->evidence, EVIDENCE_HARDWARE);
+	assert_int_equal(stage.report.findings.items->pairs.count, 1);
+}
+
+TEST(rare_transfers_do_not_convict_a_line_that_is_hot_with_hits)
+{
+	const struct part *readers =
+		PARTS({ ALICE, READ, .address = DATA }, { BOB, READ, .address = DATA });
+	STAGE(stage);
+
+	stage_run(&stage, 0, 1000, readers);
+	stage_probes(&stage, 100, 20, readers);
+	fight_seen_by_pmu(&stage, DATA, 1);
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(transfers_on_a_line_that_takes_no_time_leave_a_run_clean)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	fight_seen_by_pmu(&stage, DATA, 1);
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(lines_of_the_kernel_cost_what_their_transfers_take)
+{
+	const u64 in_kernel = 0xffff888000001000;
+
+	for (u64 period = 1; period <= 10000; period *= 10000) {
+		STAGE(stage);
+		stage_run(&stage, 0, 1000, PARTS({ .tid = ALICE }, { .tid = BOB }));
+		fight_seen_by_pmu(&stage, in_kernel, period);
+		assert_status(&stage, period == 1 ? STATUS_CLEAN : STATUS_CONTENDED);
+	}
+}
+
 TEST(nodes_come_from_physical_addresses_or_pages)
 {
 	STAGE(stage);

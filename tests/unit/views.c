@@ -35,7 +35,7 @@ static void add_report(struct report_set *set, const char *note)
 	struct location caller = access->where;
 
 	stage.report = (struct report){ 0 };
-	report->summary.by_latency = true;
+	report->summary.has_hardware = report->summary.by_latency = true;
 	access->counts.samples[LOAD_LOCAL_HITM] = 71;
 	access->counts.samples[LOAD_REMOTE_HITM] = 17;
 	caller.function = "outermost";

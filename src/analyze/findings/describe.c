@@ -108,6 +108,10 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 			u32_vec_add(&use->tids, access->sample->tid);
 		counts_add_sample(&use->counts, access->sample, access->class);
 	}
+}
+
+static void keep_important(use_map *uses)
+{
 	hashmap_sort(uses, by_importance);
 	for (; uses->count > MAX_USES; uses->count--)
 		vec_free(&vec_last(uses)->tids);
@@ -295,6 +299,12 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 	count_line(profile, judged->line, out);
 	gather_uses(analysis, judged->line, evidence == EVIDENCE_HARDWARE, !out->value.ping_pongs,
 		    &uses);
+	if (line_has_further_samples(judged->line)) {
+		gather_uses(analysis, judged->line->hardware, true, false, &uses);
+		vec_each (access, judged->line->hardware)
+			counts_add_sample(&out->value.counts, access->sample, access->class);
+	}
+	keep_important(&uses);
 	find_objects(analysis, &uses);
 	vec_each (use, &uses)
 		add_use(analysis, use, sharing, out);

@@ -148,6 +148,14 @@ static struct remark find_unknown(const struct analysis *analysis)
 	return (struct remark){ .kind = REMARK_NONE };
 }
 
+/* A PMU shares the timer's rings, so its samples count among the lost ones too. */
+static u64 count_kept_samples(const struct profile *profile)
+{
+	if (!profile->has_hardware || profile->by_latency)
+		return profile->samples;
+	return profile->samples + counts_loads(&profile->counts) + counts_stores(&profile->counts);
+}
+
 /* What the recording is missing, whatever was found in the rest of it. */
 static struct remark find_gap(const struct analysis *analysis)
 {
@@ -159,7 +167,7 @@ static struct remark find_gap(const struct analysis *analysis)
 		return (struct remark){ .kind = DOUBT_CUT_SHORT };
 	if (recording_number(profile->recording, "damaged_chunks"))
 		return (struct remark){ .kind = DOUBT_DAMAGED };
-	if (analysis->report->summary.lost > profile->samples)
+	if (analysis->report->summary.lost > count_kept_samples(profile))
 		return (struct remark){ .kind = DOUBT_MOSTLY_LOST };
 	return (struct remark){ .kind = REMARK_NONE };
 }
@@ -240,6 +248,7 @@ void summarize(struct analysis *analysis)
 		.system_time = recording_number(recording, "system_time"),
 		.samples = analysis->report->summary.samples,
 		.counts = profile->counts,
+		.has_hardware = profile->has_hardware,
 		.by_latency = profile->by_latency,
 		.probes = profile->probes,
 		.line_size = profile->line_size,

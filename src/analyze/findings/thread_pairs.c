@@ -25,7 +25,10 @@ static void add_pairs(const struct profile *profile, const struct access *access
 void add_thread_pairs(const struct profile *profile, const struct judged_line *judged,
 		      struct finding *finding)
 {
-	const struct line *line = judged->line;
+	/* The timer misses a thread that never stalls. */
+	const struct line *line = judged->samples.misses > 0 && judged->line->hardware
+					  ? judged->line->hardware
+					  : judged->line;
 	size_t runs = line->samples / MAX_REPLAYED_SAMPLES + 1;
 	size_t length = line->samples / runs / runs;
 

@@ -81,6 +81,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	for (size_t i = 0; table == TABLE_SAMPLES && i < count; i++) {
 		loader->first_time = MIN(loader->first_time, samples[i].time);
 		loader->last_time = MAX(loader->last_time, samples[i].time);
+		loader->has_timer |= samples[i].origin == ORIGIN_TIMER;
 		if (samples[i].origin == ORIGIN_HARDWARE)
 			note_hardware_sample(loader, &samples[i]);
 	}

@@ -17,7 +17,7 @@ struct loader {
 	struct input input;
 	bool streamed; /* `recording` lacks the samples */
 	u64 samples, first_time, last_time;
-	bool has_hardware;
+	bool has_hardware, has_timer;
 
 	u8 *suspicion; /* for each hash of a block of memory, how much suggests that it is fought
 			  over */

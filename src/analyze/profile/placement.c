@@ -37,12 +37,27 @@ static bool is_selected_time(const struct profile *profile, u64 time)
 	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
 }
 
+/* The timer does not see the kernel, so there the PMU's transfers have to stand for time. */
+static float weigh_beside_timer(struct profile *profile, const struct sample *sample,
+				enum memory_class class)
+{
+	if (!is_kernel_address(sample->address) || !class_is_transfer(class))
+		return 0;
+
+	float weight = (float)profile_miss_time(profile, sample);
+
+	profile->slot_weights[profile_time_slot(profile, sample->time)] += weight;
+	profile->weight += weight;
+	return weight;
+}
+
 static float count_sample(struct profile *profile, const struct sample *sample,
 			  enum memory_class class)
 {
 	bool hardware = sample->origin == ORIGIN_HARDWARE;
+	bool measures = sample->origin == (profile->by_latency ? ORIGIN_HARDWARE : ORIGIN_TIMER);
 
-	if (hardware || sample->origin == ORIGIN_TIMER)
+	if (measures)
 		parallelism_add_sample(&profile->parallelism, sample);
 	if (!is_selected_time(profile, sample->time))
 		return 0;
@@ -52,11 +67,13 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	}
 	if (hardware)
 		counts_add_sample(&profile->counts, sample, class);
-	else if (!profile->by_latency)
+	else if (!profile->has_hardware)
 		profile->counts.samples[sample->kind & ACCESS_WRITE ? STORE_UNKNOWN
 					: sample->kind		    ? LOAD_UNKNOWN
 								    : NOT_MEMORY]++;
-	if (profile->by_latency ? !hardware || !sample->kind : sample->origin != ORIGIN_TIMER)
+	if (hardware && !measures)
+		return weigh_beside_timer(profile, sample, class);
+	if (!measures || (hardware && !sample->kind))
 		return 0;
 
 	struct thread *thread = hashmap_get(&profile->threads, sample->tid);
@@ -137,6 +154,16 @@ static bool is_page_fault(const struct profile *profile, const struct sample *sa
 		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+static void add_hardware_access(struct profile *profile, struct access access)
+{
+	if (!profile->by_latency)
+		profile_add_access(profile, &profile->hardware_lines, &access);
+	/* Among a line's own samples a period is a time, and this one counts events. */
+	access.sample->period = 0;
+	if (profile->by_latency || is_kernel_address(access.address))
+		profile_add_access(profile, &profile->lines, &access);
+}
+
 static void take_sample(struct placer *placer, const struct sample *sample)
 {
 	struct profile *profile = placer->profile;
@@ -157,7 +184,7 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 		traffic_add(profile->traffic, profile, &access);
 	/* Suspicion goes by address, and shared memory has several. */
 	if (hardware && (wanted || (sample->kind && place_is_shared(access.place))))
-		profile_add_access(profile, &access);
+		add_hardware_access(profile, access);
 	else if (wanted)
 		vec_push(&profile->accesses, access);
 	else if (faults && !profile_first_touch(profile, &access))

@@ -65,10 +65,10 @@ static struct machine read_machine(const struct recording *recording)
 	};
 }
 
-void profile_add_access(struct profile *profile, const struct access *access)
+void profile_add_access(const struct profile *profile, line_map *lines, const struct access *access)
 {
-	struct access *added = vec_extend(
-		hashmap_get(&profile->lines, place_of_line(access->place, profile->line_size)), 1);
+	struct access *added =
+		vec_extend(hashmap_get(lines, place_of_line(access->place, profile->line_size)), 1);
 	u32 room = profile->line_size - access_offset(profile, access);
 
 	*added = *access;
@@ -83,7 +83,7 @@ void profile_add_access(struct profile *profile, const struct access *access)
 	rest.address += room;
 	rest.size -= room;
 	rest.skipped += room;
-	profile_add_access(profile, &rest);
+	profile_add_access(profile, lines, &rest);
 }
 
 static int by_place(const void *a, const void *b)
@@ -136,14 +136,18 @@ static void gather_lines(struct profile *profile)
 {
 	vec_each (access, &profile->accesses) {
 		if (access->address)
-			profile_add_access(profile, access);
+			profile_add_access(profile, &profile->lines, access);
 		else if (profile_may_share(profile, access))
 			add_blind_sample(profile, access);
 	}
 	vec_free(&profile->accesses);
 	hashmap_sort(&profile->lines, by_place);
-	vec_each (line, &profile->lines)
+	vec_each (line, &profile->hardware_lines)
 		finish_line(line);
+	vec_each (line, &profile->lines) {
+		finish_line(line);
+		line->hardware = hashmap_find(&profile->hardware_lines, line->place);
+	}
 }
 
 static void find_span(struct profile *profile, const struct loader *loader)
@@ -178,7 +182,8 @@ void profile_build(struct profile *profile, struct loader *loader,
 		.page_size = page_size && page_size <= INT32_MAX && powerof2(page_size) ? page_size
 											: 4096,
 		.machine = read_machine(recording),
-		.by_latency = loader->has_hardware,
+		.has_hardware = loader->has_hardware,
+		.by_latency = loader->has_hardware && !loader->has_timer,
 		.traffic = traffic,
 	};
 	find_span(profile, loader);
@@ -193,12 +198,18 @@ void profile_build(struct profile *profile, struct loader *loader,
 	gather_lines(profile);
 }
 
+static void free_lines(line_map *lines)
+{
+	vec_each (line, lines)
+		free(line->items);
+	hashmap_free(lines);
+}
+
 void profile_free(struct profile *profile)
 {
 	hashmap_free(&profile->parallelism.steps);
-	vec_each (line, &profile->lines)
-		free(line->items);
-	hashmap_free(&profile->lines);
+	free_lines(&profile->lines);
+	free_lines(&profile->hardware_lines);
 	vec_free(&profile->watches);
 	hashmap_free(&profile->blind_sites);
 	hashmap_free(&profile->threads);

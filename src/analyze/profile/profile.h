@@ -50,8 +50,11 @@ struct line {
 	struct access *items;
 	size_t count, capacity;
 	size_t samples;
-	double heat; /* the samples' weight */
+	double heat;		     /* the samples' weight */
+	const struct line *hardware; /* the PMU's samples of it, if they are kept apart; or NULL */
 };
+
+typedef HASHMAP(struct line) line_map;
 
 struct thread {
 	u32 key; /* tid */
@@ -110,7 +113,8 @@ struct profile {
 	u64 page_size;
 	struct machine machine;
 
-	bool by_latency; /* weights are hardware samples' cycles, not the timer's nanoseconds */
+	bool has_hardware;
+	bool by_latency; /* there was no timer, so weights are hardware samples' cycles */
 	bool has_shared_memory;
 	struct memory_counts counts;
 	HASHMAP(struct event_count) event_counts;
@@ -124,7 +128,9 @@ struct profile {
 	HASHMAP(struct blind_site) blind_sites;
 	struct parallelism parallelism;
 	VEC(struct access) accesses; /* while building: those whose addresses may need inference */
-	HASHMAP(struct line) lines;  /* sorted by place */
+	line_map lines;		     /* sorted by place */
+	/* Beside a timer, a PMU's samples have no weight and stay out of `lines`. */
+	line_map hardware_lines;
 	VEC(struct placed_watch) watches; /* by line, and then in order of time */
 	u32 probes;
 	HASHMAP(struct thread) threads;
@@ -169,6 +175,12 @@ static inline u8 access_kind(const struct access *access)
 	return access->sample->kind | (access->updates ? ACCESS_WRITE : 0);
 }
 
+/* A line of the kernel's has the same samples in both places. */
+static inline bool line_has_further_samples(const struct line *line)
+{
+	return line->hardware && !is_kernel_address(line->items->address);
+}
+
 static inline u32 access_offset(const struct profile *profile, const struct access *access)
 {
 	return access->place.position & (profile->line_size - 1);
@@ -181,11 +193,18 @@ static inline size_t profile_time_slot(const struct profile *profile, u64 time)
 		   TIME_SLOTS - 1);
 }
 
+/* The time that the misses behind one hardware sample took, if each was a transfer. */
+static inline double profile_miss_time(const struct profile *profile, const struct sample *sample)
+{
+	return (double)sample->period * profile->machine.transfer_time;
+}
+
 /* Builds the tables behind the look-ups above. In profile_index.c. */
 void index_recording(struct profile *profile);
 
 /* Puts the access on its line, or on two if it straddles them. */
-void profile_add_access(struct profile *profile, const struct access *access);
+void profile_add_access(const struct profile *profile, line_map *lines,
+			const struct access *access);
 
 /* In placement.c. */
 void place_samples(struct profile *profile, struct loader *loader);

@@ -117,12 +117,27 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 	vec_push(&group.lines, judged);
 	estimate_cost(judge->profile, &group, NULL);
 	if (group.evidence != EVIDENCE_NONE) {
-		if (is_warm || last_chance || group.evidence == EVIDENCE_HARDWARE)
+		bool is_decisive =
+			judge->profile->by_latency && group.evidence == EVIDENCE_HARDWARE;
+
+		if (is_warm || last_chance || is_decisive)
 			convict(judge, &group);
 	} else if (is_hot(judge, judged) ||
 		   (is_warm && group.sums.calm >= 1 && group.part.high < HOT_SHARED_SHARE)) {
 		settle_as_unknown(judge, &group, doubt_about(&group));
 	}
+}
+
+/* Only a PMU sees these, and no probe can, so what is not proven leaves no doubt behind. */
+static void judge_kernel_line(struct judge *judge, struct judged_line *judged)
+{
+	CLEANUP(free_group) struct line_group group = { 0 };
+
+	vec_push(&group.lines, judged);
+	estimate_cost(judge->profile, &group, NULL);
+	if (group.evidence != EVIDENCE_NONE)
+		convict(judge, &group);
+	judged->settled = true;
 }
 
 static u64 find_stride(const struct profile *profile, const line_refs *lines)
@@ -258,8 +273,12 @@ void judge_contention(struct contention *contention, const struct profile *profi
 		judged->samples = read_line_samples(profile, line);
 		judged->looks_shared = looks_shared(profile, line);
 	}
-	vec_each (judged, &contention->lines)
-		judge_alone(&judge, judged, false);
+	vec_each (judged, &contention->lines) {
+		if (!profile->by_latency && is_kernel_address(judged->line->items->address))
+			judge_kernel_line(&judge, judged);
+		else
+			judge_alone(&judge, judged, false);
+	}
 	judge_cold_lines(&judge);
 	judge_rest(&judge, true);
 	judge_blind_sites(&judge, judge_rest(&judge, false));

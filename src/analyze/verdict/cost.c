@@ -7,6 +7,8 @@
 #define BRIEF_LIFE (20 * MILLISECOND)
 /* Hits this much rarer than a ping-pong's own are left out of the picture. */
 #define LEAST_BUSY (1.0F / 16)
+/* A PMU finds misses however rare they are. They prove a line if they explain this much of it. */
+#define LEAST_EXPLAINED 0.25
 
 /* One trial's say about the time around it. */
 struct vote {
@@ -213,6 +215,25 @@ static void take_samples(const struct profile *profile, struct line_group *group
 		take_proof(group, part, EVIDENCE_SAMPLES);
 }
 
+/* A PMU may count only some of the misses, so it cannot lower the bound that probes left. */
+static void take_hardware_beside_timer(struct line_group *group)
+{
+	double time = 0, misses = 0;
+
+	if (group->evidence != EVIDENCE_NONE || group->heat <= 0)
+		return;
+	vec_each (judged, &group->lines) {
+		time += (*judged)->samples.miss_time;
+		misses += (*judged)->samples.misses;
+	}
+
+	struct range part = range_capped(counted_range(time / group->heat, misses), 1);
+
+	part.high = fmax(part.high, group->part.high);
+	if (part.best >= LEAST_EXPLAINED)
+		take_proof(group, part, EVIDENCE_HARDWARE);
+}
+
 static bool is_brief(const struct profile *profile, u32 tid)
 {
 	const struct thread *thread = hashmap_find(&profile->threads, tid);
@@ -258,6 +279,7 @@ void estimate_cost(const struct profile *profile, struct line_group *group,
 
 	if (group->stride && group->evidence != EVIDENCE_WATCHPOINTS)
 		take_proof(group, (struct range){ 0.5, 1, 1 }, EVIDENCE_STRIDE);
+	take_hardware_beside_timer(group);
 	if (group->evidence != EVIDENCE_NONE)
 		group->cost = saved_time(profile, group);
 	else if (group->part.high > 0)
@@ -295,6 +317,9 @@ void assign_cost(const struct profile *profile, struct line_group *group)
 				access->contended = level_at(profile, group, access) >= highest / 2;
 			total += access->weight * level_at(profile, group, access);
 		}
+		if ((*judged)->line->hardware)
+			vec_each (access, (*judged)->line->hardware)
+				access->contended = level_at(profile, group, access) >= highest / 2;
 	}
 	vec_each (judged, &group->lines) {
 		(*judged)->settled = true;

@@ -117,7 +117,7 @@ static void read_hardware_run(const struct profile *profile, const struct line *
 {
 	struct line_state state = { 0 };
 	u32 misses = 0, transfers = 0, replayed = 0;
-	double heat = 0;
+	double heat = 0, time = 0;
 
 	vec_each (access, run) {
 		bool transfer = class_is_transfer(access->class);
@@ -125,6 +125,7 @@ static void read_hardware_run(const struct profile *profile, const struct line *
 		misses += access->missed;
 		transfers += transfer;
 		heat += access->weight;
+		time += access->missed * profile_miss_time(profile, access->sample);
 		evidence->transfer_heat += transfer * access->weight;
 	}
 	evidence->transfers += transfers;
@@ -134,6 +135,7 @@ static void read_hardware_run(const struct profile *profile, const struct line *
 		return;
 	evidence->misses += misses;
 	evidence->miss_heat += heat;
+	evidence->miss_time += time;
 }
 
 static void read_hardware_samples(const struct profile *profile, const struct line *line,
@@ -160,6 +162,8 @@ struct sample_evidence read_line_samples(const struct profile *profile, const st
 		read_hardware_samples(profile, line, &evidence);
 	else
 		read_timer_samples(profile, line, &evidence);
+	if (line->hardware)
+		read_hardware_samples(profile, line->hardware, &evidence);
 	return evidence;
 }
 
@@ -179,6 +183,7 @@ void sample_evidence_add(struct sample_evidence *sum, const struct sample_eviden
 	add_excess(&sum->coincidence, &more->coincidence);
 	sum->misses += more->misses;
 	sum->miss_heat += more->miss_heat;
+	sum->miss_time += more->miss_time;
 	sum->transfers += more->transfers;
 	sum->transfer_heat += more->transfer_heat;
 }

@@ -21,6 +21,7 @@ struct sample_evidence {
 	struct excess crowding, coincidence;
 	/* Of a PMU: misses while the line was changing hands, and loads from another core. */
 	double misses, miss_heat;
+	double miss_time; /* of all the misses that those samples stand for */
 	double transfers, transfer_heat;
 };
 

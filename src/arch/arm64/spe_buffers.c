@@ -2,7 +2,6 @@
 #include "arch/arm64/spe_buffers.h"
 
 #include "format/spe_packets.h"
-#include "os/procfs.h"
 #include "os/sysfs.h"
 
 #include <sys/ioctl.h>
@@ -21,12 +20,17 @@ struct draining {
 	void *context;
 };
 
+size_t spe_buffer_size(size_t wanted, size_t page_size)
+{
+	return MAX(wanted, 2 * MAX((size_t)WATERMARK, page_size));
+}
+
 /* Writable, or the kernel would overwrite what we have not read. */
 static bool map_buffer(struct spe_buffer *buffer, size_t wanted)
 {
 	struct perf_event_mmap_page *page = buffer->ring.page;
 
-	for (buffer->size = MAX(wanted, 2 * (size_t)WATERMARK);
+	for (buffer->size = spe_buffer_size(wanted, getpagesize());
 	     buffer->size >= 2 * (size_t)getpagesize(); buffer->size /= 2) {
 		page->aux_offset = getpagesize() + buffer->ring.size;
 		page->aux_size = buffer->size;
@@ -62,9 +66,20 @@ static bool map_buffers(struct spe_buffers *buffers, const struct stream *stream
 	return true;
 }
 
+/* The first thread to leave the CPU at that time or later, or else the one that has it now. */
+static struct spe_turn turn_at(const struct spe_buffer *buffer, u64 time,
+			       const struct perf_sample *announcement)
+{
+	size_t at = vec_partition_point(&buffer->turns, turn, turn->end < time);
+
+	if (at < buffer->turns.count)
+		return buffer->turns.items[at];
+	return (struct spe_turn){ time, announcement->pid, announcement->tid };
+}
+
 /*
  * Timestamps count another clock than ours. But a piece is announced as it ends, so its last
- * timestamp is about the time of the announcement; and it ends whenever its thread leaves the CPU.
+ * timestamp is about the time of the announcement.
  */
 static void take_piece(const struct draining *draining, const u8 *bytes, size_t size,
 		       const struct perf_sample *trailer)
@@ -74,40 +89,35 @@ static void take_piece(const struct draining *draining, const u8 *bytes, size_t 
 					       .multiplier = buffer->ring.page->time_mult };
 	struct spe_decoder decoder = spe_decoder_over(bytes, size, buffer->midr);
 	AUTO_VEC VEC(struct sample) samples = { 0 };
-	u32 last_tid = 0, last_pid = 0;
 
 	for (struct sample sample; spe_next(&decoder, &sample);)
 		vec_push(&samples, sample);
 	vec_each (sample, &samples) {
 		u64 stamp = sample->time, newest = vec_last(&samples)->time;
+		u64 age = convert_time(&scale, newest - MIN(stamp, newest));
 
-		if (draining->buffers->follows_threads || !sample->tid) {
-			sample->pid = draining->buffers->follows_threads ? trailer->pid : 0;
-			sample->tid = draining->buffers->follows_threads ? trailer->tid : 0;
-		} else {
-			sample->pid = last_pid =
-				sample->tid == last_tid ? last_pid : process_of_thread(sample->tid);
-			last_tid = sample->tid;
-		}
+		sample->time = trailer->time - MIN(trailer->time, age);
+
+		struct spe_turn turn = turn_at(buffer, sample->time, trailer);
+
+		/* The trace names threads only for root, and then by their ids on the host. */
+		sample->pid = turn.pid;
+		sample->tid = turn.tid;
 		sample->cpu = buffer->cpu;
-		sample->time =
-			trailer->time -
-			MIN(trailer->time, convert_time(&scale, newest - MIN(stamp, newest)));
 		draining->take(draining->context, sample);
 	}
 }
 
-static void take_announcement(void *context, const struct perf_event_header *record)
+static void take_announcement(const struct draining *draining,
+			      const struct perf_event_header *record,
+			      const struct perf_sample *trailer)
 {
-	const struct draining *draining = context;
 	struct spe_buffer *buffer = draining->buffer;
 	struct cursor in = cursor_over(record + 1, record->size - sizeof(*record));
 	u64 offset = cursor_u64(&in), size = cursor_u64(&in), flags = cursor_u64(&in);
 	AUTO_VEC byte_vec piece = { 0 };
-	struct perf_sample trailer;
 
-	if (record->type != PERF_RECORD_AUX || size > buffer->size ||
-	    !parse_trailer(&draining->buffers->event->layout, record, &trailer))
+	if (size > buffer->size)
 		return;
 
 	size_t start = offset % buffer->size, before_end = MIN(size, buffer->size - start);
@@ -116,10 +126,26 @@ static void take_announcement(void *context, const struct perf_event_header *rec
 	vec_append(&piece, buffer->bytes, size - before_end);
 	__atomic_store_n(&buffer->ring.page->aux_tail, offset + size, __ATOMIC_RELEASE);
 	if (size)
-		take_piece(draining, piece.items, size, &trailer);
+		take_piece(draining, piece.items, size, trailer);
+	buffer->turns.count = 0;
 	/* The kernel turns the event off when its buffer fills. */
 	if (flags & PERF_AUX_FLAG_TRUNCATED)
 		stream_enable(draining->buffers->event, true);
+}
+
+static void take_record(void *context, const struct perf_event_header *record)
+{
+	const struct draining *draining = context;
+	bool is_switch =
+		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	struct perf_sample trailer;
+
+	if (!parse_trailer(&draining->buffers->event->layout, record, &trailer))
+		return;
+	if (record->type == PERF_RECORD_AUX)
+		take_announcement(draining, record, &trailer);
+	else if (is_switch && (record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		vec_push(&draining->buffer->turns, { trailer.time, trailer.pid, trailer.tid });
 }
 
 static void drain_buffers(void *state, void (*take)(void *context, struct sample *sample),
@@ -128,7 +154,7 @@ static void drain_buffers(void *state, void (*take)(void *context, struct sample
 	struct spe_buffers *buffers = state;
 
 	vec_each (buffer, &buffers->all)
-		ring_drain(&buffer->ring, take_announcement,
+		ring_drain(&buffer->ring, take_record,
 			   &(struct draining){ buffers, buffer, take, context });
 }
 
@@ -140,6 +166,7 @@ static void close_buffers(void *state)
 		if (buffer->bytes)
 			munmap((void *)buffer->bytes, buffer->size);
 		ring_unmap(&buffer->ring);
+		vec_free(&buffer->turns);
 	}
 	vec_free(&buffers->all);
 	free(buffers);
@@ -151,11 +178,18 @@ static void *open_buffers(const struct stream *stream, const struct stream_event
 	struct spe_buffers *buffers = NEW(struct spe_buffers);
 
 	buffers->event = event;
-	buffers->follows_threads = !stream->scope->whole_cpus;
+
 	if (map_buffers(buffers, stream, error))
 		return buffers;
 	close_buffers(buffers);
 	return NULL;
 }
 
-const struct aux_reader spe_reader = { WATERMARK, open_buffers, drain_buffers, close_buffers };
+/* Between two threads with inherited events, the kernel switches without ending the piece. */
+static void prepare(struct perf_event_attr *attr)
+{
+	attr->aux_watermark = WATERMARK;
+	attr->context_switch = 1;
+}
+
+const struct aux_reader spe_reader = { prepare, open_buffers, drain_buffers, close_buffers };

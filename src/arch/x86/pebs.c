@@ -55,11 +55,11 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 		if (!pmu_has(pmu, "events", "mem-stores"))
 			continue;
 
-		struct perf_event_attr *attr =
-			&plan_memory_event(plan, pmu, "mem-stores", options)->attr;
+		struct planned_event *stores = plan_memory_event(plan, pmu, "mem-stores", options);
 
-		attr->precise_ip = PRECISION;
-		if (!pmu_set_terms(pmu, attr, "mem-stores", error))
+		stores->only_stores = true;
+		stores->attr.precise_ip = PRECISION;
+		if (!pmu_set_terms(pmu, &stores->attr, "mem-stores", error))
 			return false;
 	}
 	return true;

@@ -72,6 +72,7 @@ void perf_settle_events(struct perf_file *file)
 		bool generic = attr->type <= PERF_TYPE_HW_CACHE;
 
 		event->name = event->name ?: pool_take(&file->strings, fallback_name(attr));
+		event->only_stores = strstr(event->name, "mem-stores") != NULL;
 		event->flags = (file->ibs_type && attr->type == file->ibs_type) ||
 					       starts_with(event->name, "ibs_op")
 				       ? SAMPLE_IBS

@@ -20,6 +20,7 @@ struct perf_event {
 	struct record_layout layout;
 	const char *name; /* NULL until a feature gives it */
 	u8 origin, flags;
+	bool only_stores;
 };
 
 struct event_id {

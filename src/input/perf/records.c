@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the records of a perf.data file into rows, with the samples in order of time. */
+#include "format/data_source.h"
 #include "format/order.h"
 #include "input/perf/file.h"
 
@@ -114,6 +115,8 @@ static void take_sample(struct perf_file *file, const struct perf_event *event, 
 	sample_from_perf(&parsed, event->origin, sample);
 	sample->event = event - file->events.items;
 	sample->flags |= event->flags;
+	if (event->only_stores)
+		sample_make_store(sample);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		take_tracepoint(file, event, &parsed);
 	if (parsed.chain_length)

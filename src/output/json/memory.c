@@ -74,12 +74,12 @@ json_t *memory_json(const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 
-	return json_pack("{so so so}", "levels",
-			 summary->by_latency ? levels_json(&summary->counts) : json_object(),
-			 "functions",
-			 rows_json(&report->memory.functions, summary->weight, summary->by_latency),
-			 "objects",
-			 rows_json(&report->memory.objects, summary->weight, summary->by_latency));
+	return json_pack(
+		"{so so so}", "levels",
+		summary->has_hardware ? levels_json(&summary->counts) : json_object(), "functions",
+		rows_json(&report->memory.functions, summary->weight, summary->has_hardware),
+		"objects",
+		rows_json(&report->memory.objects, summary->weight, summary->has_hardware));
 }
 
 json_t *numa_json(const struct report *report)

@@ -62,7 +62,7 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	SET(object, "share", json_real(report_share(report, access->cost)));
 	SET_NUMBER(object, "samples", access->samples);
 	SET_NUMBER(object, "hits", access->hits);
-	if (report->summary.by_latency)
+	if (report->summary.has_hardware)
 		add_counts(object, &access->counts);
 	json_object_update_new(object, location_json(&access->where));
 	SET(object, "via", json_text(access->where.via));
@@ -93,7 +93,7 @@ static json_t *line_json(const struct report *report, const struct report_line *
 	SET(object, "nodes", json_numbers(&line->nodes));
 	SET(object, "cpus", json_numbers(&line->cpus));
 	SET(object, "first_touch", first_touch_json(&line->first_touch));
-	if (report->summary.by_latency)
+	if (report->summary.has_hardware)
 		add_counts(object, &line->counts);
 	SET(object, "evidence", json_string(evidence_keyword(line->evidence)));
 	SET_NUMBER(object, "probes", line->probes);

@@ -36,7 +36,7 @@ void print_levels(const struct terminal *terminal, const struct report *report)
 {
 	const struct memory_counts *counts = &report->summary.counts;
 
-	if (!report->summary.by_latency) {
+	if (!report->summary.has_hardware) {
 		fputc('\n', terminal->out);
 		terminal_paragraph(
 			terminal, 0, STYLE_PLAIN,
@@ -92,10 +92,12 @@ static void level_cells(struct grid *grid, const struct memory_counts *counts)
 		share_cell(grid, (double)levels[i], (double)counts_loads(counts));
 }
 
+/* With a `share_title`, the rows show cache levels too. */
 static void print_rows(const struct terminal *terminal, const char *what, const traffic_rows *rows,
-		       double total, bool with_levels, size_t limit)
+		       double total, const char *share_title, size_t limit)
 {
-	struct grid *grid = with_levels ? GRID(terminal, what, ">latency", ">loads", ">cycles",
+	bool with_levels = share_title != NULL;
+	struct grid *grid = with_levels ? GRID(terminal, what, share_title, ">loads", ">cycles",
 					       ">L1", ">L2", ">LLC", ">core", ">DRAM")
 					: GRID(terminal, what, ">share", ">samples");
 
@@ -118,13 +120,16 @@ static void print_rows(const struct terminal *terminal, const char *what, const 
 void print_memory(const struct terminal *terminal, const struct report *report, bool brief)
 {
 	const struct summary *summary = &report->summary;
+	const char *share_title = NULL;
 
+	if (summary->has_hardware)
+		share_title = summary->by_latency ? ">latency" : ">time";
 	print_title(terminal, "By function");
-	print_rows(terminal, "function", &report->memory.functions, summary->weight,
-		   summary->by_latency, brief ? BRIEF_ROWS : SIZE_MAX);
+	print_rows(terminal, "function", &report->memory.functions, summary->weight, share_title,
+		   brief ? BRIEF_ROWS : SIZE_MAX);
 	print_title(terminal, "By object");
-	print_rows(terminal, "object", &report->memory.objects, summary->weight,
-		   summary->by_latency, brief ? BRIEF_ROWS : SIZE_MAX);
+	print_rows(terminal, "object", &report->memory.objects, summary->weight, share_title,
+		   brief ? BRIEF_ROWS : SIZE_MAX);
 }
 
 static void print_matrix(const struct terminal *terminal, const struct report *report, size_t first)
@@ -204,7 +209,7 @@ void print_events(const struct terminal *terminal, const struct report *report, 
 			fputs(i && !tables[i]->count ? "" : "\n", terminal->out);
 			if (tables[i]->count)
 				print_rows(terminal, titles[i], tables[i], (double)event->samples,
-					   false, brief ? BRIEF_EVENT_ROWS : SIZE_MAX);
+					   NULL, brief ? BRIEF_EVENT_ROWS : SIZE_MAX);
 		}
 	}
 }

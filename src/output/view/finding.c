@@ -29,29 +29,29 @@ static void add_item(item_vec *items, const char *label, const char *text)
 
 static void add_columns(struct finding_view *view, const struct summary *summary)
 {
-	const struct view_column by_time[] = {
+	const struct view_column plain[] = {
 		{ "", COLUMN_LABEL, 0 },      { "offset", COLUMN_NUMBER, 0 },
 		{ "size", COLUMN_NUMBER, 0 }, { "field", COLUMN_FIELD, NAME_WIDTH },
 		{ "access", COLUMN_WORD, 0 }, { "threads", COLUMN_THREADS, THREADS_WIDTH },
 		{ "time", COLUMN_NUMBER, 0 }, { "where", COLUMN_WHERE, 0 },
 	};
-	const struct view_column by_latency[] = {
+	const struct view_column with_hardware[] = {
 		{ "", COLUMN_LABEL, 0 },
 		{ "offset", COLUMN_NUMBER, 0 },
 		{ "field", COLUMN_FIELD, NARROW_NAME_WIDTH },
 		{ "access", COLUMN_WORD, 0 },
 		{ "threads", COLUMN_THREADS, NARROW_THREADS_WIDTH },
-		{ "cost", COLUMN_NUMBER, 0 },
+		{ summary->by_latency ? "cost" : "time", COLUMN_NUMBER, 0 },
 		{ counts_peer(&summary->counts) ? "peer l/r" : "HITM l/r", COLUMN_NUMBER, 0 },
 		{ "st.miss", COLUMN_NUMBER, 0 },
 		{ "cycles", COLUMN_NUMBER, 0 },
 		{ "where", COLUMN_WHERE, 0 },
 	};
 
-	if (summary->by_latency)
-		vec_append(&view->columns, by_latency, ARRAY_SIZE(by_latency));
+	if (summary->has_hardware)
+		vec_append(&view->columns, with_hardware, ARRAY_SIZE(with_hardware));
 	else
-		vec_append(&view->columns, by_time, ARRAY_SIZE(by_time));
+		vec_append(&view->columns, plain, ARRAY_SIZE(plain));
 }
 
 static void add_hardware_cells(struct finding_view *view, string_vec *cells,
@@ -74,13 +74,13 @@ static struct access_row row_of(struct finding_view *view, const struct report_a
 
 	vec_push(&cells, TEXT("%c", access->label));
 	vec_push(&cells, TEXT("%u", access->offset));
-	if (!report->summary.by_latency)
+	if (!report->summary.has_hardware)
 		vec_push(&cells, TEXT("%u", access->size));
 	vec_push(&cells, *access->name ? access->name : "?");
 	vec_push(&cells, kind_keyword(access->kind));
 	vec_push(&cells, KEEP(threads_phrase(report, &access->tids)));
 	vec_push(&cells, access->samples ? share : "-");
-	if (report->summary.by_latency)
+	if (report->summary.has_hardware)
 		add_hardware_cells(view, &cells, &access->counts);
 	vec_push(&cells, KEEP(location_phrase(&access->where)));
 	return (struct access_row){ access, cells };
@@ -115,7 +115,7 @@ static void add_facts(struct finding_view *view, struct line_view *out, bool wit
 	const char *cpus = with_nodes ? TEXT(", CPUs %s", KEEP(list_phrase(&line->cpus))) : "";
 	const char *toucher = KEEP(first_touch_phrase(report, &line->first_touch));
 
-	if (report->summary.by_latency) {
+	if (report->summary.has_hardware) {
 		const char *loads = TEXT("%" PRIu64 " loads (%" PRIu64 " local and %" PRIu64
 					 " remote HITM, %" PRIu64 " peer, %" PRIu64 " fill buffer)",
 					 counts_loads(counts), counts->samples[LOAD_LOCAL_HITM],

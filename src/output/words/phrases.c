@@ -196,6 +196,8 @@ static const char *sampler_phrase(const struct summary *summary)
 {
 	if (summary->by_latency)
 		return "hardware";
+	if (summary->has_hardware)
+		return "timer + hardware";
 	return equal(summary->backend, "perf.data") ? "other events" : "timer";
 }
 

@@ -264,7 +264,8 @@ void attribute_hardware(struct attributor *attributor, struct sample *sample)
 	if (!operand || !(operand->kind & sample->kind))
 		return;
 	sample->size = operand->size;
-	sample->kind |= operand->kind & ACCESS_ATOMIC ? operand->kind : 0;
+	/* IBS calls an add to memory a load, and PEBS shows one half of it at a time. */
+	sample->kind |= operand->kind;
 }
 
 void attributor_free(struct attributor *attributor)

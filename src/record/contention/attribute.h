@@ -33,6 +33,6 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
  */
 void attribute_hints(struct attributor *attributor, const struct thread_stop *stop,
 		     const struct sample *sample, struct candidates *candidates);
-/* Adds the size of the access to a hardware sample, which has only its address. */
+/* Completes a hardware sample from its instruction: the size, and whether it also writes. */
 void attribute_hardware(struct attributor *attributor, struct sample *sample);
 void attributor_free(struct attributor *attributor);

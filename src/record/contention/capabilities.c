@@ -4,6 +4,7 @@
 #include "events/event.h"
 #include "os/sysfs.h"
 #include "record/contention/choice.h"
+#include "record/contention/pmu_test.h"
 #include "tracer/ptrace/helper.h"
 
 #include <errno.h>
@@ -14,37 +15,25 @@
 	vec_push(&(self)->all,                                                                     \
 		 { key, title, available, pool_format(&(self)->strings, __VA_ARGS__) })
 
-static void ignore_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
-{
-	(void)sink, (void)table, (void)rows, (void)count;
-}
-
-/* Sets `present` if the machine has such hardware, whether or not we may use it. */
-static void probe_hardware(struct capabilities *self, struct stream *stream, bool *present)
+/* Sets `present` if the machine has such hardware, and permission may be all that is missing. */
+static void probe_hardware(struct capabilities *self, const struct scope *scope, bool has_events,
+			   bool *present)
 {
 	CLEANUP(pmus_free) struct pmus pmus = { .root = "" };
-	struct error error;
 
 	for (const struct hardware_backend *const *each = hardware_backends; *each; each++) {
 		const struct hardware_backend *backend = *each;
-		CLEANUP(samplers_close)
-		struct samplers samplers = { .stream = stream,
-					     .out = &(struct sink){ ignore_rows } };
-		AUTO_VEC event_plan plan = { 0 };
-		bool planned = backend->plan(&pmus, &samplers.options, &plan, &error) && plan.count;
-		bool opened =
-			planned && stream && samplers_open_plan(&samplers, backend, &plan, &error);
+		struct error error;
+		enum pmu_result result = test_pmu(backend, &pmus, scope, &error);
 		const char *detail = error.message;
 
-		if (opened)
-			detail = "samples memory accesses";
-		else if (!planned)
-			detail = "not on this machine";
-		else if (!stream)
+		if (result == PMU_WORKS)
+			detail = "sampled a test loop, with the right addresses";
+		else if (result == PMU_REFUSED && !has_events)
 			detail = "needs perf events";
-		ADD(self, backend->name, backend->title, opened, "%s", detail);
-		*present |= planned;
-		if (opened && !self->backend)
+		ADD(self, backend->name, backend->title, result == PMU_WORKS, "%s", detail);
+		*present |= result == PMU_REFUSED;
+		if ((result == PMU_WORKS || result == PMU_SILENT) && !self->backend)
 			self->backend = backend->name;
 	}
 }
@@ -161,7 +150,7 @@ void capabilities_probe(struct capabilities *capabilities)
 	u64 ptrace_cost = 0;
 
 	*capabilities = (struct capabilities){ 0 };
-	probe_hardware(capabilities, tracer ? tracer->stream : NULL, &has_hardware);
+	probe_hardware(capabilities, &scope, tracer != NULL, &has_hardware);
 	ADD(capabilities, "perf_events", "perf events", tracer, "%s",
 	    !tracer ? error.message
 		    : pool_format(&capabilities->strings, "kernel.perf_event_paranoid is %ld",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/contention/choice.h"
 
+#include "record/contention/pmu_test.h"
+
 #include <errno.h>
 #include <signal.h>
 
@@ -110,14 +112,17 @@ bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 			return false;
 		if (!plan.count)
 			continue;
-		if (samplers_open_plan(samplers, *backend, &plan, error)) {
+		/* One that gives no samples at all costs nothing, and may yet see the program. */
+		if (test_pmu(*backend, pmus, samplers->stream->scope, error) !=
+			    PMU_GIVES_NO_ADDRESSES &&
+		    samplers_open_plan(samplers, *backend, &plan, error)) {
 			*chosen = *backend;
 			return true;
 		}
 		if (required)
 			return fail(error, "%s cannot be used: %s", (*backend)->title,
 				    error->message);
-		error_set(fallback, 0, "using the timer, since %s cannot be used: %s",
+		error_set(fallback, 0, "using only the timer, since %s cannot be used: %s",
 			  (*backend)->title, error->message);
 		return true;
 	}

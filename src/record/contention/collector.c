@@ -19,7 +19,8 @@ struct collector {
 	struct tracer_listener listener;
 	struct tracer *tracer;
 	struct live_state *live;
-	const struct hardware_backend *hardware; /* NULL if the timer takes the samples */
+	const struct hardware_backend *hardware; /* NULL without a PMU */
+	bool uses_timer; /* unless it could see nothing: with -k, or on another architecture */
 	struct samplers samplers;
 	struct attributor attributor;
 	struct prober prober;
@@ -70,18 +71,14 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	    (foreign && !hashmap_find(&self->live->spaces.processes, sample->pid)))
 		return;
 	live_note_running(self->live, sample);
-	if (sample->origin == ORIGIN_HARDWARE) {
+	if (sample->origin == ORIGIN_HARDWARE)
 		attribute_hardware(&self->attributor, sample);
-		prober_earn(&self->prober, SECOND / HARDWARE_FREQUENCY);
-	}
-	if (sample_is_miss(sample) && sample->address && !is_kernel_address(sample->address))
-		prober_take(&self->prober, sample, MAX(sample->latency, DEFAULT_MIN_LATENCY));
 	keep(self, sample);
 }
 
 static bool timer_slows_switches(const struct collector *self)
 {
-	return self->tracer->timer_slows_switches && !self->hardware;
+	return self->tracer->timer_slows_switches && self->uses_timer;
 }
 
 static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
@@ -104,7 +101,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 static void pace(struct collector *self)
 {
 	unsigned rate =
-		self->started && !self->hardware ? pacer_rate(&self->pacer, now()) : RATE_OFF;
+		self->started && self->uses_timer ? pacer_rate(&self->pacer, now()) : RATE_OFF;
 
 	if (rate != self->rate)
 		self->tracer->set_rate(self->tracer, self->rate = rate);
@@ -275,6 +272,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.heap = { .live = options->heap ? live : NULL },
 		.pacer.rate = FIRST_RATE,
 		.rate = RATE_OFF,
+		.uses_timer = arch_of_host() && !options->hardware.kernel_only,
 		.own_pid = getpid(),
 		.notes_nodes = scope->topology.nodes > 1,
 	};

@@ -19,7 +19,6 @@
 #define PATIENCE (16 * MILLISECOND)
 /* A line can be busy for a moment and then lie idle, as when a loop visits many in turn. */
 #define SHARED_PATIENCE (128 * MILLISECOND)
-#define HARDWARE_PERIOD (10 * MILLISECOND) /* a generous time between a PMU's misses */
 #define RETRY_PAUSE (20 * MILLISECOND)
 
 enum {
@@ -62,7 +61,7 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 		return;
 	}
 
-	prober->period = sample->origin == ORIGIN_TIMER ? sample->period : HARDWARE_PERIOD;
+	prober->period = sample->period;
 	prober->first_cpu = prober->first_cpu ?: sample->cpu + 1U;
 	prober->several_cpus |= prober->first_cpu != sample->cpu + 1U;
 	candidates_count(&prober->candidates, weight);

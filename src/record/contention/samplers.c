@@ -3,6 +3,7 @@
 
 #include "events/event.h"
 #include "format/data_source.h"
+#include "os/sysfs.h"
 
 #include <errno.h>
 
@@ -28,6 +29,12 @@ static void pass_on(void *context, struct sample *sample)
 	struct sampler *sampler = context;
 	struct samplers *owner = sampler->owner;
 
+	if (sampler->backend && !(sample->kind && sample->address)) {
+		owner->blank_samples++;
+		return;
+	}
+	if (sampler->backend && !sample->period)
+		sample->period = sampler->period;
 	sample->event = sampler->id;
 	sample->flags |= sampler->flags;
 	/* A time that repeats takes no room, and still follows the mappings that came before. */
@@ -42,6 +49,10 @@ static void deliver(struct stream_event *event, const struct perf_sample *parsed
 	struct sample sample;
 
 	sample_from_perf(parsed, sampler->origin, &sample);
+	/* It says how many accesses the sample stands for, which links them to time. */
+	sample.period = parsed->period;
+	if (sampler->only_stores)
+		sample_make_store(&sample);
 	if (!passes_filters(sampler, &sample))
 		return;
 	if (parsed->chain_length)
@@ -114,6 +125,15 @@ static bool open_as_far_as_allowed(struct samplers *samplers, struct sampler *sa
 	return true;
 }
 
+/* The kernel lowers its limit by itself when interrupts are slow, and refuses any more. */
+static u64 allowed_frequency(const struct samplers *samplers, u64 wanted)
+{
+	long limit = sysfs_number(0, "%s/proc/sys/kernel/perf_event_max_sample_rate",
+				  samplers->stream->scope->root);
+
+	return limit > 0 ? MIN(wanted, (u64)limit) : wanted;
+}
+
 static bool open_planned(struct samplers *samplers, const struct hardware_backend *backend,
 			 const struct planned_event *planned, const struct stream_event *leader,
 			 struct error *error)
@@ -126,9 +146,14 @@ static bool open_planned(struct samplers *samplers, const struct hardware_backen
 	bool needs_kernel = samplers->options.kernel_only || planned->cannot_exclude_kernel;
 
 	sampler->backend = backend;
+	sampler->only_stores = planned->only_stores;
+	if (request.attr.freq)
+		request.attr.sample_freq = allowed_frequency(samplers, request.attr.sample_freq);
+	else
+		sampler->period = request.attr.sample_period;
 	if (aux_reader) {
 		request.own_rings = true;
-		request.attr.aux_watermark = aux_reader->watermark;
+		aux_reader->prepare(&request.attr);
 	}
 	if (!open_as_far_as_allowed(samplers, sampler, &request, needs_kernel, error))
 		return false;

@@ -12,6 +12,8 @@ struct sampler {
 	const struct hardware_backend *backend; /* NULL for an event of `record -e` */
 	u16 id;
 	u8 origin, flags;
+	u64 period; /* for samples that bring none */
+	bool only_stores;
 	bool whole_cpus; /* though the scope is narrower */
 	void *aux;	 /* the state of the backend's aux_reader, or NULL */
 };
@@ -25,7 +27,8 @@ struct samplers {
 	struct hardware_options options;
 	bool call_chains;
 	VEC(struct sampler *) all;
-	u64 last_time; /* of anything that has one */
+	u64 last_time;	   /* of anything that has one */
+	u64 blank_samples; /* of a PMU, that named no access and were dropped */
 	bool sees_kernel, has_physical;
 	bool from_exec; /* the events of `record -e` count from the program's first instruction */
 };
