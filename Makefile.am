@@ -65,10 +65,10 @@ include tests/unit/Makemodule.am
 
 TESTS = unit-tests tests/run
 TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
-EXTRA_DIST += bootstrap man/update-options tests/layers tests/run tests/cli tests/programs tests/bench tests/generated tests/guest
+EXTRA_DIST += bootstrap man/update-options tests/bundle tests/layers tests/run tests/cli tests/programs tests/bench tests/generated tests/guest
 
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
-	$(sampler_sources) $(fuzzer_SOURCES)
+	$(sampler_sources) $(launcher_SOURCES) $(fuzzer_SOURCES)
 tidy: config.h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
@@ -85,7 +85,7 @@ installcheck-local:
 bench: all
 	MEMC2C=$(abs_builddir)/memc2c $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
 
-.PHONY: tidy bench deb
+.PHONY: bundle tidy bench deb
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/memc2c
@@ -105,3 +105,13 @@ EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = tests/fuzz/fuzzer.c
 fuzzer_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += fuzzer memc2c_*.deb
+
+EXTRA_PROGRAMS += launcher
+launcher_SOURCES = bundle/launcher.c
+launcher_LDADD =
+launcher_LDFLAGS = -static
+EXTRA_DIST += bundle/pack
+CLEANFILES += launcher $(distdir)-$(host_cpu).tar.gz
+
+bundle: all launcher
+	$(srcdir)/bundle/pack $(distdir)-$(host_cpu) $(inject_DATA)

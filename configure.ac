@@ -13,6 +13,19 @@ PKG_PROG_PKG_CONFIG
 AC_CANONICAL_HOST
 AM_CONDITIONAL([HAVE_SAMPLER], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
 
+dnl MEMC2C_REQUIRE(what, header, condition)
+AC_DEFUN([MEMC2C_REQUIRE], [
+	AC_MSG_CHECKING([for $1])
+	AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <$2>
+#if !($3)
+#error too old
+#endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_MSG_ERROR([memc2c needs $1])])
+])
+MEMC2C_REQUIRE([glibc 2.28 or later], [features.h], [__GLIBC_PREREQ(2, 28)])
+MEMC2C_REQUIRE([the headers of Linux 4.18 or later], [linux/version.h],
+	[LINUX_VERSION_CODE >= KERNEL_VERSION(4, 18, 0)])
+AC_SEARCH_LIBS([dlopen], [dl])
+
 PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw nettle])
 
 dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
@@ -21,7 +34,11 @@ AC_DEFUN([MEMC2C_LIBRARY], [
 	AC_CHECK_LIB([$2], [$3], [DEPS_LIBS="$DEPS_LIBS -l$2"], [AC_MSG_ERROR([lib$2 is missing or too old; install $4])])
 ])
 MEMC2C_LIBRARY([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeOperands], [libzydis-dev (4.0 or later)])
-MEMC2C_LIBRARY([libiberty/demangle.h], [iberty], [rust_demangle], [libiberty-dev])
+
+dnl Debian puts the header in a folder, and Red Hat does not.
+AC_CHECK_HEADERS([libiberty/demangle.h], [demangle_header=libiberty/demangle.h],
+	[demangle_header=demangle.h], [#define HAVE_DECL_BASENAME 1])
+MEMC2C_LIBRARY([$demangle_header], [iberty], [rust_demangle], [libiberty-dev or binutils-devel])
 
 AC_CHECK_HEADER([perfmon/pfmlib.h], [], [AC_MSG_ERROR([perfmon/pfmlib.h is missing; install libpfm4-dev])])
 

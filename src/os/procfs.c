@@ -126,6 +126,23 @@ void list_descriptors(u32 pid, u32_vec *fds)
 	list_numbers(path, fds);
 }
 
+/* perf events give a path from the process's root, but /proc puts the root's own path in front. */
+char *path_in_process(u32 pid, const char *path)
+{
+	AUTO_FREE char *link = format("/proc/%u/root", pid);
+	char root[PATH_MAX];
+	ssize_t length = readlink(link, root, sizeof(root));
+
+	if (length > 1 && strncmp(path, root, length) == 0 && path[length] == '/') {
+		char *inner = format("%s%s", link, path + length);
+
+		if (access(inner, F_OK) == 0)
+			return inner;
+		free(inner);
+	}
+	return format("%s%s", link, path);
+}
+
 void list_processes(u32_vec *pids)
 {
 	list_numbers("/proc", pids);

@@ -34,6 +34,8 @@ bool thread_is_off_limits(u32 pid, u32 tid);
 void list_threads(u32 pid, u32_vec *tids);
 void list_processes(u32_vec *pids);
 void list_descriptors(u32 pid, u32_vec *fds);
+/* A way to a file that the process has mapped, whatever its root and its mounts. */
+char *path_in_process(u32 pid, const char *path);
 /* Gives the sink a row for each current mapping, or thread, stamped with `time`. */
 void describe_mappings(u32 pid, u64 time, struct sink *sink);
 void describe_threads(u32 pid, u64 time, struct sink *sink);

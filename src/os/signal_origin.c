@@ -24,7 +24,7 @@ static _Noreturn void answer_questions(int socket)
 	/* Under another name, `pkill memc2c` does not look like a signal to the group. */
 	prctl(PR_SET_NAME, "signal-witness");
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
+	close_all_but(STDIN_FILENO, STDIN_FILENO);
 	while (read(STDIN_FILENO, &signal, 1) == 1) {
 		sigset_t wanted;
 		siginfo_t info;

@@ -4,7 +4,11 @@
 #include "util/base.h"
 
 #define HAVE_DECL_BASENAME 1
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 char *demangle(const char *symbol)
 {

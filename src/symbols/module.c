@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/module.h"
 
+#include "os/procfs.h"
 #include "symbols/kernel.h"
 #include "util/text.h"
 
@@ -38,9 +39,8 @@ static const char *identity_of(struct modules *modules, const struct module *mod
 	return pool_take(&modules->strings, text_hex(id, length));
 }
 
-static struct module *module_open(struct modules *modules, const char *root, const char *path)
+static struct module *module_open(struct modules *modules, const char *full_path, const char *path)
 {
-	AUTO_FREE char *full_path = format("%s%s", root, path);
 	struct module *module = NEW(struct module);
 	size_t segments = 0;
 
@@ -91,8 +91,9 @@ static bool is_mapped_file(const struct module *module, const struct mapping *ma
 static struct module *open_matching(struct modules *modules, const struct mapping *mapping,
 				    const char *identity, bool as_process_sees_it)
 {
-	AUTO_FREE char *root = as_process_sees_it ? format("/proc/%u/root", mapping->pid) : NULL;
-	struct module *module = module_open(modules, root ?: "", mapping->path);
+	AUTO_FREE char *inner =
+		as_process_sees_it ? path_in_process(mapping->pid, mapping->path) : NULL;
+	struct module *module = module_open(modules, inner ?: mapping->path, mapping->path);
 
 	if (module &&
 	    (*identity ? equal(identity, module->identity) : is_mapped_file(module, mapping)))
@@ -133,7 +134,8 @@ static struct module *open_kernel(struct modules *modules, const char *identity)
 {
 	AUTO_FREE char *installed = format("/usr/lib/debug/.build-id/%.2s/%s.debug", identity,
 					   identity + MIN(strlen(identity), 2));
-	struct module *module = module_open(modules, "", modules->vmlinux ?: installed);
+	const char *path = modules->vmlinux ?: installed;
+	struct module *module = module_open(modules, path, path);
 
 	if (module && (equal(identity, module->identity) || (!*identity && modules->vmlinux)))
 		return module;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/base.h"
 
+#include <dirent.h>
+#include <sys/syscall.h>
+
 void *checked(void *allocation)
 {
 	if (!allocation) {
@@ -27,12 +30,23 @@ char *format(const char *pattern, ...)
 	return FORMAT_ARGUMENTS(pattern);
 }
 
+/* Not with closefrom() or close_range(), which older systems lack. */
 void close_all_but(int first, int second)
 {
-	int highest = MAX(first, second);
+	DIR *listing = opendir("/proc/self/fd");
 
-	for (int fd = 0; fd < highest; fd++)
-		if (fd != first && fd != second)
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (entry->d_name[0] != '.' && fd != first && fd != second && fd != dirfd(listing))
 			close(fd);
-	closefrom(highest + 1);
+	}
+	closedir(listing);
+}
+
+pid_t own_tid(void)
+{
+	return (pid_t)syscall(SYS_gettid);
 }

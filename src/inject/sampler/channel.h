@@ -9,6 +9,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+/* The si_code of a watchpoint or breakpoint: TRAP_HWBKPT, which older headers lack. */
+#define HARDWARE_TRAP_CODE 4
+
 #define SAMPLER_FILE "memc2c-sampler.so"
 /*
  * Holds "FILTERS/proc/PID/fd/N:NAME": how many seccomp filters memc2c itself runs under, where to

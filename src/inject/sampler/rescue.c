@@ -108,7 +108,7 @@ static void handle_trap(int number, siginfo_t *info, void *context)
 
 	if (seat && has_landed(context))
 		leave_landing(context, &seat->net, SYSCALL(getpid));
-	else if (!seat || info->si_code != TRAP_HWBKPT)
+	else if (!seat || info->si_code != HARDWARE_TRAP_CODE)
 		pass_to_program(number, info, context);
 	if (seat && seat->net.armed)
 		rescue_thread(tid);

@@ -70,7 +70,7 @@ static enum pmu_result sample_loop(struct test *test, struct error *error)
 static enum pmu_result test_on_cpu(const struct hardware_backend *backend, const event_plan *plan,
 				   const struct scope *scope, u32 cpu, struct error *error)
 {
-	u32 tid = getpid();
+	u32 tid = own_tid();
 	const struct scope own = { .root = scope->root,
 				   .topology = scope->topology,
 				   .tids = { &tid, 1, 1 },

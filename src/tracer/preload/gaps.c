@@ -43,7 +43,7 @@ static const char *explain(const struct process_account *account)
 	if (account->reason)
 		return reasons[account->reason];
 	if (count_seccomp_filters(account->key, account->key) >
-	    count_seccomp_filters(getpid(), gettid()))
+	    count_seccomp_filters(getpid(), own_tid()))
 		return reasons[REASON_SECCOMP];
 	return obstacle_to_preloading(program)
 		       ?: "it lost LD_PRELOAD, runs as another user or in another namespace, or starts threads without the C library";

@@ -58,7 +58,7 @@ bool mailbox_open(struct mailbox *mailbox, size_t cpus, size_t stack_size, struc
 	void *memory =
 		mmap(NULL, mailbox->size, PROT_READ | PROT_WRITE, MAP_SHARED, mailbox->fd, 0);
 	AUTO_FREE char *address =
-		format("%u/proc/%d/fd/%d:%s", count_seccomp_filters(getpid(), gettid()), getpid(),
+		format("%u/proc/%d/fd/%d:%s", count_seccomp_filters(getpid(), own_tid()), getpid(),
 		       mailbox->fd, mailbox->name);
 
 	if (memory == MAP_FAILED)

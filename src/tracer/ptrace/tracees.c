@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tracer/ptrace/tracees.h"
 
+#include "tracer/ptrace/call_info.h"
 #include "tracer/ptrace/syscall_restart.h"
 
 #include <elf.h>
@@ -112,7 +113,7 @@ static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int
 
 static bool is_our_trap(const siginfo_t *info)
 {
-	return info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT;
+	return info->si_signo == SIGTRAP && info->si_code == HARDWARE_TRAP_CODE;
 }
 
 static bool has_trap_pending(const struct tracee *tracee)
@@ -219,11 +220,11 @@ static void continue_transfer(struct tracees *tracees, struct tracee *tracee, bo
 
 static void arm(struct tracees *tracees, struct tracee *tracee)
 {
-	struct __ptrace_syscall_info info;
+	struct call_info info;
 	u64 unblocked;
 
 	/* Before Linux 5.3 we could not tell when to let go of a thread that makes a call. */
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->key, sizeof(info), &info) < 0) {
+	if (ptrace(GET_CALL_INFO, tracee->key, sizeof(info), &info) < 0) {
 		let_go(tracees, tracee, 0);
 		return;
 	}
@@ -322,11 +323,11 @@ static void take_trap(struct tracees *tracees, struct tracee *tracee, const sigi
 }
 
 static void postpone_call(struct tracees *tracees, struct tracee *tracee,
-			  const struct __ptrace_syscall_info *info)
+			  const struct call_info *info)
 {
-	tracee->call.number = (long)info->entry.nr;
-	tracee->call_ip = info->instruction_pointer;
-	memcpy(tracee->call.arguments, info->entry.args, sizeof(tracee->call.arguments));
+	tracee->call.number = (long)info->number;
+	tracee->call_ip = info->ip;
+	memcpy(tracee->call.arguments, info->arguments, sizeof(tracee->call.arguments));
 	if (tracee->net) {
 		tracee->net->ip = tracee->call_ip;
 		tracee->net->number = tracee->call.number;
@@ -343,15 +344,15 @@ static void postpone_call(struct tracees *tracees, struct tracee *tracee,
  */
 static void take_call(struct tracees *tracees, struct tracee *tracee)
 {
-	struct __ptrace_syscall_info info = { 0 };
+	struct call_info info = { 0 };
 
-	ptrace(PTRACE_GET_SYSCALL_INFO, tracee->key, sizeof(info), &info);
+	ptrace(GET_CALL_INFO, tracee->key, sizeof(info), &info);
 
-	bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+	bool entering = info.op == CALL_INFO_ENTRY;
 
 	if (tracee->state == TRACEE_ARMED &&
 	    (!entering ||
-	     (call_is_harmless((long)info.entry.nr) && tracee->calls++ < MAX_CALLS_WHILE_ARMED))) {
+	     (call_is_harmless((long)info.number) && tracee->calls++ < MAX_CALLS_WHILE_ARMED))) {
 		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	} else if (entering) {
 		postpone_call(tracees, tracee, &info);
