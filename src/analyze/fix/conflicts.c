@@ -304,14 +304,26 @@ static void take_side(struct side *side, const struct draft_line *line,
 	object_path(&access->object, access->position, access->value.size, &side->path);
 }
 
+/* Each thread's own element of one array. They will meet, even if they did not in this run. */
+static bool are_own_slots(const struct report_access *a, const struct report_access *b)
+{
+	if (a->shared || b->shared || !(a->kind & b->kind & ACCESS_WRITE))
+		return false;
+	if (!*a->generic_name || a->generic_name != b->generic_name || a->name == b->name)
+		return false;
+	return a->tids.count == 1 && b->tids.count == 1 && a->tids.items[0] != b->tids.items[0];
+}
+
 static void add_clashes_of_line(struct clash *clash, const struct draft_line *line)
 {
 	vec_each (first, &line->accesses) {
 		take_side(&clash->a, line, first);
 		for (const struct draft_access *second = first + 1;
 		     second <= vec_last(&line->accesses); second++) {
-			if (!(first->apart & second->fields) ||
-			    objects_took_turns(&first->object, &second->object))
+			bool clashes = (first->apart & second->fields) ||
+				       are_own_slots(&first->value, &second->value);
+
+			if (!clashes || objects_took_turns(&first->object, &second->object))
 				continue;
 			take_side(&clash->b, line, second);
 			add_clash(clash);
