@@ -32,6 +32,7 @@ dist_man_MANS = \
 	man/memc2c-scale.1 \
 	man/memc2c-sched.1 \
 	man/memc2c-stat.1 \
+	man/memc2c-top.1 \
 	man/memc2c-tutorial.7 \
 	man/memc2c.1 \
 	man/memc2c.data.5
@@ -61,6 +62,7 @@ include src/report/Makemodule.am
 include src/symbols/Makemodule.am
 include src/tracer/Makemodule.am
 include src/util/Makemodule.am
+include src/watch/Makemodule.am
 include tests/unit/Makemodule.am
 
 TESTS = unit-tests tests/run
@@ -91,7 +93,8 @@ bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/memc2c
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completion/_memc2c
-dist_doc_DATA = README.md NEWS examples/job_queue.c
+dist_doc_DATA = README.md NEWS examples/job_queue.c examples/memc2c-alerts.yml \
+	examples/memc2c-top@.service
 EXTRA_DIST += HACKING debian tests/corpus tests/data tests/fuzz
 
 # From the tarball, so that the source tree stays as it is.

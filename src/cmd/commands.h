@@ -9,6 +9,7 @@
 	DO(record_command)                                                                         \
 	DO(report_command)                                                                         \
 	DO(fix_command)                                                                            \
+	DO(top_command)                                                                            \
 	DO(check_command)                                                                          \
 	DO(diff_command)                                                                           \
 	DO(stat_command)                                                                           \

@@ -117,17 +117,28 @@ static void suggest_next(const char *command, const struct output_file *file)
 }
 
 static bool prepare(struct observation *observation, struct recording_file *file,
-		    struct session *session, bool reads_back, struct error *error)
+		    struct rotation *rotation, struct session *session, bool reads_back,
+		    struct error *error)
 {
 	struct session_options options = observation->options;
+	const char *name = observation->output ? observation->output : DEFAULT_RECORDING;
+	AUTO_FREE char *dated = observation->rotation.interval ? dated_name(name) : NULL;
+	struct sink *out = &file->writer.sink;
 
 	options.ticker = &file->ticker;
 	if (!scope_resolve(&observation->scope, error) ||
-	    !recording_file_create(file, observation->output ?: DEFAULT_RECORDING, error) ||
-	    !session_prepare(session, &observation->scope, &options, error) ||
+	    !recording_file_create(file, dated ? dated : name, error))
+		return false;
+	if (dated) {
+		rotation_init(rotation, observation->rotation, name, file);
+		options.ticker = &rotation->ticker;
+		options.skips_totals = true;
+		out = &rotation->tee.sink;
+	}
+	if (!session_prepare(session, &observation->scope, &options, error) ||
 	    !recording_file_begin(file, session, reads_back, error))
 		return false;
-	if (session_open(session, &file->writer.sink, error))
+	if (session_open(session, out, error))
 		return true;
 	observation->perf_failure = session->fallback.code;
 	return false;
@@ -167,11 +178,12 @@ int observation_record(struct observation *observation, const char *next_command
 		       int *program_status)
 {
 	CLEANUP(recording_file_close) struct recording_file file = { 0 };
+	CLEANUP(rotation_free) struct rotation rotation = { 0 };
 	CLEANUP(session_free) struct session session = { 0 };
 	bool chatty = !observation->quiet;
 	struct error error;
 
-	if (!prepare(observation, &file, &session, !next_command, &error))
+	if (!prepare(observation, &file, &rotation, &session, !next_command, &error))
 		return failed(&error, EXIT_OWN_FAILURE);
 	if (!session_start(&session, &error))
 		return failed(&error, target_failure_status(&error));
@@ -183,8 +195,11 @@ int observation_record(struct observation *observation, const char *next_command
 	if (next_command)
 		let_go_of_standard_streams();
 	session_run(&session);
-	if (!finish(&file, &session, chatty))
+	if (*rotation.error.message)
+		say("%s; the recording ends here", rotation.error.message);
+	if (!finish(&file, &session, chatty) || *rotation.error.message)
 		return EXIT_OWN_FAILURE;
+	rotation_count_file(&rotation);
 	if (chatty && next_command)
 		suggest_next(next_command, &file.output);
 	observation->recording =

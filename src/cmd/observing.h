@@ -4,6 +4,7 @@
 
 #include "cmd/cli.h"
 #include "record/session.h"
+#include "watch/rotation.h"
 
 enum {
 	OPTION_DURATION = FIRST_LONG_OPTION,
@@ -32,6 +33,7 @@ struct observation {
 	struct scope scope;
 	struct session_options options;
 	char *output; /* with %h and %p filled in; NULL if not given */
+	struct rotation_options rotation;
 	bool quiet;
 	FILE *recording;  /* this run's, whatever becomes of its name */
 	int perf_failure; /* an errno value, if perf events failed and nothing safe stood in */

@@ -6,11 +6,14 @@
 #include "record/contention/choice.h"
 #include "record/heap/reader.h"
 #include "record/sleep/recorder.h"
+#include "util/clock.h"
 
 #include <errno.h>
 
 enum {
-	OPTION_SCHED = FIRST_CHECK_OPTION
+	OPTION_SCHED = FIRST_CHECK_OPTION,
+	OPTION_ROTATE,
+	OPTION_KEEP
 };
 
 static const struct option_spec options[] = {
@@ -18,6 +21,10 @@ static const struct option_spec options[] = {
 	COLLECTOR_OPTIONS,
 	{ OPTION_SCHED, "sched", NULL,
 	  "also record when and where threads sleep, for `memc2c sched report`" },
+	{ OPTION_ROTATE, "rotate", "TIME",
+	  "start a new file, named FILE.DATE, after each TIME, such as 10m" },
+	{ OPTION_KEEP, "keep", "N",
+	  "with --rotate, delete all but the last N files that this run finished" },
 	{ 0 },
 };
 
@@ -74,7 +81,7 @@ static void print_command(const char *prefix, const struct cli *cli, const char 
 	fprintf(stderr, "  %s\n", printable);
 }
 
-static void print_ways_out(const struct cli *cli, int perf_failure)
+void print_ways_out(const struct cli *cli, int perf_failure)
 {
 	if (perf_failure == EACCES) {
 		fputs("To use perf events, run one of these:\n", stderr);
@@ -114,6 +121,33 @@ int record_contention(const struct cli *cli, struct observation *observation,
 	return failure;
 }
 
+static void parse_rotation(struct rotation_options *rotation, const struct cli *cli, int key)
+{
+	if (key == OPTION_KEEP)
+		rotation->keep = cli_number(cli, 1, UINT32_MAX);
+	if (key != OPTION_ROTATE)
+		return;
+	rotation->interval = cli_duration(cli, cli->value, SECOND);
+	if (rotation->interval < SECOND)
+		cli_usage_error(cli, "--rotate needs at least 1s");
+}
+
+static void check_rotation(const struct observation *observation, const struct cli *cli)
+{
+	const char *output = observation->output;
+
+	if (!observation->rotation.interval) {
+		if (observation->rotation.keep)
+			cli_usage_error(cli, "--keep needs --rotate");
+		return;
+	}
+	if (observation->options.backends[1].open)
+		cli_usage_error(cli, "--sched sums over a whole run; leave out --rotate");
+	if (output && (!*output || equal(output, "-") || starts_with(output, "/dev/fd/") ||
+		       starts_with(output, "/dev/std") || equal(output, "/dev/null")))
+		cli_usage_error(cli, "--rotate writes files; give -o the start of their names");
+}
+
 static int run(struct cli *cli)
 {
 	CLEANUP(observation_free) struct observation observation = { 0 };
@@ -124,10 +158,12 @@ static int run(struct cli *cli)
 	for (int key; (key = cli_next(cli));) {
 		observation_parse(&observation, cli, key);
 		collector_parse(&collecting, cli, key);
+		parse_rotation(&observation.rotation, cli, key);
 		if (key == OPTION_SCHED)
 			observation.options.backends[1] = sleep_backend(&sleeping);
 	}
 	observation_take_command(&observation, cli);
+	check_rotation(&observation, cli);
 	int failure =
 		record_contention(cli, &observation, &collecting, "report --hot-lines", &status);
 

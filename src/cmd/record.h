@@ -14,11 +14,15 @@ enum {
 };
 
 /* clang-format off */
-#define COLLECTOR_OPTIONS \
+#define HEAP_AND_CHAIN_OPTIONS \
 	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" }, \
-	{ 'g', "call-graph", NULL, "record call chains" }, \
+	{ 'g', "call-graph", NULL, "record call chains" }
+#define BACKEND_OPTION \
+	{ OPTION_BACKEND, "backend", "NAME", "sample with auto, hardware, generic, perf, preload, ptrace, or one kind of PMU, such as pebs (see `memc2c doctor`)" }
+#define COLLECTOR_OPTIONS \
+	HEAP_AND_CHAIN_OPTIONS, \
 	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "probe this many bytes at a time (default: one cache line)" }, \
-	{ OPTION_BACKEND, "backend", "NAME", "sample with auto, hardware, generic, perf, preload, ptrace, or one kind of PMU, such as pebs (see `memc2c doctor`)" }, \
+	BACKEND_OPTION, \
 	{ 'e', "event", "EVENTS", "also sample these, such as page-faults or page-faults/time=0/" }, \
 	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "with a PMU, sample only loads that take this long (Intel's default: 30)" }, \
 	{ 'u', "all-user", NULL, "with a PMU, sample only user code" }, \
@@ -27,6 +31,8 @@ enum {
 
 /* Takes one of the options above, and ignores any other. */
 void collector_parse(struct collector_options *options, const struct cli *cli, int key);
+/* Says how to run the command although perf events failed with this errno value. */
+void print_ways_out(const struct cli *cli, int perf_failure);
 /* As observation_record(). */
 int record_contention(const struct cli *cli, struct observation *observation,
 		      const struct collector_options *options, const char *next_command,

@@ -22,7 +22,7 @@ struct head {
 static const char *const kind_names[] = {
 	[OUTPUT_RECORDING] = "a recording", [OUTPUT_PAGE] = "a page",
 	[OUTPUT_SARIF] = "a SARIF file",    [OUTPUT_COUNTS] = "a file of counts",
-	[OUTPUT_BASELINE] = "a baseline",
+	[OUTPUT_BASELINE] = "a baseline",   [OUTPUT_METRICS] = "a file of metrics",
 };
 
 static bool matches(const char *text, const char *pattern)
@@ -68,6 +68,8 @@ static bool is_of_kind(const struct head *head, enum output_kind kind)
 		return matches(head->text, "^\\{.*\"driver\": \\{[ \n]*\"name\": \"memc2c\"");
 	case OUTPUT_COUNTS:
 		return holds_counts(head->text);
+	case OUTPUT_METRICS:
+		return starts_with(head->text, "# HELP memc2c_");
 	case OUTPUT_BASELINE:
 		return matches(head->text, "^\\{[ \n]*\"schema\": [0-9]+,[ \n]*\"measures\": ");
 	}

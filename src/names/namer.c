@@ -4,6 +4,8 @@
 #include "util/clock.h"
 #include "util/text.h"
 
+#include <sys/wait.h>
+
 /* A short run is named at its end only. In a long one the batches thin out. */
 #define FIRST_BATCH (300 * MILLISECOND)
 #define MIN_BATCH_INTERVAL (200 * MILLISECOND)
@@ -57,6 +59,30 @@ void namer_start_worker(struct namer *namer)
 	if (!name_worker_start(&namer->worker, &error))
 		error_set(&namer->warning, error.code,
 			  "names were stored only at the end of the run: %s", error.message);
+}
+
+static void pass_on(struct sink *sink, enum table_id table, const void *rows, size_t count)
+{
+	struct sink *out = CONTAINER_OF(sink, struct namer, sink)->out;
+
+	out->take(out, table, rows, count);
+}
+
+void namer_bypass(struct namer *namer)
+{
+	namer->sink.take = pass_on;
+}
+
+void namer_restart(struct namer *namer)
+{
+	pid_t worker = namer->worker.pid;
+
+	if (namer->former_worker)
+		waitpid(namer->former_worker, NULL, WNOHANG);
+	namer_free(namer);
+	namer_init(namer, namer->out);
+	namer->former_worker = worker;
+	namer_start_worker(namer);
 }
 
 struct batch {

@@ -20,6 +20,7 @@ struct namer {
 	size_t facts_sent;
 
 	struct name_worker worker;
+	pid_t former_worker; /* may have been too slow to die to be collected */
 	struct sink answers; /* takes the worker's rows */
 	u64 began, next_batch, next_exchange;
 	u32 last_type;
@@ -29,6 +30,10 @@ struct namer {
 void namer_init(struct namer *namer, struct sink *out);
 /* For a live stream. This forks, so call it before opening perf events or starting threads. */
 void namer_start_worker(struct namer *namer);
+/* From now on it only passes rows on. */
+void namer_bypass(struct namer *namer);
+/* After namer_finish(): forgets the stream so far, and starts a worker for a new one. */
+void namer_restart(struct namer *namer);
 /* Call this often while the program runs. It never waits, and mostly does nothing. */
 void namer_tick(struct namer *namer, u64 time);
 /* `modules` may hold files open that have been deleted since. */

@@ -10,6 +10,14 @@ struct process *spaces_process(struct spaces *spaces, u32 pid)
 	return process;
 }
 
+void spaces_forget_process(struct spaces *spaces, u32 pid)
+{
+	struct process *process = spaces_process(spaces, pid);
+
+	vec_free(&process->mappings);
+	hashmap_remove(&spaces->processes, process);
+}
+
 static void forget_thread(struct spaces *spaces, u32 tid)
 {
 	struct live_thread *thread = hashmap_find(&spaces->threads, tid);
@@ -17,10 +25,8 @@ static void forget_thread(struct spaces *spaces, u32 tid)
 
 	if (thread)
 		hashmap_remove(&spaces->threads, thread);
-	if (process && --process->threads == 0) {
-		vec_free(&process->mappings);
-		hashmap_remove(&spaces->processes, process);
-	}
+	if (process && --process->threads == 0)
+		spaces_forget_process(spaces, process->key);
 }
 
 struct live_thread *spaces_thread(struct spaces *spaces, u32 pid, u32 tid)

@@ -21,6 +21,7 @@ struct live_thread {
 	u64 sampled; /* when last, and on which CPU */
 	u16 cpu;
 	u64 stack_pointer;
+	bool was_gone; /* when the recorder last looked for it */
 	bool thread_pointer_sought;
 	u64 thread_pointer;
 };
@@ -53,6 +54,8 @@ void spaces_apply_mapping(struct spaces *spaces, const struct mapping *mapping);
 /* Both add what is not known yet: its start may have been lost, or come before we attached. */
 struct process *spaces_process(struct spaces *spaces, u32 pid);
 struct live_thread *spaces_thread(struct spaces *spaces, u32 pid, u32 tid);
+/* For a process that has no threads left. */
+void spaces_forget_process(struct spaces *spaces, u32 pid);
 void spaces_free(struct spaces *spaces);
 
 const struct mapping *process_mapping(const struct process *process, u64 address);

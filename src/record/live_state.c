@@ -3,7 +3,9 @@
 
 #include "util/clock.h"
 
+#include <errno.h>
 #include <numaif.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 enum {
@@ -15,6 +17,7 @@ enum {
 /* What a process uses after the last reading is lost when it exits, which matters in a short run.
  */
 #define CLOCK_INTERVAL (8 * MILLISECOND)
+#define SWEEP_INTERVAL (10 * SECOND)
 
 static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
@@ -46,6 +49,7 @@ static void take_mapping(struct live_state *live, struct mapping mapping)
 		mapping.path = pool_add(&live->paths, mapping.path);
 	else
 		mapping.path = starts_with(mapping.path, "/SYSV") ? "/SYSV" : "";
+	mapping.identity = pool_add(&live->paths, mapping.identity);
 	spaces_apply_mapping(&live->spaces, &mapping);
 }
 
@@ -149,6 +153,59 @@ void live_tick(struct live_state *live)
 	if (usage.cpu_time)
 		sink_put(live->out, TABLE_USAGE, &usage);
 	live->clocks_read = usage.time;
+}
+
+/* Its exit may still be on its way to us, so a thread has until the next sweep. */
+static void end_vanished_threads(struct live_state *live, u64 time)
+{
+	AUTO_VEC VEC(struct task_row) exits = { 0 };
+
+	vec_each (thread, &live->spaces.threads) {
+		bool is_gone = tgkill((pid_t)thread->pid, (pid_t)thread->key, 0) && errno == ESRCH;
+
+		if (is_gone && thread->was_gone)
+			vec_push(&exits, { .time = time,
+					   .name = "",
+					   .pid = thread->pid,
+					   .tid = thread->key,
+					   .change = TASK_EXIT });
+		thread->was_gone = is_gone;
+	}
+	vec_each (exit, &exits)
+		take_task(live, exit);
+	/* One of which only mappings are known has no thread to end it. */
+	for (size_t i = live->spaces.processes.count; i--;) {
+		const struct process *process = &live->spaces.processes.items[i];
+
+		if (!process->threads && process->key != KERNEL_PID &&
+		    !process_of_thread(process->key))
+			spaces_forget_process(&live->spaces, process->key);
+	}
+}
+
+static void drop_unused_paths(struct live_state *live)
+{
+	struct pool used = { 0 };
+
+	vec_each (process, &live->spaces.processes) {
+		vec_each (mapping, &process->mappings) {
+			mapping->path = pool_add(&used, mapping->path);
+			mapping->identity = pool_add(&used, mapping->identity);
+		}
+	}
+	pool_free(&live->paths);
+	live->paths = used;
+}
+
+void live_sweep(struct live_state *live, u64 time)
+{
+	if (time < live->next_sweep)
+		return;
+	if (live->next_sweep) {
+		end_vanished_threads(live, time);
+		drop_unused_paths(live);
+	}
+	live->next_sweep = time + SWEEP_INTERVAL;
 }
 
 void live_note_node(struct live_state *live, const struct sample *sample)

@@ -35,6 +35,7 @@ struct live_state {
 	u32 last_mapping;
 	HASHMAP(struct process_clock) clocks;
 	u64 clocks_read;
+	u64 next_sweep;
 };
 
 void live_init(struct live_state *live, const struct arch *arch, struct sink *out);
@@ -50,6 +51,8 @@ struct live_thread *live_note_running(struct live_state *live, const struct samp
 u32 live_unwind(struct live_state *live, u32 pid, const struct stack_copy *stack);
 /* Records the CPU time used since the last time, unless that was a moment ago. */
 void live_tick(struct live_state *live);
+/* Now and then, ends the threads whose exits were lost, and drops the paths that none uses. */
+void live_sweep(struct live_state *live, u64 time);
 /* Records which node holds the sample's page, unless that was done lately. */
 void live_note_node(struct live_state *live, const struct sample *sample);
 /* The base of the thread's thread-local storage, or 0. */

@@ -109,7 +109,10 @@ bool session_open(struct session *session, struct sink *out, struct error *error
 	AUTO_FREE char *what = describe_scope(session->scope, options);
 
 	namer_init(&session->namer, out);
-	namer_start_worker(&session->namer);
+	if (options->skips_names)
+		namer_bypass(&session->namer);
+	else
+		namer_start_worker(&session->namer);
 	live_init(&session->live, arch_of_host(), &session->namer.sink);
 	describe_machine(session);
 	command_store(&session->namer.sink, what, options->with_arguments);
@@ -192,7 +195,8 @@ static void describe_end(struct session *session)
 	struct sink *out = &session->namer.sink;
 
 	sink_fact(out, "end_time", NULL, session->ended);
-	if (!session->target.ended || scope_is_attached(session->scope))
+	if (!session->target.ended || scope_is_attached(session->scope) ||
+	    session->options.skips_totals)
 		return;
 	sink_fact(out, "exit_status", NULL, end->status);
 	sink_fact(out, "user_time", NULL, nanoseconds_of(end->usage.ru_utime));
@@ -216,16 +220,28 @@ void session_run(struct session *session)
 			start = UINT64_MAX;
 		}
 		collect(session);
+		live_sweep(&session->live, time);
 		namer_tick(&session->namer, time);
 		if (!tick_if_due(session, time))
 			break;
 		take_turns_and_wait(session, MIN(start, end));
 	}
 	session->ended = now();
-	sink_fact(&session->namer.sink, "own_time", NULL,
-		  clock_read(CLOCK_PROCESS_CPUTIME_ID) - own_time);
+	if (!session->options.skips_totals)
+		sink_fact(&session->namer.sink, "own_time", NULL,
+			  clock_read(CLOCK_PROCESS_CPUTIME_ID) - own_time);
 	describe_end(session);
 	close_backends(session);
+}
+
+void session_tick_by(struct session *session, u64 time)
+{
+	session->next_tick = MIN(session->next_tick, time);
+}
+
+void session_renumber_stacks(struct session *session)
+{
+	hashmap_free(&session->live.stacks.nodes);
 }
 
 void session_store_names(struct session *session)
@@ -248,8 +264,7 @@ static void signal_family(const struct session *session, int signal)
 		kill((pid_t)*pid, signal);
 }
 
-/* It gets a second to clean up. */
-static void end_command(struct session *session)
+void session_end_command(struct session *session)
 {
 	u64 deadline = now() + SECOND;
 
@@ -281,7 +296,7 @@ bool record_run(struct scope *scope, const struct session_options *options, stru
 	session_run(&session);
 	result->cut_off = options->ends_command && !session.target.ended;
 	if (result->cut_off)
-		end_command(&session);
+		session_end_command(&session);
 	session_store_names(&session);
 	session_await_command(&session);
 	result->end = session.target.end;

@@ -22,7 +22,9 @@ struct session_options {
 	u64 delay, duration;  /* 0 for none */
 	bool ends_command;    /* record_run() ends a command that outlasts `duration` */
 	bool with_arguments;
-	u32_vec cpus; /* for the command to run on; empty to leave it ours */
+	bool skips_names;  /* the caller looks them up for the rows that it keeps */
+	bool skips_totals; /* of the whole run, since the rows will be read in parts */
+	u32_vec cpus;	   /* for the command to run on; empty to leave it ours */
 	struct backend_request backends[MAX_BACKENDS]; /* the unused ones are zero */
 	struct ticker *ticker;			       /* may be NULL */
 };
@@ -63,8 +65,14 @@ bool session_open(struct session *session, struct sink *out, struct error *error
 bool session_start(struct session *session, struct error *error);
 /* Returns when the time is up, the ticker says so, or there is nothing left to observe. */
 void session_run(struct session *session);
+/* For a ticker that must be called again before its interval is over. */
+void session_tick_by(struct session *session, u64 time);
+/* No later row will refer to a stack frame that the sink has had so far. */
+void session_renumber_stacks(struct session *session);
 /* Gives the sink its last rows. */
 void session_store_names(struct session *session);
 void session_await_command(struct session *session);
+/* Signals the command and its descendants. They get a second to clean up. */
+void session_end_command(struct session *session);
 /* A zeroed session can be freed too. */
 void session_free(struct session *session);

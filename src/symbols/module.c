@@ -9,7 +9,8 @@
 #include <fcntl.h>
 
 enum {
-	MAX_OPEN_MODULES = 128
+	MAX_OPEN_MODULES = 128,
+	MAX_STRINGS = 1 << 14
 };
 
 static void module_close(struct module *module)
@@ -186,6 +187,11 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 
 void modules_trim(struct modules *modules)
 {
+	/* Paths and failed look-ups add up where programs are built and run for weeks. */
+	if (modules->strings.strings.count > MAX_STRINGS) {
+		modules_free(modules);
+		modules->open = 0;
+	}
 	for (size_t i = modules->entries.count; i--;) {
 		struct module_entry *entry = &modules->entries.items[i];
 		struct module *module = entry->module;

@@ -22,7 +22,9 @@ COUNTING = cases("detailed arguments json-output json", event="page-faults", out
 # For each command: what follows the option, and each option's value (None for a flag).
 CASES = {
     "scale": (["echo", "7"], cases("json arguments", cpus="2", repeat="2", work="7", output="out", input="memc2c.data", html="out", backend="preload")),
-    "record": (["true"], SESSION | COLLECTOR | cases("sched")),
+    "record": (["true"], SESSION | COLLECTOR | cases("sched", rotate="1m", keep="2")),
+    "top": (["true"], cases("all-cpus json quiet arguments heap call-graph", pid=SLEEPER, cgroup=".", interval="1", count="1",
+                            prometheus="out", backend="generic")),
     "check": (["true"], SESSION | COLLECTOR | cases(threshold="5%", accept="/dev/null", sarif="out", input="memc2c.data")),
     "fix": ([], cases("apply try restore", input="memc2c.data", build="true", repeat="2", line_size="128", object="stats")),
     "report": ([], cases("hot-lines memory numa stats json tui show-all explain double-cl node-info arguments stdio no-source full-symbols force",
@@ -42,10 +44,12 @@ CASES = {
 }
 # Options that need other operands than their command's usual ones.
 TRIAL = ["--try", "--build", "true", "true"]
-OPERANDS = {("check", "input"): [], ("fix", "try"): TRIAL, ("fix", "build"): TRIAL, ("fix", "repeat"): TRIAL}
+OPERANDS = {("top", "pid"): ["--count=1", "--interval=100ms"], ("top", "all-cpus"): ["--count=1", "--interval=100ms"],
+            ("record", "keep"): ["--rotate=1m", "true"], ("top", "cgroup"): ["--count=1", "--interval=100ms", "--quiet"],
+            ("check", "input"): [], ("fix", "try"): TRIAL, ("fix", "build"): TRIAL, ("fix", "repeat"): TRIAL}
 # These need a privilege, a PMU or a terminal. Without it they must fail with a message.
 MAY_BE_REFUSED = {"all-cpus", "cpu", "all-user", "all-kernel", "ldlat", "tui", "no-aggr", "per-cpu", "per-core", "per-socket", "per-node"}
-USAGE_STATUS = {"record": 125, "sched record": 125, "stat": 125}
+USAGE_STATUS = {"record": 125, "top": 125, "sched record": 125, "stat": 125}
 
 
 class Options(Case):
@@ -81,6 +85,7 @@ class Options(Case):
     def test_every_option_runs(self):
         sleeper = self.start("sleep", "300").pid
         shutil.copy(DATA / "version-1.data", self.folder / "perf.data")
+        (self.folder / "cgroup.procs").touch()
         self.memc2c("stat", "-r2", "--save", "baseline", "true")
         for command, letter, name, _ in self.each_option():
             for spelling in [f"--{name}"] + [f"-{letter}"] * bool(letter):

@@ -22,9 +22,19 @@ json_t *json_numbers(const u32_vec *numbers)
 	return array;
 }
 
-void json_print(FILE *out, json_t *value)
+static void print_laid_out(FILE *out, json_t *value, size_t layout)
 {
-	json_dumpf(checked(value), out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+	json_dumpf(checked(value), out, layout | JSON_REAL_PRECISION(6));
 	fputc('\n', out);
 	json_decref(value);
+}
+
+void json_print(FILE *out, json_t *value)
+{
+	print_laid_out(out, value, JSON_INDENT(2));
+}
+
+void json_print_line(FILE *out, json_t *value)
+{
+	print_laid_out(out, value, JSON_COMPACT);
 }

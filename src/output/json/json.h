@@ -19,3 +19,5 @@ json_t *json_address(u64 address);
 json_t *json_numbers(const u32_vec *numbers);
 /* Prints and releases the value. */
 void json_print(FILE *out, json_t *value);
+/* The same, on one line. */
+void json_print_line(FILE *out, json_t *value);

@@ -4,31 +4,9 @@
 #include "output/words/phrases.h"
 #include <curses.h>
 
-enum view {
-	VIEW_LIST,
-	VIEW_FINDING,
-	VIEW_HELP
-};
-enum order {
-	ORDER_COST,
-	ORDER_NAME,
-	ORDER_VERDICT,
-	ORDER_COUNT
-};
 enum {
 	ESCAPE = 27,
-	DELETE = 127,
-	MAX_SEARCH = 128
-};
-
-struct browser {
-	const struct report_set *set;
-	VEC(const struct set_finding *) shown;
-	enum view view;
-	enum order order;
-	int chosen, line, scrolled;
-	char search[MAX_SEARCH];
-	bool typing;
+	DELETE = 127
 };
 
 static bool matches(const struct set_finding *entry, const char *text)
@@ -95,20 +73,36 @@ static attr_t attributes_of(enum style style)
 	}
 }
 
+/* With a gap after it, or empty if the browser shows no trends. */
+static char *trend_cell(const struct browser *browser, const struct finding *finding)
+{
+	if (!browser->trends)
+		return format("%s", "");
+
+	AUTO_FREE char *strip = trend_strip(trends_find(browser->trends, finding->key));
+
+	return format("%s  ", strip);
+}
+
 /* Returns the first row below it. */
 static int draw_list(const struct browser *browser)
 {
 	int rows = MIN((int)browser->shown.count, MAX(LINES / 3, 1)),
 	    first = MAX(browser->chosen - rows + 1, 0);
 
-	draw_text(1, 0, A_DIM, "    #   cost  verdict        finding");
+	AUTO_FREE char *titles =
+		format("    #   cost  verdict        %-*sfinding",
+		       browser->trends ? TREND_LENGTH + 2 : 0, browser->trends ? "trend" : "");
+
+	draw_text(1, 0, A_DIM, titles);
 	for (int i = 0; i < rows; i++) {
 		const struct set_finding *entry = browser->shown.items[first + i];
 		bool chosen = first + i == browser->chosen;
+		AUTO_FREE char *trend = trend_cell(browser, entry->finding);
 		AUTO_FREE char *share = share_phrase(entry->share),
-			       *text = format("%c%4td %6s  %-13s  %s", chosen ? '>' : ' ',
+			       *text = format("%c%4td %6s  %-13s  %s%s", chosen ? '>' : ' ',
 					      entry - browser->set->findings.items + 1, share,
-					      verdict_phrase(entry->finding->verdict),
+					      verdict_phrase(entry->finding->verdict), trend,
 					      entry->finding->name);
 
 		draw_text(2 + i, 0, chosen ? attributes_of(STYLE_SERIES) : A_NORMAL, text);
@@ -121,9 +115,11 @@ static int draw_list(const struct browser *browser)
 static void fill_pane(const struct browser *browser, struct pane *pane)
 {
 	if (browser->view == VIEW_HELP) {
-		pane_help(pane);
+		pane_help(pane, browser->trends);
 		return;
 	}
+	if (browser->trends && browser->view == VIEW_LIST && browser->set->reports.count)
+		pane_losses(pane, browser->set->reports.items, browser->trends);
 	if (browser->shown.count)
 		pane_describe(pane, browser->set, browser->shown.items[browser->chosen],
 			      browser->line);
@@ -139,6 +135,10 @@ static char *status_line(const struct browser *browser, bool more_below)
 
 	if (browser->typing)
 		return format("Search: %s_", search);
+	if (browser->view == VIEW_LIST && browser->trends)
+		return format("%s%sEnter open  p pause  w save  ? help  q quit",
+			      is_set(browser->notice) ? browser->notice : "",
+			      is_set(browser->notice) ? "  " : "");
 	if (browser->view == VIEW_LIST)
 		return format("Enter open  / search%s%s  s sort: %s  ? help  q quit",
 			      *search ? ": " : "", search, orders[browser->order]);
@@ -146,10 +146,11 @@ static char *status_line(const struct browser *browser, bool more_below)
 		      more_below ? " (more below)" : "");
 }
 
-static void draw(struct browser *browser)
+void browser_draw(struct browser *browser)
 {
 	CLEANUP(pane_free) struct pane pane = { .width = MAX(COLS - 2, 0) };
-	AUTO_FREE char *headline = headline_phrase(browser->set->reports.items);
+	const struct report *first = browser->set->reports.items;
+	AUTO_FREE char *headline = first ? headline_phrase(first) : format("Sampling...");
 
 	erase();
 	draw_bar(0, headline);
@@ -235,19 +236,40 @@ static bool handle(struct browser *browser, int key)
 	return true;
 }
 
-bool browse(const struct report_set *set, struct error *error)
+bool browser_press(struct browser *browser, int key)
+{
+	if (!browser->typing)
+		return handle(browser, key);
+	type(browser, key);
+	return true;
+}
+
+const struct finding *browser_chosen(const struct browser *browser)
+{
+	return browser->shown.count ? browser->shown.items[browser->chosen]->finding : NULL;
+}
+
+void browser_show(struct browser *browser, const struct report_set *set, const char *key)
+{
+	browser->set = set;
+	select_causes(browser);
+	for (size_t i = 0; key && i < browser->shown.count; i++)
+		if (equal(browser->shown.items[i]->finding->key, key))
+			browser->chosen = (int)i;
+}
+
+bool browser_open(struct browser *browser, struct error *error)
 {
 	static const short colours[] = { COLOR_RED,   COLOR_YELLOW, COLOR_GREEN,
 					 COLOR_CYAN,  COLOR_YELLOW, COLOR_MAGENTA,
 					 COLOR_GREEN, COLOR_BLUE,   COLOR_RED };
-	struct browser browser = { .set = set };
-	AUTO_FCLOSE FILE *keyboard = fopen("/dev/tty", "re");
 
-	if (!keyboard || !isatty(STDOUT_FILENO))
-		return fail(error, "--tui needs a terminal; leave it out for plain text");
-	SCREEN *screen = newterm(NULL, stdout, keyboard);
-
-	if (!screen)
+	browser->keyboard = fopen("/dev/tty", "re");
+	if (!browser->keyboard || !isatty(STDOUT_FILENO))
+		return fail(error,
+			    "the browser needs a terminal; leave out --tui, or give `top` --json");
+	browser->screen = newterm(NULL, stdout, browser->keyboard);
+	if (!browser->screen)
 		return fail(error, "the terminal type '%s' is unknown; try TERM=xterm",
 			    getenv("TERM") ?: "");
 	cbreak();
@@ -258,14 +280,30 @@ bool browse(const struct report_set *set, struct error *error)
 	if (!is_set(getenv("NO_COLOR")) && start_color() == OK && use_default_colors() == OK)
 		for (size_t i = 0; i < ARRAY_SIZE(colours); i++)
 			init_pair((short)(STYLE_BAD + i), colours[i], -1);
-	select_causes(&browser);
-	for (int key; draw(&browser), (key = getch()) != ERR;)
-		if (browser.typing)
-			type(&browser, key);
-		else if (!handle(&browser, key))
-			break;
-	endwin();
-	delscreen(screen);
-	vec_free(&browser.shown);
+	return true;
+}
+
+void browser_close(struct browser *browser)
+{
+	if (browser->screen) {
+		endwin();
+		delscreen(browser->screen);
+	}
+	fclose_at(&browser->keyboard);
+	vec_free(&browser->shown);
+}
+
+bool browse(const struct report_set *set, struct error *error)
+{
+	CLEANUP(browser_close) struct browser browser = { 0 };
+	int key;
+
+	if (!browser_open(&browser, error))
+		return false;
+	browser_show(&browser, set, NULL);
+	do {
+		browser_draw(&browser);
+		key = getch();
+	} while (key != ERR && browser_press(&browser, key));
 	return true;
 }

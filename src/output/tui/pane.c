@@ -4,6 +4,7 @@
 #include "output/view/finding.h"
 #include "output/view/runs.h"
 #include "output/words/phrases.h"
+#include "output/words/scaling.h"
 
 #define TEXT(...) pool_format(&pane->strings, __VA_ARGS__)
 
@@ -135,6 +136,39 @@ void pane_describe(struct pane *pane, const struct report_set *set, const struct
 	put_source(pane, line);
 }
 
+static void put_share(struct pane *pane, double share, enum style style, const char *label)
+{
+	AUTO_FREE char *percent = share_phrase(share);
+
+	put(pane, style, TEXT("%11s  %-15s", percent, label));
+}
+
+void pane_losses(struct pane *pane, const struct report *report, const trend_vec *trends)
+{
+	const struct scaling *scaling = &report->scaling;
+
+	if (scaling->basis == SCALING_NONE)
+		return;
+	pane_paragraph(pane, 0, STYLE_BOLD,
+		       TEXT("Where the time of %u CPU%s went, by estimate", scaling->cpus,
+			    plural(scaling->cpus)));
+	put_share(pane, scaling->useful, STYLE_GOOD, "useful work");
+	end_row(pane);
+	vec_each (loss, &scaling->losses) {
+		if (!loss_is_shown(loss))
+			continue;
+
+		AUTO_FREE char *name = loss_trend_name(loss);
+		AUTO_FREE char *strip = trend_strip(trends_find(trends, name));
+		AUTO_FREE char *subject = loss_subject_phrase(loss);
+
+		put_share(pane, loss->saving.best, STYLE_PLAIN, cause_phrase(loss->cause));
+		put(pane, STYLE_PLAIN, TEXT("%s  %s", strip, subject));
+		end_row(pane);
+	}
+	end_row(pane);
+}
+
 void pane_runs(struct pane *pane, const struct report_set *set)
 {
 	CLEANUP(runs_view_free) struct runs_view runs = view_runs(set);
@@ -145,7 +179,13 @@ void pane_runs(struct pane *pane, const struct report_set *set)
 	put_items(pane, 0, &runs.notes);
 }
 
-void pane_help(struct pane *pane)
+static void put_key(struct pane *pane, const char *key, const char *effect)
+{
+	put(pane, STYLE_SERIES, TEXT("  %s", key));
+	pane_paragraph(pane, 19, STYLE_PLAIN, effect);
+}
+
+void pane_help(struct pane *pane, bool is_live)
 {
 	static const char *const keys[][2] = {
 		{ "Up Down, k j", "choose a finding, or scroll" },
@@ -158,10 +198,12 @@ void pane_help(struct pane *pane)
 	};
 
 	pane_paragraph(pane, 0, STYLE_BOLD, "Keys");
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		put(pane, STYLE_SERIES, TEXT("  %s", keys[i][0]));
-		pane_paragraph(pane, 19, STYLE_PLAIN, keys[i][1]);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		put_key(pane, keys[i][0], keys[i][1]);
+	if (!is_live)
+		return;
+	put_key(pane, "p", "pause the screen, or go on; sampling continues");
+	put_key(pane, "w", "write the last minute to a recording");
 }
 
 void pane_free(struct pane *pane)

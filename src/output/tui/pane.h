@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/text/terminal.h"
-#include "report/report_set.h"
+#include "report/look.h"
 
 struct piece {
 	u32 row, column;
@@ -20,9 +20,12 @@ struct pane {
 /* Everything about one line of a finding. */
 void pane_describe(struct pane *pane, const struct report_set *set, const struct set_finding *entry,
 		   size_t line);
+/* The table of losses, with a line and a trend for each. Nothing if the report has none. */
+void pane_losses(struct pane *pane, const struct report *report, const trend_vec *trends);
 /* The headline, conclusion and notes of every recording. */
 void pane_runs(struct pane *pane, const struct report_set *set);
-void pane_help(struct pane *pane);
+/* `is_live` adds the keys of `top`. */
+void pane_help(struct pane *pane, bool is_live);
 void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char *text);
 
 void pane_free(struct pane *pane);

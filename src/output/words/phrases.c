@@ -233,18 +233,29 @@ char *thread_pairs_phrase(const struct report *report, const struct finding *fin
 	return text_join(&pairs, ", ", ", ", LISTED_PAIRS);
 }
 
-char *timeline_strip(const struct finding *finding)
+/* Denser where the level is nearer to the highest. */
+static char *shade_levels(const double *levels, size_t count)
 {
 	static const char shades[] = ".:=#";
-	char *strip = memset(allocate(TIME_SLOTS + 1, 1), ' ', TIME_SLOTS);
+	char *strip = memset(allocate(count + 1, 1), ' ', count);
 	double peak = 0;
 
-	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		peak = MAX(peak, finding->trend[slot]);
-	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		if (finding->trend[slot] > 0)
-			strip[slot] = shades[(int)(finding->trend[slot] / peak * 3.49)];
+	for (size_t i = 0; i < count; i++)
+		peak = MAX(peak, levels[i]);
+	for (size_t i = 0; i < count; i++)
+		if (levels[i] > 0)
+			strip[i] = shades[(int)(levels[i] / peak * 3.49)];
 	return strip;
+}
+
+char *timeline_strip(const struct finding *finding)
+{
+	return shade_levels(finding->trend, TIME_SLOTS);
+}
+
+char *trend_strip(struct trend trend)
+{
+	return shade_levels(trend.shares, TREND_LENGTH);
 }
 
 char *byte_map(const struct report *report, const struct report_line *line)

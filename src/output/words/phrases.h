@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/difference.h"
+#include "report/look.h"
 
 const char *verdict_phrase(enum verdict verdict);
 const char *verdict_keyword(enum verdict verdict);
@@ -39,5 +40,7 @@ char *finding_title(const struct finding *finding);
 char *thread_pairs_phrase(const struct report *report, const struct finding *finding);
 /* One character for each part of the run: denser where the finding took more. */
 char *timeline_strip(const struct finding *finding);
+/* The same for the last intervals of `top`. */
+char *trend_strip(struct trend trend);
 /* One character for each byte of the line: the label of its access, or a dot. */
 char *byte_map(const struct report *report, const struct report_line *line);

@@ -22,6 +22,7 @@
 #define RETRY_PAUSE (20 * MILLISECOND)
 
 enum {
+	MAX_IDLE_SITES = 4096,
 	IDLE_PERIODS = 24, /* without a sample, after which a thread is not worth watching */
 	DISCOUNTED_PING_PONGS = 16,
 	RESOLVES_TO_GIVE_UP = 3
@@ -186,6 +187,8 @@ static void settle_breakpoints(struct prober *prober)
 		site->resolves--;
 		return;
 	}
+	if (prober->idle_sites.count >= MAX_IDLE_SITES)
+		hashmap_free(&prober->idle_sites);
 	if (!site->resolved && prober->hits.count < HIT_LIMIT / 2 &&
 	    site->resolves >= RESOLVES_TO_GIVE_UP)
 		hashmap_get(&prober->idle_sites, site->key);

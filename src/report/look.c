@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/look.h"
+
+void trends_advance(trend_vec *trends)
+{
+	size_t kept = 0;
+
+	vec_each (trend, trends) {
+		struct trend moved = { .key = trend->key };
+		double sum = 0;
+
+		for (size_t i = 1; i < TREND_LENGTH; i++) {
+			moved.shares[i - 1] = trend->shares[i];
+			sum += trend->shares[i];
+		}
+		if (sum > 0)
+			trends->items[kept++] = moved;
+	}
+	trends->count = kept;
+}
+
+static u64 key_of(const char *name)
+{
+	return hash_bytes(name, strlen(name));
+}
+
+static struct trend *find(const trend_vec *trends, u64 key)
+{
+	vec_each (trend, trends)
+		if (trend->key == key)
+			return trend;
+	return NULL;
+}
+
+void trends_add(trend_vec *trends, const char *name, double share)
+{
+	struct trend *trend = find(trends, key_of(name));
+
+	if (!trend)
+		trend = vec_push(trends, { .key = key_of(name) });
+	trend->shares[TREND_LENGTH - 1] += share;
+}
+
+struct trend trends_find(const trend_vec *trends, const char *name)
+{
+	const struct trend *trend = find(trends, key_of(name));
+
+	return trend ? *trend : (struct trend){ 0 };
+}
+
+char *loss_trend_name(const struct scaling_loss *loss)
+{
+	return format("loss %d %s", loss->cause, loss->subject);
+}
+
+void look_free(struct look *look)
+{
+	report_set_free(&look->set);
+	vec_free(&look->trends);
+}
