@@ -57,14 +57,16 @@ struct lock *lock_awaited_at(struct ledger *ledger, u32 index)
 	return lock;
 }
 
-/* 2 for a site under the very call that waits for the lock, 1 for one in any lock's own code. */
+/* From 0, for a site that has nothing to do with the lock, to 2. */
 static int closeness(const struct ledger *ledger, const struct site *site, const struct lock *lock)
 {
+	bool wakes_or_sleeps = site->wait == WAIT_LOCK && site->kind != SITE_WORK;
+
 	vec_each (index, &lock->sites) {
 		const struct site *waiter = site_at(ledger, *index);
+		bool in_same_call = *site->via && site->via == waiter->via;
 
-		if (waiter->function == site->function &&
-		    (site->wait == WAIT_LOCK || (*site->via && site->via == waiter->via)))
+		if (waiter->function == site->function && (in_same_call || wakes_or_sleeps))
 			return 2;
 	}
 	/* The kernel does not give a sample's callers in the program. */
@@ -138,12 +140,24 @@ static u32 lock_around_most(const struct ledger *ledger, u32 finding)
 	return NO_INDEX;
 }
 
+static u32 lock_named(struct ledger *ledger, const struct report_access *access)
+{
+	vec_each (lock, &ledger->locks)
+		if (*lock->name &&
+		    (lock->name == access->name || lock->name == access->generic_name))
+			return lock - ledger->locks.items;
+
+	const struct lock *added = add_lock(ledger, access->name);
+
+	return added - ledger->locks.items;
+}
+
 /* A lock can be fought over without any thread going to sleep. */
-static u32 add_lock_of_accesses(struct ledger *ledger, const struct finding *finding)
+static u32 lock_among_accesses(struct ledger *ledger, const struct finding *finding)
 {
 	vec_each (access, &finding->lines.items->accesses)
 		if (access->lock && access->shared)
-			return add_lock(ledger, access->name) - ledger->locks.items;
+			return lock_named(ledger, access);
 	return NO_INDEX;
 }
 
@@ -153,9 +167,9 @@ u32 lock_of_finding(struct ledger *ledger, u32 index)
 	u32 lock = lock_on_line(ledger, finding->lines.items);
 
 	if (lock == NO_INDEX)
-		lock = lock_around_most(ledger, index);
+		lock = lock_among_accesses(ledger, finding);
 	if (lock == NO_INDEX)
-		lock = add_lock_of_accesses(ledger, finding);
+		lock = lock_around_most(ledger, index);
 	if (lock != NO_INDEX && ledger->locks.items[lock].finding == NO_INDEX)
 		ledger->locks.items[lock].finding = index;
 	return lock;

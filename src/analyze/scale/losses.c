@@ -14,6 +14,8 @@ enum {
 #define LEAST_NAMED_PART 0.03
 /* A cure seldom removes a whole loss, and what the next run loses varies by about as much. */
 #define CURE_SPREAD 0.15
+/* No two runs agree more closely than this part of the whole. */
+#define LEAST_MARGIN 0.015
 /* A page fault takes at least this long. */
 #define FAULT_TIME 500.0
 
@@ -200,7 +202,8 @@ static struct range saving_of(const struct ledger *ledger, const struct account 
 	if (account->key.cause != CAUSE_DEARER_CODE)
 		noise = fmin(noise, account->working / 2);
 
-	double margin = hypot(hypot(CURE_SPREAD * best * (1 - best / whole / 2), noise), sampling);
+	double spread = fmax(CURE_SPREAD * best * (1 - best / whole / 2), LEAST_MARGIN * whole);
+	double margin = hypot(hypot(spread, noise), sampling);
 	struct range time = { fmax(best - account->below - margin, 0), best,
 			      best + account->above + margin };
 
