@@ -136,7 +136,7 @@ enum activity waiting_activity(const struct waiting *waiting, const struct regis
 {
 	if (!waiting->failure_registers)
 		return waiting->activity;
-	for (u8 number = 0; number < REGISTER_COUNT; number++)
+	for (int number = 0; number < REGISTER_COUNT; number++)
 		if ((waiting->failure_registers & register_bit(number)) &&
 		    (u8)registers->value[number])
 			return waiting->activity;

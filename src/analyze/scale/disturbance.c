@@ -1,25 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/scale/disturbance.h"
 
+/* A probe's delay is that of arming it. Its traps and its end take up to so many times as long. */
+#define PROBE_STRETCH 4.0
+
 /* Without perf events a probe stops its threads, and we cannot look at them meanwhile. */
 static double take_off_stops(struct ledger *ledger, double *idle)
 {
 	double delay = (double)recording_number(ledger->recording, "probe_delay");
-	double each = part_of(delay, ledger->analysis->profile.probes), taken = 0;
-	double unseen[MAX_STEPS] = { 0 };
+	double each = part_of(delay, ledger->analysis->profile.probes);
+	double unseen[MAX_STEPS] = { 0 }, all_unseen = 0, taken = 0;
 
 	vec_each (cell, &ledger->sleeps)
 		if (cell->key.site == NO_INDEX)
 			unseen[cell->key.step] += cell->amount;
 	for (u32 i = 0; i < ledger->step_count; i++) {
-		bool follows_probe = i && ledger->steps[i - 1].probes;
-		bool precedes_probe = i + 1 < ledger->step_count && ledger->steps[i + 1].probes;
+		unseen[i] += ledger->steps[i].brief_sleeps;
+		all_unseen += unseen[i];
+	}
 
-		if (!ledger->steps[i].probes && !follows_probe && !precedes_probe)
-			continue;
+	double ours = fmin(part_of(PROBE_STRETCH * delay, all_unseen), 1);
 
-		double time = fmin(fmax(each * ledger->steps[i].probes, unseen[i]), idle[i]);
+	vec_each (cell, &ledger->sleeps)
+		if (cell->key.site == NO_INDEX)
+			cell->amount *= 1 - ours;
+	for (u32 i = 0; i < ledger->step_count; i++) {
+		double time = fmin(fmax(each * ledger->steps[i].probes, ours * unseen[i]), idle[i]);
 
+		ledger->steps[i].brief_sleeps *= 1 - ours;
 		idle[i] -= time;
 		taken += time;
 	}

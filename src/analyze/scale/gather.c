@@ -12,7 +12,9 @@ enum {
 	CLOSE_PERIODS =
 		2, /* samples so many periods apart show that two threads ran side by side */
 	/* A return from the kernel draws few samples, but not fewer than one part in so many. */
-	MAX_CALL_STRETCH = 200
+	MAX_CALL_STRETCH = 200,
+	/* Going to sleep and being woken take at most so many times as long as a brief sleep. */
+	MAX_SLEEP_STRETCH = 10
 };
 
 struct finding_line {
@@ -199,6 +201,10 @@ static void take_span(struct span_listener *listener, const struct span *span)
 			      NULL);
 	else
 		ledger_spread(reader->ledger, span->start, span->end, span->time, add_sleep, &cell);
+	if (span->is_brief)
+		reader->ledger->brief_sleep_time += span->time;
+	if (sleep && span->is_brief && span->was_seen)
+		reader->ledger->sites.items[sleep->site].brief_sleeps++;
 	if (sleep && sleep->holder && span->was_seen)
 		vec_push(reader->holds,
 			 { sleep->holder, reader->ledger->sites.items[sleep->site].lock,
@@ -287,15 +293,29 @@ static void give_sites_their_time(struct ledger *ledger)
 	enum site_kind witness = weights[SITE_KERNEL] > 0 ? SITE_KERNEL : SITE_AFTER_CALL;
 	double stretch = fmin(part_of(ledger->system_time, weights[witness]), MAX_CALL_STRETCH);
 
-	ledger->time_per_weight =
+	double time_per_weight =
 		part_of(ledger->user_time,
 			weights[SITE_WORK] + weights[SITE_AFTER_CALL] + weights[SITE_SPIN]);
 	vec_each (site, &ledger->sites) {
 		if (site->kind != SITE_KERNEL)
-			site->user_time = site->weight * ledger->time_per_weight;
+			site->user_time = site->weight * time_per_weight;
 		if (site->kind == witness)
 			site->system_time = site->weight * stretch;
 	}
+}
+
+/* Where the samples miss time in the kernel, the sleeps that were caught there show the calls. */
+static void give_sleeps_their_time(struct ledger *ledger)
+{
+	double left = ledger->system_time, caught = 0;
+
+	vec_each (site, &ledger->sites) {
+		left -= site->system_time;
+		caught += site->brief_sleeps;
+	}
+	left = fmin(fmax(left, 0), MAX_SLEEP_STRETCH * ledger->brief_sleep_time);
+	vec_each (site, &ledger->sites)
+		site->system_time += left * part_of(site->brief_sleeps, caught);
 }
 
 static void sum_functions(struct ledger *ledger)
@@ -332,6 +352,7 @@ void gather_run(struct ledger *ledger, struct loader *loader, struct modules *mo
 	gather_steps(ledger);
 	find_cpu_time(ledger);
 	give_sites_their_time(ledger);
+	give_sleeps_their_time(ledger);
 	sum_functions(ledger);
 	hashmap_sort(&ledger->samples, by_step);
 	hashmap_sort(&ledger->sleeps, by_step);

@@ -57,6 +57,7 @@ struct site {
 	u32 lock; /* that it waits for or works on, or NO_INDEX */
 
 	double weight;
+	double brief_sleeps; /* how many were caught here */
 	double user_time, system_time;
 };
 
@@ -141,7 +142,7 @@ struct ledger {
 
 	double user_time, system_time;
 	double user_spinning, system_spinning;
-	double time_per_weight; /* of a sample in user mode */
+	double brief_sleep_time; /* seen or not */
 	struct baseline_times baseline;
 };
 

@@ -21,7 +21,7 @@ struct turn {
 	u32 number;
 	struct cells samples, sleeps;
 	double busiest_worker;
-	double idle, spinning;
+	double idle, spinning, brief_sleeps;
 };
 
 static struct cells cells_of_step(const cell_map *cells, u32 step)
@@ -129,30 +129,12 @@ static void give_to_queueing(struct turn *turn)
 	turn->idle -= time;
 }
 
-static double kernel_time_of(const struct turn *turn, const struct cell *cell)
+/* Its cause is known only for the run as a whole. */
+static void set_brief_sleeps_aside(struct turn *turn)
 {
-	const struct site *site = site_of(turn, cell);
+	double time = fmin(turn->step->brief_sleeps, turn->idle);
 
-	return site_spins(site) ? 0 : site->system_time * part_of(cell->amount, site->weight);
-}
-
-/* Sleeps too brief to be seen were in the system calls that the samples show. */
-static void give_to_brief_sleeps(struct turn *turn)
-{
-	double time = fmin(turn->step->brief_sleeps, turn->idle), total = 0;
-
-	vec_each (cell, &turn->samples)
-		total += kernel_time_of(turn, cell);
-	vec_each (cell, &turn->samples) {
-		struct account *account = ledger_account_of_call(turn->ledger, site_of(turn, cell));
-		double part = time * part_of(kernel_time_of(turn, cell), total);
-
-		account->asleep += part;
-		tally_add(&account->calls, cell->key.site, part);
-		tally_add(&account->waiters, cell->key.tid, part);
-	}
-	if (total <= 0)
-		ledger_account(turn->ledger, CAUSE_UNSEEN_SLEEP, 0)->asleep += time;
+	turn->brief_sleeps = time;
 	turn->idle -= time;
 }
 
@@ -320,18 +302,36 @@ static void account_for_step(struct turn *turn)
 	name_lock_holders(turn);
 	meet_demand(turn, CAUSE_LOCK);
 	meet_demand(turn, CAUSE_KERNEL);
-	give_to_brief_sleeps(turn);
+	set_brief_sleeps_aside(turn);
 	give_to_queueing(turn);
 	meet_demand(turn, CAUSE_UNSEEN_SLEEP);
 	give_to_sleepers(turn, CAUSE_IO, fmax(stalled, total_demand(turn, CAUSE_IO)));
 	give_the_rest(turn, stalled);
 }
 
+/* Sleeps too brief to be seen were in the system calls that took the time in the kernel. */
+static void give_to_calls(struct ledger *ledger, double time)
+{
+	double total = 0;
+
+	vec_each (site, &ledger->sites)
+		total += site_spins(site) ? 0 : site->system_time;
+	if (total <= 0)
+		ledger_account(ledger, CAUSE_UNSEEN_SLEEP, 0)->asleep += time;
+	vec_each (site, &ledger->sites) {
+		struct account *account = ledger_account_of_call(ledger, site);
+		double part = site_spins(site) ? 0 : time * part_of(site->system_time, total);
+
+		account->asleep += part;
+		tally_add(&account->calls, site - ledger->sites.items, part);
+	}
+}
+
 void account_for_waiting(struct ledger *ledger)
 {
 	double whole = ledger->cpus * (double)(ledger->end - ledger->start);
 	double true_idle = fmax(whole - ledger->user_time - ledger->system_time, 0);
-	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0;
+	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0, brief_sleeps = 0;
 
 	for (u32 i = 0; i < ledger->step_count; i++) {
 		idle[i] = fmax(ledger->cpus * ledger->step_length - ledger->steps[i].running, 0);
@@ -346,12 +346,17 @@ void account_for_waiting(struct ledger *ledger)
 
 	vec_each (worker, &ledger->workers)
 		busiest = fmax(busiest, worker->running);
-	for (u32 i = 0; i < ledger->step_count; i++)
-		account_for_step(&(struct turn){ .ledger = ledger,
-						 .step = &ledger->steps[i],
-						 .number = i,
-						 .samples = cells_of_step(&ledger->samples, i),
-						 .sleeps = cells_of_step(&ledger->sleeps, i),
-						 .busiest_worker = busiest,
-						 .idle = idle[i] });
+	for (u32 i = 0; i < ledger->step_count; i++) {
+		struct turn turn = { .ledger = ledger,
+				     .step = &ledger->steps[i],
+				     .number = i,
+				     .samples = cells_of_step(&ledger->samples, i),
+				     .sleeps = cells_of_step(&ledger->sleeps, i),
+				     .busiest_worker = busiest,
+				     .idle = idle[i] };
+
+		account_for_step(&turn);
+		brief_sleeps += turn.brief_sleeps;
+	}
+	give_to_calls(ledger, brief_sleeps);
 }

@@ -137,6 +137,7 @@ void sched_put_totals(struct sched_recorder *recorder, struct scheduled_thread *
 	if (!read_totals(thread->key, &row) || row.run_time < before->run_time)
 		return;
 	thread->totals_read = row.time;
+	thread->sleeps = row.sleeps - before->sleeps;
 	sink_put(recorder->session->live.out, TABLE_TOTALS,
 		 &(struct totals_row){ row.time, row.run_time - before->run_time,
 				       row.wait_time - before->wait_time,
@@ -175,7 +176,10 @@ static struct scheduled_thread *adopt(struct sched_recorder *recorder, u32 tid,
 static void account_for_poll(struct sched_recorder *recorder, u64 time, u64 interval)
 {
 	vec_each (thread, &recorder->threads) {
+		u64 sleeps = thread->sleeps;
+
 		sched_put_totals(recorder, thread);
+		thread->recent_switches = thread->sleeps - sleeps;
 		if (thread->polled != time) {
 			sched_put(recorder, (struct switch_row){ .time = time - interval / 2,
 								 .tid = thread->key,
@@ -187,7 +191,8 @@ static void account_for_poll(struct sched_recorder *recorder, u64 time, u64 inte
 	hashmap_remove_if(&recorder->threads, thread, thread->polled != time);
 	/* After the exits, whose times are earlier. */
 	vec_each (thread, &recorder->threads)
-		if (thread->asleep && !recorder->options.no_stacks)
+		if ((thread->asleep || thread->recent_switches > MAX_TRIES) &&
+		    !recorder->options.no_stacks)
 			sched_look_at(recorder, thread, interval);
 }
 

@@ -28,6 +28,7 @@ struct scheduled_thread {
 	bool totals_are_stale;
 	u32 recent_switches; /* since the last look */
 	u64 totals_read;
+	u64 sleeps;		  /* by those totals */
 	u64 polled;		  /* when /proc last listed it */
 	struct totals_row before; /* what it had done before we came */
 };
