@@ -4,6 +4,7 @@
 #include "analyze/findings/breakdown.h"
 #include "analyze/findings/excerpts.h"
 #include "analyze/findings/findings.h"
+#include "analyze/findings/other_lines.h"
 #include "analyze/findings/sources.h"
 #include "analyze/findings/summary.h"
 #include "analyze/fix/fixes.h"
@@ -48,6 +49,8 @@ static void list_events(struct analysis *analysis)
 static void add_findings(struct analysis *analysis)
 {
 	gather_findings(analysis);
+	if (analysis->options->shows_all)
+		list_other_lines(analysis);
 	vec_each (draft, &analysis->findings) {
 		find_fixes(analysis, draft);
 		vec_push(&analysis->report->findings, draft_finish(draft));
@@ -63,6 +66,7 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	bool sums_traffic = options->wants_traffic || has_further_events(&loader->recording);
 
 	*report = (struct report){ .has_traffic = options->wants_traffic,
+				   .shows_all = options->shows_all,
 				   .explains = options->wants_evidence };
 	names_init(&names, &loader->recording, modules, NULL);
 	profile_build(&analysis.profile, loader, &options->selection,

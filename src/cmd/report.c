@@ -42,7 +42,7 @@ static const struct option_spec options[] = {
 	{ OPTION_TUI, "tui", NULL, "browse the findings" },
 	{ OPTION_HTML, "html", "FILE", "write the report as one page" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
-	  "also show findings under 1%, and every line and access" },
+	  "also show findings under 1%, every line with a HITM, and every access and frame" },
 	{ OPTION_EXPLAIN, "explain", NULL,
 	  "show the evidence for each finding, and what stayed unknown" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
@@ -162,6 +162,8 @@ static void parse(struct cli *cli, struct request *request)
 	if (request->inputs.count > 1 && (request->memory || request->numa || request->stats))
 		cli_usage_error(cli, "--memory, --numa and --stats take one recording at a time");
 	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
+	request->options.shows_all = request->text.everything;
+	request->text.unmerged = request->options.row_keys != 0;
 	request->options.wants_source = request->tui || request->page;
 	request->options.wants_traffic = request->memory || request->numa || request->page;
 	request->options.skips_findings = !request->json && !request->tui && !request->page &&

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/finding.h"
 
+char field_label(size_t number)
+{
+	static const char labels[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz#";
+
+	return labels[MIN(number, strlen(labels) - 1)];
+}
+
 void report_access_free(struct report_access *access)
 {
 	vec_free(&access->tids);

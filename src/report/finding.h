@@ -31,6 +31,8 @@ struct report_access {
 	struct memory_counts counts;
 };
 
+typedef VEC(struct report_access) access_vec;
+
 struct source_line {
 	u32 number;
 	const char *text;
@@ -62,8 +64,8 @@ struct report_line {
 	struct memory_counts counts;
 	u32_vec cpus, nodes; /* that use it */
 	struct first_touch first_touch;
-	VEC(struct report_access) accesses; /* by offset */
-	struct excerpts excerpts;	    /* if the source was asked for */
+	access_vec accesses;	  /* by offset */
+	struct excerpts excerpts; /* if the source was asked for */
 };
 
 struct thread_pair {
@@ -117,6 +119,8 @@ struct finding {
 	double trend[TIME_SLOTS];    /* the same, carried over parts too short to have a sample */
 };
 
+/* The letter in a byte map of the field with this number, counted from 0. */
+char field_label(size_t number);
 void report_access_free(struct report_access *access);
 void report_line_free(struct report_line *line);
 void finding_free(struct finding *finding);

@@ -12,6 +12,7 @@ struct location {
 	u64 offset; /* of the instruction in the module's file */
 	u32 line;
 	enum language language;
+	bool in_library; /* the function is not the user's own */
 };
 
 typedef VEC(struct location) location_vec;

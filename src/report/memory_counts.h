@@ -60,3 +60,10 @@ static inline double counts_mean_latency(const struct memory_counts *counts)
 {
 	return (double)counts_load_latency(counts) / (double)MAX(counts_loads(counts), 1);
 }
+
+/* The mean of one class, in cycles. */
+static inline double counts_class_latency(const struct memory_counts *counts,
+					  enum memory_class class)
+{
+	return (double)counts->latency[class] / (double)MAX(counts->samples[class], 1);
+}

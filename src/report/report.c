@@ -11,6 +11,9 @@ void report_free(struct report *report)
 		free(file->text);
 	vec_free(&report->sources.files);
 	vec_free(&report->sources.programs);
+	vec_each (line, &report->other_lines)
+		report_line_free(line);
+	vec_free(&report->other_lines);
 	vec_free(&report->events);
 	vec_free(&report->findings);
 	vec_free(&report->unknowns);

@@ -39,6 +39,7 @@ struct summary {
 	bool by_latency;   /* shares are of sampled latency, not of CPU time */
 	u64 probes, lost, throttles;
 	u32 line_size, cpus, processes, active_threads;
+	u32 parallel_threads;	 /* those of the active ones that worked side by side */
 	bool threads_have_names; /* that tell them apart */
 	u32 filtered_out;	 /* findings */
 	bool has_exit_status;
@@ -59,9 +60,11 @@ struct unknown {
 
 struct report {
 	struct summary summary;
-	VEC(struct finding) findings; /* worst first */
-	bool explains;		      /* the evidence was asked for */
-	VEC(struct unknown) unknowns; /* if so: the largest first */
+	VEC(struct finding) findings;	     /* worst first */
+	bool explains;			     /* the evidence was asked for */
+	VEC(struct unknown) unknowns;	     /* if so: the largest first */
+	bool shows_all;			     /* every line and access was asked for */
+	VEC(struct report_line) other_lines; /* if so: those with a HITM that no finding lists */
 	struct scaling scaling;
 	thread_map threads;
 	VEC(struct report_event) events;

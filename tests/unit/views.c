@@ -13,6 +13,12 @@ static void print_as_text(FILE *out, const struct report_set *set)
 		      &(struct text_options){ .findings = true });
 }
 
+static void print_everything(FILE *out, const struct report_set *set)
+{
+	print_reports(&(struct terminal){ .out = out }, set,
+		      &(struct text_options){ .findings = true, .everything = true });
+}
+
 static void print_as_pane(FILE *out, const struct report_set *set)
 {
 	CLEANUP(pane_free) struct pane pane = { .width = 200 };
@@ -23,7 +29,26 @@ static void print_as_pane(FILE *out, const struct report_set *set)
 		fputs(piece->text, out);
 }
 
-static void add_report(struct report_set *set, const char *note)
+static char *rendered(void (*render)(FILE *, const struct report_set *),
+		      const struct report_set *set)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = checked(open_memstream(&text, &size));
+
+	render(out, set);
+	fclose(out);
+	return text;
+}
+
+static void assert_all_show(const struct report_set *set, const char *part)
+{
+	assert_says(rendered(print_as_text, set), part);
+	assert_says(rendered(print_as_pane, set), part);
+	assert_says(rendered(print_report_page, set), part);
+}
+
+static struct report *add_staged_report(struct report_set *set, const char *note)
 {
 	STAGE(stage);
 	sink_fact(&stage.loader.sink, "note", note, 0);
@@ -31,10 +56,27 @@ static void add_report(struct report_set *set, const char *note)
 		  PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 8 }));
 
 	struct report *report = vec_push(&set->reports, *stage_report(&stage));
+
+	stage.report = (struct report){ 0 };
+	return report;
+}
+
+#define STAGED_SET(name)                                                                           \
+	CLEANUP(report_set_free) struct report_set name = { 0 };                                   \
+	add_staged_report(&name, "A note.");                                                       \
+	report_set_gather(&name)
+
+static struct report_line *first_line(const struct report_set *set)
+{
+	return set->reports.items->findings.items->lines.items;
+}
+
+static void add_report(struct report_set *set, const char *note)
+{
+	struct report *report = add_staged_report(set, note);
 	struct report_access *access = report->findings.items->lines.items->accesses.items;
 	struct location caller = access->where;
 
-	stage.report = (struct report){ 0 };
 	report->summary.has_hardware = report->summary.by_latency = true;
 	access->counts.samples[LOAD_LOCAL_HITM] = 71;
 	access->counts.samples[LOAD_REMOTE_HITM] = 17;
@@ -45,9 +87,6 @@ static void add_report(struct report_set *set, const char *note)
 
 TEST(every_renderer_shows_hardware_counts_call_chains_and_all_notes)
 {
-	void (*const renderers[])(FILE *, const struct report_set *) = { print_as_text,
-									 print_as_pane,
-									 print_report_page };
 	const char *const parts[] = { "HITM l/r",	"71/17",       "outermost",
 				      "Of one.",	"Of another.", "In 2 of 2 recordings",
 				      "offsets 0 and 8" };
@@ -56,16 +95,86 @@ TEST(every_renderer_shows_hardware_counts_call_chains_and_all_notes)
 	add_report(&set, "Of one.");
 	add_report(&set, "Of another.");
 	report_set_gather(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(renderers); i++) {
-		AUTO_FREE char *text = NULL;
-		size_t size;
-		FILE *out = checked(open_memstream(&text, &size));
+	for (size_t part = 0; part < ARRAY_SIZE(parts); part++)
+		assert_all_show(&set, parts[part]);
+}
 
-		renderers[i](out, &set);
-		fclose(out);
-		for (size_t part = 0; part < ARRAY_SIZE(parts); part++)
-			assert_contains(text, parts[part]);
+TEST(a_run_of_elements_is_one_row)
+{
+	STAGED_SET(set);
+	struct report_line *line = first_line(&set);
+	const struct report_access model = line->accesses.items[0];
+
+	vec_each (access, &line->accesses)
+		report_access_free(access);
+	line->accesses.count = 0;
+	for (u32 index = 0; index < 11; index++) {
+		struct report_access *access = vec_push(&line->accesses, model);
+
+		access->offset = index < 10 ? index : 16;
+		access->size = 1;
+		access->name = pool_format(&set.reports.items->strings, "slots[%u].on",
+					   8 + access->offset);
+		access->generic_name = "slots[].on";
+		access->tids = (u32_vec){ 0 };
+		vec_push(&access->tids, index < 8 ? ALICE : BOB);
 	}
+	assert_all_show(&set, "slots[8..15].on");
+	assert_all_show(&set, "slots[16..24].on");
+	assert_says(rendered(print_as_text, &set), "AAAAAAAABB......B...");
+	assert_says(rendered(print_everything, &set), "slots[9].on");
+}
+
+TEST(library_frames_are_folded)
+{
+	static const char *const functions[] = { "lock_inner", "lock_outer",   "visit",
+						 "worker",     "start_thread", "clone" };
+	STAGED_SET(set);
+	struct report_access *access = first_line(&set)->accesses.items;
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		vec_push(&access->chain, { .function = functions[i],
+					   .file = "app.c",
+					   .via = "",
+					   .module = "/lib/libc.so.6",
+					   .line = i + 1,
+					   .in_library = i < 2 || i > 3 });
+	assert_all_show(&set, "lock_outer and 1 library frame within it");
+	assert_says(rendered(print_as_text, &set), "\n       from visit app.c:3\n"
+						   "       from worker app.c:4\n"
+						   "       from 2 library frames (libc.so.6)\n");
+	assert_says(rendered(print_everything, &set), "from start_thread app.c:5\n");
+}
+
+TEST(if_one_place_does_not_fit_all_go_below_their_rows)
+{
+	STAGED_SET(set);
+	struct report_access *accesses = first_line(&set)->accesses.items;
+
+	accesses[0].where.function = "brief";
+	assert_says(rendered(print_as_text, &set), "%  brief");
+	accesses[1].where.function = "a_name_so_long_that_it_cannot_stand_beside_the_other_cells";
+	assert_says(rendered(print_as_text, &set), "%\n               brief");
+	assert_says(rendered(print_as_text, &set), "%\n               a_name_so_long");
+}
+
+TEST(the_strip_has_a_legend_and_the_browser_counts_transfers)
+{
+	STAGED_SET(set);
+
+	set.reports.items->findings.items->pairs.items->transfers = 4711;
+	assert_says(rendered(print_as_text, &set), "(the whole run of 1.00 s; . : = # rise to ");
+	assert_says(rendered(print_as_pane, &set), "against thread-102: 4711 transfers seen");
+}
+
+TEST(a_thread_that_only_prepares_the_work_did_not_run_in_parallel)
+{
+	STAGE(stage);
+
+	stage_run(&stage, 0, 400, PARTS({ .tid = PID }));
+	stage_run(&stage, 400, 1000, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	assert_int_equal(stage_report(&stage)->summary.active_threads, 3);
+	assert_int_equal(stage.report.summary.parallel_threads, 2);
 }
 
 TEST(html_escapes_every_conversion_and_no_markup)

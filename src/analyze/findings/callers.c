@@ -36,6 +36,7 @@ static struct location location_of(struct analysis *analysis, struct code_addres
 		.offset = code.ip - (code.mapping ? code.mapping->start - code.mapping->offset : 0),
 		.line = frame->line,
 		.language = frame->language,
+		.in_library = frame->in_library,
 	};
 }
 

@@ -110,10 +110,10 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 	}
 }
 
-static void keep_important(use_map *uses)
+static void keep_important(use_map *uses, size_t limit)
 {
 	hashmap_sort(uses, by_importance);
-	for (; uses->count > MAX_USES; uses->count--)
+	for (; uses->count > limit; uses->count--)
 		vec_free(&vec_last(uses)->tids);
 }
 
@@ -236,7 +236,6 @@ static int by_offset(const void *a, const void *b)
 
 static void finish_rows(struct draft_line *line)
 {
-	static const char labels[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz#";
 	double heat = 0;
 	size_t label = 0;
 
@@ -246,7 +245,7 @@ static void finish_rows(struct draft_line *line)
 	vec_each (row, &line->accesses) {
 		label += row > line->accesses.items && (row->value.offset != row[-1].value.offset ||
 							row->value.size != row[-1].value.size);
-		row->value.label = labels[MIN(label, strlen(labels) - 1)];
+		row->value.label = field_label(label);
 		row->value.cost = heat > 0 ? row->value.cost * line->value.cost / heat : 0;
 		vec_sort(&row->value.tids, compare_u32);
 	}
@@ -304,7 +303,8 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 		vec_each (access, judged->line->hardware)
 			counts_add_sample(&out->value.counts, access->sample, access->class);
 	}
-	keep_important(&uses);
+	keep_important(&uses,
+		       analysis->options->shows_all && profile->has_hardware ? SIZE_MAX : MAX_USES);
 	find_objects(analysis, &uses);
 	vec_each (use, &uses)
 		add_use(analysis, use, sharing, out);

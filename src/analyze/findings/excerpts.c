@@ -6,7 +6,7 @@
 enum {
 	CONTEXT = 2,
 	MAX_EXCERPTS = 6,
-	MAX_COLUMNS = 240,
+	MAX_COLUMNS = 1000, /* only generated code has longer lines */
 	TAB_WIDTH = 4
 };
 
@@ -47,7 +47,10 @@ static const char *copy_line(struct analysis *analysis, const char *line)
 		}
 	}
 	spaced[length] = '\0';
-	return analysis_text(analysis, spaced);
+
+	const char *text = analysis_text(analysis, spaced);
+
+	return strcspn(line, "\r\n") ? analysis_format(analysis, "%s ...", text) : text;
 }
 
 static struct excerpt cut_excerpt(struct analysis *analysis, const char *text,

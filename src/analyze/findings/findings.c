@@ -45,15 +45,20 @@ static int by_finding_cost(const void *a, const void *b)
 	return by_line_cost(x->lines.items, y->lines.items);
 }
 
+void rank_lines(struct draft_finding *finding, enum ranking ranking)
+{
+	vec_each (line, &finding->lines) {
+		line->value.rank = (double)rank_of(&line->value.counts, ranking);
+		finding->value.rank += line->value.rank;
+	}
+	vec_sort(&finding->lines, by_line_cost);
+}
+
 static void complete(struct analysis *analysis, struct draft_finding *finding)
 {
 	const struct profile *profile = &analysis->profile;
 
-	vec_each (line, &finding->lines) {
-		line->value.rank = (double)rank_of(&line->value.counts, analysis->options->ranking);
-		finding->value.rank += line->value.rank;
-	}
-	vec_sort(&finding->lines, by_line_cost);
+	rank_lines(finding, analysis->options->ranking);
 	vec_each (index, &finding->groups) {
 		const struct line_group *group = &analysis->contention.groups.items[*index];
 
@@ -89,7 +94,7 @@ static bool mentions(const struct draft_finding *finding, const char *text)
 	return strstr(finding->value.subject, text);
 }
 
-static bool matches_filters(const struct analysis *analysis, const struct draft_finding *finding)
+bool matches_filters(const struct analysis *analysis, const struct draft_finding *finding)
 {
 	const string_vec *objects = &analysis->options->objects;
 

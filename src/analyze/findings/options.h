@@ -32,6 +32,7 @@ struct report_options {
 	bool wants_whole_sources; /* for patches */
 	bool with_arguments;	  /* all that the recording holds of the command */
 	const char *vmlinux;	  /* for analyze_file(); may be NULL */
+	bool shows_all; /* list every line with a HITM, and all the accesses that a PMU sampled */
 	struct selection selection;
 	double min_share;
 	double threshold; /* the share that the user cares about; 0 stands for DEFAULT_MIN_SHARE */

@@ -3,6 +3,7 @@
 
 #include "analyze/findings/callers.h"
 #include "analyze/findings/notes.h"
+#include "analyze/findings/parallel_threads.h"
 
 enum {
 	MIN_SAMPLES = 25,
@@ -47,6 +48,9 @@ static void count_rows(struct analysis *analysis)
 		hashmap_get(&processes, thread->pid);
 	}
 	summary->processes = processes.count;
+	/* The clocks can prove parallel time that too few samples show. */
+	if (summary->parallel_time)
+		summary->parallel_threads = MAX(count_parallel_threads(&analysis->profile), 2U);
 }
 
 static bool mostly_slept(const struct report *report)

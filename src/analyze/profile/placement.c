@@ -84,6 +84,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	size_t slot = profile_time_slot(profile, sample->time);
 
 	profile->slot_weights[slot] += weight;
+	thread->slot_samples[slot]++;
 	if (sample->kind & ACCESS_WRITE)
 		thread->store_weights[slot] += weight;
 	else if (sample->kind)

@@ -62,6 +62,7 @@ struct thread {
 	const char *name;
 	u64 start, end;
 	double weight;
+	u32 slot_samples[TIME_SLOTS];
 	float store_weights[TIME_SLOTS]; /* sampled at stores and atomics */
 	float load_weights[TIME_SLOTS];
 };

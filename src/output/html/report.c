@@ -38,12 +38,22 @@ static void print_chip(struct card *card, u32 tid)
 	     pool_take(&card->strings, thread_label(&card->report->threads, tid)));
 }
 
-static void print_field(struct card *card, const struct report_line *line, char label, u32 bytes)
+/* The dots of a range, as in "cards[0..31]", do not start a member. */
+static const char *last_member(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && dot > name && dot[-1] != '.' ? dot + 1 : name;
+}
+
+static void print_field(struct card *card, const struct line_view *line, char label, u32 bytes)
 {
 	AUTO_VEC u32_vec users = { 0 };
 	const char *name = "";
 
-	vec_each (access, &line->accesses) {
+	vec_each (row, &line->rows) {
+		const struct report_access *access = row->access;
+
 		if (access->label != label)
 			continue;
 		if (!*name)
@@ -58,12 +68,13 @@ static void print_field(struct card *card, const struct report_line *line, char 
 	for (u32 i = 0; i < users.count; i++)
 		html(card->out, ",var(--c%u) %upx %upx", colour_of(card, users.items[i]), 12 * i,
 		     12 * (i + 1));
-	html(card->out, ")'><b>%s</b>%s</div>", (char[]){ label, '\0' },
-	     strrchr(name, '.') ? strrchr(name, '.') + 1 : name);
+	html(card->out, ")'><b>%s</b>%s</div>", (char[]){ label, '\0' }, last_member(name));
 }
 
-static void print_bytes(struct card *card, const struct report_line *line, const char *map)
+static void print_bytes(struct card *card, const struct line_view *line)
 {
+	const char *map = line->byte_map;
+
 	for (u32 row = 0, size = card->report->summary.line_size; row < size; row += ROW_BYTES) {
 		u32 end = MIN(row + ROW_BYTES, size);
 
@@ -91,6 +102,15 @@ static void print_threads(struct card *card, const u32_vec *tids)
 		html(card->out, "and %zu more", tids->count - MAX_STRIPES);
 }
 
+static const char *class_of(enum column_kind kind)
+{
+	if (kind == COLUMN_NUMBER)
+		return "n";
+	if (kind == COLUMN_FIELD)
+		return "field";
+	return kind == COLUMN_LABEL || kind == COLUMN_WORD ? "word" : "text";
+}
+
 static void print_row(struct card *card, const struct finding_view *view,
 		      const struct access_row *row)
 {
@@ -99,7 +119,7 @@ static void print_row(struct card *card, const struct finding_view *view,
 		enum column_kind kind = view->columns.items[i].kind;
 		const char *cell = row->cells.items[i];
 
-		html(card->out, "<td%s>", kind == COLUMN_NUMBER ? " class=n" : "");
+		html(card->out, "<td class=%s>", class_of(kind));
 		if (kind == COLUMN_THREADS && row->access->tids.count)
 			print_threads(card, &row->access->tids);
 		else if (kind == COLUMN_FIELD || kind == COLUMN_WHERE)
@@ -109,6 +129,15 @@ static void print_row(struct card *card, const struct finding_view *view,
 		else
 			html(card->out, "%s", cell);
 	}
+	if (*row->note)
+		html(card->out, "<br><small class=soft>%s</small>", row->note);
+}
+
+static void print_chains(FILE *out, const item_vec *frames)
+{
+	vec_each (frame, frames)
+		html(out, "<p class='frame %s'><b>%s</b><code>%s</code></p>\n",
+		     frame->style == STYLE_DIM ? "soft" : "", frame->label, frame->text);
 }
 
 static void print_line(struct card *card, const struct finding_view *view,
@@ -116,15 +145,14 @@ static void print_line(struct card *card, const struct finding_view *view,
 {
 	html(card->out, "<h3><span style='text-transform:none'>%s</span></h3>", line->heading);
 	html_items(card->out, &line->facts);
-	print_bytes(card, line->line, line->byte_map);
+	print_bytes(card, line);
 	html(card->out, "<table class=wide><tr>");
 	vec_each (column, &view->columns)
-		html(card->out, "<th%s>%s", column->kind == COLUMN_NUMBER ? " class=n" : "",
-		     column->title);
+		html(card->out, "<th class=%s>%s", class_of(column->kind), column->title);
 	vec_each (row, &line->rows)
 		print_row(card, view, row);
 	html(card->out, "</table>");
-	html_items(card->out, &line->chains);
+	print_chains(card->out, &line->chains);
 }
 
 static void print_heat(FILE *out, u64 value, u64 most)
@@ -141,18 +169,20 @@ static void print_pairs(struct card *card)
 
 	vec_each (pair, &finding->pairs) {
 		most = MAX(most, pair->transfers);
-		if (tids.count + 2 <= MAX_THREADS) {
+		if (tids.count < MAX_THREADS)
 			u32_vec_add(&tids, pair->key.first);
+		if (tids.count < MAX_THREADS)
 			u32_vec_add(&tids, pair->key.second);
-		}
 	}
+	vec_sort(&tids, compare_u32);
 	if (!tids.count)
 		return;
-	html(card->out, "<div><h3>Transfers seen between threads</h3><table class=matrix><tr><th>");
-	vec_each (tid, &tids) {
-		html(card->out, "<th>");
-		print_chip(card, *tid);
-	}
+	html(card->out,
+	     "<div class=whole><h3>Transfers seen between threads</h3><table class=matrix><tr><th>");
+	/* The rows have the names, which would make the columns too wide. */
+	vec_each (tid, &tids)
+		html(card->out, "<th><span class=chip style='background:var(--c%u)'>%u</span>",
+		     colour_of(card, *tid), *tid);
 	vec_each (from, &tids) {
 		html(card->out, "\n<tr><th>");
 		print_chip(card, *from);
@@ -187,7 +217,7 @@ static void print_source(struct card *card, const struct line_view *view)
 {
 	const struct excerpts *excerpts = &view->line->excerpts;
 
-	fputs(excerpts->all.count ? "<h3>Source</h3><div class=pair>" : "<div>", card->out);
+	fputs(excerpts->all.count ? "<h3>Source</h3>" : "", card->out);
 	vec_each (excerpt, &excerpts->all) {
 		html(card->out, "<div><code>%s</code><pre>",
 		     pool_take(&card->strings, location_phrase(&excerpt->where)));
@@ -197,15 +227,29 @@ static void print_source(struct card *card, const struct line_view *view)
 			     line->text);
 		html(card->out, "</pre></div>\n");
 	}
-	html(card->out, "</div>");
 	if (*view->omission)
 		html(card->out, "<p class=soft>%s</p>", view->omission);
 }
 
+static struct view_options layout_of(const struct report *report)
+{
+	return (struct view_options){ .max_lines = report->shows_all ? SIZE_MAX : MAX_LINES,
+				      .every_access = true,
+				      .unmerged = report->shows_all,
+				      .every_frame = report->shows_all };
+}
+
+static void card_free(struct card *card)
+{
+	vec_free(&card->threads);
+	pool_free(&card->strings);
+}
+
 static void print_finding(FILE *out, const struct report_set *set, const struct set_finding *entry)
 {
-	const struct view_options layout = { .max_lines = MAX_LINES, .every_access = true };
+	const struct view_options layout = layout_of(entry->report);
 	CLEANUP(finding_view_free) struct finding_view view = view_finding(set, entry, &layout);
+	CLEANUP(card_free)
 	struct card card = { .out = out, .report = entry->report, .finding = entry->finding };
 
 	html(out, "<section id=f%zu><h2>#%zu <span class=bad>%s</span> &middot; %s</h2>",
@@ -215,14 +259,31 @@ static void print_finding(FILE *out, const struct report_set *set, const struct 
 	html_items(out, &view.advice);
 	vec_each (line, &view.lines)
 		print_line(&card, &view, line);
+	if (view.hidden_lines)
+		html(out, "<p class=soft>and %zu more line%s (--show-all)</p>", view.hidden_lines,
+		     plural(view.hidden_lines));
 	html(out, "<div class=pair>");
 	print_pairs(&card);
 	print_when(&card);
 	html(out, "</div>");
 	print_source(&card, view.lines.items);
 	html(out, "</section>\n");
-	vec_free(&card.threads);
-	pool_free(&card.strings);
+}
+
+static void print_other_lines(FILE *out, const struct report_set *set, const struct report *report)
+{
+	const struct view_options layout = layout_of(report);
+	CLEANUP(finding_view_free)
+	struct finding_view view = view_other_lines(set, report, &layout);
+	CLEANUP(card_free) struct card card = { .out = out, .report = report };
+
+	if (!view.lines.count)
+		return;
+	html(out, "<section><h2>Other lines</h2>");
+	html_items(out, &view.about);
+	vec_each (line, &view.lines)
+		print_line(&card, &view, line);
+	html(out, "</section>\n");
 }
 
 static void print_nodes(FILE *out, const struct report *report)
@@ -254,7 +315,8 @@ static void print_nodes(FILE *out, const struct report *report)
 void print_report_page(FILE *out, const struct report_set *set)
 {
 	CLEANUP(runs_view_free) struct runs_view runs = view_runs(set);
-	u32 shown = MIN(set->findings.count, MAX_FINDINGS);
+	u32 shown =
+		MIN(set->findings.count, set->reports.items->shows_all ? UINT32_MAX : MAX_FINDINGS);
 
 	html_begin(out, set->reports.items->summary.command);
 	html(out, "<h1>Contended cache lines</h1>");
@@ -268,6 +330,8 @@ void print_report_page(FILE *out, const struct report_set *set)
 		print_finding(out, set, &set->findings.items[i]);
 	if (set->reports.count == 1 && set->reports.items->scaling.basis != SCALING_NONE)
 		print_losses_section(out, set->reports.items);
+	vec_each (report, &set->reports)
+		print_other_lines(out, set, report);
 	vec_each (report, &set->reports)
 		if (report == set->reports.items || report->numa.nodes.count > 1)
 			print_nodes(out, report);

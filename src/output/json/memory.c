@@ -29,6 +29,12 @@ json_t *node_json(int node)
 	return node == UNKNOWN_NODE ? json_null() : json_integer(node);
 }
 
+static json_t *latency_json(const struct memory_counts *counts, enum memory_class class)
+{
+	return counts->samples[class] ? json_real(counts_class_latency(counts, class))
+				      : json_null();
+}
+
 void add_counts(json_t *object, const struct memory_counts *counts)
 {
 	SET_NUMBER(object, "loads", counts_loads(counts));
@@ -40,6 +46,8 @@ void add_counts(json_t *object, const struct memory_counts *counts)
 	SET_NUMBER(object, "fill_buffer_hits", counts->samples[LOAD_FILL_BUFFER]);
 	SET_NUMBER(object, "store_misses", counts->samples[STORE_MISS]);
 	SET(object, "mean_latency", json_real(counts_mean_latency(counts)));
+	SET(object, "local_hitm_latency", latency_json(counts, LOAD_LOCAL_HITM));
+	SET(object, "remote_hitm_latency", latency_json(counts, LOAD_REMOTE_HITM));
 }
 
 static json_t *levels_json(const struct memory_counts *counts)

@@ -37,6 +37,7 @@ json_t *summary_json(const struct report *report)
 	SET_NUMBER(object, "duration_ns", summary->duration);
 	SET_NUMBER(object, "parallel_ns", summary->parallel_time);
 	SET_NUMBER(object, "threads", summary->active_threads);
+	SET_NUMBER(object, "parallel_threads", summary->parallel_threads);
 	SET_NUMBER(object, "samples", summary->samples);
 	SET(object, "shares_of", json_string(summary->by_latency ? "latency" : "cpu-time"));
 	add_counts(object, &summary->counts);
@@ -75,8 +76,7 @@ static json_t *access_json(const struct report *report, const struct report_acce
 	return object;
 }
 
-static json_t *line_json(const struct report *report, const struct report_line *line,
-			 size_t finding)
+static json_t *line_json(const struct report *report, const struct report_line *line)
 {
 	json_t *object = json_object(), *accesses = json_array();
 	AUTO_FREE char *map = byte_map(report, line);
@@ -84,9 +84,7 @@ static json_t *line_json(const struct report *report, const struct report_line *
 	vec_each (access, &line->accesses)
 		json_array_append_new(accesses, access_json(report, access));
 	SET(object, "address", json_address(line->address));
-	SET(object, "verdict", json_string(verdict_keyword(line->verdict)));
 	SET(object, "share", json_real(report_share(report, line->cost)));
-	SET_NUMBER(object, "finding", finding);
 	SET_NUMBER(object, "pid", line->pid);
 	SET(object, "region", json_text(line->region));
 	SET(object, "node", node_json(line->node));
@@ -248,6 +246,20 @@ static json_t *totals_json(const struct report_set *set)
 	return object;
 }
 
+static json_t *other_lines_json(const struct report_set *set)
+{
+	json_t *lines = json_array();
+
+	vec_each (report, &set->reports)
+		vec_each (line, &report->other_lines) {
+			json_t *object = line_json(report, line);
+
+			SET_NUMBER(object, "recording", report - set->reports.items);
+			json_array_append_new(lines, object);
+		}
+	return lines;
+}
+
 static void add_findings(json_t *whole, const struct report_set *set)
 {
 	json_t *findings = json_array(), *lines = json_array();
@@ -261,11 +273,16 @@ static void add_findings(json_t *whole, const struct report_set *set)
 	}
 	vec_each (line, &set->lines) {
 		const struct report *report = set->findings.items[line->finding].report;
+		json_t *object = line_json(report, line->line);
 
-		json_array_append_new(lines, line_json(report, line->line, line->finding));
+		SET(object, "verdict", json_string(verdict_keyword(line->line->verdict)));
+		SET_NUMBER(object, "finding", line->finding);
+		json_array_append_new(lines, object);
 	}
 	SET(whole, "findings", findings);
 	SET(whole, "lines", lines);
+	if (set->reports.items->shows_all)
+		SET(whole, "other_lines", other_lines_json(set));
 }
 
 json_t *report_set_json(const struct report_set *set)

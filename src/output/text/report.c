@@ -12,6 +12,7 @@
 
 enum {
 	INDENT = 4,
+	FRAME_INDENT = 7,
 	MAP_WIDTH = 64,
 	ADVICE_LABEL_WIDTH = 5,
 	BRIEF_FINDINGS = 10,
@@ -33,11 +34,12 @@ static void print_spaced(const struct terminal *terminal, const item_vec *items)
 }
 
 /* A label is not repeated. */
-static void print_labelled(const struct terminal *terminal, int label_width, const item_vec *items)
+static void print_labelled(const struct terminal *terminal, const item_vec *items)
 {
 	vec_each (item, items) {
 		bool repeated = item > items->items && equal(item->label, item[-1].label);
-		AUTO_FREE char *label = format("%-*s", label_width, repeated ? "" : item->label);
+		AUTO_FREE char *label =
+			format("%-*s", ADVICE_LABEL_WIDTH, repeated ? "" : item->label);
 
 		terminal_labelled(terminal, INDENT, label, "%s", item->text);
 	}
@@ -76,11 +78,21 @@ static struct grid *new_access_grid(const struct terminal *terminal,
 
 static void add_cell(struct grid *grid, const struct view_column *column, const char *cell)
 {
-	AUTO_FREE char *text = column->kind == COLUMN_FIELD ? short_name(cell) : format("%s", cell);
+	AUTO_FREE char *text = narrow_cell(column, cell);
 
-	grid_cell(grid, "%s", column->width ? elide(text, column->width) : text);
+	grid_cell(grid, "%s", text);
 	if (column->kind == COLUMN_LABEL)
 		grid_style_last_cell(grid, label_style(*cell));
+}
+
+static void print_chains(const struct terminal *terminal, const item_vec *frames)
+{
+	vec_each (frame, frames) {
+		if (*frame->label)
+			terminal_labelled(terminal, INDENT, frame->label, "%s", frame->text);
+		else
+			terminal_paragraph(terminal, FRAME_INDENT, frame->style, "%s", frame->text);
+	}
 }
 
 static void print_line(const struct terminal *terminal, const struct finding_view *view,
@@ -89,20 +101,24 @@ static void print_line(const struct terminal *terminal, const struct finding_vie
 	struct grid *grid = new_access_grid(terminal, view);
 
 	fputc('\n', terminal->out);
-	if (view->entry->finding->line_count > 1)
+	if (!view->entry || view->entry->finding->line_count > 1)
 		terminal_paragraph(terminal, INDENT, STYLE_PLAIN, "%s", line->heading);
 	print_paragraphs(terminal, INDENT, &line->facts);
 	print_byte_map(terminal, line->byte_map);
 	fputc('\n', terminal->out);
-	vec_each (row, &line->rows)
+	vec_each (row, &line->rows) {
 		for (size_t i = 0; i < row->cells.count; i++)
 			add_cell(grid, &view->columns.items[i], row->cells.items[i]);
+		grid_note(grid, row->note);
+	}
 	grid_print(grid, INDENT);
 	if (line->hidden_accesses)
 		terminal_paragraph(terminal, INDENT, STYLE_DIM,
 				   "and %zu more access%s (--show-all)", line->hidden_accesses,
 				   line->hidden_accesses == 1 ? "" : "es");
-	print_labelled(terminal, 0, &line->chains);
+	if (line->chains.count)
+		fputc('\n', terminal->out);
+	print_chains(terminal, &line->chains);
 }
 
 static void print_finding(const struct terminal *terminal, const struct finding_view *view)
@@ -118,7 +134,34 @@ static void print_finding(const struct terminal *terminal, const struct finding_
 		terminal_paragraph(terminal, INDENT, STYLE_DIM, "and %zu more line%s (--show-all)",
 				   view->hidden_lines, plural(view->hidden_lines));
 	fputc('\n', terminal->out);
-	print_labelled(terminal, ADVICE_LABEL_WIDTH, &view->advice);
+	print_labelled(terminal, &view->advice);
+}
+
+static struct view_options layout_of(const struct text_options *options)
+{
+	return (struct view_options){
+		.max_lines = options->everything ? SIZE_MAX : BRIEF_LINES,
+		.every_access = options->everything,
+		.unmerged = options->everything || options->unmerged,
+		.every_frame = options->everything,
+		.pair_counts = options->everything,
+		.nodes = options->nodes,
+	};
+}
+
+static void print_other_lines(const struct terminal *terminal, const struct report_set *set,
+			      const struct text_options *options)
+{
+	const struct view_options layout = layout_of(options);
+
+	vec_each (report, &set->reports) {
+		struct finding_view view = view_other_lines(set, report, &layout);
+
+		print_spaced(terminal, &view.about);
+		vec_each (line, &view.lines)
+			print_line(terminal, &view, line);
+		finding_view_free(&view);
+	}
 }
 
 static void print_findings(const struct terminal *terminal, const struct report_set *set,
@@ -126,11 +169,7 @@ static void print_findings(const struct terminal *terminal, const struct report_
 {
 	size_t count = set->findings.count;
 	size_t shown = options->everything ? count : MIN(count, BRIEF_FINDINGS);
-	const struct view_options layout = {
-		.max_lines = options->everything ? SIZE_MAX : BRIEF_LINES,
-		.every_access = options->everything,
-		.nodes = options->nodes,
-	};
+	const struct view_options layout = layout_of(options);
 
 	for (size_t i = 0; i < shown; i++) {
 		struct finding_view view = view_finding(set, &set->findings.items[i], &layout);
@@ -192,6 +231,7 @@ void print_reports(const struct terminal *terminal, const struct report_set *set
 		print_numa(terminal, first, brief);
 	if (options->findings) {
 		print_findings(terminal, set, options);
+		print_other_lines(terminal, set, options);
 		print_spaced(terminal, &runs.conclusions);
 	}
 	if (options->losses && first->scaling.basis != SCALING_NONE) {

@@ -7,6 +7,7 @@
 
 struct text_options {
 	bool everything; /* every finding, line and access, not just the first few */
+	bool unmerged;	 /* the user chose how rows are split, so runs of elements stay apart */
 	bool nodes;	 /* the nodes and CPUs that use each line */
 
 	/* The parts to print. Those of the second row are for a set of one report only. */

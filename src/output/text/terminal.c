@@ -2,12 +2,15 @@
 #include "output/text/terminal.h"
 
 #include <libsmartcols/libsmartcols.h>
+#include <sys/ioctl.h>
 #include <wchar.h>
 
 #include "util/vec.h"
 
 enum {
-	MIN_INDENT_BELOW = 20,
+	MIN_WIDTH = 80,
+	MAX_WIDTH = 140,
+	INDENT_BELOW = 11,
 	MIN_WRAPPED_WIDTH = 20
 };
 
@@ -18,6 +21,11 @@ enum overflow {
 	OVERFLOW_GOES_BELOW
 };
 
+struct last_cell {
+	char *text;
+	char *note; /* may be NULL */
+};
+
 struct grid {
 	const struct terminal *terminal;
 	struct libscols_table *table;
@@ -25,7 +33,7 @@ struct grid {
 	size_t columns, cells;
 	enum overflow overflow;
 	/* Only if we handle its overflow. It starts with its title, if there are titles. */
-	VEC(char *) last_column;
+	VEC(struct last_cell) last_column;
 };
 
 static const char *escape_code(enum style style)
@@ -50,8 +58,17 @@ static const char *escape_code(enum style style)
 struct terminal terminal_on(FILE *out)
 {
 	bool refuses_colour = is_set(getenv("NO_COLOR")) || equal(getenv("TERM") ?: "", "dumb");
+	struct terminal terminal = { .out = out, .colour = isatty(fileno(out)) && !refuses_colour };
+	struct winsize size;
 
-	return (struct terminal){ .out = out, .colour = isatty(fileno(out)) && !refuses_colour };
+	if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col)
+		terminal.width = MIN(MAX(size.ws_col, MIN_WIDTH), MAX_WIDTH);
+	return terminal;
+}
+
+static int width_of(const struct terminal *terminal)
+{
+	return terminal->width ? terminal->width : TEXT_WIDTH;
 }
 
 void terminal_styled(const struct terminal *terminal, enum style style, const char *pattern, ...)
@@ -124,7 +141,7 @@ size_t line_length(const char *text, int width)
 static void wrap(const struct terminal *terminal, int indent, enum style style, const char *text)
 {
 	do {
-		size_t length = line_length(text, TEXT_WIDTH - indent);
+		size_t length = line_length(text, width_of(terminal) - indent);
 
 		terminal_styled(terminal, style, "%.*s", (int)length, text);
 		text += length + strspn(text + length, " ");
@@ -178,7 +195,7 @@ struct grid *grid_new(const struct terminal *terminal, const char *const *titles
 			checked(scols_table_new_column(grid->table, text, 0, flags));
 	}
 	if (titled && grid->overflow != OVERFLOW_UNHANDLED)
-		vec_push(&grid->last_column, format("%s", text));
+		vec_push(&grid->last_column, { .text = format("%s", text) });
 	scols_table_enable_noheadings(grid->table, !titled);
 	scols_table_enable_colors(grid->table, terminal->colour);
 	scols_table_enable_noencoding(grid->table, true); /* cells are printable already */
@@ -196,7 +213,7 @@ void grid_cell(struct grid *grid, const char *pattern, ...)
 	char *text = FORMAT_ARGUMENTS(pattern);
 
 	if (grid->overflow != OVERFLOW_UNHANDLED && column == grid->columns - 1)
-		vec_push(&grid->last_column, text);
+		vec_push(&grid->last_column, { .text = text });
 	else
 		scols_line_refer_data(grid->row, column, text);
 }
@@ -207,26 +224,51 @@ void grid_style_last_cell(struct grid *grid, enum style style)
 			     escape_code(style));
 }
 
-/* The row has taken `used` columns so far, and its last cell belongs at `column`. */
-static void finish_row(const struct grid *grid, size_t row, int used, int column)
+void grid_note(struct grid *grid, const char *note)
 {
-	const char *cell = row < grid->last_column.count ? grid->last_column.items[row] : "";
+	vec_last(&grid->last_column)->note = format("%s", note);
+}
+
+/* It is decided for all rows at once, so that they look alike. */
+static bool has_room_for_last_column(const struct grid *grid, int column)
+{
+	int room = width_of(grid->terminal) - column;
+
+	if (grid->overflow == OVERFLOW_WRAPS && room >= MIN_WRAPPED_WIDTH)
+		return true;
+	vec_each (cell, &grid->last_column)
+		if (text_width(cell->text) > room)
+			return false;
+	return true;
+}
+
+/* Where the last cell of each row goes. */
+struct last_place {
+	bool is_below;
+	int column; /* if it is not below */
+	int indent; /* of all that goes below */
+};
+
+/* The row has taken `used` columns so far. */
+static void finish_row(const struct grid *grid, size_t row, int used,
+		       const struct last_place *place)
+{
+	const struct terminal *terminal = grid->terminal;
 	bool is_title = row == 0 && !scols_table_is_noheadings(grid->table);
-	bool fits = column + text_width(cell) <= TEXT_WIDTH;
-	bool wraps = grid->overflow == OVERFLOW_WRAPS && column + MIN_WRAPPED_WIDTH <= TEXT_WIDTH;
-	FILE *out = grid->terminal->out;
+	struct last_cell cell = { 0 };
 
-	if (*cell && (fits || wraps)) {
-		fprintf(out, "%*s", column - used, "");
-		wrap(grid->terminal, column, STYLE_PLAIN, cell);
-		return;
+	if (row < grid->last_column.count)
+		cell = grid->last_column.items[row];
+	if (is_set(cell.text) && !place->is_below) {
+		fprintf(terminal->out, "%*s", place->column - used, "");
+		wrap(terminal, place->column, STYLE_PLAIN, cell.text);
+	} else {
+		fputc('\n', terminal->out);
+		if (is_set(cell.text) && !is_title)
+			terminal_paragraph(terminal, place->indent, STYLE_DIM, "%s", cell.text);
 	}
-	fputc('\n', out);
-	if (*cell && !is_title) {
-		int indent = MAX(TEXT_WIDTH - text_width(cell), MIN_INDENT_BELOW);
-
-		terminal_paragraph(grid->terminal, MIN(indent, column), STYLE_PLAIN, "%s", cell);
-	}
+	if (is_set(cell.note))
+		terminal_paragraph(terminal, place->indent, STYLE_DIM, "%s", cell.note);
 }
 
 static void cut_trailing_spaces(char *line)
@@ -246,7 +288,8 @@ void grid_print(struct grid *grid, int indent)
 
 	/* libsmartcols wraps inside words, so it gets all the width that it wants. */
 	if (grid->overflow == OVERFLOW_UNHANDLED)
-		scols_table_set_termwidth(grid->table, TEXT_WIDTH - indent);
+		scols_table_set_termwidth(grid->table,
+					  MAX(width_of(grid->terminal), TEXT_WIDTH) - indent);
 	else
 		scols_table_set_termwidth(grid->table, INT16_MAX);
 	scols_print_table_to_string(grid->table, &text);
@@ -257,13 +300,19 @@ void grid_print(struct grid *grid, int indent)
 		widest = MAX(widest, text_width(line));
 		vec_push(&lines, line);
 	}
+
+	struct last_place place = { .column = indent + widest + 2,
+				    .indent = indent + INDENT_BELOW };
+
+	place.is_below = !has_room_for_last_column(grid, place.column);
 	vec_each (line, &lines) {
 		fprintf(grid->terminal->out, "%*s%s", indent, "", *line);
-		finish_row(grid, line - lines.items, indent + text_width(*line),
-			   indent + widest + 2);
+		finish_row(grid, line - lines.items, indent + text_width(*line), &place);
 	}
-	vec_each (cell, &grid->last_column)
-		free(*cell);
+	vec_each (cell, &grid->last_column) {
+		free(cell->text);
+		free(cell->note);
+	}
 	vec_free(&grid->last_column);
 	scols_unref_table(grid->table);
 	free(grid);

@@ -4,6 +4,7 @@
 
 #include "util/base.h"
 
+/* Of text that does not go to a terminal. */
 enum {
 	TEXT_WIDTH = 100
 };
@@ -31,6 +32,7 @@ static inline enum style label_style(char label)
 struct terminal {
 	FILE *out;
 	bool colour;
+	int width; /* 0 stands for TEXT_WIDTH */
 };
 
 /* Uses colour only on a terminal, and never if NO_COLOR is set. */
@@ -44,7 +46,7 @@ size_t fitting_length(const char *text, int width);
 size_t line_length(const char *text, int width);
 void terminal_styled(const struct terminal *terminal, enum style style, const char *pattern, ...)
 	PRINTF_LIKE(3, 4);
-/* Prints a paragraph, with each line indented and at most TEXT_WIDTH wide. */
+/* Prints a paragraph, with each line indented and no wider than the terminal. */
 void terminal_paragraph(const struct terminal *terminal, int indent, enum style style,
 			const char *pattern, ...) PRINTF_LIKE(4, 5);
 
@@ -54,7 +56,8 @@ void terminal_labelled(const struct terminal *terminal, int indent, const char *
 
 /*
  * In a title, a leading '>' aligns the column right. Two more marks are for the last column: with
- * '~' a cell that does not fit wraps between words, and with '+' it goes under its row.
+ * '~' a cell that does not fit wraps between words, and with '+' every cell goes under its row if
+ * one does not fit.
  */
 struct grid;
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles);
@@ -64,5 +67,7 @@ char *elide(char *text, int width);
 /* Fills the next cell, row by row. */
 void grid_cell(struct grid *grid, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void grid_style_last_cell(struct grid *grid, enum style style);
+/* Adds a line under the row just filled. The last column must have a mark. */
+void grid_note(struct grid *grid, const char *note);
 /* Prints and frees the grid. */
 void grid_print(struct grid *grid, int indent);

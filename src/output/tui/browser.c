@@ -118,6 +118,10 @@ static void fill_pane(const struct browser *browser, struct pane *pane)
 		pane_help(pane, browser->trends);
 		return;
 	}
+	if (browser->view == VIEW_OTHER_LINES) {
+		pane_other_lines(pane, browser->set);
+		return;
+	}
 	if (browser->trends && browser->view == VIEW_LIST && browser->set->reports.count)
 		pane_losses(pane, browser->set->reports.items, browser->trends);
 	if (browser->shown.count)
@@ -216,6 +220,9 @@ static bool handle(struct browser *browser, int key)
 		browser->view = VIEW_LIST;
 	} else if (key == '?' || key == 'h' || (key == '\n' && count)) {
 		browser->view = key == '\n' ? VIEW_FINDING : VIEW_HELP;
+	} else if (key == 'o') {
+		browser->view = VIEW_OTHER_LINES;
+		browser->scrolled = 0;
 	} else if (key == '/' || key == 's') {
 		browser->view = VIEW_LIST;
 		browser->typing = key == '/';

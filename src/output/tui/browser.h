@@ -7,6 +7,7 @@
 enum view {
 	VIEW_LIST,
 	VIEW_FINDING,
+	VIEW_OTHER_LINES,
 	VIEW_HELP
 };
 

@@ -9,7 +9,11 @@
 #define TEXT(...) pool_format(&pane->strings, __VA_ARGS__)
 
 enum {
-	LABEL_WIDTH = 6
+	LABEL_WIDTH = 6,
+	INDENT = 2,
+	FRAME_INDENT = 5,
+	INDENT_BELOW = 13,
+	GAP = 2
 };
 
 static void put(struct pane *pane, enum style style, const char *text)
@@ -37,10 +41,12 @@ void pane_paragraph(struct pane *pane, u32 indent, enum style style, const char 
 	} while (*text);
 }
 
+/* A label is not repeated. */
 static void put_items(struct pane *pane, u32 indent, const item_vec *items)
 {
 	vec_each (item, items) {
-		put(pane, STYLE_BOLD, item->label);
+		if (item == items->items || !equal(item->label, item[-1].label))
+			put(pane, STYLE_BOLD, item->label);
 		pane_paragraph(pane, indent, *item->label ? STYLE_PLAIN : item->style, item->text);
 	}
 }
@@ -68,9 +74,9 @@ static void put_byte_map(struct pane *pane, const char *map)
 	}
 }
 
-/* A pane can be too narrow for a table, so each cell follows its title. */
-static void put_row(struct pane *pane, const struct finding_view *view,
-		    const struct access_row *row)
+/* For a pane that is too narrow for a table: each cell follows its title. */
+static void put_narrow_row(struct pane *pane, const struct finding_view *view,
+			   const struct access_row *row)
 {
 	const char *field = "", *rest = "";
 
@@ -89,6 +95,98 @@ static void put_row(struct pane *pane, const struct finding_view *view,
 	put(pane, label_style(row->access->label), TEXT("%c", row->access->label));
 	pane_paragraph(pane, 4, STYLE_PLAIN, TEXT("%s%s", field, rest));
 	pane_paragraph(pane, 6, STYLE_DIM, *vec_last(&row->cells));
+	if (*row->note)
+		pane_paragraph(pane, 6, STYLE_DIM, row->note);
+}
+
+static const char *cell_of(struct pane *pane, const struct finding_view *view,
+			   const struct access_row *row, size_t column)
+{
+	return pool_take(&pane->strings,
+			 narrow_cell(&view->columns.items[column], row->cells.items[column]));
+}
+
+/* Where each column starts, and then where the last one ends. */
+static u32_vec place_columns(struct pane *pane, const struct finding_view *view,
+			     const struct line_view *line)
+{
+	u32_vec starts = { 0 };
+
+	vec_push(&starts, INDENT);
+	for (size_t i = 0; i < view->columns.count; i++) {
+		int width = text_width(view->columns.items[i].title);
+
+		vec_each (row, &line->rows)
+			width = MAX(width, text_width(cell_of(pane, view, row, i)));
+		vec_push(&starts, starts.items[i] + width + GAP);
+	}
+	return starts;
+}
+
+/* The first `count` cells of a row, or the titles if `row` is NULL. */
+static void put_cells(struct pane *pane, const struct finding_view *view,
+		      const struct access_row *row, const u32_vec *starts, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct view_column *column = &view->columns.items[i];
+		const char *text = row ? cell_of(pane, view, row, i) : column->title;
+		enum style style = row ? STYLE_PLAIN : STYLE_DIM;
+
+		pane->column = starts->items[i];
+		if (column->kind == COLUMN_NUMBER)
+			pane->column = starts->items[i + 1] - GAP - text_width(text);
+		if (column->kind == COLUMN_LABEL && row)
+			style = label_style(*text);
+		put(pane, style, text);
+	}
+	end_row(pane);
+}
+
+static void put_rows(struct pane *pane, const struct finding_view *view,
+		     const struct line_view *line)
+{
+	AUTO_VEC u32_vec starts = place_columns(pane, view, line);
+	size_t last = view->columns.count - 1;
+	bool all_fit = starts.items[last + 1] - GAP <= pane->width;
+	size_t count = all_fit ? last + 1 : last;
+
+	if (starts.items[last] - GAP > pane->width) {
+		vec_each (row, &line->rows)
+			put_narrow_row(pane, view, row);
+		return;
+	}
+	put_cells(pane, view, NULL, &starts, count);
+	vec_each (row, &line->rows) {
+		put_cells(pane, view, row, &starts, count);
+		if (!all_fit)
+			pane_paragraph(pane, INDENT_BELOW, STYLE_DIM, *vec_last(&row->cells));
+		if (*row->note)
+			pane_paragraph(pane, INDENT_BELOW, STYLE_DIM, row->note);
+	}
+}
+
+static void put_line(struct pane *pane, const struct finding_view *view,
+		     const struct line_view *line)
+{
+	put_items(pane, INDENT, &line->facts);
+	put_byte_map(pane, line->byte_map);
+	put_rows(pane, view, line);
+	if (line->chains.count)
+		end_row(pane);
+	vec_each (frame, &line->chains) {
+		pane->column = INDENT;
+		put(pane, STYLE_BOLD, frame->label);
+		pane_paragraph(pane, FRAME_INDENT, frame->style, frame->text);
+	}
+}
+
+static struct view_options layout_of(const struct report *report)
+{
+	return (struct view_options){ .max_lines = 1,
+				      .every_access = true,
+				      .unmerged = report->shows_all,
+				      .every_frame = report->shows_all,
+				      .pair_counts = true };
 }
 
 static void put_source(struct pane *pane, const struct line_view *line)
@@ -115,9 +213,10 @@ static void put_source(struct pane *pane, const struct line_view *line)
 void pane_describe(struct pane *pane, const struct report_set *set, const struct set_finding *entry,
 		   size_t number)
 {
-	const struct view_options layout = { .first_line = number,
-					     .max_lines = 1,
-					     .every_access = true };
+	struct view_options layout = layout_of(entry->report);
+
+	layout.first_line = number;
+
 	CLEANUP(finding_view_free) struct finding_view view = view_finding(set, entry, &layout);
 	const struct line_view *line = view.lines.items;
 
@@ -126,11 +225,7 @@ void pane_describe(struct pane *pane, const struct report_set *set, const struct
 	put_items(pane, 0, &view.about);
 	put_heading(pane, TEXT("%s (%zu of %zu)", line->heading, number + 1,
 			       entry->finding->lines.count));
-	put_items(pane, 2, &line->facts);
-	put_byte_map(pane, line->byte_map);
-	vec_each (row, &line->rows)
-		put_row(pane, &view, row);
-	put_items(pane, LABEL_WIDTH, &line->chains);
+	put_line(pane, &view, line);
 	end_row(pane);
 	put_items(pane, LABEL_WIDTH, &view.advice);
 	put_source(pane, line);
@@ -169,6 +264,25 @@ void pane_losses(struct pane *pane, const struct report *report, const trend_vec
 	end_row(pane);
 }
 
+void pane_other_lines(struct pane *pane, const struct report_set *set)
+{
+	vec_each (report, &set->reports) {
+		const struct view_options layout = layout_of(report);
+		struct finding_view view = view_other_lines(set, report, &layout);
+
+		put_items(pane, 0, &view.about);
+		vec_each (line, &view.lines) {
+			put_heading(pane, line->heading);
+			put_line(pane, &view, line);
+		}
+		finding_view_free(&view);
+	}
+	if (!pane->rows)
+		pane_paragraph(
+			pane, 0, STYLE_PLAIN,
+			"No other lines are listed. That takes --show-all, and a PMU's samples.");
+}
+
 void pane_runs(struct pane *pane, const struct report_set *set)
 {
 	CLEANUP(runs_view_free) struct runs_view runs = view_runs(set);
@@ -192,6 +306,7 @@ void pane_help(struct pane *pane, bool is_live)
 		{ "PgUp PgDn, g G", "by pages; to the start, to the end" },
 		{ "Enter", "open the finding: bytes, accesses, threads and source" },
 		{ "Left Right", "the finding's other cache lines" },
+		{ "o", "with --show-all, the lines with a HITM outside the findings" },
 		{ "/", "search fields, functions and files; empty shows all" },
 		{ "s", "sort by cost, name or verdict" },
 		{ "q, Esc", "go back, or quit" }

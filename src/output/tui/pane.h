@@ -22,6 +22,7 @@ void pane_describe(struct pane *pane, const struct report_set *set, const struct
 		   size_t line);
 /* The table of losses, with a line and a trend for each. Nothing if the report has none. */
 void pane_losses(struct pane *pane, const struct report *report, const trend_vec *trends);
+void pane_other_lines(struct pane *pane, const struct report_set *set);
 /* The headline, conclusion and notes of every recording. */
 void pane_runs(struct pane *pane, const struct report_set *set);
 /* `is_live` adds the keys of `top`. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/view/item.h"
+#include "output/view/ranges.h"
 #include "report/report_set.h"
 
 enum column_kind {
@@ -23,21 +24,24 @@ struct view_column {
 struct access_row {
 	const struct report_access *access;
 	string_vec cells; /* one for each column */
+	const char *note; /* goes under the cells; may be empty */
 };
 
 struct line_view {
 	const struct report_line *line;
+	struct merged_line merged; /* which the rows point into, unless they are unmerged */
 	const char *heading;
 	item_vec facts;
 	const char *byte_map;
 	VEC(struct access_row) rows;
 	size_t hidden_accesses;
-	item_vec chains;
+	item_vec chains;      /* one item for each frame */
 	const char *omission; /* why some source is not shown; may be empty */
 };
 
 struct finding_view {
-	const struct set_finding *entry;
+	const struct report *report;
+	const struct set_finding *entry; /* NULL in a view of other lines */
 	size_t number;
 	const char *verdict;
 	enum style verdict_style;
@@ -52,12 +56,21 @@ struct finding_view {
 
 struct view_options {
 	size_t first_line, max_lines;
-	bool every_access; /* else those that fit a screen */
+	bool every_access; /* with all its hardware counts; else those that fit a screen */
+	bool unmerged;	   /* else a run of like elements is one row */
+	bool every_frame;  /* else library frames are folded */
+	bool pair_counts;  /* the transfers between each two threads */
 	bool nodes;	   /* the nodes and CPUs that use each line */
 };
 
 struct finding_view view_finding(const struct report_set *set, const struct set_finding *entry,
 				 const struct view_options *options);
+/* The report's other lines. Of the parts of a finding, it has only `about`, `columns` and `lines`.
+ */
+struct finding_view view_other_lines(const struct report_set *set, const struct report *report,
+				     const struct view_options *options);
 void finding_view_free(struct finding_view *view);
+/* A cell shortened to its column's width. The caller frees it. */
+char *narrow_cell(const struct view_column *column, const char *cell);
 /* How many bytes from `at`, up to `end`, have the same character in a byte map. */
 u32 byte_map_run(const char *map, u32 at, u32 end);

@@ -13,3 +13,8 @@ struct item {
 };
 
 typedef VEC(struct item) item_vec;
+
+static inline void add_item(item_vec *items, const char *label, const char *text)
+{
+	vec_push(items, { .label = label, .text = text });
+}

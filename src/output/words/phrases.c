@@ -186,7 +186,7 @@ char *location_phrase(const struct location *where)
 static char *activity_phrase(const struct summary *summary)
 {
 	if (summary->parallel_time)
-		return format("%u threads ran in parallel for %.2f s", summary->active_threads,
+		return format("%u threads ran in parallel for %.2f s", summary->parallel_threads,
 			      seconds(summary->parallel_time));
 	return format("%u busy thread%s in %.2f s", summary->active_threads,
 		      plural(summary->active_threads), seconds(summary->duration));
@@ -219,18 +219,31 @@ char *finding_title(const struct finding *finding)
 	return format("%s  # %s", finding->key, finding->name);
 }
 
+char *thread_pair_phrase(const struct report *report, const struct thread_pair *pair)
+{
+	AUTO_FREE char *first = thread_label(&report->threads, pair->key.first);
+	AUTO_FREE char *second = thread_label(&report->threads, pair->key.second);
+
+	return format("%s against %s", first, second);
+}
+
 char *thread_pairs_phrase(const struct report *report, const struct finding *finding)
 {
 	AUTO_VEC string_vec pairs = { 0 };
 	CLEANUP(pool_free) struct pool strings = { 0 };
 
-	vec_each (pair, &finding->pairs) {
-		AUTO_FREE char *first = thread_label(&report->threads, pair->key.first),
-			       *second = thread_label(&report->threads, pair->key.second);
-
-		vec_push(&pairs, pool_format(&strings, "%s against %s", first, second));
-	}
+	vec_each (pair, &finding->pairs)
+		vec_push(&pairs, pool_take(&strings, thread_pair_phrase(report, pair)));
 	return text_join(&pairs, ", ", ", ", LISTED_PAIRS);
+}
+
+static double highest(const double *levels, size_t count)
+{
+	double peak = 0;
+
+	for (size_t i = 0; i < count; i++)
+		peak = MAX(peak, levels[i]);
+	return peak;
 }
 
 /* Denser where the level is nearer to the highest. */
@@ -238,10 +251,8 @@ static char *shade_levels(const double *levels, size_t count)
 {
 	static const char shades[] = ".:=#";
 	char *strip = memset(allocate(count + 1, 1), ' ', count);
-	double peak = 0;
+	double peak = highest(levels, count);
 
-	for (size_t i = 0; i < count; i++)
-		peak = MAX(peak, levels[i]);
 	for (size_t i = 0; i < count; i++)
 		if (levels[i] > 0)
 			strip[i] = shades[(int)(levels[i] / peak * 3.49)];
@@ -256,6 +267,14 @@ char *timeline_strip(const struct finding *finding)
 char *trend_strip(struct trend trend)
 {
 	return shade_levels(trend.shares, TREND_LENGTH);
+}
+
+char *timeline_legend(const struct report *report, const struct finding *finding)
+{
+	AUTO_FREE char *peak = share_phrase(highest(finding->trend, TIME_SLOTS));
+
+	return format("the whole run of %.2f s; . : = # rise to %s of %s",
+		      seconds(report->summary.duration), peak, report_unit(report));
 }
 
 char *byte_map(const struct report *report, const struct report_line *line)

@@ -36,11 +36,14 @@ char *location_phrase(const struct location *where);
 char *headline_phrase(const struct report *report);
 /* The key, and the name as a comment if it says more: "stats.in  # stats.in, stats.out". */
 char *finding_title(const struct finding *finding);
-/* "producer-4121 and consumer-4122". */
+/* "producer-4121 against consumer-4122". */
+char *thread_pair_phrase(const struct report *report, const struct thread_pair *pair);
+/* The first few pairs. */
 char *thread_pairs_phrase(const struct report *report, const struct finding *finding);
 /* One character for each part of the run: denser where the finding took more. */
 char *timeline_strip(const struct finding *finding);
 /* The same for the last intervals of `top`. */
 char *trend_strip(struct trend trend);
+char *timeline_legend(const struct report *report, const struct finding *finding);
 /* One character for each byte of the line: the label of its access, or a dot. */
 char *byte_map(const struct report *report, const struct report_line *line);
