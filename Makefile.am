@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPS_CFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 # Loops gain from vectors; copies of fields that were just stored one by one stall on them.
 AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra
@@ -71,7 +71,7 @@ EXTRA_DIST += bootstrap man/update-options tests/bundle tests/layers tests/run t
 
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
 	$(sampler_sources) $(launcher_SOURCES) $(fuzzer_SOURCES)
-tidy: config.h
+tidy: config.h $(pprof_packer).h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
 		>tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; exit 1; }
@@ -94,7 +94,7 @@ dist_bashcompletion_DATA = completion/memc2c
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completion/_memc2c
 dist_doc_DATA = README.md NEWS examples/job_queue.c examples/memc2c-alerts.yml \
-	examples/memc2c-top@.service
+	examples/memc2c-top@.service examples/github-workflow.yml
 EXTRA_DIST += HACKING debian tests/corpus tests/data tests/fuzz
 
 # From the tarball, so that the source tree stays as it is.

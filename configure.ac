@@ -26,7 +26,9 @@ MEMC2C_REQUIRE([the headers of Linux 4.18 or later], [linux/version.h],
 	[LINUX_VERSION_CODE >= KERNEL_VERSION(4, 18, 0)])
 AC_SEARCH_LIBS([dlopen], [dl])
 
-PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw nettle])
+PKG_CHECK_MODULES([DEPS], [libelf libdw zlib libdeflate numa smartcols jansson libzstd ncursesw nettle libprotobuf-c])
+AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
 
 dnl MEMC2C_LIBRARY(header, library, function, Debian package): for those without a .pc file.
 AC_DEFUN([MEMC2C_LIBRARY], [

@@ -3,6 +3,8 @@
 #include "cmd/commands.h"
 #include "cmd/reporting.h"
 #include "output/html/html.h"
+#include "output/profile/folded.h"
+#include "output/profile/pprof.h"
 #include "output/text/diagnostics.h"
 #include "output/text/report.h"
 #include "output/tui/browser.h"
@@ -16,6 +18,8 @@ enum {
 	OPTION_FORMAT,
 	OPTION_TUI,
 	OPTION_HTML,
+	OPTION_PPROF,
+	OPTION_FOLDED,
 	OPTION_SHOW_ALL,
 	OPTION_LINE_SIZE,
 	OPTION_DOUBLE_LINE,
@@ -41,6 +45,9 @@ static const struct option_spec options[] = {
 	  "print text, json, or gcc for the file:line: messages that editors read" },
 	{ OPTION_TUI, "tui", NULL, "browse the findings" },
 	{ OPTION_HTML, "html", "FILE", "write the report as one page" },
+	{ OPTION_PPROF, "pprof", "FILE", "write the findings' costs as a pprof profile" },
+	{ OPTION_FOLDED, "folded", NULL,
+	  "print stacks with the findings' costs, for flame graphs" },
 	{ OPTION_SHOW_ALL, "show-all", NULL,
 	  "also show findings under 1%, every line with a HITM, and every access and frame" },
 	{ OPTION_EXPLAIN, "explain", NULL,
@@ -73,11 +80,11 @@ static const struct option_spec options[] = {
 
 struct request {
 	string_vec inputs;
-	const char *page;
+	const char *page, *profile;
 	struct report_options options;
 	struct text_options text;
-	bool hot_lines, memory, numa, stats, json, gcc, tui;
-	struct document document; /* of the page */
+	bool hot_lines, memory, numa, stats, json, gcc, tui, folded;
+	struct document document; /* of the page or the profile */
 };
 
 static u32 parse_row_keys(const struct cli *cli)
@@ -128,6 +135,20 @@ static void parse_format(const struct cli *cli, struct request *request)
 	request->gcc |= equal(chosen, "gcc");
 }
 
+static void refuse_mixed_forms(const struct cli *cli, const struct request *request)
+{
+	int whole_forms = request->json + request->tui + !!request->page;
+	int finding_forms = request->gcc + request->folded + !!request->profile;
+	bool has_tables = request->memory || request->numa || request->stats;
+
+	if (whole_forms > 1)
+		cli_usage_error(cli, "choose one of --json, --tui and --html");
+	if (finding_forms && finding_forms + whole_forms + has_tables > 1)
+		cli_usage_error(
+			cli,
+			"each of --format=gcc, --pprof and --folded gives only findings, and goes with no other form of report");
+}
+
 static void parse(struct cli *cli, struct request *request)
 {
 	for (int key; (key = cli_next(cli));) {
@@ -138,6 +159,9 @@ static void parse(struct cli *cli, struct request *request)
 			parse_format(cli, request);
 		if (key == OPTION_HTML)
 			request->page = cli->value;
+		if (key == OPTION_PPROF)
+			request->profile = cli->value;
+		request->folded |= key == OPTION_FOLDED;
 		request->tui |= key == OPTION_TUI;
 		request->hot_lines |= key == OPTION_HOT_LINES;
 		request->memory |= key == OPTION_MEMORY;
@@ -152,13 +176,7 @@ static void parse(struct cli *cli, struct request *request)
 		vec_push(&request->inputs, *operand);
 	if (!request->inputs.count)
 		vec_push(&request->inputs, default_input());
-	if (request->json + request->tui + !!request->page > 1)
-		cli_usage_error(cli, "choose one of --json, --tui and --html");
-	if (request->gcc && (request->json || request->tui || request->page || request->memory ||
-			     request->numa || request->stats))
-		cli_usage_error(
-			cli,
-			"--format=gcc prints only findings, and goes with no other form of report");
+	refuse_mixed_forms(cli, request);
 	if (request->inputs.count > 1 && (request->memory || request->numa || request->stats))
 		cli_usage_error(cli, "--memory, --numa and --stats take one recording at a time");
 	request->options.min_share = request->text.everything ? 0 : DEFAULT_MIN_SHARE;
@@ -197,8 +215,26 @@ static void request_free(struct request *request)
 	vec_free(&request->options.objects);
 }
 
+static bool present_stacks(struct request *request, const struct report_set *set,
+			   struct error *error)
+{
+	CLEANUP(stack_profile_free) struct stack_profile profile = contention_stacks(set);
+
+	/* These forms cannot say that an empty profile proves nothing. */
+	if (!set->conclusive)
+		fputs("memc2c: findings may be missing; `memc2c report` says why\n", stderr);
+	if (request->folded) {
+		print_folded(stdout, &profile);
+		return true;
+	}
+	print_pprof(request->document.out, &profile);
+	return document_save(&request->document, error);
+}
+
 static bool present(struct request *request, const struct report_set *set, struct error *error)
 {
+	if (request->profile || request->folded)
+		return present_stacks(request, set, error);
 	if (request->tui)
 		return browse(set, error);
 	if (request->page) {
@@ -222,6 +258,9 @@ static int run(struct cli *cli)
 
 	parse(cli, &request);
 	if (request.page && !document_open(&request.document, request.page, OUTPUT_PAGE, &error))
+		return cli_fail(cli, &error);
+	if (request.profile &&
+	    !document_open(&request.document, request.profile, OUTPUT_PROFILE, &error))
 		return cli_fail(cli, &error);
 	if (!load_reports(&set, request.inputs.items, request.inputs.count, &request.options,
 			  &error) ||

@@ -5,6 +5,9 @@
 #include "cmd/reporting.h"
 #include "output/html/html.h"
 #include "output/json/sleep.h"
+#include "output/json/trace.h"
+#include "output/profile/folded.h"
+#include "output/profile/pprof.h"
 #include "output/text/sleep.h"
 #include "record/sleep/recorder.h"
 
@@ -14,6 +17,8 @@ enum {
 	OPTION_JSON,
 	OPTION_TIMELINE,
 	OPTION_FOLDED,
+	OPTION_PPROF,
+	OPTION_TRACE,
 	OPTION_HTML,
 	OPTION_SHOW_ALL
 };
@@ -32,6 +37,8 @@ static const struct option_spec report_options[] = {
 	{ OPTION_TIMELINE, "timeline", NULL, "list each stay on a CPU" },
 	{ OPTION_FOLDED, "folded", NULL,
 	  "print stacks with microseconds asleep, for flame graphs" },
+	{ OPTION_PPROF, "pprof", "FILE", "write the stacks as a pprof profile" },
+	{ OPTION_TRACE, "trace", "FILE", "write each thread's timeline for Perfetto" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
 	{ OPTION_HTML, "html", "FILE", "write a page with a flame graph" },
 	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, stack and frame" },
@@ -68,10 +75,41 @@ static void options_free(struct sleep_options *options)
 	thread_filter_free(&options->threads);
 }
 
+static void print_stacks(FILE *out, const struct sleep_report *report,
+			 void (*print)(FILE *, const struct stack_profile *))
+{
+	CLEANUP(stack_profile_free) struct stack_profile profile = sleep_stacks(report);
+
+	print(out, &profile);
+}
+
+static enum output_kind kind_of(int form)
+{
+	if (form == OPTION_PPROF)
+		return OUTPUT_PROFILE;
+	return form == OPTION_TRACE ? OUTPUT_TRACE : OUTPUT_PAGE;
+}
+
+static bool save(struct document *document, const struct sleep_report *report, int form,
+		 struct error *error)
+{
+	if (form == OPTION_TRACE && !report->has_delays)
+		return fail(
+			error,
+			"a recording from /proc has no switches to trace; allow perf events and record again");
+	if (form == OPTION_PPROF)
+		print_stacks(document->out, report, print_pprof);
+	else if (form == OPTION_TRACE)
+		print_trace(document->out, report);
+	else
+		print_sleep_page(document->out, report);
+	return document_save(document, error);
+}
+
 static int report(struct cli *cli)
 {
 	CLEANUP(options_free) struct sleep_options options = { 0 };
-	const char *input = NULL, *page = NULL;
+	const char *input = NULL, *output = NULL;
 	CLEANUP(document_free) struct document document = { 0 };
 	bool everything = false;
 	struct error error;
@@ -80,8 +118,8 @@ static int report(struct cli *cli)
 	for (int key; (key = cli_next(cli));) {
 		if (key == 'i')
 			input = cli->value;
-		if (key == OPTION_HTML)
-			page = cli->value;
+		if (key == OPTION_HTML || key == OPTION_PPROF || key == OPTION_TRACE)
+			output = cli->value;
 		everything |= key == OPTION_SHOW_ALL;
 		options.with_arguments |= key == OPTION_ARGUMENTS;
 		if (key == 't')
@@ -89,14 +127,15 @@ static int report(struct cli *cli)
 		else if (key == 'p')
 			cli_id_list(cli, &options.threads.pids);
 		else if (key >= OPTION_JSON && key <= OPTION_HTML && form && form != key)
-			cli_usage_error(cli,
-					"choose one of --json, --timeline, --folded and --html");
+			cli_usage_error(
+				cli,
+				"choose one of --json, --timeline, --folded, --pprof, --trace and --html");
 		else if (key >= OPTION_JSON && key <= OPTION_HTML)
 			form = key;
 	}
 	input = cli_input(cli, input, default_input());
-	options.timeline = form == OPTION_TIMELINE;
-	if (page && !document_open(&document, page, OUTPUT_PAGE, &error))
+	options.timeline = form == OPTION_TIMELINE || form == OPTION_TRACE;
+	if (output && !document_open(&document, output, kind_of(form), &error))
 		return cli_fail(cli, &error);
 
 	CLEANUP(sleep_report_free) struct sleep_report built = { 0 };
@@ -108,16 +147,14 @@ static int report(struct cli *cli)
 	progress_end();
 	if (!read)
 		return cli_fail(cli, &error);
-	if (page) {
-		print_sleep_page(document.out, &built);
-		return document_save(&document, &error) ? EXIT_SUCCESS : cli_fail(cli, &error);
-	}
+	if (output)
+		return save(&document, &built, form, &error) ? EXIT_SUCCESS : cli_fail(cli, &error);
 	if (form == OPTION_JSON)
 		json_print(stdout, sleep_report_json(&built));
 	else if (form == OPTION_TIMELINE)
 		print_timeline(stdout, &built);
 	else if (form == OPTION_FOLDED)
-		print_folded(stdout, &built);
+		print_stacks(stdout, &built, print_folded);
 	else
 		print_sleep_report(&terminal, &built, everything);
 	return EXIT_SUCCESS;

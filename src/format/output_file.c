@@ -155,6 +155,9 @@ bool output_file_create(struct output_file *file, const char *path, enum output_
 		return fail_errno(error, "cannot write %s", file->path);
 	if ((fcntl(file->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return fail(error, "%s is open for reading only; name another file", file->path);
+	if (kind == OUTPUT_PROFILE && isatty(file->fd))
+		return fail(error, "%s is a terminal; send the profile to a file or a pipe",
+			    file->path);
 	if (kind != OUTPUT_RECORDING || is_open_as(file->fd, "/dev/null"))
 		return true;
 	if (isatty(file->fd))

@@ -9,8 +9,12 @@
 #include <sys/stat.h>
 
 enum {
-	HEAD_SIZE = 1024
+	HEAD_SIZE = 1024,
+	GZIP_HEADER_SIZE = 10
 };
+
+/* The magic number, the method, and flags that announce only a comment after the header. */
+#define GZIP_WITH_COMMENT "\x1f\x8b\x08\x10"
 
 /* The start of a file. */
 struct head {
@@ -23,6 +27,7 @@ static const char *const kind_names[] = {
 	[OUTPUT_RECORDING] = "a recording", [OUTPUT_PAGE] = "a page",
 	[OUTPUT_SARIF] = "a SARIF file",    [OUTPUT_COUNTS] = "a file of counts",
 	[OUTPUT_BASELINE] = "a baseline",   [OUTPUT_METRICS] = "a file of metrics",
+	[OUTPUT_PROFILE] = "a profile",	    [OUTPUT_TRACE] = "a trace",
 };
 
 static bool matches(const char *text, const char *pattern)
@@ -66,6 +71,11 @@ static bool is_of_kind(const struct head *head, enum output_kind kind)
 		return matches(head->text, "^<!DOCTYPE html>.*<title>memc2c: ");
 	case OUTPUT_SARIF:
 		return matches(head->text, "^\\{.*\"driver\": \\{[ \n]*\"name\": \"memc2c\"");
+	case OUTPUT_PROFILE:
+		return starts_with(head->text, GZIP_WITH_COMMENT) &&
+		       equal(head->text + GZIP_HEADER_SIZE, PROFILE_COMMENT);
+	case OUTPUT_TRACE:
+		return starts_with(head->text, "{\"otherData\":{\"creator\":\"memc2c\"}");
 	case OUTPUT_COUNTS:
 		return holds_counts(head->text);
 	case OUTPUT_METRICS:

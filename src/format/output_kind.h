@@ -4,10 +4,15 @@
 
 #include "util/error.h"
 
+/* In the gzip header of our pprof files. */
+#define PROFILE_COMMENT "memc2c profile"
+
 enum output_kind {
 	OUTPUT_RECORDING,
 	OUTPUT_PAGE,
 	OUTPUT_SARIF,
+	OUTPUT_PROFILE,
+	OUTPUT_TRACE,
 	OUTPUT_COUNTS,
 	OUTPUT_METRICS,
 	OUTPUT_BASELINE

@@ -11,6 +11,7 @@ char field_label(size_t number)
 void report_access_free(struct report_access *access)
 {
 	vec_free(&access->tids);
+	hashmap_free(&access->by_thread);
 	vec_free(&access->chain);
 }
 

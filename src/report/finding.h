@@ -14,6 +14,13 @@ enum {
 	TIME_SLOTS = 48
 };
 
+struct thread_cost {
+	u32 key; /* tid */
+	double cost;
+};
+
+typedef HASHMAP(struct thread_cost) thread_costs;
+
 /* One place in the source using one range of a line's bytes. */
 struct report_access {
 	u32 offset, size;
@@ -27,6 +34,7 @@ struct report_access {
 	struct location where;
 	u32_vec tids;
 	double cost;
+	thread_costs by_thread; /* the parts of `cost` */
 	u64 samples, hits;
 	struct memory_counts counts;
 };

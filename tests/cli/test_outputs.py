@@ -25,6 +25,8 @@ WRITERS = {
     "recording": [("record", "-o", "out", "touch", "ran"), ("check", "-o", "out", "touch", "ran"),
                   ("sched", "record", "-o", "out", "touch", "ran"), ("import", "-o", "out", KEPT)],
     "page": [("report", "--html", "out", KEPT), ("sched", "report", "--html", "out", KEPT_SCHED)],
+    "profile": [("report", "--pprof", "out", KEPT), ("sched", "report", "--pprof", "out", KEPT_SCHED)],
+    "trace": [("sched", "report", "--trace", "out", KEPT_SCHED)],
     "sarif": [("check", "-o", "/dev/null", "--sarif", "out", "touch", "ran")],
     "baseline": [("stat", "-r2", "--save", "out", "touch", "ran")],
     "counts": [("stat", "-o", "out", *form, "touch", "ran")
@@ -70,7 +72,7 @@ class Outputs(Case):
 class Guards(Outputs):
     def test_other_files_are_never_replaced(self):
         others = [Path(shutil.which("true")).read_bytes(), b"int main(void) {}\n", b"<!DOCTYPE html>\n<title>mine</title>",
-                  b'{"schema": 1}', b"pears,3,12.50,each\n", perf_data.PerfData().fight().as_pipe()]
+                  b'{"schema": 1}', zlib.compress(b"mine", wbits=31), b"pears,3,12.50,each\n", perf_data.PerfData().fight().as_pipe()]
         for index, other in enumerate(others):
             self.clear()
             (self.folder / ("real" if index % 2 else "out")).write_bytes(other)

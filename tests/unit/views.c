@@ -116,6 +116,7 @@ TEST(a_run_of_elements_is_one_row)
 		access->name = pool_format(&set.reports.items->strings, "slots[%u].on",
 					   8 + access->offset);
 		access->generic_name = "slots[].on";
+		access->by_thread = (thread_costs){ 0 };
 		access->tids = (u32_vec){ 0 };
 		vec_push(&access->tids, index < 8 ? ALICE : BOB);
 	}

@@ -20,6 +20,7 @@ struct use {
 	struct object object;
 	u32_vec tids;
 	double heat;
+	thread_costs by_thread; /* the parts of `heat` */
 	u64 samples, hits;
 	u8 kind;
 	struct memory_counts counts;
@@ -68,6 +69,12 @@ static u32 group_of(const struct sample *sample, u32 row_keys)
 	return row_keys & ROWS_BY_PROCESS ? sample->pid : 0;
 }
 
+static void free_use(struct use *use)
+{
+	vec_free(&use->tids);
+	hashmap_free(&use->by_thread);
+}
+
 static void gather_uses(const struct analysis *analysis, const struct line *line, bool all,
 			bool with_updates, use_map *uses)
 {
@@ -98,6 +105,8 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 		if (!use->example)
 			use->example = example;
 		use->heat += access->weight;
+		if (access->weight > 0)
+			hashmap_get(&use->by_thread, access->sample->tid)->cost += access->weight;
 		/* Where probes saw the ping-pong, their hits show the store itself. */
 		use->kind |= with_updates ? access_kind(access) : access->sample->kind;
 		if (access->sample->probe)
@@ -114,13 +123,13 @@ static void keep_important(use_map *uses, size_t limit)
 {
 	hashmap_sort(uses, by_importance);
 	for (; uses->count > limit; uses->count--)
-		vec_free(&vec_last(uses)->tids);
+		free_use(vec_last(uses));
 }
 
 static void free_uses(use_map *uses)
 {
 	vec_each (use, uses)
-		vec_free(&use->tids);
+		free_use(use);
 	hashmap_free(uses);
 }
 
@@ -215,6 +224,8 @@ static void add_use(struct analysis *analysis, const struct use *use, const stru
 		name_call_chain(analysis, use->example, &row->value.chain);
 	}
 	row->value.cost += use->heat;
+	vec_each (part, &use->by_thread)
+		hashmap_get(&row->value.by_thread, part->key)->cost += part->cost;
 	row->value.samples += use->samples;
 	row->value.hits += use->hits;
 	counts_add(&row->value.counts, &use->counts);
@@ -247,6 +258,8 @@ static void finish_rows(struct draft_line *line)
 							row->value.size != row[-1].value.size);
 		row->value.label = field_label(label);
 		row->value.cost = heat > 0 ? row->value.cost * line->value.cost / heat : 0;
+		vec_each (part, &row->value.by_thread)
+			part->cost *= line->value.cost / heat;
 		vec_sort(&row->value.tids, compare_u32);
 	}
 }

@@ -21,13 +21,6 @@ static double milliseconds(u64 time)
 	return (double)time / MILLISECOND;
 }
 
-static char *sleeper_label(const struct sleep_report *report, u32 tid)
-{
-	if (tid == EXITING_WAKER)
-		return format("a thread as it exited");
-	return tid ? thread_label(&report->all_threads, tid) : format("an interrupt");
-}
-
 static int by_activity(const void *a, const void *b)
 {
 	const struct thread_times *x = a, *y = b;
@@ -271,26 +264,4 @@ void print_timeline(FILE *out, const struct sleep_report *report)
 	}
 	vec_each (label, &labels)
 		free(label->text);
-}
-
-static void print_folded_frame(FILE *out, const char *name)
-{
-	for (; *name; name++)
-		fputc(*name == ';' ? ':' : *name, out);
-}
-
-void print_folded(FILE *out, const struct sleep_report *report)
-{
-	vec_each (sleep, &report->sleeps)
-		vec_each (sleeper, &sleep->threads) {
-			print_folded_frame(out, thread_name(&report->all_threads, sleeper->key));
-			fputs(sleep->frames.count ? "" : ";[not seen]", out);
-			for (size_t i = sleep->frames.count; i--;) {
-				fputc(';', out);
-				print_folded_frame(out, sleep->frames.items[i].function);
-			}
-			fputs(*sleep->object ? ";" : "", out);
-			print_folded_frame(out, sleep->object);
-			fprintf(out, " %.0f\n", sleeper->time / MICROSECOND);
-		}
 }

@@ -8,5 +8,3 @@
 void print_sleep_report(const struct terminal *terminal, const struct sleep_report *report,
 			bool everything);
 void print_timeline(FILE *out, const struct sleep_report *report);
-/* "thread;outer;inner;object microseconds". */
-void print_folded(FILE *out, const struct sleep_report *report);

@@ -108,6 +108,7 @@ static struct report_access copy_of(const struct report_access *access, char lab
 	struct report_access copy = *access;
 
 	copy.label = label;
+	copy.by_thread = (thread_costs){ 0 };
 	copy.tids = (u32_vec){ 0 };
 	vec_append(&copy.tids, access->tids.items, access->tids.count);
 	return copy;

@@ -294,3 +294,10 @@ char *byte_map(const struct report *report, const struct report_line *line)
 	}
 	return map;
 }
+
+char *sleeper_label(const struct sleep_report *report, u32 tid)
+{
+	if (tid == EXITING_WAKER)
+		return format("a thread as it exited");
+	return tid ? thread_label(&report->all_threads, tid) : format("an interrupt");
+}

@@ -4,6 +4,7 @@
 
 #include "report/difference.h"
 #include "report/look.h"
+#include "report/sleep_report.h"
 
 const char *verdict_phrase(enum verdict verdict);
 const char *verdict_keyword(enum verdict verdict);
@@ -47,3 +48,5 @@ char *trend_strip(struct trend trend);
 char *timeline_legend(const struct report *report, const struct finding *finding);
 /* One character for each byte of the line: the label of its access, or a dot. */
 char *byte_map(const struct report *report, const struct report_line *line);
+/* Of a thread that sleeps or wakes another: "worker-4121", "an interrupt". */
+char *sleeper_label(const struct sleep_report *report, u32 tid);
