@@ -121,6 +121,21 @@ TEST(transfers_on_a_line_that_takes_no_time_leave_a_run_clean)
 	assert_status(&stage, STATUS_CLEAN);
 }
 
+TEST(beside_the_timer_a_single_hitm_is_listed_on_request)
+{
+	STAGE(stage);
+	stage.options.shows_all = true;
+	stage_run(&stage, 0, 1000, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	sampled(&stage, 500, ALICE, DATA + 8, LOAD_LOCAL_HITM, 200);
+	assert_status(&stage, STATUS_CLEAN);
+	assert_int_equal(stage.report.other_lines.count, 1);
+
+	const struct report_access *access = stage.report.other_lines.items->accesses.items;
+
+	assert_int_equal(access->offset, 8);
+	assert_int_equal(access->counts.latency[LOAD_LOCAL_HITM], 200);
+}
+
 TEST(lines_of_the_kernel_cost_what_their_transfers_take)
 {
 	const u64 in_kernel = 0xffff888000001000;

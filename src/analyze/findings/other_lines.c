@@ -4,27 +4,25 @@
 #include "analyze/findings/describe.h"
 #include "analyze/findings/findings.h"
 
-/* A sample outside the chosen time has no weight. */
-static bool has_transfer(const struct line *line)
+static bool has_transfer(const struct profile *profile, const struct line *line)
 {
 	vec_each (access, line)
-		if (class_is_transfer(access->class) && access->weight > 0)
+		if (class_is_transfer(access->class) &&
+		    is_selected_time(profile, access->sample->time))
 			return true;
 	return false;
 }
 
-static void add_line(struct analysis *analysis, const struct judged_line *judged,
-		     struct draft_finding *all)
+static void add_line(struct analysis *analysis, const struct line *line, struct draft_finding *all)
 {
-	struct draft_finding alone = { .value.subject = "" };
-	struct judged_line sampled = *judged;
+	/* Without a verdict, no part of what was sampled is set apart as contention. */
+	const struct judged_line sampled = { .line = line, .cost = line->heat };
 	const struct sharing unjudged = { 0 };
+	struct draft_finding alone = { .value.subject = "" };
 
-	/* Without a verdict, no part of the latency is set apart as contention. */
-	sampled.cost = judged->line->heat;
 	describe_line(analysis, &sampled, EVIDENCE_HARDWARE, &unjudged,
 		      vec_extend(&alone.lines, 1));
-	alone.lines.items->judged = judged;
+	alone.lines.items->judged = NULL;
 	if (matches_filters(analysis, &alone)) {
 		vec_push(&all->lines, alone.lines.items[0]);
 		alone.lines.count = 0;
@@ -34,16 +32,21 @@ static void add_line(struct analysis *analysis, const struct judged_line *judged
 
 void list_other_lines(struct analysis *analysis)
 {
-	const struct judged_line *first = analysis->contention.lines.items;
-	AUTO_FREE bool *listed = allocate(analysis->contention.lines.count + 1, sizeof(bool));
+	const struct profile *profile = &analysis->profile;
+	const line_map *sampled = profile->by_latency ? &profile->lines : &profile->hardware_lines;
+	AUTO_HASHMAP HASHMAP(struct { const struct line *key; }) listed = { 0 };
 	struct draft_finding all = { 0 };
 
 	vec_each (finding, &analysis->findings)
 		vec_each (line, &finding->lines)
-			listed[line->judged - first] = true;
-	vec_each (judged, &analysis->contention.lines)
-		if (!listed[judged - first] && has_transfer(judged->line))
-			add_line(analysis, judged, &all);
+			hashmap_get(&listed, line->judged->line);
+	vec_each (line, sampled) {
+		/* If the timer sampled it too, that line leads to the samples of both. */
+		const struct line *whole = profile_line(profile, line->place);
+
+		if (!hashmap_find(&listed, whole) && has_transfer(profile, line))
+			add_line(analysis, whole ? whole : line, &all);
+	}
 	rank_lines(&all, analysis->options->ranking);
 
 	struct finding finished = draft_finish(&all);

@@ -29,14 +29,6 @@ struct placer {
 	bool has_shim;
 };
 
-static bool is_selected_time(const struct profile *profile, u64 time)
-{
-	const struct selection *selection = profile->selection;
-	u64 elapsed = time - MIN(time, profile->start);
-
-	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
-}
-
 /* The timer does not see the kernel, so there the PMU's transfers have to stand for time. */
 static float weigh_beside_timer(struct profile *profile, const struct sample *sample,
 				enum memory_class class)

@@ -187,6 +187,14 @@ static inline u32 access_offset(const struct profile *profile, const struct acce
 	return access->place.position & (profile->line_size - 1);
 }
 
+static inline bool is_selected_time(const struct profile *profile, u64 time)
+{
+	const struct selection *selection = profile->selection;
+	u64 elapsed = time - MIN(time, profile->start);
+
+	return elapsed >= selection->from && (!selection->to || elapsed <= selection->to);
+}
+
 static inline size_t profile_time_slot(const struct profile *profile, u64 time)
 {
 	return MIN((time - MIN(time, profile->start)) /
