@@ -161,7 +161,8 @@ static void end_vanished_threads(struct live_state *live, u64 time)
 	AUTO_VEC VEC(struct task_row) exits = { 0 };
 
 	vec_each (thread, &live->spaces.threads) {
-		bool is_gone = tgkill((pid_t)thread->pid, (pid_t)thread->key, 0) && errno == ESRCH;
+		bool is_gone = syscall(SYS_tgkill, (pid_t)thread->pid, (pid_t)thread->key, 0) &&
+			       errno == ESRCH;
 
 		if (is_gone && thread->was_gone)
 			vec_push(&exits, { .time = time,

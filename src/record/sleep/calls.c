@@ -37,7 +37,9 @@ static const struct {
 	{ SYS_wait4, CALL_CHILD },
 	{ SYS_waitid, CALL_CHILD },
 	{ SYS_clone, CALL_CHILD },
+#ifdef SYS_clone3
 	{ SYS_clone3, CALL_CHILD },
+#endif
 	{ SYS_mmap, CALL_MEMORY },
 	{ SYS_munmap, CALL_MEMORY },
 	{ SYS_mremap, CALL_MEMORY },
