@@ -2,6 +2,7 @@
 #include "cmd/record.h"
 
 #include "cmd/commands.h"
+#include "os/crowd.h"
 #include "os/sysfs.h"
 #include "record/contention/choice.h"
 #include "record/heap/reader.h"
@@ -164,8 +165,14 @@ static int run(struct cli *cli)
 	}
 	observation_take_command(&observation, cli);
 	check_rotation(&observation, cli);
-	int failure =
-		record_contention(cli, &observation, &collecting, "report --hot-lines", &status);
+
+	char *const *command = observation.options.command;
+	bool child_has_recorded = !(command && *command) && escape_crowd(&status);
+	int failure = 0;
+
+	if (!child_has_recorded)
+		failure = record_contention(cli, &observation, &collecting, "report --hot-lines",
+					    &status);
 
 	vec_free(&collecting.events);
 	return failure ?: target_pass_on_status(status);

@@ -2,6 +2,7 @@
 #include "events/stream.h"
 
 #include "events/event.h"
+#include "events/ring_budget.h"
 #include "format/order.h"
 #include "util/clock.h"
 #include "util/cursor.h"
@@ -11,9 +12,16 @@
 #include <sys/ioctl.h>
 
 enum {
-	ALL_RINGS_SIZE = 8 << 20,
-	MIN_RING_SIZE = 16 << 10
+	MIN_RING_SIZE = 16 << 10,
+	/* Events that ask for a ring this large have large records, or very many. */
+	LARGE_RING_SIZE = 1 << 20,
+	/* Beyond this many descriptors for one event, it is opened on whole CPUs if that is
+	 * allowed. */
+	MANY_DESCRIPTORS = 1024
 };
+
+static const struct record_layout common_layout = { .sample_type = STREAM_SAMPLE_TYPE,
+						    .has_trailer = true };
 
 void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened)
 {
@@ -24,11 +32,16 @@ void stream_adopt(struct stream *stream, struct stream_event *event, struct open
 	vec_push(&event->fds, opened);
 }
 
-static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, struct error *error)
+static void wake_for(const struct stream *stream, int fd)
 {
 	/* Edge-triggered, because the descriptor hangs up for good when its thread exits. */
 	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
 
+	epoll_ctl(stream->wake_fd, EPOLL_CTL_ADD, fd, &wake);
+}
+
+static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, struct error *error)
+{
 	if (cpu->ring.page)
 		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) == 0 ||
 		       fail_errno(error, "cannot share a perf ring");
@@ -37,21 +50,15 @@ static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, str
 			error,
 			"cannot lock memory for perf events (raise `ulimit -l` or kernel.perf_event_mlock_kb)");
 	cpu->fd = fd;
-	epoll_ctl(stream->wake_fd, EPOLL_CTL_ADD, fd, &wake);
+	wake_for(stream, fd);
 	return true;
 }
 
-bool stream_has_room(const struct stream *stream, size_t events)
+size_t stream_ring_size(const struct stream *stream, size_t wanted)
 {
-	return stream->sources.count + events * stream->cpus.count * stream->threads.count <=
-	       event_descriptor_budget();
-}
+	size_t least = wanted >= LARGE_RING_SIZE ? 2 * MIN_RING_SIZE : MIN_RING_SIZE;
 
-size_t stream_ring_size(size_t wanted, size_t cpus)
-{
-	while (wanted > MIN_RING_SIZE && wanted * cpus > ALL_RINGS_SIZE)
-		wanted /= 2;
-	return wanted;
+	return ring_size_within(stream->ring_budget, stream->cpus.count, wanted, least);
 }
 
 static int leader_fd(const struct stream_event *leader, u32 cpu, u32 tid)
@@ -62,25 +69,44 @@ static int leader_fd(const struct stream_event *leader, u32 cpu, u32 tid)
 	return -1;
 }
 
+static struct perf_event_attr with_stream_fields(struct perf_event_attr attr)
+{
+	attr.sample_type |= STREAM_SAMPLE_TYPE;
+	attr.sample_id_all = 1;
+	return attr;
+}
+
+static bool takes_whole_cpus(const struct stream *stream, const struct stream_request *request)
+{
+	bool is_dear = stream->cpus.count * stream->threads.count > MANY_DESCRIPTORS;
+
+	return request->whole_cpus || stream->scope->whole_cpus ||
+	       (stream->family.scope && is_dear && !request->tid && !request->own_rings);
+}
+
+static bool check_room(const struct stream *stream, size_t threads, struct error *error)
+{
+	if (stream->sources.count + stream->cpus.count * threads <= event_descriptor_budget())
+		return true;
+	error_set(error, EMFILE,
+		  "perf events for %zu threads on %zu CPUs would need more than %zu descriptors",
+		  threads, stream->cpus.count, event_descriptor_budget());
+	return false;
+}
+
 bool stream_add(struct stream *stream, struct stream_event *event,
 		const struct stream_request *request, struct error *error)
 {
 	const struct scope *scope = stream->scope;
-	const u32_vec everything = { (u32[]){ -1 }, 1, 1 },
-		      *threads = request->whole_cpus ? &everything : &stream->threads;
-	bool whole_cpus = request->whole_cpus || scope->whole_cpus,
-	     at_exec = !whole_cpus && !scope_is_attached(scope);
-	struct perf_event_attr attr = request->attr;
+	bool whole_cpus = takes_whole_cpus(stream, request);
+	bool at_exec = !whole_cpus && !scope_is_attached(scope);
+	u32 only_thread = whole_cpus ? (u32)-1 : request->tid;
+	const u32_vec one = { &only_thread, 1, 1 };
+	const u32_vec *threads = only_thread ? &one : &stream->threads;
+	struct perf_event_attr attr = with_stream_fields(request->attr);
 
-	if (!stream_has_room(stream, 1)) {
-		error_set(
-			error, EMFILE,
-			"perf events for %zu threads on %zu CPUs would need more than %zu descriptors",
-			stream->threads.count, stream->cpus.count, event_descriptor_budget());
+	if (!check_room(stream, threads->count, error))
 		return false;
-	}
-	attr.sample_type |= STREAM_SAMPLE_TYPE;
-	attr.sample_id_all = 1;
 	attr.inherit = !whole_cpus;
 	attr.enable_on_exec = request->enabled && at_exec;
 	event->layout = record_layout_of(&attr);
@@ -107,21 +133,80 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 	return true;
 }
 
-bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
-		 struct error *error)
+bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
+			  const struct stream_request *request, struct ring *ring, size_t ring_size)
+{
+	struct perf_event_attr attr = with_stream_fields(request->attr);
+	AUTO_CLOSE int fd = event_open(&attr, (pid_t)request->tid, -1, -1);
+
+	if (fd < 0 || !ring_map(ring, fd, ring_size))
+		return false;
+	wake_for(stream, fd);
+	event->layout = record_layout_of(&attr);
+	stream_adopt(stream, event, (struct opened_event){ .fd = take_fd(&fd) });
+	return true;
+}
+
+void stream_init(struct stream *stream, const struct scope *scope, size_t ring_size)
+{
+	*stream = (struct stream){
+		.scope = scope,
+		.wake_fd = epoll_create1(EPOLL_CLOEXEC),
+		.ring_budget = ring_budget(scope->root,
+					   MAX(scope->topology.cpus.count, scope->cpus.count)),
+	};
+	vec_each (cpu, &scope->cpus)
+		vec_push(&stream->cpus, { .id = *cpu });
+	stream->ring_size = stream_ring_size(stream, ring_size);
+	scope_threads(scope, &stream->threads);
+}
+
+bool stream_hold_rings(struct stream *stream, struct error *error)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
-	*stream = (struct stream){ .scope = scope,
-				   .wake_fd = epoll_create1(EPOLL_CLOEXEC),
-				   .ring_size = stream_ring_size(ring_size, scope->cpus.count) };
-	vec_each (cpu, &scope->cpus)
-		vec_push(&stream->cpus, { .id = *cpu });
-	scope_threads(scope, &stream->threads);
-	attr.mmap = attr.mmap2 = attr.mmap_data = 1;
-	attr.comm = attr.comm_exec = attr.task = 1;
-	return stream_add(stream, &stream->sideband,
-			  &(struct stream_request){ .attr = attr, .enabled = true }, error);
+	vec_each (cpu, &stream->cpus) {
+		int fd = event_open(&attr, 0, (int)cpu->id, -1);
+
+		if (fd < 0 && errno == ENODEV)
+			continue;
+		if (fd < 0)
+			return event_explain(error, errno, stream->scope->root,
+					     stream->scope->whole_cpus);
+		vec_push(&stream->ring_holder.fds, { .fd = fd });
+		if (!join_ring(stream, cpu, fd, error))
+			return false;
+	}
+	return true;
+}
+
+void stream_ask_for_tasks(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->mmap_data = 1;
+	attr->comm = attr->comm_exec = attr->task = 1;
+}
+
+bool stream_follow_tasks(struct stream *stream, bool whole_cpus, struct error *error)
+{
+	struct stream_request request = {
+		.attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
+		.enabled = true,
+		.whole_cpus = whole_cpus,
+	};
+
+	stream_ask_for_tasks(&request.attr);
+	if (!stream_add(stream, &stream->sideband, &request, error))
+		return false;
+	if (whole_cpus && !stream->scope->whole_cpus)
+		family_init(&stream->family, stream->scope);
+	return true;
+}
+
+bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
+		 struct error *error)
+{
+	stream_init(stream, scope, ring_size);
+	return stream_follow_tasks(stream, false, error);
 }
 
 bool stream_add_switches(struct stream *stream, struct stream_event *event, bool enabled,
@@ -142,12 +227,10 @@ void stream_enable(const struct stream_event *event, bool enabled)
 
 static void keep_record(void *context, const struct perf_event_header *record)
 {
-	static const struct record_layout common = { .sample_type = STREAM_SAMPLE_TYPE,
-						     .has_trailer = true };
 	struct stream *stream = context;
 	struct perf_sample fields;
 
-	(record->type == PERF_RECORD_SAMPLE ? parse_sample : parse_trailer)(&common, record,
+	(record->type == PERF_RECORD_SAMPLE ? parse_sample : parse_trailer)(&common_layout, record,
 									    &fields);
 	vec_push(&stream->waiting, { fields.time, stream->batch.count });
 	vec_append(&stream->batch, record, record->size);
@@ -159,19 +242,37 @@ void stream_collect(struct stream *stream, struct ring *ring)
 		ring_drain(ring, keep_record, stream);
 }
 
-static void dispatch(const struct stream *stream, const u8 *record, struct sink *sink)
+struct family_filter {
+	struct sink sink;
+	struct family *family;
+	struct sink *out;
+};
+
+static void filter_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	struct family_filter *filter = (struct family_filter *)sink;
+
+	(void)count; /* a record makes one row */
+	if (family_take(filter->family, table, row))
+		sink_put(filter->out, table, row);
+}
+
+static void dispatch(struct stream *stream, const u8 *record, struct sink *sink)
 {
 	struct perf_event_header header = record_header(record);
 
 	if (header.type != PERF_RECORD_SAMPLE) {
-		translate_sideband(&stream->sideband.layout, record, sink);
+		struct family_filter filter = { { filter_row }, &stream->family, sink };
+
+		translate_sideband(&common_layout, record, &filter.sink);
 		return;
 	}
 	struct cursor body = cursor_over(record + sizeof(header), header.size - sizeof(header));
 	const struct stream_source *source = hashmap_find(&stream->sources, cursor_u64(&body));
 	struct perf_sample sample;
 
-	if (source && parse_sample(&source->event->layout, record, &sample))
+	if (source && parse_sample(&source->event->layout, record, &sample) &&
+	    family_has(&stream->family, sample.pid))
 		source->event->deliver(source->event, &sample);
 }
 
@@ -222,6 +323,8 @@ void stream_close(struct stream *stream)
 	vec_each (cpu, &stream->cpus)
 		ring_unmap(&cpu->ring);
 	stream_close_event(&stream->sideband);
+	stream_close_event(&stream->ring_holder);
+	family_free(&stream->family);
 	close_at(&stream->wake_fd);
 	vec_free(&stream->cpus);
 	vec_free(&stream->threads);

@@ -2,6 +2,7 @@
 /* Sampling events over a scope, sharing one ring per CPU, read back in order of time. */
 #pragma once
 
+#include "events/family.h"
 #include "events/ring.h"
 #include "format/perf_record.h"
 #include "os/scope.h"
@@ -31,6 +32,7 @@ struct stream_request {
 	const struct stream_event *leader;
 	bool whole_cpus; /* whatever the scope */
 	bool own_rings;	 /* which the caller maps and reads */
+	u32 tid;	 /* only this thread and those that it starts, unless 0 */
 };
 
 struct stream_source {
@@ -52,11 +54,12 @@ struct waiting_record {
 struct stream {
 	const struct scope *scope;
 	int wake_fd; /* readable when a ring is filling up */
-	size_t ring_size;
+	size_t ring_size, ring_budget;
 	u32_vec threads;
+	struct family family; /* set up if whole CPUs are observed for a narrower scope */
 	VEC(struct stream_cpu) cpus;
 	HASHMAP(struct stream_source) sources;
-	struct stream_event sideband;
+	struct stream_event sideband, ring_holder;
 	byte_vec batch;
 	VEC(struct waiting_record) waiting;
 };
@@ -64,10 +67,19 @@ struct stream {
 /* Starts following tasks and mappings, with about `ring_size` bytes for each CPU. */
 bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_size,
 		 struct error *error);
-/* Whether this many further events would fit the budget for descriptors. */
-bool stream_has_room(const struct stream *stream, size_t events);
-/* The size of each ring, so that all of them together stay bounded. */
-size_t stream_ring_size(size_t wanted, size_t cpus);
+/* The first step of stream_open(), which opens no event. */
+void stream_init(struct stream *stream, const struct scope *scope, size_t ring_size);
+/* Maps the rings through idle events on ourselves, so that all other events can come and go. */
+bool stream_hold_rings(struct stream *stream, struct error *error);
+/*
+ * The second step. With `whole_cpus`, which needs privilege, it costs the scope's threads nothing,
+ * and the stream leaves out what other processes do.
+ */
+bool stream_follow_tasks(struct stream *stream, bool whole_cpus, struct error *error);
+/* Makes an event tell of tasks and mappings too. */
+void stream_ask_for_tasks(struct perf_event_attr *attr);
+/* The size of a further ring for each CPU, so that all of them together stay bounded. */
+size_t stream_ring_size(const struct stream *stream, size_t wanted);
 /* On failure error->code is the kernel's errno, and the event must still be removed. */
 bool stream_add(struct stream *stream, struct stream_event *event,
 		const struct stream_request *request, struct error *error);
@@ -75,6 +87,10 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 bool stream_add_switches(struct stream *stream, struct stream_event *event, bool enabled,
 			 struct error *error);
 void stream_enable(const struct stream_event *event, bool enabled);
+/* Adds an event on one thread, whichever CPU it is on, with a ring to collect and unmap. */
+bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
+			  const struct stream_request *request, struct ring *ring,
+			  size_t ring_size);
 /* Lets the stream read an event that was opened elsewhere, once stream_collect() sees its ring. */
 void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened);
 void stream_collect(struct stream *stream, struct ring *ring);

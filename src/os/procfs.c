@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "os/procfs.h"
 
+#include "os/sysfs.h"
 #include "util/clock.h"
 
 #include <dirent.h>
@@ -148,6 +149,14 @@ void list_processes(u32_vec *pids)
 	list_numbers("/proc", pids);
 }
 
+void list_children(u32 pid, u32 tid, u32_vec *pids)
+{
+	AUTO_FREE char *children = sysfs_read("/proc/%u/task/%u/children", pid, tid);
+
+	for (char *rest = children; is_set(rest);)
+		vec_push(pids, strtoul(rest, &rest, 10));
+}
+
 static void describe_mapping(char *line, struct mapping row, struct sink *sink)
 {
 	row.start = strtoull(line, &line, 16);
@@ -204,6 +213,17 @@ void describe_threads(u32 pid, u64 time, struct sink *sink)
 						     .pid = pid,
 						     .tid = *tid,
 						     .change = TASK_NAME });
+}
+
+size_t runnable_threads(void)
+{
+	const int averages = 3;
+	AUTO_FREE char *text = sysfs_read("/proc/loadavg");
+	char *rest = text;
+
+	for (int i = 0; rest && i < averages; i++)
+		rest = strchr(rest + 1, ' ');
+	return rest ? strtoul(rest, NULL, 10) : 0;
 }
 
 u64 process_cpu_time(u32 pid)

@@ -36,9 +36,13 @@ void list_processes(u32_vec *pids);
 void list_descriptors(u32 pid, u32_vec *fds);
 /* A way to a file that the process has mapped, whatever its root and its mounts. */
 char *path_in_process(u32 pid, const char *path);
+/* Appends the processes that the thread has started. */
+void list_children(u32 pid, u32 tid, u32_vec *pids);
 /* Gives the sink a row for each current mapping, or thread, stamped with `time`. */
 void describe_mappings(u32 pid, u64 time, struct sink *sink);
 void describe_threads(u32 pid, u64 time, struct sink *sink);
+/* How many threads of the whole machine are on a CPU or waiting for one. */
+size_t runnable_threads(void);
 /* The process's CPU time in all its threads, or 0 if it is gone. */
 u64 process_cpu_time(u32 pid);
 /* Returns how many bytes could be read. */

@@ -133,13 +133,8 @@ static void list_family(const struct scope *scope, u32_vec *pids, u32_vec *tids)
 		size_t first = tids->count;
 
 		list_threads(pids->items[next], tids);
-		for (size_t i = first; launched && i < tids->count; i++) {
-			AUTO_FREE char *children = sysfs_read("/proc/%u/task/%u/children",
-							      pids->items[next], tids->items[i]);
-
-			for (char *rest = children; is_set(rest);)
-				vec_push(pids, strtoul(rest, &rest, 10));
-		}
+		for (size_t i = first; launched && i < tids->count; i++)
+			list_children(pids->items[next], tids->items[i], pids);
 	}
 }
 

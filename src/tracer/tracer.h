@@ -23,6 +23,7 @@ enum {
  */
 enum {
 	RATE_COUNT = 4,
+	BURST_RATE = 0,
 	FIRST_RATE = 1,
 	RATE_OFF = RATE_COUNT
 };
@@ -42,8 +43,8 @@ struct trap {
 	u64 armed;   /* 0 if it could not be armed */
 	u64 running; /* at most how long the thread was on a CPU while armed */
 	u32 pid, tid;
-	u8 origin; /* ORIGIN_BREAKPOINT or ORIGIN_WATCHPOINT */
-	u8 hit_limit;
+	u8 origin;    /* ORIGIN_BREAKPOINT or ORIGIN_WATCHPOINT */
+	u8 hit_limit; /* arming may change it */
 	bool writes_only;
 	bool thread_is_user; /* it is known to use the line or the instruction */
 	bool on_own_stack;   /* copying the stack would then make each hit seven times slower */
@@ -75,11 +76,18 @@ struct tracer {
 	int wake_fd;		   /* readable when drain() should not wait for its turn */
 	u64 trap_cost;		   /* how long one hit delays a thread; 0 if traps do not work */
 	bool traps_yield_cpu;	   /* see struct machine */
+	bool can_burst;		   /* it has a timer of BURST_PERIOD */
 	bool timer_slows_switches; /* it is stopped and started with each thread */
+	bool describes_processes;  /* those that we attach to, though it has no `poller` */
 	/* Set if mappings are read from /proc. Otherwise the kernel tells of each new one. */
 	struct process_poller *poller;
 	/* Sampling is off until the first call. */
 	void (*set_rate)(struct tracer *tracer, unsigned rate);
+	/*
+	 * Lets it weigh what its events cost. Returns 0 while every rate works. Otherwise only
+	 * BURST_RATE does, for at least the time returned. May be NULL.
+	 */
+	u64 (*review)(struct tracer *tracer, double switches_per_second, u64 time);
 	/* A thread's traps are adjacent. They are armed in order, and for `window`. */
 	struct armed_probe (*arm)(struct tracer *tracer, struct trap *traps, size_t count,
 				  u64 window);

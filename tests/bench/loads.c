@@ -3,7 +3,10 @@
  * unit. */
 #include "../programs/team.h"
 
+#include <netinet/in.h>
+
 static long units;
+static int sockets[2];
 static int pipes[4][2];
 
 static void *arithmetic(void *number)
@@ -23,21 +26,57 @@ static void *counters(void *number)
 	return NULL;
 }
 
+static void stay_on_cpu(long number)
+{
+	cpu_set_t cpu;
+
+	CPU_ZERO(&cpu);
+	CPU_SET(number, &cpu);
+	sched_setaffinity(0, sizeof(cpu), &cpu);
+}
+
 /* A pair on each CPU. Left to itself, the scheduler varies more between runs than recording costs.
  */
 static void *ping_pong(void *number)
 {
 	long own = (long)number, serves = own % 2 == 0;
 	char ball = 0;
-	cpu_set_t cpu;
 
-	CPU_ZERO(&cpu);
-	CPU_SET(own / 2, &cpu);
-	sched_setaffinity(0, sizeof(cpu), &cpu);
+	stay_on_cpu(own / 2);
 	for (long i = 0; i < units * 250; i++)
 		if ((serves && write(pipes[own ^ 1][1], &ball, 1) != 1) ||
 		    read(pipes[own][0], &ball, 1) != 1 ||
 		    (!serves && write(pipes[own ^ 1][1], &ball, 1) != 1))
+			abort();
+	return NULL;
+}
+
+static void connect_sockets(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(address);
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+	sockets[0] = socket(AF_INET, SOCK_STREAM, 0);
+	if (bind(listener, (void *)&address, size) || listen(listener, 1) ||
+	    getsockname(listener, (void *)&address, &size) ||
+	    connect(sockets[0], (void *)&address, size))
+		abort();
+	sockets[1] = accept(listener, NULL, NULL);
+}
+
+/* A client and a server over TCP, on a CPU each. */
+static void *echo(void *number)
+{
+	long own = (long)number;
+	char message[64] = "";
+
+	stay_on_cpu(own);
+	for (long i = 0; i < units * 50; i++)
+		if ((own == 0 && write(sockets[own], message, sizeof(message)) < 0) ||
+		    read(sockets[own], message, sizeof(message)) <= 0 ||
+		    (own == 1 && write(sockets[own], message, sizeof(message)) < 0))
 			abort();
 	return NULL;
 }
@@ -59,11 +98,9 @@ static void *spawn(void *number)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "arithmetic", arithmetic, 2, NULL },
-		{ "counters", counters, 2, NULL },
-		{ "ping-pong", ping_pong, 4, NULL },
-		{ "spawn", spawn, 2, NULL },
-		{ 0 },
+		{ "arithmetic", arithmetic, 2, NULL }, { "counters", counters, 2, NULL },
+		{ "ping-pong", ping_pong, 4, NULL },   { "echo", echo, 2, connect_sockets },
+		{ "spawn", spawn, 2, NULL },	       { 0 },
 	};
 
 	if (argc != 3 || pipe(pipes[0]) || pipe(pipes[1]) || pipe(pipes[2]) || pipe(pipes[3]))

@@ -35,8 +35,9 @@ def overhead() -> None:
 @section
 def switching() -> None:
     """the same, on programs that mostly switch or start threads"""
-    for name in ("ping-pong", "spawn"):
+    for name in ("ping-pong", "echo", "spawn"):
         show_overhead(name, load_lasting(name, 2), RECORD)
+    show_overhead("short processes", ["sh", "-c", "for i in $(seq 4000); do /bin/true; done"], RECORD)
 
 
 @section

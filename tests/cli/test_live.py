@@ -93,8 +93,7 @@ class Attaching(Case):
         self.assertFinds(report, "false-sharing", "counters[0]", "counters[1]")
         process = self.running(build("sensitive.c"), "idle-crowd", threads=1001)
         attach = ("-p", process.pid, "--duration", 1)
-        self.assertFinds(self.profile(*attach), "false-sharing")
-        self.assertIn("--backend ptrace", self.memc2c("record", *attach, preexec_fn=tighten, status=125).stderr)
+        self.assertFinds(self.profile(*attach, preexec_fn=tighten), "false-sharing")
         self.assertFinds(self.profile("--backend", "ptrace", *attach, preexec_fn=tighten), "false-sharing")
 
     @needs("memcached")

@@ -110,7 +110,7 @@ class Programs(Case):
                 (self.folder / "memc2c.data").unlink()
 
     def test_a_program_that_mostly_switches_is_sampled_in_bursts(self):
-        report = self.profile(build("unruly.c"), "switches", env={"RUN_MS": "1500"})
+        report = self.profile(build("unruly.c"), "switches", prefix=restricted("none"), env={"RUN_MS": "1500"})
         self.assertFinds(report, "false-sharing", "counts[0]", "counts[1]")
         self.assertTrue(any(int(flags) & IN_BURST for flags in re.findall(r"(?m)^samples.*\tflags=(\d+)", self.memc2c("dump").stdout)))
 

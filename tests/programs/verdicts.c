@@ -137,6 +137,12 @@ static void *crowd(void *number)
 	return NULL;
 }
 
+/* Only two threads of a large pool have work. */
+static void *pool(void *number)
+{
+	return (long)number < 2 ? crowd(number) : (void *)(long)usleep(team_milliseconds() * 1000);
+}
+
 static void *two_bugs(void *number)
 {
 	static int retries[2] OWN_LINES;
@@ -308,6 +314,7 @@ int main(int argc, char **argv)
 		{ "two-shared-counters", two_shared_counters, 2, NULL },
 		{ "pair", crowd, 2, NULL },
 		{ "crowd", crowd, 8, NULL },
+		{ "pool", pool, 600, NULL },
 		{ "one-cpu", crowd, 2, confine_to_one_cpu },
 		{ "alone", crowd, 1, NULL },
 		{ "two-bugs", two_bugs, 2, NULL },

@@ -20,6 +20,8 @@ int __wrap_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, in
 	if (!current)
 		return __real_event_open(attr, tid, cpu, group_fd);
 
+	current->calls++;
+
 	int refusal = current->judge ? current->judge(attr, tid, group_fd) : 0;
 
 	if (refusal) {
@@ -42,10 +44,13 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 
 		if (event->fd != fd)
 			continue;
+		current->calls++;
 		if (request == PERF_EVENT_IOC_ID)
 			*(u64 *)argument = fake_event_id(event);
 		else if (request == PERF_EVENT_IOC_SET_OUTPUT)
 			event->output_fd = (int)(intptr_t)argument;
+		else if (request == PERF_EVENT_IOC_PERIOD)
+			event->attr.sample_period = *(u64 *)argument;
 		else
 			event->enabled = request != PERF_EVENT_IOC_DISABLE;
 		if (request == PERF_EVENT_IOC_ENABLE && current->on_enable)

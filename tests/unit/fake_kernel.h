@@ -24,6 +24,7 @@ struct fake_kernel {
 	/* Called when an event is turned on, so that it can give samples. May be NULL. */
 	void (*on_enable)(const struct fake_event *event);
 	VEC(struct fake_event) events; /* every one that was accepted */
+	size_t calls;		       /* to open or control an event */
 };
 
 /* Until fake_kernel_leave(), which also frees it. */

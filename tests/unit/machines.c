@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
 
-#include "events/stream.h"
 #include "tracer/tracer.h"
 
 #include <errno.h>
@@ -33,17 +32,6 @@ TEST(an_offline_cpu_is_refused)
 	vec_push(&scope.cpus, 101);
 	assert_false(scope_resolve(&scope, &error));
 	assert_contains(error.message, "CPU 101 is offline");
-}
-
-TEST(rings_and_descriptors_stay_bounded_on_a_big_machine)
-{
-	struct stream stream = { .cpus.count = 508, .threads.count = 1000 };
-
-	assert_true(stream_ring_size(1 << 20, 508) * 508 <= 8 << 20);
-	assert_int_equal(stream_ring_size(1 << 20, 2), 1 << 20);
-	assert_false(stream_has_room(&stream, 1));
-	stream.threads.count = 1;
-	assert_true(stream_has_room(&stream, 1));
 }
 
 TEST(yama_is_named_when_it_forbids_attaching)

@@ -59,7 +59,7 @@ static bool map_buffers(struct spe_buffers *buffers, const struct stream *stream
 			0, "%s/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1",
 			stream->scope->root, buffer->cpu);
 		if (!ring_map(&buffer->ring, buffer->fd, RING_SIZE) ||
-		    !map_buffer(buffer, stream_ring_size(BUFFER_SIZE, stream->cpus.count)))
+		    !map_buffer(buffer, stream_ring_size(stream, BUFFER_SIZE)))
 			return fail_errno(error,
 					  "cannot lock memory for its buffers (raise `ulimit -l`)");
 	}

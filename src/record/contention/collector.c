@@ -90,7 +90,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *row, s
 
 	(void)count; /* tracers give one at a time */
 	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
-	    timer_slows_switches(self))
+	    self->tracer->can_burst)
 		pacer_note_lifetime(&self->pacer, task->time - thread->started);
 	/* An untimed sample must fall after an exec or a mapping, and before an exit. */
 	if (table == TABLE_MAPPINGS || (task && task->change != TASK_EXIT))
@@ -103,8 +103,12 @@ static void pace(struct collector *self)
 	unsigned rate =
 		self->started && self->uses_timer ? pacer_rate(&self->pacer, now()) : RATE_OFF;
 
-	if (rate != self->rate)
-		self->tracer->set_rate(self->tracer, self->rate = rate);
+	if (rate == self->rate)
+		return;
+	self->rate = rate;
+	self->tracer->set_rate(self->tracer, rate);
+	if (self->pacer.burst_start)
+		pacer_burst_began(&self->pacer, now());
 }
 
 static void start(struct backend *backend)
@@ -112,6 +116,7 @@ static void start(struct backend *backend)
 	struct collector *self = (struct collector *)backend;
 
 	self->started = true;
+	self->reviewed = 0;
 	pace(self);
 	samplers_enable(&self->samplers, true);
 }
@@ -124,14 +129,22 @@ static void gather(struct collector *self, u64 time)
 	prober_settle(&self->prober);
 }
 
+static void review_pace(struct collector *self, u64 time)
+{
+	struct tracer *tracer = self->tracer;
+	bool often = timer_slows_switches(self) &&
+		     switches_often(&self->switching, &self->live->spaces, time);
+
+	if (tracer->review)
+		self->pacer.min_burst = tracer->review(tracer, self->switching.per_second, time);
+	pacer_review(&self->pacer, often, now());
+}
+
 static void review(struct collector *self, u64 time)
 {
 	self->reviewed = time;
 	if (self->started)
-		pacer_review(&self->pacer,
-			     timer_slows_switches(self) &&
-				     switches_often(&self->switching, &self->live->spaces, time),
-			     now());
+		review_pace(self, time);
 	modules_trim(&self->live->modules);
 	heap_review(&self->heap);
 }
@@ -278,7 +291,8 @@ static struct backend *open_collector(const void *context, struct session *sessi
 	};
 	self->samplers.from_exec = !scope_is_attached(scope) && !session->options.delay;
 	live->poller = tracer->poller;
-	live->describes = !tracer->poller && scope_is_attached(scope);
+	live->describes =
+		!tracer->poller && !tracer->describes_processes && scope_is_attached(scope);
 	prober_init(&self->prober, tracer, live, measure_machine(),
 		    MAX(options->line_size, scope->topology.line_size));
 	if (!open_samplers(self, options, scope->root, fallback, error)) {

@@ -35,7 +35,9 @@ static bool misses_brief_threads(const struct pacer *pacer, unsigned rate)
 
 void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
 {
-	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS, held_back = false;
+	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS && !pacer->min_burst;
+	bool timer_is_dear = switches_often || pacer->min_burst;
+	bool held_back = false;
 	unsigned rate = 0;
 
 	while (rate < RATE_COUNT - 1 && pacer->samples >= samples_at_rate[rate] &&
@@ -46,14 +48,20 @@ void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
 		pacer->burst_start = 0;
 	}
 	pacer->rate = rate;
-	pacer->scale = !held_back && (switches_often || misses_brief_threads(pacer, rate))
+	pacer->scale = !held_back && (timer_is_dear || misses_brief_threads(pacer, rate))
 			       ? rate_periods[rate] / rate_periods[0]
 			       : 0;
 	/* Time in the kernel draws no samples, and must not keep the rate high for ever. */
-	if (switches_often && pacer->sampled_time < RATE_REVIEW)
+	if (timer_is_dear && pacer->sampled_time < RATE_REVIEW)
 		pacer->samples += (RATE_REVIEW - pacer->sampled_time) / rate_periods[rate];
 	pacer->sampled_time = 0;
 	memset(pacer->brief_time, 0, sizeof(pacer->brief_time));
+}
+
+void pacer_burst_began(struct pacer *pacer, u64 time)
+{
+	pacer->due = time + MAX(RATE_REVIEW / pacer->scale, pacer->min_burst);
+	pacer->burst_start = time;
 }
 
 unsigned pacer_rate(struct pacer *pacer, u64 time)
@@ -66,8 +74,7 @@ unsigned pacer_rate(struct pacer *pacer, u64 time)
 			time + MIN((time - pacer->burst_start) * (pacer->scale - 1), MAX_PAUSE);
 		pacer->burst_start = 0;
 	} else if (time >= pacer->due) {
-		pacer->due = time + RATE_REVIEW / pacer->scale;
-		pacer->burst_start = time;
+		pacer_burst_began(pacer, time);
 	}
-	return pacer->burst_start ? 0 : RATE_OFF;
+	return pacer->burst_start ? BURST_RATE : RATE_OFF;
 }

@@ -21,6 +21,7 @@ struct pacer {
 	unsigned rate;
 	/* Bursts take one part in `scale` of the time. It is 0 while the timer runs throughout. */
 	u32 scale;
+	u64 min_burst; /* set by the caller; unless 0, the timer runs only in bursts this long */
 	u64 bursts_since, burst_start; /* the latter is 0 between bursts */
 	u64 due;		       /* the start or end of a burst */
 };
@@ -32,3 +33,5 @@ void pacer_note_lifetime(struct pacer *pacer, u64 lifetime);
 void pacer_review(struct pacer *pacer, bool switches_often, u64 time);
 /* The rate from now on, which is RATE_OFF between bursts. */
 unsigned pacer_rate(struct pacer *pacer, u64 time);
+/* Starting the timer can take long, which is no part of the burst. */
+void pacer_burst_began(struct pacer *pacer, u64 time);

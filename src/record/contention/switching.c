@@ -52,6 +52,10 @@ bool switches_often(struct switching *switching, const struct spaces *spaces, u6
 
 	switching->pause = often == switching->often ? MIN(2 * switching->pause, MAX_PAUSE) : 0;
 	switching->pause = MAX(switching->pause, FIRST_PAUSE);
+	switching->per_second =
+		often ? (double)sum.switches / seconds(MAX(time - switching->looked,
+							   sum.run_time / THREADS_PER_LOOK))
+		      : 0;
 	switching->looked = time;
 	return switching->often = often;
 }

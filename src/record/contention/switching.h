@@ -13,6 +13,7 @@ struct switching {
 	HASHMAP(struct seen_switches) threads; /* at the last look */
 	u64 looked, pause;
 	bool often;
+	double per_second; /* of the threads that were looked at */
 };
 
 /* Looks again only when that is due, which is ever more rarely while the answer stays the same. */

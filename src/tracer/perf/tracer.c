@@ -1,303 +1,304 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tracer over perf events: inherited cpu-clock timers and per-thread hardware breakpoints. */
+/* The tracer over perf events, and its choice among three ways of running the timer. */
 #include "tracer/tracer.h"
 #include "events/event.h"
-#include "events/stream.h"
+#include "tracer/perf/traps.h"
+#include "tracer/perf/visits.h"
 
-#include <linux/hw_breakpoint.h>
+#include <errno.h>
 #include <sys/ioctl.h>
 
 enum {
 	RING_SIZE = 256 << 10,
 	CHAIN_RING_SIZE = 1 << 20,
-	HIT_RECORD_SIZE = SHORT_STACK + 232,
-	CALIBRATION_HITS = 9,
-	RECOVERY_MICROSECONDS = 300,
-	MANY_CPUS = 64
+	STACKS_PER_RING = 4
 };
 
-/* A timer, or one trap of the current probe. */
-struct stopper {
-	struct stream_event event;
-	struct perf_tracer *owner;
-	u64 period;
-	int trap;
-};
+/* What inherited events cost, even while idle: at a switch, and for each CPU in each new thread. */
+#define SWITCH_TAX MICROSECOND
+#define THREAD_TAX (20 * MICROSECOND)
+/* They are given up when they have cost this much more than one part in TAX_SHARE of the time. */
+#define TAX_ALLOWANCE (10 * MILLISECOND)
+#define TAX_SHARE 100
 
-/* A thread's traps are one group, so that a single call starts them all. */
-struct trap_group {
-	int leader_fd;
-	struct ring ring;
-	struct trap *first, *end;
+enum timing {
+	/* One timer on each CPU. It costs switches and forks nothing, but needs privilege. */
+	TIMING_WHOLE_CPUS,
+	/* Each thread inherits events for each CPU. That misses nothing, however brief. */
+	TIMING_INHERITED,
+	/* See visits.h. */
+	TIMING_VISITS
 };
 
 struct perf_tracer {
 	struct tracer tracer;
-	const struct arch *arch;
-	struct stream stream;
-	/* Changing a period does not reach threads that inherited it, so each rate is an event. */
+	struct stop_source source;
+	struct perf_traps traps;
+	enum timing timing;
+	/*
+	 * Changing a period does not reach threads that inherited it, so each rate is an event. On
+	 * whole CPUs the first serves for all.
+	 */
 	struct stopper timers[RATE_COUNT];
-	unsigned rate, fastest, slowest;
-	struct stopper traps[MAX_TRAPS];
-	size_t trap_count;
-	bool armed;
-	VEC(struct trap_group) groups;
-	struct tracer_listener *listener;
+	unsigned rate;
+	struct tracer_listener relay, *listener;
+	/* The rest is not used on whole CPUs. */
+	struct census census;
+	struct visit visit;
+	bool has_attached;
+	u64 tax, taxed_until;
 };
 
-static void report_stop(struct stream_event *event, const struct perf_sample *sample)
+static void relay_row(struct sink *sink, enum table_id table, const void *row, size_t count)
 {
-	const struct stopper *stopper = (struct stopper *)event;
-	struct perf_tracer *self = stopper->owner;
-	struct thread_stop stop = {
-		.time = sample->time,
-		.period = stopper->period,
-		.pid = sample->pid,
-		.tid = sample->tid,
-		.cpu = sample->cpu,
-		.trap = stopper->trap,
-		.stack = sample->stack,
-		.stack_size = sample->stack_size,
-	};
+	struct perf_tracer *self = CONTAINER_OF(sink, struct perf_tracer, relay.sink);
 
-	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
+	(void)count; /* the stream gives one at a time */
+	if (table == TABLE_TASKS && ((const struct task_row *)row)->change == TASK_START)
+		self->tax += THREAD_TAX * self->source.stream.cpus.count;
+	census_note(&self->census, table, row, &self->listener->sink);
+}
+
+static void relay_stop(struct tracer_listener *relay, const struct thread_stop *stop)
+{
+	struct perf_tracer *self = CONTAINER_OF(relay, struct perf_tracer, relay);
+	struct process_poller *poller = &self->census.poller;
+
+	if (self->timing == TIMING_VISITS &&
+	    !poller_knows_code(poller, stop->pid, stop->registers.ip))
+		poller_refresh(poller, stop, &self->listener->sink);
+	self->listener->stopped(self->listener, stop);
+}
+
+static void drain(struct tracer *tracer, struct tracer_listener *listener)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+	struct stream *stream = &self->source.stream;
+
+	self->listener = listener;
+	self->source.listener = self->timing == TIMING_WHOLE_CPUS ? listener : &self->relay;
+	if (tracer->describes_processes && !self->has_attached)
+		census_attach(&self->census, &stream->scope->pids, &listener->sink);
+	self->has_attached = true;
+	visit_collect(&self->visit);
+	stream_drain(stream, &self->source.listener->sink);
+	traps_tidy(&self->traps);
+}
+
+static void set_rate_of_cpus(struct perf_tracer *self, unsigned rate)
+{
+	struct stopper *timer = &self->timers[0];
+
+	if (self->rate != RATE_OFF)
+		stream_enable(&timer->event, false);
+	if (rate == RATE_OFF)
 		return;
-	arch_registers_from_perf(self->arch, sample->registers, &stop.registers);
-	self->listener->stopped(self->listener, &stop);
-}
-
-static void ask_for_state(const struct arch *arch, struct perf_event_attr *attr, u32 stack_size)
-{
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | (stack_size ? PERF_SAMPLE_STACK_USER : 0);
-	attr->sample_regs_user = arch_perf_register_mask(arch);
-	attr->sample_stack_user = stack_size;
-}
-
-static struct perf_event_attr trap_attr(const struct arch *arch, const struct trap *trap)
-{
-	struct perf_event_attr attr = event_attr(PERF_TYPE_BREAKPOINT, 0);
-	bool watches = trap->origin == ORIGIN_WATCHPOINT;
-
-	attr.bp_type = HW_BREAKPOINT_X;
-	if (watches)
-		attr.bp_type = trap->writes_only ? HW_BREAKPOINT_W : HW_BREAKPOINT_RW;
-	attr.bp_addr = trap->address;
-	/* x86 wants the size of a long for an instruction. */
-	attr.bp_len = watches || arch->instruction_alignment == 1 ? WATCH_WORD
-								  : arch->instruction_alignment;
-	attr.sample_period = 1;
-	attr.sample_type = STREAM_SAMPLE_TYPE;
-	attr.sample_id_all = 1;
-	ask_for_state(arch, &attr, trap->on_own_stack ? 0 : SHORT_STACK);
-	return attr;
-}
-
-u64 perf_trap_cost(const struct arch *arch)
-{
-	static volatile u64 watched;
-	struct perf_event_attr attr =
-		trap_attr(arch, &(struct trap){ .address = (uintptr_t)&watched,
-						.origin = ORIGIN_WATCHPOINT });
-	AUTO_CLOSE int fd = event_open(&attr, 0, -1, -1);
-	AUTO_VEC u64_vec costs = { 0 };
-	struct ring ring = { 0 };
-	u64 hits = 0;
-
-	if (fd < 0 || !ring_map(&ring, fd, (size_t)CALIBRATION_HITS * HIT_RECORD_SIZE))
-		return 0;
-	ioctl(fd, PERF_EVENT_IOC_REFRESH, CALIBRATION_HITS);
-	for (int i = 0; i < CALIBRATION_HITS; i++) {
-		u64 start = now();
-
-		watched = start;
-		vec_push(&costs, now() - start);
+	if (timer->period != rate_periods[rate]) {
+		/* The samples that are waiting stand for the old period. */
+		if (self->listener)
+			drain(&self->tracer, self->listener);
+		timer->period = rate_periods[rate];
+		vec_each (opened, &timer->event.fds)
+			ioctl(opened->fd, PERF_EVENT_IOC_PERIOD, &timer->period);
 	}
-	ring_unmap(&ring);
-	/* Some hypervisors accept debug registers and never trap. */
-	return read(fd, &hits, sizeof(hits)) == sizeof(hits) && hits ? median(&costs) : 0;
+	stream_enable(&timer->event, true);
+}
+
+static void set_inherited_rate(struct perf_tracer *self, unsigned rate)
+{
+	if (self->rate != RATE_OFF)
+		stream_enable(&self->timers[self->rate].event, false);
+	if (rate != RATE_OFF)
+		stream_enable(&self->timers[rate].event, true);
+}
+
+static void set_rate_of_visits(struct perf_tracer *self, unsigned rate)
+{
+	visit_end(&self->visit);
+	if (rate != BURST_RATE)
+		return;
+	drain(&self->tracer, self->listener);
+	census_take(&self->census, &self->listener->sink);
+	visit_begin(&self->visit, &self->census);
 }
 
 static void set_rate(struct tracer *tracer, unsigned rate)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
-	rate = rate == RATE_OFF ? rate : MIN(MAX(rate, self->fastest), self->slowest);
-	if (rate == self->rate)
+	if (!self->source.arch)
 		return;
-	if (self->rate != RATE_OFF)
-		stream_enable(&self->timers[self->rate].event, false);
-	if (rate != RATE_OFF)
-		stream_enable(&self->timers[rate].event, true);
+	if (self->timing == TIMING_WHOLE_CPUS)
+		set_rate_of_cpus(self, rate);
+	else if (self->timing == TIMING_INHERITED)
+		set_inherited_rate(self, rate);
+	else
+		set_rate_of_visits(self, rate);
 	self->rate = rate;
 }
 
-/* Leaves the trap ready, to start with its group. */
-static void open_trap(struct perf_tracer *self, struct trap_group *group, struct trap *trap,
-		      int index, int *ring_fd)
+static void close_timers(struct perf_tracer *self)
 {
-	struct perf_event_attr attr = trap_attr(self->arch, trap);
-	AUTO_CLOSE int fd = event_open(&attr, (pid_t)trap->tid, -1, group->leader_fd);
-	size_t ring_size = (size_t)(group->end - trap) * trap->hit_limit * HIT_RECORD_SIZE;
-
-	if (fd < 0)
-		return;
-	if (*ring_fd < 0 && !ring_map(&group->ring, fd, ring_size))
-		return;
-	if (*ring_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, *ring_fd))
-		return;
-	if (*ring_fd < 0)
-		*ring_fd = fd;
-	/* With REFRESH the kernel itself stops each trap, even if we lose the CPU. */
-	if (ioctl(fd, PERF_EVENT_IOC_REFRESH, trap->hit_limit) == 0)
-		trap->armed = now();
-	self->traps[index] = (struct stopper){
-		.event = { .deliver = report_stop, .layout = record_layout_of(&attr) },
-		.owner = self,
-		.trap = index,
-	};
-	stream_adopt(&self->stream, &self->traps[index].event,
-		     (struct opened_event){ .fd = take_fd(&fd) });
+	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
+		stream_close_event(&self->timers[rate].event);
 }
 
-static void open_group(struct perf_tracer *self, struct trap *traps, size_t first, size_t end)
+static bool has_other_events(const struct stream *stream)
 {
-	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	struct trap_group group = { .first = traps + first, .end = traps + end };
-	int ring_fd = -1;
-
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-	group.leader_fd = event_open(&attr, (pid_t)traps[first].tid, -1, -1);
-	if (group.leader_fd < 0)
-		return;
-	for (size_t i = first; i < end; i++)
-		open_trap(self, &group, &traps[i], (int)i, &ring_fd);
-	vec_push(&self->groups, group);
-}
-
-static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
-{
-	struct perf_tracer *self = (struct perf_tracer *)tracer;
-	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
-
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && traps[end].tid == traps[first].tid)
-			end++;
-		open_group(self, traps, first, end);
-	}
-	/*
-	 * Opening them kept a thread off its CPU, and the others may be waiting for it by now, as
-	 * at a barrier. Once they are back in step, arming alone is quick enough to find them as
-	 * they are.
-	 */
-	usleep(RECOVERY_MICROSECONDS);
-	vec_each (group, &self->groups) {
-		u64 time = now();
-		bool started = ioctl(group->leader_fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
-
-		for (struct trap *trap = group->first; trap < group->end; trap++)
-			trap->armed = trap->armed && started ? time : 0;
-	}
-	self->trap_count = count;
-	self->armed = true;
-	return (struct armed_probe){ now() + window, clock_read(CLOCK_THREAD_CPUTIME_ID) - busy };
-}
-
-static bool was_hit(struct tracer *tracer)
-{
-	struct perf_tracer *self = (struct perf_tracer *)tracer;
-
-	vec_each (group, &self->groups)
-		if (group->ring.page &&
-		    __atomic_load_n(&group->ring.page->data_head, __ATOMIC_ACQUIRE))
+	vec_each (source, &stream->sources)
+		if (source->event != &stream->sideband && !is_stopper(source->event))
 			return true;
 	return false;
 }
 
-static void disarm(struct tracer *tracer)
+static void turn_to_visits(struct perf_tracer *self)
 {
-	struct perf_tracer *self = (struct perf_tracer *)tracer;
+	struct stream *stream = &self->source.stream;
 
-	vec_each (group, &self->groups) {
-		struct {
-			u64 count, running;
-		} reading = { 0 };
-
-		if (read(group->leader_fd, &reading, sizeof(reading)) == sizeof(reading))
-			for (struct trap *trap = group->first; trap < group->end; trap++)
-				trap->running = reading.running;
-		if (group->ring.page) {
-			stream_collect(&self->stream, &group->ring);
-			ring_unmap(&group->ring);
-		}
-	}
-	for (size_t i = 0; i < self->trap_count; i++)
-		stream_close_event(&self->traps[i].event);
-	vec_each (group, &self->groups)
-		close(group->leader_fd);
-	self->groups.count = 0;
-	self->armed = false;
+	close_timers(self);
+	/* Other events sample all the time, and need every mapping. */
+	if (!has_other_events(stream))
+		stream_close_event(&stream->sideband);
+	self->timing = TIMING_VISITS;
 }
 
-static void drain(struct tracer *tracer, struct tracer_listener *listener)
+static u64 review(struct tracer *tracer, double switches_per_second, u64 time)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
+	u64 elapsed = self->taxed_until ? time - self->taxed_until : 0;
 
-	self->listener = listener;
-	stream_drain(&self->stream, &listener->sink);
-	while (!self->armed && self->trap_count)
-		stream_remove(&self->stream, &self->traps[--self->trap_count].event);
+	self->taxed_until = time;
+	self->tax += (u64)(switches_per_second * seconds(elapsed)) * SWITCH_TAX;
+	self->tax -= MIN(self->tax, elapsed / TAX_SHARE);
+	if (self->timing == TIMING_INHERITED && self->tax > TAX_ALLOWANCE)
+		turn_to_visits(self);
+	return self->timing == TIMING_VISITS ? visit_length(&self->visit) : 0;
+}
+
+static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
+{
+	return traps_arm(&((struct perf_tracer *)tracer)->traps, traps, count, window);
+}
+
+static bool was_hit(struct tracer *tracer)
+{
+	return traps_were_hit(&((struct perf_tracer *)tracer)->traps);
+}
+
+static void disarm(struct tracer *tracer)
+{
+	traps_disarm(&((struct perf_tracer *)tracer)->traps);
 }
 
 static void close_tracer(struct tracer *tracer)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
 
-	disarm(tracer);
-	for (unsigned rate = 0; rate < RATE_COUNT; rate++)
-		stream_close_event(&self->timers[rate].event);
-	stream_close(&self->stream);
-	vec_free(&self->groups);
+	traps_disarm(&self->traps);
+	visit_free(&self->visit);
+	close_timers(self);
+	stream_close(&self->source.stream);
+	census_free(&self->census);
 	free(self);
+}
+
+/* Returns 0, or an errno value. */
+static int try_event(pid_t tid, int cpu)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	AUTO_CLOSE int fd = event_open(&attr, tid, cpu, -1);
+
+	return fd < 0 ? errno : 0;
+}
+
+/* Neither whole CPUs nor visits would show at once that a process is not ours to observe. */
+static bool check_access(const struct scope *scope, struct error *error)
+{
+	vec_each (pid, &scope->pids) {
+		int code = try_event((pid_t)*pid, -1);
+
+		if (code && code != ESRCH)
+			return event_explain(error, code, scope->root, false);
+	}
+	return true;
+}
+
+static enum timing choose_timing(const struct perf_tracer *self)
+{
+	const struct stream *stream = &self->source.stream;
+	const struct scope *scope = stream->scope;
+
+	if (scope->whole_cpus || try_event(-1, (int)scope->cpus.items[0]) == 0)
+		return TIMING_WHOLE_CPUS;
+
+	size_t copies = stream->cpus.count * stream->threads.count;
+	bool is_dear = copies * THREAD_TAX > TAX_ALLOWANCE ||
+		       copies * (RATE_COUNT + 1) > event_descriptor_budget();
+
+	return is_dear && scope_is_attached(scope) ? TIMING_VISITS : TIMING_INHERITED;
+}
+
+static bool open_timers(struct perf_tracer *self, struct error *error)
+{
+	bool whole_cpus = self->timing == TIMING_WHOLE_CPUS;
+	unsigned count = whole_cpus ? 1 : RATE_COUNT;
+
+	if (self->timing == TIMING_VISITS)
+		return true;
+	if (!stream_follow_tasks(&self->source.stream, whole_cpus, error))
+		return false;
+	for (unsigned rate = 0; self->source.arch && rate < count; rate++) {
+		const struct stream_request request = {
+			.attr = timer_attr(&self->source, rate_periods[rate]),
+			.whole_cpus = whole_cpus,
+		};
+
+		self->timers[rate] = stopper_of_timer(&self->source, rate_periods[rate]);
+		if (!stream_add(&self->source.stream, &self->timers[rate].event, &request, error))
+			return false;
+	}
+	return true;
+}
+
+static bool open_events(struct perf_tracer *self, const struct tracer_options *options,
+			struct error *error)
+{
+	struct stream *stream = &self->source.stream;
+
+	stream_init(stream, options->scope, options->call_chains ? CHAIN_RING_SIZE : RING_SIZE);
+	if (options->call_chains)
+		self->source.timer_stack_size =
+			MIN(FULL_STACK, stream->ring_size / STACKS_PER_RING);
+	if (!stream_hold_rings(stream, error) || !check_access(options->scope, error))
+		return false;
+	self->timing = choose_timing(self);
+	return open_timers(self, error);
 }
 
 struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error)
 {
 	struct perf_tracer *self = NEW(struct perf_tracer);
-	bool opened = stream_open(&self->stream, options->scope,
-				  options->call_chains ? CHAIN_RING_SIZE : RING_SIZE, error);
 
-	self->arch = options->arch;
+	self->source.arch = options->arch;
+	self->traps.source = self->visit.source = &self->source;
+	self->relay = (struct tracer_listener){ { relay_row }, relay_stop };
+	self->census.poller.ignores_sanitizers = true;
 	self->rate = RATE_OFF;
-	self->slowest = RATE_COUNT - 1;
-	/* Each rate is a descriptor for every CPU and thread, and is copied for every new thread.
-	 */
-	if (self->stream.cpus.count > MANY_CPUS || !stream_has_room(&self->stream, RATE_COUNT))
-		self->fastest = self->slowest = FIRST_RATE + 1;
-	for (unsigned rate = self->fastest; opened && self->arch && rate <= self->slowest; rate++) {
-		struct perf_event_attr attr =
-			event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-
-		ASSUME(rate < RATE_COUNT);
-		attr.sample_period = rate_periods[rate];
-		ask_for_state(self->arch, &attr, options->call_chains ? FULL_STACK : 0);
-		self->timers[rate] = (struct stopper){ .event.deliver = report_stop,
-						       .owner = self,
-						       .period = rate_periods[rate],
-						       .trap = -1 };
-		opened = stream_add(&self->stream, &self->timers[rate].event,
-				    &(struct stream_request){ .attr = attr }, error);
-	}
-	if (!opened) {
+	if (!open_events(self, options, error)) {
 		close_tracer(&self->tracer);
 		return NULL;
 	}
+	self->traps.hit_cost = options->arch ? perf_trap_cost(options->arch) : 0;
 	self->tracer = (struct tracer){
 		.name = "perf",
-		.wake_fd = self->stream.wake_fd,
-		.trap_cost = self->arch ? perf_trap_cost(self->arch) : 0,
-		.timer_slows_switches = true,
-		.stream = &self->stream,
+		.wake_fd = self->source.stream.wake_fd,
+		.trap_cost = self->traps.hit_cost,
+		.can_burst = true,
+		.timer_slows_switches = self->timing != TIMING_WHOLE_CPUS,
+		.describes_processes = self->timing != TIMING_WHOLE_CPUS,
+		.stream = &self->source.stream,
 		.set_rate = set_rate,
+		.review = review,
 		.arm = arm,
 		.was_hit = was_hit,
 		.disarm = disarm,

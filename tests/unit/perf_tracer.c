@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fake_kernel.h"
+
+#include "events/ring_budget.h"
+#include "os/procfs.h"
+#include "tracer/tracer.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum {
+	SMALL_STACK = 256 << 10,
+	STRANGER = 5000000, /* beyond any real pid */
+	USUAL_LOCK_LIMIT = 8 << 20
+};
+
+/* A real process of sleeping threads, on a described machine with a fake kernel. */
+struct rig {
+	struct tracer_listener listener;
+	unsigned cpus, threads;
+	bool privileged, launched;
+	struct fake_kernel kernel;
+	struct scope scope;
+	struct tracer *tracer;
+	struct rlimit old_lock_limit, old_file_limit;
+	pid_t child;
+	size_t descriptors_before;
+	u32_vec started, ended;
+};
+
+static int deny_whole_cpus(const struct perf_event_attr *attr, int tid, int group_fd)
+{
+	(void)attr, (void)group_fd;
+	return tid == -1 ? EACCES : 0;
+}
+
+static void *sleep_for_good(void *unused)
+{
+	pause();
+	return unused;
+}
+
+static pid_t start_sleepers(unsigned threads)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	pid_t child = fork();
+
+	if (child) {
+		waitpid(child, NULL, WUNTRACED);
+		return child;
+	}
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, SMALL_STACK);
+	while (--threads)
+		pthread_create(&thread, &attributes, sleep_for_good, NULL);
+	raise(SIGSTOP);
+	_exit(0);
+}
+
+static void note_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	struct rig *rig = (struct rig *)sink;
+	const struct task_row *task = row;
+
+	(void)count;
+	if (table == TABLE_TASKS && task->change == TASK_START)
+		vec_push(&rig->started, task->tid);
+	if (table == TABLE_TASKS && task->change == TASK_EXIT)
+		vec_push(&rig->ended, task->tid);
+}
+
+static size_t count_descriptors(void)
+{
+	AUTO_VEC u32_vec fds = { 0 };
+
+	list_descriptors(getpid(), &fds);
+	return fds.count;
+}
+
+struct ring_sum {
+	struct sink sink;
+	size_t bytes;
+};
+
+static void add_ring(struct sink *sink, enum table_id table, const void *row, size_t count)
+{
+	const struct mapping *mapping = row;
+
+	(void)table, (void)count;
+	if ((mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE))
+		((struct ring_sum *)sink)->bytes += mapping->size;
+}
+
+static size_t locked_bytes(void)
+{
+	struct ring_sum sum = { .sink = { add_ring } };
+
+	describe_mappings(getpid(), 0, &sum.sink);
+	return sum.bytes;
+}
+
+static void set_limit(int resource, rlim_t wanted, struct rlimit *old)
+{
+	getrlimit(resource, old);
+	setrlimit(resource, &(struct rlimit){ MIN(wanted, old->rlim_max), old->rlim_max });
+}
+
+static void rig_open(struct rig *rig)
+{
+	AUTO_FREE char *online = format("0-%u", rig->cpus - 1);
+	struct error error;
+
+	scratch_file("sys/devices/system/cpu/online", online);
+	set_limit(RLIMIT_MEMLOCK, USUAL_LOCK_LIMIT, &rig->old_lock_limit);
+	set_limit(RLIMIT_NOFILE, 4096, &rig->old_file_limit);
+	rig->child = start_sleepers(rig->threads);
+	rig->listener.sink = (struct sink){ note_row };
+	rig->scope.root = scratch();
+	if (rig->launched)
+		rig->scope.launched = rig->child;
+	else
+		vec_push(&rig->scope.pids, rig->child);
+	assert_true(scope_resolve(&rig->scope, &error));
+	rig->kernel.judge = rig->privileged ? NULL : deny_whole_cpus;
+	fake_kernel_enter(&rig->kernel);
+	rig->descriptors_before = count_descriptors();
+	rig->tracer = perf_tracer_open(
+		&(struct tracer_options){ arch_of_host(), &rig->scope, false }, &error);
+	assert_non_null(rig->tracer);
+	rig->tracer->drain(rig->tracer, &rig->listener);
+}
+
+static void rig_free(struct rig *rig)
+{
+	rig->tracer->close(rig->tracer);
+	fake_kernel_leave(&rig->kernel);
+	kill(rig->child, SIGKILL);
+	waitpid(rig->child, NULL, 0);
+	setrlimit(RLIMIT_MEMLOCK, &rig->old_lock_limit);
+	setrlimit(RLIMIT_NOFILE, &rig->old_file_limit);
+	scope_free(&rig->scope);
+	vec_free(&rig->started);
+	vec_free(&rig->ended);
+}
+
+#define RIG(...)                                                                                   \
+	if (!arch_of_host())                                                                       \
+		skip();                                                                            \
+	CLEANUP(rig_free) struct rig rig = { __VA_ARGS__ };                                        \
+	rig_open(&rig)
+
+static size_t descriptors_of(const struct rig *rig)
+{
+	return count_descriptors() - rig->descriptors_before;
+}
+
+/* Has the kernel tell of a task, on the first CPU. */
+static void tell_of_task(struct rig *rig, u32 type, u64 pid, u64 tid, u64 parent)
+{
+	const struct fake_event *event =
+		fake_event(&rig->kernel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0);
+	u64 time = now();
+
+	FAKE_RECORD(event, type, 0, pid | parent << 32, tid | parent << 32, time, pid | tid << 32,
+		    time, 0, fake_event_id(event));
+	rig->tracer->drain(rig->tracer, &rig->listener);
+}
+
+static void check_costs(struct rig *rig)
+{
+	struct tracer *tracer = rig->tracer;
+	AUTO_VEC u32_vec tids = { 0 };
+
+	list_threads(rig->child, &tids);
+	for (size_t i = 0; rig->launched && i < tids.count; i++)
+		tell_of_task(rig, PERF_RECORD_FORK, rig->child, tids.items[i], rig->child);
+	assert_int_equal(tracer->review(tracer, 0, now()) == 0, rig->privileged);
+
+	size_t opening_calls = rig->kernel.calls, idle_descriptors = descriptors_of(rig);
+
+	tracer->set_rate(tracer, BURST_RATE);
+
+	size_t descriptors = descriptors_of(rig), locked = locked_bytes();
+
+	tracer->set_rate(tracer, RATE_OFF);
+
+	size_t burst_calls = rig->kernel.calls - opening_calls;
+
+	if (getenv("MEMC2C_SHOW_COSTS"))
+		print_message(
+			"%u CPUs, %u threads: %zu descriptors, %zu in a burst; %zu KiB; %zu calls to start, %zu a burst\n",
+			rig->cpus, rig->threads, idle_descriptors, descriptors, locked >> 10,
+			opening_calls, burst_calls);
+	assert_int_equal(descriptors_of(rig), idle_descriptors);
+	assert_in_range(descriptors, rig->cpus, 4 * rig->cpus + rig->threads);
+	assert_in_range(locked, 1, USUAL_LOCK_LIMIT * 3 / 4);
+	assert_in_range(opening_calls, 1, 20 * rig->cpus);
+	assert_in_range(burst_calls, rig->cpus, 10 * rig->cpus + 4 * rig->threads);
+}
+
+TEST(costs_grow_with_cpus_plus_threads)
+{
+	for (int way = 0; way < 4; way++) {
+		RIG(.cpus = 128, .threads = 1000, .privileged = way / 2, .launched = way % 2);
+		check_costs(&rig);
+	}
+}
+
+TEST(whole_cpus_show_only_the_program_and_its_descendants)
+{
+	RIG(.cpus = 2, .threads = 1, .privileged = true);
+	tell_of_task(&rig, PERF_RECORD_FORK, STRANGER, STRANGER, 1);
+	tell_of_task(&rig, PERF_RECORD_FORK, STRANGER + 1, STRANGER + 1, rig.child);
+	tell_of_task(&rig, PERF_RECORD_FORK, STRANGER + 2, STRANGER + 2, STRANGER + 1);
+	tell_of_task(&rig, PERF_RECORD_EXIT, STRANGER + 1, STRANGER + 1, rig.child);
+	/* The number is used again, by a stranger. */
+	tell_of_task(&rig, PERF_RECORD_FORK, STRANGER + 1, STRANGER + 1, STRANGER);
+	assert_int_equal(rig.started.count, 2);
+	assert_memory_equal(rig.started.items, ((u32[]){ STRANGER + 1, STRANGER + 2 }),
+			    2 * sizeof(u32));
+}
+
+TEST(a_program_that_switches_often_has_no_events_between_bursts)
+{
+	RIG(.cpus = 2, .threads = 3, .launched = true);
+	tell_of_task(&rig, PERF_RECORD_FORK, rig.child, rig.child, 1);
+	tell_of_task(&rig, PERF_RECORD_FORK, rig.child, STRANGER, rig.child);
+	assert_int_equal(rig.tracer->review(rig.tracer, 0, SECOND), 0);
+	assert_int_equal(rig.tracer->review(rig.tracer, 5000, 2 * SECOND), 0);
+	assert_true(rig.tracer->review(rig.tracer, 100000, 3 * SECOND) > 0);
+	rig.tracer->set_rate(rig.tracer, BURST_RATE);
+	rig.tracer->set_rate(rig.tracer, RATE_OFF);
+	/* What is left holds the rings, and wakes us. */
+	assert_int_equal(descriptors_of(&rig), rig.cpus + 1);
+	/* The burst found the two threads that the kernel never told of, and missed the other. */
+	assert_int_equal(rig.started.count, 2 + 2);
+	assert_int_equal(rig.ended.count, 1);
+	assert_int_equal(rig.ended.items[0], STRANGER);
+}
+
+TEST(fast_traps_last_until_the_other_threads_are_armed)
+{
+	RIG(.cpus = 2, .threads = 1);
+	struct trap traps[MAX_TRAPS];
+	size_t locked_before = locked_bytes();
+
+	for (u32 i = 0; i < MAX_TRAPS; i++)
+		traps[i] = (struct trap){ .tid = STRANGER + i / TRAPS_PER_THREAD,
+					  .origin = ORIGIN_WATCHPOINT,
+					  .hit_limit = 8 };
+	rig.tracer->arm(rig.tracer, traps, MAX_TRAPS, MILLISECOND);
+	assert_in_range(locked_bytes() - locked_before, 1, PROBE_RINGS_SIZE);
+	rig.tracer->disarm(rig.tracer);
+	rig.tracer->drain(rig.tracer, &rig.listener);
+	rig.tracer->arm(rig.tracer, traps, TRAPS_PER_THREAD + 1, MILLISECOND);
+	assert_true(traps[0].hit_limit > 8);
+	assert_int_equal(traps[TRAPS_PER_THREAD].hit_limit, 8);
+}
+
+TEST(a_low_limit_on_locked_memory_leaves_room_for_probes)
+{
+	const size_t limit = 64 << 10, per_cpu = 516 << 10;
+	struct rlimit old;
+
+	set_limit(RLIMIT_MEMLOCK, limit, &old);
+
+	size_t budget = ring_budget(scratch(), 2);
+
+	setrlimit(RLIMIT_MEMLOCK, &old);
+	assert_in_range(2 * budget + PROBE_RINGS_SIZE, per_cpu, 2 * per_cpu + limit);
+}
