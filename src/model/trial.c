@@ -76,7 +76,10 @@ static void index_probe(struct reading *reading)
 static double usual_gap(u64_vec *gaps)
 {
 	vec_sort(gaps, compare_u64);
-	return (double)gaps->items[gaps->count * 3 / 4 - 1];
+
+	size_t rank = gaps->count * 3 / 4;
+
+	return (double)gaps->items[rank - 1];
 }
 
 /* The gaps between the hits of the busiest thread are nothing but traps. */

@@ -248,11 +248,11 @@ static double exposed_heat(const struct profile *profile, struct line_group *gro
 
 	vec_each (judged, &group->lines) {
 		vec_each (access, (*judged)->line) {
-			if ((*judged)->looks_shared)
-				heat += access->weight;
-			else if (is_brief(profile, access->sample->tid))
+			bool shared = (*judged)->looks_shared;
+
+			if (!shared && is_brief(profile, access->sample->tid))
 				group->brief_heat += access->weight;
-			else if (profile_may_share(profile, access))
+			else if (shared || profile_may_share(profile, access))
 				heat += access->weight;
 		}
 	}

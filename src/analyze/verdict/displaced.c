@@ -151,7 +151,7 @@ void add_displaced_costs(struct contention *contention, const struct profile *pr
 	vec_each (group, &contention->groups) {
 		const struct claim *claim = &claims.items[group - contention->groups.items];
 
-		if (group->displaced.high <= 0)
+		if (!claims.items || group->displaced.high <= 0)
 			continue;
 		/* One stall has one cause. */
 		group->displaced = range_scaled(group->displaced, fmin(available / claimed, 1));

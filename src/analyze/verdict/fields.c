@@ -195,12 +195,12 @@ static void note_guarding(struct finder *finder, const struct window *window, si
 	} else if (!after) {
 		/* After a hit on the lock, its watchpoint may simply have been used up. */
 		notes->outside += !before && watched_a_lock(finder, window);
-	} else if (releases_lock(finder, after)) {
-		notes->inside++;
-	} else if (role_of(finder, after) == LOCK_TAKING ||
-		   (before && releases_lock(finder, before))) {
+	} else if (!releases_lock(finder, after) && (role_of(finder, after) == LOCK_TAKING ||
+						     (before && releases_lock(finder, before)))) {
 		notes->outside++;
-	} else if (before) { /* the lock's code has no names, and releases it with an atomic */
+	} else if (before || releases_lock(finder, after)) {
+		/* A lock whose code has no names may be released by an atomic that looks like
+		 * taking it. */
 		notes->inside++;
 	}
 }

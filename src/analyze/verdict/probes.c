@@ -60,7 +60,7 @@ static bool was_sampled_around(const struct line *line, const struct coverage *r
 	size_t at = vec_partition_point(&samples, other,
 					other->sample->time + other->sample->period < row->armed);
 
-	return at < samples.count &&
+	return samples.items && at < samples.count &&
 	       samples.items[at].sample->time <= row->disarmed + samples.items[at].sample->period;
 }
 
