@@ -77,7 +77,11 @@ static int by_place_and_time(const void *a, const void *b)
 {
 	const struct allocation *x = a, *y = b;
 
-	return COMPARE(x->pid, y->pid) ?: COMPARE(x->address, y->address) ?: COMPARE(x->time, y->time) ?: COMPARE(x->freed, y->freed);
+	int order = COMPARE(x->pid, y->pid) ?: COMPARE(x->address, y->address);
+
+	if (order)
+		return order;
+	return COMPARE(x->time, y->time) ?: COMPARE(x->freed, y->freed);
 }
 
 const struct allocation *profile_allocation(const struct profile *profile,

@@ -60,7 +60,7 @@ static bool was_sampled_around(const struct line *line, const struct coverage *r
 	size_t at = vec_partition_point(&samples, other,
 					other->sample->time + other->sample->period < row->armed);
 
-	return samples.items && at < samples.count &&
+	return at < samples.count &&
 	       samples.items[at].sample->time <= row->disarmed + samples.items[at].sample->period;
 }
 
@@ -135,7 +135,7 @@ void read_line_probes(const struct profile *profile, const struct line *line, tr
 	size_t first = profile_first_watch(profile, line->place), end = first;
 	bool is_written = false;
 
-	if (!is_on(profile, first, line))
+	if (!line->items || !is_on(profile, first, line))
 		return;
 	vec_each (access, line)
 		is_written |= access->sample->kind & ACCESS_WRITE;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tracer over the sampling library in src/preload: turns its messages into stops and rows. */
+#include "os/latency.h"
 #include "os/preload.h"
 #include "os/sysfs.h"
 #include "tracer/preload/gaps.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tracer/ptrace/helper.h"
 
+#include "os/latency.h"
 #include "tracer/ptrace/thread_list.h"
 #include "tracer/ptrace/tracees.h"
 

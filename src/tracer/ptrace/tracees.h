@@ -68,7 +68,3 @@ void tracees_end_probe(struct tracees *tracees);
 void tracees_close(struct tracees *tracees);
 /* Whether a thread would come to harm if we exited now. */
 bool tracees_need_tracer(const struct tracees *tracees);
-/* A short time slice gets us the CPU as soon as a thread stops. Kernels before 6.12 ignore it. */
-void ask_for_low_latency(void);
-/* Undoes that, which the next program that we start would inherit. */
-void ask_for_usual_latency(void);
