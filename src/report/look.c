@@ -48,6 +48,34 @@ struct trend trends_find(const trend_vec *trends, const char *name)
 	return trend ? *trend : (struct trend){ 0 };
 }
 
+/* How many intervals ago it last had a share, or TREND_LENGTH. */
+static size_t age_of(const trend_vec *trends, const char *name)
+{
+	struct trend trend = trends_find(trends, name);
+	size_t age = 0;
+
+	while (age < TREND_LENGTH && trend.shares[TREND_LENGTH - 1 - age] <= 0)
+		age++;
+	return age;
+}
+
+static bool has_key(const struct report *report, const char *key)
+{
+	vec_each (finding, &report->findings)
+		if (equal(finding->key, key))
+			return true;
+	return false;
+}
+
+void trends_carry_keys(const trend_vec *trends, struct report *report)
+{
+	vec_each (finding, &report->findings)
+		vec_each (alias, &finding->aliases)
+			if (age_of(trends, *alias) < age_of(trends, finding->key) &&
+			    !has_key(report, *alias))
+				finding->key = *alias;
+}
+
 char *loss_trend_name(const struct scaling_loss *loss)
 {
 	return format("loss %d %s", loss->cause, loss->subject);

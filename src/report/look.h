@@ -28,6 +28,11 @@ struct look {
 /* Starts a new interval, and drops the trends that have had no share for all their length. */
 void trends_advance(trend_vec *trends);
 void trends_add(trend_vec *trends, const char *name, double share);
+/*
+ * A finding's key can depend on which of its accesses were sampled. This gives each finding the
+ * key under which it was last seen, if that is one of its aliases and no other finding has it.
+ */
+void trends_carry_keys(const trend_vec *trends, struct report *report);
 /* A finding's trend goes by its key, and a loss's by this. The caller frees it. */
 char *loss_trend_name(const struct scaling_loss *loss);
 /* All zeros if the name has none. */

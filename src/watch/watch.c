@@ -60,6 +60,7 @@ static void analyze_interval(struct look *look, struct watch *watch, struct modu
 	analyze_rows(&report, &loader, modules, &options);
 	modules->quick = false;
 	report.summary.duration = look->interval;
+	trends_carry_keys(&watch->trends, &report);
 	look->cpu_time = cpu_time_of(&report);
 	vec_push(&look->set.reports, report);
 	report_set_gather(&look->set);

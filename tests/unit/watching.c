@@ -255,3 +255,20 @@ TEST(a_trend_ends_when_it_has_been_flat_for_its_length)
 	trends_advance(&trends);
 	assert_int_equal(trends.count, 0);
 }
+
+TEST(a_finding_keeps_its_key_from_one_interval_to_the_next)
+{
+	CLEANUP(report_free) struct report report = { 0 };
+	AUTO_VEC trend_vec trends = { 0 };
+
+	trends_add(&trends, "stats.in", 0.5);
+	vec_push(&report.findings, { .key = "stats.out" });
+	vec_push(&report.findings, { .key = "stats.dropped" });
+	vec_each (finding, &report.findings) {
+		vec_push(&finding->aliases, finding->key);
+		vec_push(&finding->aliases, "stats.in");
+	}
+	trends_carry_keys(&trends, &report);
+	assert_string_equal(report.findings.items[0].key, "stats.in");
+	assert_string_equal(report.findings.items[1].key, "stats.dropped");
+}
