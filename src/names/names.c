@@ -37,9 +37,10 @@ static void load_source_files(struct names *names, const struct recording *recor
 
 	source_files_load(files, recording);
 	files->store = names->store;
-	/* A perf.data file brings no checksums, so its sources are checked against the programs. */
-	files->takes_checksums =
-		names->store || equal(recording_text(recording, "backend"), "perf.data");
+	/* perf.data and live rows bring no checksums, so sources are checked against the programs.
+	 */
+	files->takes_checksums = names->store || recording_number(recording, "live") ||
+				 equal(recording_text(recording, "backend"), "perf.data");
 }
 
 /* A look-up that found nothing is worth storing only if another would find nothing either. */

@@ -104,7 +104,7 @@ struct explanation {
 
 struct finding {
 	const char *key;       /* by which other runs and builds know it */
-	string_vec aliases;    /* the key, then the keys that it could have in another run */
+	string_vec aliases;    /* the key, and the keys that it could have in another run */
 	const char *key_build; /* if the key is an offset into a module, that module's identity */
 	const char *name;      /* all its sampled fields, or else its functions */
 	const char *key_name;  /* the part of the name that the key is from */

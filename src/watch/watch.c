@@ -53,6 +53,7 @@ static void analyze_interval(struct look *look, struct watch *watch, struct modu
 	loader_init(&loader);
 	history_copy(&watch->history, horizon, &loader.sink);
 	sink_fact(&loader.sink, "end_time", NULL, time);
+	sink_fact(&loader.sink, "live", NULL, true);
 	options.selection.from =
 		before(watch->looked, recording_number(&loader.recording, "start_time"));
 	/* Nothing is sampled meanwhile, so there is no time for a download. */

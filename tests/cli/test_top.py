@@ -122,6 +122,8 @@ class Live(Watching):
         wait_until(lambda: shows("useful work"))
         tmux("send-keys", "Enter")
         wait_until(lambda: shows("q back"))
+        tmux("send-keys", "G")
+        wait_until(lambda: shows("INCREMENT("))
         tmux("send-keys", "q", "p")
         wait_until(lambda: shows("Paused."))
         tmux("send-keys", "p")
