@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -54,6 +55,7 @@ static pid_t start_sleepers(unsigned threads)
 		waitpid(child, NULL, WUNTRACED);
 		return child;
 	}
+	prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed assertion skips the cleanup */
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, SMALL_STACK);
 	while (--threads)

@@ -183,7 +183,7 @@ void census_take(struct census *census, struct sink *out)
 	AUTO_VEC relative_vec family = { 0 };
 	u64 began = now();
 
-	if (began < census->due)
+	if (census->number && began < census->due)
 		return;
 	census->number++;
 	vec_each (process, &census->poller.spaces.processes)
