@@ -82,7 +82,10 @@ static double usual_gap(u64_vec *gaps)
 	return (double)gaps->items[rank - 1];
 }
 
-/* The gaps between the hits of the busiest thread are nothing but traps. */
+/*
+ * The gaps between the hits of the busiest thread are nothing but traps. They overrule a slower
+ * calibration, which would hide a slow neighbour's pauses.
+ */
 static void find_trap_time(struct reading *reading)
 {
 	double measured = reading->machine->trap_time, fastest = INFINITY;
@@ -92,7 +95,7 @@ static void find_trap_time(struct reading *reading)
 			fastest = fmin(fastest, usual_gap(&thread->gaps));
 	if (fastest > TRAP_DRIFT * measured)
 		fastest = measured;
-	reading->trap_time = TRAP_JITTER * fmax(fastest, measured);
+	reading->trap_time = TRAP_JITTER * fastest;
 }
 
 static double time_outside_traps(const struct reading *reading, u64 from, u64 to)

@@ -18,7 +18,9 @@ struct outcome judge_trial(const struct trial *trial, u32 words,
 			   const struct trial_context *context)
 {
 	if (trial->ping_pong) {
-		double part = explained_part(trial->rate, context);
+		double rate = context->rate_limit > 0 ? fmin(trial->rate, context->rate_limit)
+						      : trial->rate;
+		double part = explained_part(rate, context);
 
 		return (struct outcome){ context->weight * part, context->weight * (1 - part) };
 	}

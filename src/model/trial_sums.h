@@ -41,8 +41,9 @@ struct trial_sums {
 /* The circumstances of a trial. */
 struct trial_context {
 	const struct machine *machine;
-	double heat_rate; /* the time sampled on the line, for each nanosecond that it is in use */
-	double weight;	  /* 1 for a whole trial */
+	double heat_rate;  /* the time sampled on the line, for each nanosecond that it is in use */
+	double weight;	   /* 1 for a whole trial */
+	double rate_limit; /* the highest rate of transfers to believe; 0 for any */
 };
 
 struct outcome judge_trial(const struct trial *trial, u32 words,

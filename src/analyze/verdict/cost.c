@@ -86,6 +86,23 @@ static void add_trials(const struct profile *profile, struct line_group *group,
 	}
 }
 
+/* One or two fast ping-pongs among slow ones were mistimed. 0 if there are not three. */
+static double third_highest_rate(const struct line_group *group)
+{
+	double first = 0, second = 0, third = 0;
+
+	vec_each (judged, &group->lines) {
+		vec_each (trial, &(*judged)->trials) {
+			double rate = trial->trial.rate;
+
+			third = fmax(third, fmin(second, rate));
+			second = fmax(second, fmin(first, rate));
+			first = fmax(first, rate);
+		}
+	}
+	return third;
+}
+
 static void gather_votes(const struct profile *profile, struct line_group *group,
 			 const line_refs *witnesses, vote_vec *votes)
 {
@@ -95,6 +112,7 @@ static void gather_votes(const struct profile *profile, struct line_group *group
 	if (!profile->watches.count)
 		return;
 	context.heat_rate = heat_rate_of(group);
+	context.rate_limit = third_highest_rate(group);
 	vec_each (judged, &group->lines)
 		add_trials(profile, group, *judged, context, votes);
 	for (size_t i = 0; witnesses && i < witnesses->count; i++)
@@ -308,7 +326,8 @@ void assign_cost(const struct profile *profile, struct line_group *group)
 	double highest = 0, total = 0;
 
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		highest = fmax(highest, group->levels[slot]);
+		if (group->levels[slot] > highest) /* gcc 12 for arm64 crashes on fmax() here */
+			highest = group->levels[slot];
 	vec_each (judged, &group->lines) {
 		vec_each (access, (*judged)->line) {
 			if (access->sample->probe)
