@@ -178,6 +178,16 @@ TEST(a_thread_that_only_prepares_the_work_did_not_run_in_parallel)
 	assert_int_equal(stage.report.summary.parallel_threads, 2);
 }
 
+TEST(teams_that_follow_each_other_did_not_run_in_parallel)
+{
+	STAGE(stage);
+
+	stage_run(&stage, 0, 500, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	stage_run(&stage, 500, 1000, PARTS({ .tid = ALICE + 10 }, { .tid = BOB + 10 }));
+	assert_int_equal(stage_report(&stage)->summary.active_threads, 4);
+	assert_int_equal(stage.report.summary.parallel_threads, 2);
+}
+
 TEST(html_escapes_every_conversion_and_no_markup)
 {
 	AUTO_FREE char *text = NULL;

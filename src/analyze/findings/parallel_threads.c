@@ -17,11 +17,25 @@ static double overlap_of(const struct thread *thread, const u64 *totals)
 	return (double)overlap;
 }
 
+/* With more threads than CPUs, a thread is at work between its samples too. */
+static void count_in_span(const struct thread *thread, u32 *at_work)
+{
+	size_t first = 0, end = TIME_SLOTS;
+
+	while (first < end && !thread->slot_samples[first])
+		first++;
+	while (end > first && !thread->slot_samples[end - 1])
+		end--;
+	for (size_t slot = first; slot < end; slot++)
+		at_work[slot]++;
+}
+
 u32 count_parallel_threads(const struct profile *profile)
 {
 	u64 totals[TIME_SLOTS] = { 0 };
 	double sum = 0, squares = 0;
-	u32 count = 0;
+	u32 at_work[TIME_SLOTS] = { 0 };
+	AUTO_VEC u64_vec counts = { 0 };
 
 	vec_each (thread, &profile->threads)
 		for (size_t slot = 0; slot < TIME_SLOTS; slot++)
@@ -39,6 +53,12 @@ u32 count_parallel_threads(const struct profile *profile)
 	double typical = squares / sum;
 
 	vec_each (thread, &profile->threads)
-		count += overlap_of(thread, totals) >= LEAST_OVERLAP * typical;
-	return count;
+		if (overlap_of(thread, totals) >= LEAST_OVERLAP * typical)
+			count_in_span(thread, at_work);
+
+	/* Not the peak: where one team follows another, a slot holds both. */
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+		if (at_work[slot] > 1)
+			vec_push(&counts, at_work[slot]);
+	return (u32)median(&counts);
 }
