@@ -40,7 +40,7 @@ static void report_on(int fd)
 	static struct modules modules; /* kept, since loading the C library's names takes long */
 	AUTO_FREE char *path = format("/proc/self/fd/%d", fd);
 	AUTO_FCLOSE FILE *nowhere = checked(fopen("/dev/null", "we"));
-	struct terminal terminal = { nowhere, false };
+	struct terminal terminal = { .out = nowhere };
 	CLEANUP(loader_free) struct loader loader;
 	CLEANUP(states_free) struct states states;
 	CLEANUP(input_close) struct input input = { .fd = -1 };

@@ -97,7 +97,8 @@ void print_sleep_page(FILE *out, const struct sleep_report *report)
 	     "<h1>Sleep time</h1><p class=soft>%s: %.2f s (source: %s)</p><section><h2>Where the threads slept</h2><p class=soft>Width is time asleep, %.2f s in all. Callers are below. "
 	     "<span class=chip style='background:var(--c0)'>your code</span><span class=chip style='background:var(--c6)'>libraries</span><span class=chip style='background:var(--c1)'>what it waited on</span></p><div class=flame>",
 	     report->command, seconds(report->duration), report->source, total / SECOND);
-	print_flames(out, sleeps.items, sleeps.items + sleeps.count, 0, total, total);
+	if (sleeps.count)
+		print_flames(out, sleeps.items, sleeps.items + sleeps.count, 0, total, total);
 	html(out,
 	     "</div></section><section><h2>Threads</h2><p class=soft>Times in ms. Blocked: on I/O. Waiting: for a CPU.</p><table class=wide><tr><th>thread<th>");
 	for (int state = 0; state < STATE_COUNT; state++)

@@ -33,12 +33,13 @@ static void show_held_look(struct live_screen *screen)
 	    screen->browser.view == VIEW_FINDING)
 		return;
 
-	CLEANUP(look_free) struct look old = screen->shown;
+	struct look old = screen->shown;
 	const struct finding *chosen = browser_chosen(&screen->browser);
 
 	screen->shown = screen->held;
 	screen->held = (struct look){ 0 };
 	browser_show(&screen->browser, &screen->shown.set, chosen ? chosen->key : NULL);
+	look_free(&old);
 }
 
 void live_screen_show(struct live_screen *screen, struct look *look)
