@@ -123,6 +123,8 @@ static void parse(struct cli *cli, struct request *request)
 	sweep->command = cli_operands(cli);
 	if (!*sweep->command == !request->input)
 		cli_usage_error(cli, "name either a command to run, or a recording with -i");
+	if (request->input && sweep->counts.count)
+		cli_usage_error(cli, "--cpus is for new runs, and -i shows those of a recording");
 	if (request->page && !request->input &&
 	    output_names_collide(request->page, request->output))
 		cli_usage_error(cli, "the page and the recording need different names");

@@ -120,7 +120,7 @@ static bool refuse(const struct head *head, const char *path, enum output_kind k
 	return fail(error, "will not overwrite %s, which is not %s from memc2c; %s", path,
 		    kind_names[kind],
 		    head->executable ? "name a file to write to before the command"
-				     : "remove it, or name another file");
+				     : "name another file");
 }
 
 bool output_may_replace(const char *path, enum output_kind kind, struct error *error)

@@ -329,7 +329,7 @@ const struct command top_command = {
 	.synopsis = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
 	.examples = "  memc2c top -p \"$(pidof memcached)\"\n"
 		    "  memc2c top --json --count 5 ./app\n"
-		    "  memc2c top -q --cgroup system.slice/db.service --prometheus db.prom\n",
+		    "  memc2c top -q --count 5 --prometheus app.prom ./app\n",
 	.options = options,
 	.runs_program = true,
 	.failure_status = EXIT_OWN_FAILURE,

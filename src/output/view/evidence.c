@@ -24,7 +24,7 @@ static void add_proof(item_vec *items, struct pool *strings, const struct explan
 	ADD("Why:", "%s", proofs[why->evidence]);
 	if (why->probes)
 		ADD("Why:",
-		    "Of %u probes, %u saw a ping-pong. The calm ones count as %.1f whole probes.",
+		    "Of %u probes, %u saw a ping-pong. The calm that they saw counts as %.1f whole probes.",
 		    why->probes, why->ping_pongs, why->calm_probes);
 }
 
