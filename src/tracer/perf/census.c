@@ -160,7 +160,8 @@ void census_attach(struct census *census, const u32_vec *pids, struct sink *out)
 
 	vec_each (pid, pids)
 		vec_push(&family, { .pid = *pid });
-	count_family(census, &family, out);
+	if (family.count)
+		count_family(census, &family, out);
 }
 
 static void end_unseen_threads(struct census *census, u64 time, struct sink *out)
@@ -183,7 +184,7 @@ void census_take(struct census *census, struct sink *out)
 	AUTO_VEC relative_vec family = { 0 };
 	u64 began = now();
 
-	if (census->number && began < census->due)
+	if (began < census->due)
 		return;
 	census->number++;
 	vec_each (process, &census->poller.spaces.processes)
