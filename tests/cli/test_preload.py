@@ -72,7 +72,7 @@ class Findings(Case):
                 ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
             with self.subTest(scene):
                 self.assertFinds(self.profile("sh", "-c", f"true; {build(source)} {scene}; true", **DENIED), *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", **DENIED, env={"RUN_MS": "500"}))
+        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", **DENIED, env={"RUN_MS": "500"}))
 
     def test_threads_are_probed_whatever_they_do_with_signals_and_stacks(self):
         for scene in ("blocked-signals", "reset", "full-stack", "backtrace", "c11"):
@@ -100,14 +100,14 @@ class Findings(Case):
                                 (f"env -i {build('delicate.c')} plain", "LD_PRELOAD"),
                                 (f"{build('delicate.c')} own-filter", "seccomp")):
             with self.subTest(reason):
-                self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} slow-neighbour; RUN_MS=300 {command}; true", **DENIED)
+                self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} idle-neighbour; RUN_MS=300 {command}; true", **DENIED)
                 summary = self.report()["summary"]
                 self.assertEqual(summary["status"], "inconclusive")
                 self.assertRegex(" ".join(summary["notes"]), rf"\(delicate\) was not profiled: .*{reason}")
 
     def test_many_brief_children_that_were_not_observed_are_not_overlooked(self):
         brief = f"RUN_MS=10 {build('delicate.c', '-static')} plain"
-        self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} slow-neighbour; for i in $(seq 60); do {brief}; done", **DENIED)
+        self.memc2c("record", "sh", "-c", f"{build('verdicts.c')} idle-neighbour; for i in $(seq 60); do {brief}; done", **DENIED)
         self.assertEqual(self.report()["summary"]["status"], "inconclusive")
 
 

@@ -36,7 +36,7 @@ class WithoutPerfEvents(Case):
             with self.subTest(scene):
                 report = self.profile("sh", "-c", f"true; {build(source)} {scene}; true", prefix=restricted("perf"))
                 self.assertFinds(report, *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", prefix=restricted("perf"), env={"RUN_MS": "500"}))
+        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", prefix=restricted("perf"), env={"RUN_MS": "500"}))
 
     def test_the_program_notices_nothing(self):
         stopped, hit_a_watchpoint = "ip=0x", r"origin=2\b"

@@ -30,6 +30,12 @@ static void *slow_neighbour(void *number)
 	return count_beside(number, 100000);
 }
 
+/* Its pauses are long even beside a trap that goes through ptrace. */
+static void *idle_neighbour(void *number)
+{
+	return count_beside(number, 500000);
+}
+
 static void *bursty_neighbour(void *number)
 {
 	while (number && RUNNING) {
@@ -305,6 +311,7 @@ int main(int argc, char **argv)
 	static const struct scene scenes[] = {
 		{ "busy-neighbour", busy_neighbour, 2, NULL },
 		{ "slow-neighbour", slow_neighbour, 2, NULL },
+		{ "idle-neighbour", idle_neighbour, 2, NULL },
 		{ "bursty-neighbour", bursty_neighbour, 2, NULL },
 		{ "shifts", shifts, 2, NULL },
 		{ "spin-guarded", spin_guarded, 2, NULL },
