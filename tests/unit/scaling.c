@@ -207,6 +207,20 @@ TEST(a_lock_names_its_holder_and_its_waiter)
 	assert_in_range(loss->held, 590 * MILLISECOND, 610 * MILLISECOND);
 }
 
+TEST(catching_up_after_an_unfair_lock_is_the_cost_of_the_lock)
+{
+	STAGE(stage);
+
+	begin(&stage, 1000, 0);
+	work(&stage, ALICE, 0, 400, COMPACT);
+	fall_asleep(&stage, BOB, 0, COMPACT, CALL_FUTEX, ALICE);
+	fall_asleep(&stage, ALICE, 400, BARRIER, CALL_FUTEX, 0);
+	/* Bob has more to do than Alice had, and the lock is not to blame for that. */
+	work(&stage, BOB, 400, 1000, COMPACT);
+	took(&stage, 1000);
+	worst_loss(&stage, CAUSE_LOCK, 0.4);
+}
+
 TEST(the_sleep_report_sums_a_lock_and_names_its_holder)
 {
 	STAGE(stage);

@@ -84,6 +84,8 @@ struct worker {
 	u32 key; /* tid */
 	double running;
 	float steps[MAX_STEPS]; /* its time on a CPU in each */
+	double delay;		/* at locks, which it has yet to make up for */
+	u32 last_lock;		/* that delayed it */
 };
 
 struct tally {

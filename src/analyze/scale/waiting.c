@@ -2,6 +2,7 @@
 #include "analyze/scale/waiting.h"
 
 #include "analyze/scale/disturbance.h"
+#include "analyze/scale/locks.h"
 
 enum {
 	/* Code is parallel if at least one of so many of its samples overlapped another thread's.
@@ -291,6 +292,43 @@ static void name_lock_holders(const struct turn *turn)
 	note_holders(turn, &waited);
 }
 
+static void note_lock_delays(const struct turn *turn)
+{
+	vec_each (cell, &turn->sleeps) {
+		struct worker *worker = hashmap_find(&turn->ledger->workers, cell->key.tid);
+
+		if (!worker || wait_of(turn, cell) != WAIT_LOCK)
+			continue;
+		worker->delay += cell->amount;
+		worker->last_lock = site_of(turn, cell)->lock;
+	}
+}
+
+/*
+ * An unfair lock lets some threads finish first. The CPUs that they leave idle while the others
+ * catch up are the lock's doing. At a fair lock, each turn makes up for the wait before it.
+ */
+static void give_to_catching_up(struct turn *turn)
+{
+	struct ledger *ledger = turn->ledger;
+
+	vec_each (cell, &turn->samples) {
+		struct worker *worker = hashmap_find(&ledger->workers, cell->key.tid);
+		const struct site *site = site_of(turn, cell);
+
+		if (!worker || worker->delay <= 0 || site_spins(site) ||
+		    !site_may_hold(ledger, site, &ledger->locks.items[worker->last_lock]))
+			continue;
+
+		double made_up = fmin(worker->delay, cell_time(ledger, cell) * (ledger->cpus - 1));
+		double idle = fmin(made_up, turn->idle);
+
+		worker->delay -= made_up;
+		ledger_account(ledger, CAUSE_LOCK, worker->last_lock)->asleep += idle;
+		turn->idle -= idle;
+	}
+}
+
 /* The surer a cause is to have kept a CPU idle, the earlier it takes its part. */
 static void account_for_step(struct turn *turn)
 {
@@ -306,6 +344,8 @@ static void account_for_step(struct turn *turn)
 	give_to_queueing(turn);
 	meet_demand(turn, CAUSE_UNSEEN_SLEEP);
 	give_to_sleepers(turn, CAUSE_IO, fmax(stalled, total_demand(turn, CAUSE_IO)));
+	note_lock_delays(turn);
+	give_to_catching_up(turn);
 	give_the_rest(turn, stalled);
 }
 
