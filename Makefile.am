@@ -75,8 +75,10 @@ tidy: config.h $(pprof_packer).h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
 		>tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; exit 1; }
-	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c* $(srcdir)/tests/bench/*.c -- \
+	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c $(srcdir)/tests/bench/*.c -- \
 		-D_GNU_SOURCE=1 -I$(srcdir)/src
+	clang-tidy --quiet --checks=-misc-non-private-member-variables-in-classes \
+		$(srcdir)/tests/programs/*.cpp -- -std=c++17
 
 CLEANFILES += tidy.log
 
