@@ -19,10 +19,10 @@ class Sched(Case):
             old.unlink()
         return self.memc2c("sched", "record", *command, **options).stdout
 
-    def assertTimes(self, report, printed):
+    def assertTimes(self, report, printed, delta=0.05):
         threads = {thread["comm"]: thread for thread in report["threads"]}
         for name, measured in map(str.split, printed.splitlines()):
-            self.assertAlmostEqual(threads[name]["sleep_ns"] / int(measured), 1, delta=0.05, msg=name)
+            self.assertAlmostEqual(threads[name]["sleep_ns"] / int(measured), 1, delta=delta, msg=name)
         return threads
 
     def test_known_sleeps_from_every_source(self):
@@ -31,8 +31,10 @@ class Sched(Case):
                 with self.subTest(level=level, prefix=prefix):
                     printed = self.record(build("sleeper.c", level), prefix=prefix)
                     report = self.sleeps()
-                    threads = self.assertTimes(report, printed)
-                    self.assertAlmostEqual(threads["forever"]["sleep_ns"] / threads["piper"]["sleep_ns"], 1, delta=0.05)
+                    # Without perf events, sleeps are polled and not timed switch by switch.
+                    delta = 0.15 if prefix == restricted("perf") else 0.05
+                    threads = self.assertTimes(report, printed, delta)
+                    self.assertAlmostEqual(threads["forever"]["sleep_ns"] / threads["piper"]["sleep_ns"], 1, delta=delta)
                     for name, (function, lock) in SITES.items():
                         top = next(sleep for sleep in report["sleeps"] if threads[name]["tid"] in sleep["threads"])
                         self.assertEqual(top["stack"][top["stack"].index(function) + 1], "sleeper")
