@@ -141,6 +141,18 @@ class Case(unittest.TestCase):
                          report["summary"]["conclusion"] or report["findings"])
         self.assertLessEqual(set(names), {access["name"] for access in accesses(report)})
 
+    def assertCommonVerdicts(self, **options):
+        """What every backend must get right, in the child of a shell."""
+        for source, scene, *expected in (
+                ("verdicts.c", "busy-neighbour", "false-sharing", "gauge.requests", "gauge.generation"),
+                ("verdicts.c", "mutex-guarded", "true-sharing", "journal.lock"),
+                ("verdicts.c", "interleaved", "false-sharing"),
+                ("names.c", "shared-memory", "false-sharing", "struct mailbox.sent"),
+                ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
+            with self.subTest(scene):
+                self.assertFinds(self.profile("sh", "-c", f"true; {build(source)} {scene}; true", **options), *expected)
+        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", **options, env={"RUN_MS": "500"}))
+
     def assertClean(self, report):
         self.assertEqual(report["summary"]["status"], "clean",
                          report["summary"]["conclusion"] or report["findings"])

@@ -64,15 +64,7 @@ class Choice(Case):
 @needs_two_cpus
 class Findings(Case):
     def test_verdicts(self):
-        for source, scene, *expected in (
-                ("verdicts.c", "busy-neighbour", "false-sharing", "gauge.requests", "gauge.generation"),
-                ("verdicts.c", "mutex-guarded", "true-sharing", "journal.lock"),
-                ("verdicts.c", "interleaved", "false-sharing"),
-                ("names.c", "shared-memory", "false-sharing", "struct mailbox.sent"),
-                ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
-            with self.subTest(scene):
-                self.assertFinds(self.profile("sh", "-c", f"true; {build(source)} {scene}; true", **DENIED), *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", **DENIED, env={"RUN_MS": "500"}))
+        self.assertCommonVerdicts(**DENIED)
 
     def test_threads_are_probed_whatever_they_do_with_signals_and_stacks(self):
         for scene in ("blocked-signals", "reset", "full-stack", "backtrace", "c11"):

@@ -27,16 +27,7 @@ class WithoutPerfEvents(Case):
         self.assertEqual(os.listdir(self.folder), [])
 
     def test_verdicts(self):
-        for source, scene, *expected in (
-                ("verdicts.c", "busy-neighbour", "false-sharing", "gauge.requests", "gauge.generation"),
-                ("verdicts.c", "mutex-guarded", "true-sharing", "journal.lock"),
-                ("verdicts.c", "interleaved", "false-sharing"),
-                ("names.c", "shared-memory", "false-sharing", "struct mailbox.sent"),
-                ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
-            with self.subTest(scene):
-                report = self.profile("sh", "-c", f"true; {build(source)} {scene}; true", prefix=restricted("perf"))
-                self.assertFinds(report, *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", prefix=restricted("perf"), env={"RUN_MS": "500"}))
+        self.assertCommonVerdicts(prefix=restricted("perf"))
 
     def test_the_program_notices_nothing(self):
         stopped, hit_a_watchpoint = "ip=0x", r"origin=2\b"
