@@ -15,15 +15,15 @@ enum {
 
 /* clang-format off */
 #define SCOPE_OPTIONS \
-	{ 'p', "pid", "PID,...", "observe these running processes" }, \
-	{ 'a', "all-cpus", NULL, "observe everything that runs (needs privilege)" }, \
-	{ 'C', "cpu", "LIST", "observe everything that runs on these CPUs, such as 0-3,8" }, \
-	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10 or 500ms" }, \
-	{ OPTION_DELAY, "delay", "TIME", "start observing after TIME" }
+	{ 'p', "pid", "PID,...", "observe the running processes with these ids" }, \
+	{ 'a', "all-cpus", NULL, "observe every process on the machine (needs privilege)" }, \
+	{ 'C', "cpu", "LIST", "observe every process on these CPUs, such as 0-3,8 (needs privilege)" }, \
+	{ OPTION_DURATION, "duration", "TIME", "stop observing after TIME, such as 10s or 500ms" }, \
+	{ OPTION_DELAY, "delay", "TIME", "wait for TIME before starting to observe" }
 #define ARGUMENTS_OPTION \
 	{ OPTION_ARGUMENTS, "arguments", NULL, "keep the command's arguments, which may hold secrets (default: only the program's name)" }
 #define SESSION_OPTIONS \
-	{ 'o', "output", "FILE", "write the recording to FILE, in which %h is the host and %p a process id (default: " DEFAULT_RECORDING ")" }, \
+	{ 'o', "output", "FILE", "write the recording to FILE, in which %h stands for the host name and %p for memc2c's process id (default: " DEFAULT_RECORDING ")" }, \
 	SCOPE_OPTIONS, \
 	ARGUMENTS_OPTION, \
 	{ 'q', "quiet", NULL, "print nothing but errors" }

@@ -23,7 +23,7 @@ static const struct option_spec options[] = {
 	{ OPTION_SCHED, "sched", NULL,
 	  "also record when and where threads sleep, for `memc2c sched report`" },
 	{ OPTION_ROTATE, "rotate", "TIME",
-	  "start a new file, named FILE.DATE, after each TIME, such as 10m" },
+	  "start a new file at intervals of TIME, such as 10m, and add the date to each file's name" },
 	{ OPTION_KEEP, "keep", "N",
 	  "with --rotate, delete all but the last N files that this run finished" },
 	{ 0 },

@@ -15,18 +15,18 @@ enum {
 
 /* clang-format off */
 #define HEAP_AND_CHAIN_OPTIONS \
-	{ OPTION_HEAP, "heap", NULL, "learn where heap objects were allocated" }, \
-	{ 'g', "call-graph", NULL, "record call chains" }
+	{ OPTION_HEAP, "heap", NULL, "record which source line allocated each contended heap object" }, \
+	{ 'g', "call-graph", NULL, "record call chains, so that reports show the callers of each access" }
 #define BACKEND_OPTION \
-	{ OPTION_BACKEND, "backend", "NAME", "sample with auto, hardware, generic, perf, preload, ptrace, or one kind of PMU, such as pebs (see `memc2c doctor`)" }
+	{ OPTION_BACKEND, "backend", "NAME", "choose how to sample: auto, hardware, pebs, ibs, spe, power, generic, perf, preload or ptrace (default: auto; see memc2c-record(1))" }
 #define COLLECTOR_OPTIONS \
 	HEAP_AND_CHAIN_OPTIONS, \
-	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "probe this many bytes at a time (default: one cache line)" }, \
+	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "look for contention in blocks of this size, such as 128 for CPUs that fetch cache lines in pairs (default: one cache line)" }, \
 	BACKEND_OPTION, \
-	{ 'e', "event", "EVENTS", "also sample these, such as page-faults or page-faults/time=0/" }, \
-	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "with a PMU, sample only loads that take this long (Intel's default: 30)" }, \
-	{ 'u', "all-user", NULL, "with a PMU, sample only user code" }, \
-	{ 'k', "all-kernel", NULL, "with a PMU, sample only the kernel" }
+	{ 'e', "event", "EVENTS", "also sample these perf events, such as page-faults" }, \
+	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "make the PMU sample only loads that take at least this many cycles (default on Intel: 30)" }, \
+	{ 'u', "all-user", NULL, "make the PMU sample only user code" }, \
+	{ 'k', "all-kernel", NULL, "sample only the kernel, which needs a PMU" }
 /* clang-format on */
 
 /* Takes one of the options above, and ignores any other. */
