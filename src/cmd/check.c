@@ -26,12 +26,14 @@ enum {
 };
 
 static const struct option_spec options[] = {
-	{ 'i', "input", "FILE", "judge this recording instead of making one" },
+	{ 'i', "input", "FILE", "judge this recording or perf.data file, and run nothing" },
 	{ OPTION_THRESHOLD, "threshold", "PERCENT",
-	  "fail on false sharing that takes this share of CPU time (default: 1%)" },
+	  "fail on false sharing that costs at least this share of the CPU time (default: 1%)" },
 	{ OPTION_ACCEPT, "accept", "FILE",
-	  "pass the findings named in FILE (default: " DEFAULT_ACCEPTED ", if it exists)" },
-	{ OPTION_SARIF, "sarif", "FILE", "write the findings to FILE for code review" },
+	  "do not fail on the findings that FILE lists (default: " DEFAULT_ACCEPTED
+	  ", if it exists)" },
+	{ OPTION_SARIF, "sarif", "FILE",
+	  "also write the findings to FILE as SARIF, which code review tools read" },
 	SESSION_OPTIONS,
 	COLLECTOR_OPTIONS,
 	{ 0 },

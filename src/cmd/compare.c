@@ -11,7 +11,8 @@ enum {
 static const struct option_spec options[] = {
 	COUNTING_OPTIONS,
 	{ 'r', "repeat", "N", "run each command N times (default: 10)" },
-	{ OPTION_WARM_UP, "warm-up", "N", "first run each N times uncounted (default: 1)" },
+	{ OPTION_WARM_UP, "warm-up", "N",
+	  "first run each command N times without counting (default: 1)" },
 	{ 0 },
 };
 

@@ -5,8 +5,9 @@
 #include "output/json/difference.h"
 #include "output/text/difference.h"
 
-static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },
-					      { 0 } };
+static const struct option_spec options[] = {
+	{ FIRST_LONG_OPTION, "json", NULL, "print the comparison as JSON" }, { 0 }
+};
 
 static int run(struct cli *cli)
 {

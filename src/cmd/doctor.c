@@ -4,8 +4,9 @@
 #include "output/text/terminal.h"
 #include "record/contention/capabilities.h"
 
-static const struct option_spec options[] = { { FIRST_LONG_OPTION, "json", NULL, "print JSON" },
-					      { 0 } };
+static const struct option_spec options[] = {
+	{ FIRST_LONG_OPTION, "json", NULL, "print the results as JSON" }, { 0 }
+};
 
 static void print_text(const struct capabilities *capabilities)
 {

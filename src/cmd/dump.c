@@ -8,7 +8,7 @@
 
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE",
-	  "read FILE, or standard input for - (default: " DEFAULT_RECORDING ")" },
+	  "read FILE, or standard input if FILE is - (default: " DEFAULT_RECORDING ")" },
 	{ 0 },
 };
 

@@ -24,15 +24,18 @@ enum {
 
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE", "read this recording (default: " DEFAULT_RECORDING ")" },
-	{ OPTION_APPLY, "apply", NULL, "also write the patch to the source files" },
-	{ OPTION_TRY, "try", NULL, "time COMMAND with each patch, and keep only those that pay" },
-	{ OPTION_BUILD, "build", "COMMAND", "with --try, build the program by this shell command" },
+	{ OPTION_APPLY, "apply", NULL, "change the source files as well as printing the patch" },
+	{ OPTION_TRY, "try", NULL,
+	  "time the program with each patch, and keep only the patches that make it faster" },
+	{ OPTION_BUILD, "build", "COMMAND",
+	  "with --try, build the program with this shell command" },
 	{ 'r', "repeat", "N", "with --try, time each version N times (default: 6)" },
-	{ OPTION_RESTORE, "restore", NULL, "put the sources back after a --try that was killed" },
+	{ OPTION_RESTORE, "restore", NULL,
+	  "put the original sources back after a --try that was killed" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
-	  "judge and pad for lines of this size (default: that of the recording)" },
+	  "assume cache lines of this size (default: the size in the recording)" },
 	{ OPTION_OBJECT, "object", "TEXT",
-	  "patch only findings with TEXT in a field, type or allocation site" },
+	  "patch only the findings that have TEXT in a field, a type or an allocation site" },
 	{ 0 },
 };
 

@@ -17,9 +17,10 @@ enum {
 };
 
 static const struct option_spec options[] = {
-	{ 'i', "input", "FILE", "read FILE, or standard input for - (default: perf.data)" },
+	{ 'i', "input", "FILE", "read FILE, or standard input if FILE is - (default: perf.data)" },
 	{ 'o', "output", "FILE",
-	  "write FILE, or standard output for - (default: " DEFAULT_RECORDING ")" },
+	  "write the recording to FILE, or to standard output if FILE is - (default: " DEFAULT_RECORDING
+	  ")" },
 	ARGUMENTS_OPTION,
 	{ 0 },
 };

@@ -11,8 +11,9 @@ enum {
 };
 
 static const struct option_spec options[] = {
-	{ OPTION_ALL, "all", NULL, "also list generic events that this machine lacks" },
-	{ 'j', "json", NULL, "print JSON" },
+	{ OPTION_ALL, "all", NULL,
+	  "also list the hardware and cache events that this machine cannot count" },
+	{ 'j', "json", NULL, "print the list as JSON" },
 	{ 0 },
 };
 

@@ -25,24 +25,30 @@ enum {
 
 static const struct option_spec record_options[] = {
 	SESSION_OPTIONS,
-	{ OPTION_NO_STACKS, "no-stacks", NULL, "record times only" },
+	{ OPTION_NO_STACKS, "no-stacks", NULL,
+	  "record how long threads sleep, but not their call stacks" },
 	{ OPTION_SOURCE, "source", "NAME",
-	  "use sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
+	  "use this source: sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
 	{ 0 },
 };
 
 static const struct option_spec report_options[] = {
 	{ 'i', "input", "FILE",
-	  "read a recording, or a file from `perf sched record` (default: " DEFAULT_RECORDING ")" },
-	{ OPTION_TIMELINE, "timeline", NULL, "list each stay on a CPU" },
+	  "read this recording, or a file from `perf sched record` (default: " DEFAULT_RECORDING
+	  ")" },
+	{ OPTION_TIMELINE, "timeline", NULL,
+	  "print a line for each period that a thread spent on a CPU" },
 	{ OPTION_FOLDED, "folded", NULL,
-	  "print stacks with microseconds asleep, for flame graphs" },
-	{ OPTION_PPROF, "pprof", "FILE", "write the stacks as a pprof profile" },
-	{ OPTION_TRACE, "trace", "FILE", "write each thread's timeline for Perfetto" },
-	{ OPTION_JSON, "json", NULL, "print JSON" },
-	{ OPTION_HTML, "html", "FILE", "write a page with a flame graph" },
-	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, stack and frame" },
-	{ 't', "thread", "THREAD", "show only these thread ids, or this thread name" },
+	  "print each call stack with its microseconds asleep, as input for flame graph tools" },
+	{ OPTION_PPROF, "pprof", "FILE",
+	  "write the call stacks and their time asleep to FILE as a pprof profile" },
+	{ OPTION_TRACE, "trace", "FILE",
+	  "write each thread's timeline to FILE as trace-event JSON, which Perfetto opens" },
+	{ OPTION_JSON, "json", NULL, "print the report as JSON" },
+	{ OPTION_HTML, "html", "FILE",
+	  "write the report to FILE as an HTML page with a flame graph" },
+	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, lock, call stack and frame" },
+	{ 't', "thread", "THREAD", "show only the threads with these ids, or with this name" },
 	{ 'p', "pid", "PID,...", "show only these processes" },
 	{ OPTION_ARGUMENTS, "arguments", NULL,
 	  "show the command's arguments, if the file holds them "
