@@ -36,7 +36,7 @@ struct debug_registers {
 	} slots[TRAPS_PER_THREAD];
 };
 
-static bool transfer(enum __ptrace_request request, pid_t tid, long set, void *data, size_t size)
+static bool transfer(int request, pid_t tid, long set, void *data, size_t size)
 {
 	return ptrace(request, tid, set, &(struct iovec){ data, size }) == 0;
 }

@@ -119,7 +119,11 @@ static bool is_our_trap(const siginfo_t *info)
 static bool has_trap_pending(const struct tracee *tracee)
 {
 	siginfo_t pending[MAX_PENDING_SIGNALS];
-	struct __ptrace_peeksiginfo_args range = { .nr = MAX_PENDING_SIGNALS };
+	/* Each C library has its own name for this structure. */
+	struct {
+		u64 offset;
+		u32 flags, count;
+	} range = { .count = MAX_PENDING_SIGNALS };
 
 	for (long i = ptrace(PTRACE_PEEKSIGINFO, tracee->key, &range, pending); i-- > 0;)
 		if (is_our_trap(&pending[i]))
@@ -127,8 +131,7 @@ static bool has_trap_pending(const struct tracee *tracee)
 	return false;
 }
 
-static void resume(struct tracee *tracee, enum __ptrace_request how, enum tracee_state state,
-		   long signal)
+static void resume(struct tracee *tracee, int how, enum tracee_state state, long signal)
 {
 	tracee->state = state;
 	ptrace(how, tracee->key, NULL, signal);
