@@ -156,6 +156,12 @@ bool parse_trailer(const struct record_layout *layout, const void *record, struc
 	return !in.failed;
 }
 
+/* At or above, and 0 for 0. */
+static u64 power_of_two_above(u64 number)
+{
+	return number <= 1 ? number : 2ULL << (63 - __builtin_clzll(number - 1));
+}
+
 void sample_from_perf(const struct perf_sample *parsed, u8 origin, struct sample *out)
 {
 	bool hardware = origin == ORIGIN_HARDWARE;
@@ -164,8 +170,8 @@ void sample_from_perf(const struct perf_sample *parsed, u8 origin, struct sample
 		.time = parsed->time,
 		.ip = parsed->ip,
 		.address = parsed->address,
-		/* Hardware samples weigh by their latency, and their periods would not compress. */
-		.period = hardware ? 0 : parsed->period,
+		/* A hardware sample's period only sets a bound, and exact ones do not compress. */
+		.period = hardware ? power_of_two_above(parsed->period) : parsed->period,
 		.data_source = hardware ? parsed->data_source : 0,
 		.physical = parsed->physical,
 		.pid = parsed->pid,

@@ -68,6 +68,51 @@ static void fight_seen_by_pmu(struct stage *stage, u64 address, u64 period)
 	}
 }
 
+TEST(without_a_timer_transfers_count_only_if_they_can_have_taken_time)
+{
+	for (u64 period = 1; period <= 1000; period *= 1000) {
+		STAGE(stage);
+		sink_fact(&stage.loader.sink, "hardware_sample_rate", NULL, 1000);
+		for (u64 tick = 0; tick < 1000; tick++) {
+			u32 tid = ALICE + tick % 2;
+			u64 word = 8 * (tick % 2);
+
+			sampled(&stage, tick, tid, tid * DATA, STORE_HIT, 0)->period = 100000;
+			if (tick % 25 == 0) {
+				sampled(&stage, tick, tid, DATA + word, LOAD_LOCAL_HITM, 200)
+					->period = period;
+				sampled(&stage, tick, tid, DATA + word, STORE_MISS, 0)->period =
+					period;
+			}
+		}
+		assert_status(&stage, period == 1 ? STATUS_CLEAN : STATUS_CONTENDED);
+	}
+}
+
+TEST(a_thread_whose_stores_all_hit_is_active)
+{
+	STAGE(stage);
+	for (u64 tick = 0; tick < 1000; tick++)
+		sampled(&stage, tick, ALICE + tick % 2, DATA + 256 * (tick % 2), STORE_HIT, 0);
+	sampled(&stage, 999, ALICE, 9 * DATA, LOAD_LOCAL_DRAM, 300);
+	assert_status(&stage, STATUS_CLEAN);
+	assert_int_equal(stage.report.summary.active_threads, 2);
+}
+
+/* Their loads find the line in the second-level cache that they share, which is no miss. */
+TEST(stores_convict_a_line_that_e_cores_of_one_cluster_fight_over)
+{
+	STAGE(stage);
+	for (u64 tick = 0; tick < 1000; tick++) {
+		u32 tid = ALICE + tick % 2;
+		u64 address = DATA + 8 * (tick % 2);
+
+		sampled(&stage, tick, tid, address, LOAD_L2, 40);
+		sample_make_store(sampled(&stage, tick, tid, address, LOAD_L2, 40));
+	}
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+}
+
 TEST(beside_the_timer_a_pmu_adds_counts_and_changes_no_share)
 {
 	const struct part *parts = PARTS({ ALICE, ADD, .address = DATA, .halftime = true },

@@ -39,9 +39,13 @@ static void count_rows(struct analysis *analysis)
 		else if (loss->kind != LOSS_SWITCHES)
 			summary->lost += loss->count;
 	}
-	vec_each (thread, &analysis->report->threads) {
-		if (thread->weight <= 0)
+	vec_each (sampled, &analysis->profile.threads) {
+		if (!sampled->was_sampled)
 			continue;
+
+		const struct report_thread *thread =
+			hashmap_find(&analysis->report->threads, sampled->key);
+
 		summary->threads_have_names |= name && name != thread->name;
 		name = thread->name;
 		summary->active_threads++;

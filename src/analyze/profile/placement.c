@@ -14,6 +14,11 @@ enum {
 	STORE_MISS_CYCLES = 100
 };
 
+/* Intel and POWER count only the loads that they chose to track. We allow for one in this many. */
+#define LOADS_PER_TRACKED_LOAD 100
+/* In nanoseconds. */
+#define SLOWEST_CYCLE 1.0
+
 /* The latest copy of one address space's executable mappings. */
 struct current_code {
 	u32 key;
@@ -27,6 +32,7 @@ struct placer {
 	HASHMAP(struct current_code) current;
 
 	bool has_shim;
+	double time_per_sample; /* the least CPU time behind a hardware sample, or 0 if unknown */
 };
 
 /* The timer does not see the kernel, so there the PMU's transfers have to stand for time. */
@@ -82,6 +88,7 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	else if (sample->kind)
 		thread->load_weights[slot] += weight;
 	thread->pid = sample->pid;
+	thread->was_sampled = true;
 	thread->weight += weight;
 	profile->weight += weight;
 	profile->samples++;
@@ -147,8 +154,20 @@ static bool is_page_fault(const struct profile *profile, const struct sample *sa
 		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+/* Its latency, times the accesses that the sample stands for. */
+static double most_time_of(const struct access *access)
+{
+	bool is_tracked = class_is_load(access->class) && !(access->sample->flags & SAMPLE_IBS);
+
+	return access->weight * SLOWEST_CYCLE * (double)access->sample->period *
+	       (is_tracked ? LOADS_PER_TRACKED_LOAD : 1);
+}
+
 static void add_hardware_access(struct profile *profile, struct access access)
 {
+	if (profile->least_cpu_time > 0 && access.weight > 0)
+		hashmap_get(&profile->lines, place_of_line(access.place, profile->line_size))
+			->most_time += most_time_of(&access);
 	if (!profile->by_latency)
 		profile_add_access(profile, &profile->hardware_lines, &access);
 	/* Among a line's own samples a period is a time, and this one counts events. */
@@ -170,6 +189,8 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 		profile->traffic && !sample->probe && is_selected_time(profile, sample->time);
 	struct access access;
 
+	if (hardware && is_selected_time(profile, sample->time))
+		profile->least_cpu_time += placer->time_per_sample;
 	if (!(wanted || faults || tallied || (sample->kind && profile->has_shared_memory)) ||
 	    !place(placer, sample, class, weight, &access))
 		return;
@@ -200,7 +221,10 @@ void place_samples(struct profile *profile, struct loader *loader)
 		.replay = { .recording = profile->recording },
 		.has_shim = recording_number(profile->recording, "heap"),
 	};
+	u64 rate = recording_number(profile->recording, "hardware_sample_rate");
 
+	if (profile->by_latency && rate)
+		placer.time_per_sample = (double)SECOND / (double)rate;
 	vec_each (mapping, &profile->recording->mappings)
 		profile->has_shared_memory |=
 			(mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE);

@@ -192,7 +192,7 @@ void profile_build(struct profile *profile, struct loader *loader,
 	place_samples(profile, loader);
 	infer_addresses(profile);
 	vec_each (thread, &profile->threads)
-		if (thread->weight > 0)
+		if (thread->was_sampled)
 			hashmap_get(&profile->processes, thread->pid)->sampled_threads++;
 
 	gather_lines(profile);

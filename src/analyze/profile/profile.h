@@ -50,7 +50,8 @@ struct line {
 	struct access *items;
 	size_t count, capacity;
 	size_t samples;
-	double heat;		     /* the samples' weight */
+	double heat;	  /* the samples' weight */
+	double most_time; /* that their accesses can have taken, if there is a `least_cpu_time` */
 	const struct line *hardware; /* the PMU's samples of it, if they are kept apart; or NULL */
 };
 
@@ -61,6 +62,7 @@ struct thread {
 	u32 pid;
 	const char *name;
 	u64 start, end;
+	bool was_sampled; /* a store that hits weighs nothing, and still shows it at work */
 	double weight;
 	u32 slot_samples[TIME_SLOTS];
 	float store_weights[TIME_SLOTS]; /* sampled at stores and atomics */
@@ -124,8 +126,9 @@ struct profile {
 	struct traffic *traffic; /* sums every sample, unless it is NULL */
 	const struct mapping *kernel;
 
-	u64 samples;   /* that carry weight */
-	double weight; /* of all of them */
+	u64 samples;	       /* that carry weight */
+	double weight;	       /* of all of them */
+	double least_cpu_time; /* that hardware samples alone prove; 0 if they cannot */
 	HASHMAP(struct blind_site) blind_sites;
 	struct parallelism parallelism;
 	VEC(struct access) accesses; /* while building: those whose addresses may need inference */

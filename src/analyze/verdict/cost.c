@@ -205,6 +205,21 @@ static struct range part_by_hardware(const struct line_group *group,
 	return range_capped(range_scaled(heat, group->heat > 0 ? 1 / group->heat : 0), 1);
 }
 
+/*
+ * A PMU that keeps to a frequency samples rare misses as often as common ones. So a line's share of
+ * the latency counts only as far as its accesses can have taken that share of the CPU time.
+ */
+static double most_part_by_time(const struct profile *profile, const struct line_group *group)
+{
+	double time = 0;
+
+	if (profile->least_cpu_time <= 0 || group->heat <= 0)
+		return 1;
+	vec_each (judged, &group->lines)
+		time += (*judged)->line->most_time;
+	return time / profile->least_cpu_time * profile->weight / group->heat;
+}
+
 static void take_samples(const struct profile *profile, struct line_group *group)
 {
 	struct sample_evidence samples = { 0 };
@@ -212,7 +227,8 @@ static void take_samples(const struct profile *profile, struct line_group *group
 	vec_each (judged, &group->lines)
 		sample_evidence_add(&samples, &(*judged)->samples);
 	if (profile->by_latency) {
-		struct range part = part_by_hardware(group, &samples);
+		struct range part = range_capped(part_by_hardware(group, &samples),
+						 most_part_by_time(profile, group));
 
 		/* A PMU sees each miss for what it is, so what it does not see needs no probe. */
 		if (group->evidence == EVIDENCE_NONE)

@@ -308,6 +308,21 @@ void perf_take_trace(struct perf_file *file, const u8 *record, const u8 *trace, 
 	}
 }
 
+/* How many hardware samples a busy CPU gives in a second at most, or 0 if the file does not say. */
+static u64 hardware_sample_rate(const struct perf_file *file)
+{
+	u64 rate = 0;
+
+	vec_each (event, &file->events) {
+		if (event->origin != ORIGIN_HARDWARE)
+			continue;
+		if (!event->attr.freq || !(event->attr.sample_type & PERF_SAMPLE_PERIOD))
+			return 0;
+		rate += event->attr.sample_freq;
+	}
+	return file->has_spe ? 0 : rate;
+}
+
 void perf_finish_records(struct perf_file *file)
 {
 	u64 lost = MAX(file->lost_in_rings, file->lost_totals);
@@ -315,6 +330,8 @@ void perf_finish_records(struct perf_file *file)
 	if (!file->events_settled)
 		perf_settle_events(file);
 	release(file, UINT64_MAX);
+	if (hardware_sample_rate(file))
+		sink_fact(file->out, "hardware_sample_rate", NULL, hardware_sample_rate(file));
 	if (lost)
 		sink_put(file->out, TABLE_LOSSES,
 			 &(struct loss){ file->latest, lost, LOSS_RECORDS });
