@@ -63,6 +63,12 @@ bool event_explain(struct error *error, int code, const char *root, bool needs_p
 		error_set(error, code, "another profiler is using the PMU");
 	else if (code == EMFILE)
 		error_set(error, code, "too many open files for perf events; raise `ulimit -Hn`");
+	else if (code == ENOBUFS)
+		error_set(error, code,
+			  "cannot lock memory for perf events; raise `ulimit -l` or "
+			  "kernel.perf_event_mlock_kb");
+	else if (code == ENODEV)
+		error_set(error, code, "no online CPU has it");
 	else
 		error_set(error, code, "cannot open a perf event: %s", strerror(code));
 	return false;

@@ -19,8 +19,10 @@ bool ring_map(struct ring *ring, int fd, size_t size)
 			return true;
 		}
 		if (errno != EPERM && errno != ENOMEM)
-			break;
+			return false;
 	}
+	/* The kernel's own EPERM would pass for a denial of perf events. */
+	errno = ENOBUFS;
 	return false;
 }
 

@@ -13,7 +13,10 @@ struct ring {
 
 typedef void ring_visitor(void *context, const struct perf_event_header *record);
 
-/* Maps about `size` bytes, or fewer if locked memory is short. Sets errno on failure. */
+/*
+ * Maps about `size` bytes, or fewer if locked memory is short. Sets errno on failure: to ENOBUFS if
+ * even one page is too much.
+ */
 bool ring_map(struct ring *ring, int fd, size_t size);
 /* Visits and releases the waiting records. Each is valid during its visit only. */
 void ring_drain(struct ring *ring, ring_visitor *visit, void *context);

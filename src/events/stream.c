@@ -20,6 +20,9 @@ enum {
 	MANY_DESCRIPTORS = 1024
 };
 
+#define ANY_CPU UINT32_MAX
+#define CPUSET_CHECK_INTERVAL SECOND
+
 static const struct record_layout common_layout = { .sample_type = STREAM_SAMPLE_TYPE,
 						    .has_trailer = true };
 
@@ -46,9 +49,7 @@ static bool join_ring(struct stream *stream, struct stream_cpu *cpu, int fd, str
 		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) == 0 ||
 		       fail_errno(error, "cannot share a perf ring");
 	if (!ring_map(&cpu->ring, fd, stream->ring_size))
-		return fail_errno(
-			error,
-			"cannot lock memory for perf events (raise `ulimit -l` or kernel.perf_event_mlock_kb)");
+		return event_explain(error, errno, stream->scope->root, false);
 	cpu->fd = fd;
 	wake_for(stream, fd);
 	return true;
@@ -104,6 +105,7 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 	const u32_vec one = { &only_thread, 1, 1 };
 	const u32_vec *threads = only_thread ? &one : &stream->threads;
 	struct perf_event_attr attr = with_stream_fields(request->attr);
+	bool lacks_cpu = false;
 
 	if (!check_room(stream, threads->count, error))
 		return false;
@@ -118,6 +120,7 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 					    leader_fd(request->leader, cpu->id, *tid));
 
 			/* The thread may have just exited, or the CPU gone offline. */
+			lacks_cpu |= fd < 0 && errno == ENODEV;
 			if (fd < 0 && (errno == ESRCH || errno == ENODEV))
 				continue;
 			if (fd < 0)
@@ -128,6 +131,8 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 				return false;
 		}
 	}
+	if (lacks_cpu && !event->fds.count)
+		return event_explain(error, ENODEV, scope->root, false);
 	if (request->enabled && !at_exec)
 		stream_enable(event, true);
 	return true;
@@ -177,7 +182,8 @@ bool stream_hold_rings(struct stream *stream, struct error *error)
 		if (!join_ring(stream, cpu, fd, error))
 			return false;
 	}
-	return true;
+	return stream->ring_holder.fds.count ||
+	       event_explain(error, ENODEV, stream->scope->root, false);
 }
 
 void stream_ask_for_tasks(struct perf_event_attr *attr)
@@ -276,6 +282,20 @@ static void dispatch(struct stream *stream, const u8 *record, struct sink *sink)
 		source->event->deliver(source->event, &sample);
 }
 
+/* A container can be given more CPUs while it runs. We have no events on those. */
+static void check_cpuset(struct stream *stream, u64 time, struct sink *sink)
+{
+	if (time < stream->next_cpuset_check)
+		return;
+	stream->next_cpuset_check = time + CPUSET_CHECK_INTERVAL;
+	if (!scope_has_gained_cpus(stream->scope))
+		return;
+	stream->next_cpuset_check = UINT64_MAX;
+	sink_fact(sink, "blind_spot",
+		  "The program's cpuset grew during the run, and the new CPUs were not observed.",
+		  0);
+}
+
 void stream_drain(struct stream *stream, struct sink *sink)
 {
 	/* A record newer than this may have an older one behind it, in a ring already read. */
@@ -303,6 +323,7 @@ void stream_drain(struct stream *stream, struct sink *sink)
 	stream->waiting.count = kept;
 	stream->batch.count = 0;
 	vec_append(&stream->batch, later.items, later.count);
+	check_cpuset(stream, horizon, sink);
 }
 
 void stream_close_event(struct stream_event *event)

@@ -62,6 +62,7 @@ struct stream {
 	struct stream_event sideband, ring_holder;
 	byte_vec batch;
 	VEC(struct waiting_record) waiting;
+	u64 next_cpuset_check;
 };
 
 /* Starts following tasks and mappings, with about `ring_size` bytes for each CPU. */
@@ -94,7 +95,7 @@ bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
 /* Lets the stream read an event that was opened elsewhere, once stream_collect() sees its ring. */
 void stream_adopt(struct stream *stream, struct stream_event *event, struct opened_event opened);
 void stream_collect(struct stream *stream, struct ring *ring);
-/* Delivers samples to their events, and tasks, mappings and losses to the sink. */
+/* Delivers samples to their events, and tasks, mappings, losses and facts to the sink. */
 void stream_drain(struct stream *stream, struct sink *sink);
 /* Closes the event's descriptors. Its collected records can still be read, until it is removed. */
 void stream_close_event(struct stream_event *event);

@@ -20,20 +20,41 @@ static bool read_cpuset(const char *root, const char *process, u32_vec *cpus)
 	return is_set(list) && parse_cpu_list(list, cpus);
 }
 
-static void choose_cpus(struct scope *scope)
+/* Appends the CPUs that cpusets allow the scope. False if no limit is known. */
+static bool read_cpusets(const struct scope *scope, u32_vec *allowed)
 {
-	AUTO_VEC u32_vec allowed = { 0 };
 	bool limited = !scope->whole_cpus && !scope->tids.count &&
-		       (scope->pids.count || read_cpuset(scope->root, "self", &allowed));
+		       (scope->pids.count || read_cpuset(scope->root, "self", allowed));
 
 	vec_each (pid, &scope->pids) {
 		AUTO_FREE char *process = format("%u", *pid);
 
-		limited = limited && read_cpuset(scope->root, process, &allowed);
+		limited = limited && read_cpuset(scope->root, process, allowed);
 	}
+	return limited;
+}
+
+static void choose_cpus(struct scope *scope)
+{
+	AUTO_VEC u32_vec allowed = { 0 };
+	bool limited = read_cpusets(scope, &allowed);
+
 	vec_each (cpu, &scope->topology.cpus)
 		if (!limited || u32_vec_has(&allowed, cpu->id))
 			vec_push(&scope->cpus, cpu->id);
+	scope->is_confined = scope->cpus.count < scope->topology.cpus.count;
+}
+
+bool scope_has_gained_cpus(const struct scope *scope)
+{
+	AUTO_VEC u32_vec allowed = { 0 };
+
+	if (!scope->is_confined || !read_cpusets(scope, &allowed))
+		return false;
+	vec_each (cpu, &allowed)
+		if (topology_cpu(&scope->topology, *cpu) && !u32_vec_has(&scope->cpus, *cpu))
+			return true;
+	return false;
 }
 
 static bool check_processes(struct scope *scope, struct error *error)

@@ -10,7 +10,8 @@ struct scope {
 	u32_vec pids, tids; /* running processes, and single threads */
 	bool whole_cpus;    /* everything that runs on `cpus` */
 	u32_vec cpus;
-	pid_t launched; /* without any of those: our own child, held before its exec */
+	bool is_confined; /* a cpuset kept some online CPUs out of `cpus` */
+	pid_t launched;	  /* without any of those: our own child, held before its exec */
 };
 
 static inline bool scope_is_attached(const struct scope *scope)
@@ -20,6 +21,8 @@ static inline bool scope_is_attached(const struct scope *scope)
 
 /* Reads the machine, checks the request against it, and fills in `cpus` unless they were given. */
 bool scope_resolve(struct scope *scope, struct error *error);
+/* Whether the program's cpuset now has a CPU that `cpus` lacks. */
+bool scope_has_gained_cpus(const struct scope *scope);
 /* Appends the threads to open events on: for whole CPUs, the single id -1. */
 void scope_threads(const struct scope *scope, u32_vec *tids);
 /* Appends the id of every thread that is in the scope now, with a command's descendants. */
