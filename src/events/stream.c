@@ -79,10 +79,13 @@ static struct perf_event_attr with_stream_fields(struct perf_event_attr attr)
 
 static bool takes_whole_cpus(const struct stream *stream, const struct stream_request *request)
 {
-	bool is_dear = stream->cpus.count * stream->threads.count > MANY_DESCRIPTORS;
+	/* A program that has yet to start may well have a thread for each CPU. */
+	size_t threads =
+		scope_is_attached(stream->scope) ? stream->threads.count : stream->cpus.count;
+	bool is_dear = stream->cpus.count * threads > MANY_DESCRIPTORS;
 
 	return request->whole_cpus || stream->scope->whole_cpus ||
-	       (stream->family.scope && is_dear && !request->tid && !request->own_rings);
+	       (stream_filters_cpus(stream) && is_dear && !request->tid && !request->own_rings);
 }
 
 static bool check_room(const struct stream *stream, size_t threads, struct error *error)
@@ -142,13 +145,14 @@ bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
 			  const struct stream_request *request, struct ring *ring, size_t ring_size)
 {
 	struct perf_event_attr attr = with_stream_fields(request->attr);
-	AUTO_CLOSE int fd = event_open(&attr, (pid_t)request->tid, -1, -1);
+	AUTO_CLOSE int fd = event_open(&attr, (pid_t)request->tid, -1,
+				       leader_fd(request->leader, ANY_CPU, request->tid));
 
-	if (fd < 0 || !ring_map(ring, fd, ring_size))
+	if (fd < 0 || (ring && !ring_map(ring, fd, ring_size)))
 		return false;
 	wake_for(stream, fd);
 	event->layout = record_layout_of(&attr);
-	stream_adopt(stream, event, (struct opened_event){ .fd = take_fd(&fd) });
+	stream_adopt(stream, event, (struct opened_event){ take_fd(&fd), ANY_CPU, request->tid });
 	return true;
 }
 

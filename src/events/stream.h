@@ -77,6 +77,11 @@ bool stream_hold_rings(struct stream *stream, struct error *error);
  * and the stream leaves out what other processes do.
  */
 bool stream_follow_tasks(struct stream *stream, bool whole_cpus, struct error *error);
+/* Whether it follows a narrower scope on whole CPUs, which further events may then do too. */
+static inline bool stream_filters_cpus(const struct stream *stream)
+{
+	return stream->family.scope != NULL;
+}
 /* Makes an event tell of tasks and mappings too. */
 void stream_ask_for_tasks(struct perf_event_attr *attr);
 /* The size of a further ring for each CPU, so that all of them together stay bounded. */
@@ -88,7 +93,10 @@ bool stream_add(struct stream *stream, struct stream_event *event,
 bool stream_add_switches(struct stream *stream, struct stream_event *event, bool enabled,
 			 struct error *error);
 void stream_enable(const struct stream_event *event, bool enabled);
-/* Adds an event on one thread, whichever CPU it is on, with a ring to collect and unmap. */
+/*
+ * Adds an event on one thread, whichever CPU it is on, with a ring to collect and unmap.
+ * `ring` is NULL for an event that gives no records.
+ */
 bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
 			  const struct stream_request *request, struct ring *ring,
 			  size_t ring_size);

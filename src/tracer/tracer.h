@@ -99,7 +99,8 @@ struct tracer {
 	/* Tells of what only shows at the end, after the last drain(). May be NULL. */
 	void (*conclude)(struct tracer *tracer, struct tracer_listener *listener);
 	void (*close)(struct tracer *tracer);
-	struct stream *stream; /* that further perf events can join, or NULL */
+	struct stream *stream;	       /* that further perf events can join, or NULL */
+	struct companions *companions; /* for those that are to follow its visits, or NULL */
 };
 
 struct tracer_options {

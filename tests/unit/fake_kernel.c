@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 
 enum {
-	FILE_SIZE = 4 << 20,
-	FIRST_ID = 1000
+	FILE_SIZE = 4 << 20
 };
 
 static struct fake_kernel *current;
@@ -85,7 +84,7 @@ struct fake_event *fake_event(struct fake_kernel *kernel, u32 type, u64 config, 
 
 u64 fake_event_id(const struct fake_event *event)
 {
-	return FIRST_ID + (event - current->events.items);
+	return FIRST_EVENT_ID + (event - current->events.items);
 }
 
 void fake_record(const struct fake_event *event, u32 type, u16 misc, const u64 *words, size_t count)
@@ -95,6 +94,9 @@ void fake_record(const struct fake_event *event, u32 type, u16 misc, const u64 *
 	const struct perf_event_header header = { type, misc,
 						  sizeof(header) + count * sizeof(u64) };
 
+	/* We do not know where the ring wraps, so an empty one starts over. */
+	if (page->data_tail == page->data_head)
+		page->data_tail = page->data_head = 0;
 	memcpy(mempcpy((char *)page + page->data_offset + page->data_head, &header, sizeof(header)),
 	       words, count * sizeof(u64));
 	page->data_head += header.size;

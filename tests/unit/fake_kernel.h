@@ -11,6 +11,9 @@
 
 #include <linux/perf_event.h>
 
+/* Events are numbered from here, in the order of opening. */
+#define FIRST_EVENT_ID 1000
+
 struct fake_event {
 	struct perf_event_attr attr;
 	int tid, cpu, group_fd, fd;

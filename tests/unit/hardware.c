@@ -3,6 +3,7 @@
 #include "pmus.h"
 
 #include "arch/arm64/spe_buffers.h"
+#include "events/event.h"
 #include "format/data_source.h"
 #include "format/spe_packets.h"
 #include "record/contention/attribute.h"
@@ -339,6 +340,28 @@ TEST(the_frequency_stays_within_the_limit_of_the_kernel)
 	scratch_file("proc/sys/kernel/perf_event_max_sample_rate", "750");
 	assert_true(choose(&bench));
 	assert_int_equal(fake_event(&bench.kernel, CPU_TYPE, 0x1cd, 0)->attr.sample_freq, 750);
+
+	const struct event_spec cycles = { .name = "cycles",
+					   .attr = event_attr(PERF_TYPE_HARDWARE, 0) };
+
+	assert_true(samplers_open_event(&bench.samplers, &cycles, &bench.error));
+	assert_int_equal(fake_event(&bench.kernel, PERF_TYPE_HARDWARE, 0, 0)->attr.sample_freq,
+			 750);
+}
+
+static int as_if_its_cpus_were_offline(const struct perf_event_attr *attr, int tid, int group_fd)
+{
+	(void)tid, (void)group_fd;
+	return attr->type == CPU_TYPE ? ENODEV : 0;
+}
+
+TEST(a_pmu_that_opens_on_no_cpu_is_not_chosen)
+{
+	BENCH(.kernel.judge = as_if_its_cpus_were_offline);
+	describe_skylake();
+	assert_true(choose(&bench));
+	assert_null(bench.chosen);
+	assert_contains(bench.fallback.message, "no online CPU has it");
 }
 
 TEST(power_uses_its_marked_events)

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fake_kernel.h"
+#include "pmus.h"
 
+#include "events/event.h"
 #include "events/ring_budget.h"
+#include "format/data_source.h"
 #include "os/procfs.h"
+#include "record/contention/samplers.h"
+#include "tracer/perf/visits.h"
 #include "tracer/tracer.h"
 #include "util/text.h"
 
@@ -31,6 +36,9 @@ struct rig {
 	pid_t child;
 	size_t descriptors_before;
 	u32_vec started, ended;
+	struct samplers samplers;
+	struct sample last_sample; /* of the samplers */
+	size_t notes;
 };
 
 static int deny_whole_cpus(const struct perf_event_attr *attr, int tid, int group_fd)
@@ -74,6 +82,7 @@ static void note_row(struct sink *sink, enum table_id table, const void *row, si
 		vec_push(&rig->started, task->tid);
 	if (table == TABLE_TASKS && task->change == TASK_EXIT)
 		vec_push(&rig->ended, task->tid);
+	rig->notes += table == TABLE_FACTS;
 }
 
 static size_t count_descriptors(void)
@@ -139,6 +148,7 @@ static void rig_open(struct rig *rig)
 
 static void rig_free(struct rig *rig)
 {
+	samplers_close(&rig->samplers);
 	rig->tracer->close(rig->tracer);
 	fake_kernel_leave(&rig->kernel);
 	kill(rig->child, SIGKILL);
@@ -173,14 +183,62 @@ static void tell_of_task(struct rig *rig, u32 type, u64 pid, u64 tid, u64 parent
 	rig->tracer->drain(rig->tracer, &rig->listener);
 }
 
-static void check_costs(struct rig *rig)
+static void tell_of_threads(struct rig *rig)
 {
-	struct tracer *tracer = rig->tracer;
 	AUTO_VEC u32_vec tids = { 0 };
 
+	if (!rig->launched || !rig->tracer->stream->sideband.fds.count)
+		return;
 	list_threads(rig->child, &tids);
-	for (size_t i = 0; rig->launched && i < tids.count; i++)
+	for (size_t i = 0; i < tids.count; i++)
 		tell_of_task(rig, PERF_RECORD_FORK, rig->child, tids.items[i], rig->child);
+}
+
+static void keep_sample(struct samplers *samplers, struct sample *sample, bool foreign)
+{
+	(void)foreign;
+	CONTAINER_OF(samplers, struct rig, samplers)->last_sample = *sample;
+}
+
+/* Adds Intel's loads with their leader and its stores, and then `-e page-faults`. */
+static void add_samplers(struct rig *rig)
+{
+	const struct event_spec faults = { .name = "page-faults",
+					   .attr = event_attr(PERF_TYPE_SOFTWARE,
+							      PERF_COUNT_SW_PAGE_FAULTS) };
+	CLEANUP(pmus_free) struct pmus pmus = { .root = scratch() };
+	AUTO_VEC event_plan plan = { 0 };
+	struct error error;
+
+	describe_intel_core("cpu", "type=4", "events/mem-loads=event=0xcd,umask=0x1,ldlat=3",
+			    "events/mem-stores=event=0xcd,umask=0x2");
+	PMU("cpu", "events/mem-loads-aux=event=0x03,umask=0x82");
+	rig->samplers = (struct samplers){ .stream = rig->tracer->stream,
+					   .out = &rig->listener.sink,
+					   .take = keep_sample,
+					   .companions = rig->tracer->companions };
+	assert_true(pebs_backend.plan(&pmus, &rig->samplers.options, &plan, &error));
+	assert_true(samplers_open_plan(&rig->samplers, &pebs_backend, &plan, &error));
+	assert_true(samplers_open_event(&rig->samplers, &faults, &error));
+}
+
+/* The open events that every new thread would copy. */
+static size_t count_inherited(const struct rig *rig)
+{
+	size_t count = 0;
+
+	vec_each (source, &rig->tracer->stream->sources)
+		count += source->event->fds.count &&
+			 rig->kernel.events.items[source->key - FIRST_EVENT_ID].attr.inherit;
+	return count;
+}
+
+/* There are `kinds` of sampling events, with the timer. */
+static void check_costs(struct rig *rig, size_t kinds)
+{
+	struct tracer *tracer = rig->tracer;
+
+	tell_of_threads(rig);
 	assert_int_equal(tracer->review(tracer, 0, now()) == 0, rig->privileged);
 
 	size_t opening_calls = rig->kernel.calls, idle_descriptors = descriptors_of(rig);
@@ -195,22 +253,91 @@ static void check_costs(struct rig *rig)
 
 	if (getenv("MEMC2C_SHOW_COSTS"))
 		print_message(
-			"%u CPUs, %u threads: %zu descriptors, %zu in a burst; %zu KiB; %zu calls to start, %zu a burst\n",
-			rig->cpus, rig->threads, idle_descriptors, descriptors, locked >> 10,
+			"%u CPUs, %u threads, %zu kinds of event: %zu descriptors, %zu in a burst; %zu KiB; %zu calls to start, %zu a burst\n",
+			rig->cpus, rig->threads, kinds, idle_descriptors, descriptors, locked >> 10,
 			opening_calls, burst_calls);
 	assert_int_equal(descriptors_of(rig), idle_descriptors);
-	assert_in_range(descriptors, rig->cpus, 4 * rig->cpus + rig->threads);
+	assert_int_equal(count_inherited(rig), 0);
+	assert_in_range(descriptors, rig->cpus, (2 + 2 * kinds) * rig->cpus + rig->threads);
 	assert_in_range(locked, 1, USUAL_LOCK_LIMIT * 3 / 4);
-	assert_in_range(opening_calls, 1, 20 * rig->cpus);
-	assert_in_range(burst_calls, rig->cpus, 10 * rig->cpus + 4 * rig->threads);
+	assert_in_range(opening_calls, 1, (16 + 4 * kinds) * rig->cpus);
+	assert_in_range(burst_calls, 0, 10 * kinds * rig->cpus + 4 * rig->threads);
 }
 
 TEST(costs_grow_with_cpus_plus_threads)
 {
 	for (int way = 0; way < 4; way++) {
 		RIG(.cpus = 128, .threads = 1000, .privileged = way / 2, .launched = way % 2);
-		check_costs(&rig);
+		check_costs(&rig, 1);
 	}
+}
+
+TEST(on_many_cpus_a_command_inherits_events_only_once_its_threads_prove_brief)
+{
+	RIG(.cpus = 128, .threads = 2, .launched = true);
+	struct census census = { 0 };
+	struct stop_source source = { .arch = arch_of_host() };
+	struct visit visit = { .source = &source, .companions.stream = &source.stream };
+
+	assert_int_equal(count_inherited(&rig), 0);
+	stream_init(&source.stream, &rig.scope, getpagesize());
+	census_launch(&census, rig.child, &rig.listener.sink);
+	census_take(&census, &rig.listener.sink);
+	for (int has_ended = 0; has_ended < 2; has_ended++) {
+		census.last_exit = has_ended ? now() : 0;
+		visit_begin(&visit, &census);
+		assert_int_equal(visit.threads.count, 2);
+		assert_int_equal(visit.threads.items->passes_timer_on, has_ended);
+	}
+	visit_free(&visit);
+	stream_close(&source.stream);
+	census_free(&census);
+}
+
+TEST(so_do_the_costs_of_a_pmu_and_of_further_events)
+{
+	for (int way = 0; way < 4; way++) {
+		RIG(.cpus = 128, .threads = 1000, .privileged = way / 2, .launched = way % 2);
+		add_samplers(&rig);
+		check_costs(&rig, 5);
+		samplers_drain(&rig.samplers);
+		assert_int_equal(rig.notes, !rig.privileged);
+	}
+}
+
+TEST(further_events_miss_nothing_while_their_copies_are_few)
+{
+	RIG(.cpus = 64, .threads = 64, .launched = true);
+	add_samplers(&rig);
+	tell_of_threads(&rig);
+	assert_true(rig.tracer->review(rig.tracer, 0, now()) > 0);
+	/* The page faults are left, and the event that tells of their mappings. */
+	assert_int_equal(count_inherited(&rig), 2 * rig.cpus);
+	samplers_drain(&rig.samplers);
+	assert_int_equal(rig.notes, 0);
+}
+
+TEST(a_pmu_sample_of_a_visit_stands_for_the_threads_left_out)
+{
+	const u64 period = 1000, loads_config = 0x1cd, leader_config = 0x8203;
+
+	RIG(.cpus = 4, .threads = 400);
+	add_samplers(&rig);
+	companions_open_on_thread(rig.tracer->companions, rig.child, 3, getpagesize());
+	companions_enable(rig.tracer->companions, true);
+
+	const struct fake_event *loads = fake_event(&rig.kernel, CPU_TYPE, loads_config, -1);
+	const struct fake_event *leader = fake_event(&rig.kernel, CPU_TYPE, leader_config, -1);
+
+	assert_true(loads->enabled && leader->enabled);
+	assert_int_equal(loads->group_fd, leader->fd);
+	FAKE_RECORD(loads, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, fake_event_id(loads),
+		    0x401000, (u64)loads->tid << 32 | rig.child, now(), 0x602040, 1, period, 150,
+		    data_source_for(LOAD_LOCAL_HITM, false), 0);
+	rig.tracer->drain(rig.tracer, &rig.listener);
+	assert_int_equal(rig.last_sample.tid, rig.child);
+	assert_true(rig.last_sample.flags & SAMPLE_IN_BURST);
+	assert_int_equal(rig.last_sample.period, 3 * period);
 }
 
 TEST(whole_cpus_show_only_the_program_and_its_descendants)

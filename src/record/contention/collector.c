@@ -70,6 +70,8 @@ static void take_event_sample(struct samplers *samplers, struct sample *sample, 
 	if (sample->pid == self->own_pid ||
 	    (foreign && !hashmap_find(&self->live->spaces.processes, sample->pid)))
 		return;
+	if (sample->flags & SAMPLE_IN_BURST)
+		sample->period *= self->pacer.scale;
 	live_note_running(self->live, sample);
 	if (sample->origin == ORIGIN_HARDWARE)
 		attribute_hardware(&self->attributor, sample);
@@ -290,6 +292,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.notes_nodes = scope->topology.nodes > 1,
 	};
 	self->samplers.from_exec = !scope_is_attached(scope) && !session->options.delay;
+	self->samplers.companions = self->uses_timer ? tracer->companions : NULL;
 	live->poller = tracer->poller;
 	live->describes =
 		!tracer->poller && !tracer->describes_processes && scope_is_attached(scope);

@@ -35,6 +35,11 @@ static void pass_on(void *context, struct sample *sample)
 	}
 	if (sampler->backend && !sample->period)
 		sample->period = sampler->period;
+	if (sampler->companion.has_visited) {
+		sample->period = (u64)((double)sample->period *
+				       companions_weight(owner->companions, sample->tid));
+		sample->flags |= SAMPLE_IN_BURST;
+	}
 	sample->event = sampler->id;
 	sample->flags |= sampler->flags;
 	/* A time that repeats takes no room, and still follows the mappings that came before. */
@@ -80,6 +85,7 @@ static void remove_last(struct samplers *samplers)
 	if (sampler->aux)
 		sampler->backend->aux_reader->close(sampler->aux);
 	stream_remove(samplers->stream, &sampler->event);
+	vec_free(&sampler->cpus);
 	free(sampler);
 }
 
@@ -107,24 +113,6 @@ static bool ask_for_less(struct stream_request *request, int code,
 	return true;
 }
 
-static bool open_as_far_as_allowed(struct samplers *samplers, struct sampler *sampler,
-				   struct stream_request *request, bool needs_kernel,
-				   struct error *error)
-{
-	request->attr.sample_type |=
-		samplers->call_chains && request->attr.sample_type ? PERF_SAMPLE_CALLCHAIN : 0;
-	request->attr.exclude_callchain_kernel = request->attr.exclude_kernel;
-	while (!stream_add(samplers->stream, &sampler->event, request, error)) {
-		stream_remove(samplers->stream, &sampler->event);
-		if (!ask_for_less(request, error->code, sampler->backend, needs_kernel))
-			return false;
-	}
-	sampler->whole_cpus = request->whole_cpus;
-	samplers->sees_kernel |= !request->attr.exclude_kernel;
-	samplers->has_physical |= !!(request->attr.sample_type & PERF_SAMPLE_PHYS_ADDR);
-	return true;
-}
-
 /* The kernel lowers its limit by itself when interrupts are slow, and refuses any more. */
 static u64 allowed_frequency(const struct samplers *samplers, u64 wanted)
 {
@@ -132,6 +120,55 @@ static u64 allowed_frequency(const struct samplers *samplers, u64 wanted)
 				  samplers->stream->scope->root);
 
 	return limit > 0 ? MIN(wanted, (u64)limit) : wanted;
+}
+
+static bool can_join_visits(const struct samplers *samplers, const struct stream_request *request)
+{
+	return samplers->companions && !request->whole_cpus && !request->own_rings;
+}
+
+static bool open_as_far_as_allowed(struct samplers *samplers, struct sampler *sampler,
+				   struct stream_request *request, bool needs_kernel,
+				   struct error *error)
+{
+	request->attr.sample_type |=
+		samplers->call_chains && request->attr.sample_type ? PERF_SAMPLE_CALLCHAIN : 0;
+	request->attr.exclude_callchain_kernel = request->attr.exclude_kernel;
+	if (request->attr.freq)
+		request->attr.sample_freq = allowed_frequency(samplers, request->attr.sample_freq);
+	/* If only visits will use the event, our own thread shows what the kernel allows. */
+	if (can_join_visits(samplers, request) &&
+	    companions_would_move(samplers->companions, !sampler->backend))
+		request->tid = own_tid();
+	while (!stream_add(samplers->stream, &sampler->event, request, error)) {
+		stream_remove(samplers->stream, &sampler->event);
+		if (!ask_for_less(request, error->code, sampler->backend, needs_kernel))
+			return false;
+	}
+	sampler->whole_cpus = request->whole_cpus;
+	sampler->companion = (struct companion){ .event = &sampler->event,
+						 .request = *request,
+						 .is_exhaustive = !sampler->backend };
+	/* The list of PMUs is freed before the visits begin. */
+	if (request->cpus)
+		vec_append(&sampler->cpus, request->cpus->items, request->cpus->count);
+	sampler->companion.request.cpus = &sampler->cpus;
+	samplers->sees_kernel |= !request->attr.exclude_kernel;
+	samplers->has_physical |= !!(request->attr.sample_type & PERF_SAMPLE_PHYS_ADDR);
+	return true;
+}
+
+static void offer_to_visits(struct samplers *samplers, struct sampler *sampler)
+{
+	struct stream *stream = samplers->stream;
+	struct error ignored;
+
+	if (can_join_visits(samplers, &sampler->companion.request))
+		companions_add(samplers->companions, &sampler->companion);
+	/* An event that samples all the time needs every mapping, of which visits see only some. */
+	if (!sampler->companion.has_moved && !stream->sideband.fds.count &&
+	    !scope_is_attached(stream->scope))
+		stream_follow_tasks(stream, false, &ignored);
 }
 
 static bool open_planned(struct samplers *samplers, const struct hardware_backend *backend,
@@ -142,14 +179,13 @@ static bool open_planned(struct samplers *samplers, const struct hardware_backen
 	struct sampler *sampler = add_sampler(samplers, ORIGIN_HARDWARE, backend->sample_flags);
 	struct stream_request request = { .attr = planned->attr,
 					  .cpus = &planned->pmu->cpus,
-					  .leader = leader };
+					  .leader = leader,
+					  .whole_cpus = stream_filters_cpus(samplers->stream) };
 	bool needs_kernel = samplers->options.kernel_only || planned->cannot_exclude_kernel;
 
 	sampler->backend = backend;
 	sampler->only_stores = planned->only_stores;
-	if (request.attr.freq)
-		request.attr.sample_freq = allowed_frequency(samplers, request.attr.sample_freq);
-	else
+	if (!request.attr.freq)
 		sampler->period = request.attr.sample_period;
 	if (aux_reader) {
 		request.own_rings = true;
@@ -192,10 +228,13 @@ bool samplers_open_plan(struct samplers *samplers, const struct hardware_backend
 		samplers->sees_kernel = samplers->has_physical = false;
 		return false;
 	}
-	vec_each (planned, plan)
+	vec_each (planned, plan) {
+		struct sampler *sampler = samplers->all.items[first + (planned - plan->items)];
+
+		offer_to_visits(samplers, sampler);
 		if (!planned->leads_next)
-			describe(samplers, samplers->all.items[first + (planned - plan->items)],
-				 planned->name, &planned->attr);
+			describe(samplers, sampler, planned->name, &planned->attr);
+	}
 	return true;
 }
 
@@ -230,6 +269,7 @@ bool samplers_open_event(struct samplers *samplers, const struct event_spec *spe
 		    samplers, sampler, &request,
 		    spec->has_privilege_modifier || attr->type == PERF_TYPE_TRACEPOINT, error))
 		return fail(error, "cannot sample %s: %s", spec->name, error->message);
+	offer_to_visits(samplers, sampler);
 	describe(samplers, sampler, spec->name, attr);
 	return true;
 }
@@ -259,6 +299,17 @@ void samplers_enable(const struct samplers *samplers, bool enabled)
 		stream_enable(&(*sampler)->event, enabled);
 }
 
+static void tell_of_visits(struct samplers *samplers)
+{
+	if (samplers->told_of_visits)
+		return;
+	samplers->told_of_visits = true;
+	sink_fact(samplers->out, "note",
+		  "With this many threads and CPUs, the events of -e were sampled only in bursts. "
+		  "Run as root to sample them throughout.",
+		  0);
+}
+
 void samplers_drain(struct samplers *samplers)
 {
 	vec_each (each, &samplers->all) {
@@ -266,11 +317,15 @@ void samplers_drain(struct samplers *samplers)
 
 		if (sampler->aux)
 			sampler->backend->aux_reader->drain(sampler->aux, pass_on, sampler);
+		if (!sampler->backend && sampler->companion.has_moved)
+			tell_of_visits(samplers);
 	}
 }
 
 void samplers_close(struct samplers *samplers)
 {
+	if (samplers->companions)
+		companions_clear(samplers->companions);
 	while (samplers->all.count)
 		remove_last(samplers);
 	vec_free(&samplers->all);

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "arch/hardware.h"
+#include "events/companions.h"
 #include "events/event_spec.h"
-#include "events/stream.h"
 
 struct sampler {
 	struct stream_event event;
+	struct companion companion; /* holds the request, even if it never joins a visit */
 	struct samplers *owner;
 	const struct hardware_backend *backend; /* NULL for an event of `record -e` */
+	u32_vec cpus;				/* of its PMU; empty for all */
 	u16 id;
 	u8 origin, flags;
 	u64 period; /* for samples that bring none */
@@ -22,14 +24,19 @@ struct samplers {
 	struct stream *stream;
 	struct sink *out; /* takes the events' rows and the stacks */
 	struct stack_numbers *stacks;
-	/* `foreign` means that the sample may be of a process outside the scope. */
+	/*
+	 * `foreign` means that the sample may be of a process outside the scope. The period of one
+	 * with SAMPLE_IN_BURST still lacks its share of the pauses.
+	 */
 	void (*take)(struct samplers *samplers, struct sample *sample, bool foreign);
 	struct hardware_options options;
 	bool call_chains;
+	struct companions *companions; /* NULL if the timer never makes visits */
 	VEC(struct sampler *) all;
 	u64 last_time;	   /* of anything that has one */
 	u64 blank_samples; /* of a PMU, that named no access and were dropped */
 	bool sees_kernel, has_physical;
+	bool told_of_visits;
 	bool from_exec; /* the events of `record -e` count from the program's first instruction */
 };
 

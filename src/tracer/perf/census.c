@@ -22,8 +22,10 @@ static void note_task(struct census *census, const struct task_row *task, struct
 	thread->pid = task->pid;
 	if (task->change == TASK_START || task->change == TASK_EXEC)
 		thread->stack_start = task->change == TASK_START ? inherited_stack : 0;
-	if (task->change == TASK_EXIT)
+	if (task->change == TASK_EXIT) {
+		census->last_exit = task->time;
 		hashmap_remove(&census->threads, thread);
+	}
 	poller_take_task(&census->poller, task, out);
 }
 
@@ -162,6 +164,11 @@ void census_attach(struct census *census, const u32_vec *pids, struct sink *out)
 		vec_push(&family, { .pid = *pid });
 	if (family.count)
 		count_family(census, &family, out);
+}
+
+void census_launch(struct census *census, u32 pid, struct sink *out)
+{
+	tell(census, (struct task_row){ .name = "", .pid = pid, .tid = pid }, TASK_EXEC, out);
 }
 
 static void end_unseen_threads(struct census *census, u64 time, struct sink *out)

@@ -21,12 +21,15 @@ struct census {
 	u32_vec outsiders; /* children that a process had before we attached to it */
 	u32 number;
 	u64 due;
+	u64 last_exit; /* of any thread */
 };
 
 /* Takes note of a row that the kernel gave, and passes it on. */
 void census_note(struct census *census, enum table_id table, const void *row, struct sink *out);
 /* Gives `out` the threads and mappings of the processes that we attach to. */
 void census_attach(struct census *census, const u32_vec *pids, struct sink *out);
+/* Tells `out` of a command that has just been started, where no event does. */
+void census_launch(struct census *census, u32 pid, struct sink *out);
 /* Gives `out` what has changed. It does nothing if the last one was too dear to repeat so soon. */
 void census_take(struct census *census, struct sink *out);
 void census_free(struct census *census);

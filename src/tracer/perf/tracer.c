@@ -70,6 +70,16 @@ static void relay_stop(struct tracer_listener *relay, const struct thread_stop *
 	self->listener->stopped(self->listener, stop);
 }
 
+static void describe_program(struct perf_tracer *self, struct sink *out)
+{
+	const struct stream *stream = &self->source.stream;
+
+	if (scope_is_attached(stream->scope))
+		census_attach(&self->census, &stream->scope->pids, out);
+	else if (!stream->sideband.fds.count)
+		census_launch(&self->census, stream->scope->launched, out);
+}
+
 static void drain(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct perf_tracer *self = (struct perf_tracer *)tracer;
@@ -78,7 +88,7 @@ static void drain(struct tracer *tracer, struct tracer_listener *listener)
 	self->listener = listener;
 	self->source.listener = self->timing == TIMING_WHOLE_CPUS ? listener : &self->relay;
 	if (tracer->describes_processes && !self->has_attached)
-		census_attach(&self->census, &stream->scope->pids, &listener->sink);
+		describe_program(self, &listener->sink);
 	self->has_attached = true;
 	visit_collect(&self->visit);
 	stream_drain(stream, &self->source.listener->sink);
@@ -146,20 +156,26 @@ static void close_timers(struct perf_tracer *self)
 static bool has_other_events(const struct stream *stream)
 {
 	vec_each (source, &stream->sources)
-		if (source->event != &stream->sideband && !is_stopper(source->event))
+		if (source->event != &stream->sideband && source->event->fds.count &&
+		    !is_stopper(source->event))
 			return true;
 	return false;
 }
 
 static void turn_to_visits(struct perf_tracer *self)
 {
+	close_timers(self);
+	self->timing = TIMING_VISITS;
+}
+
+static void close_inherited_events(struct perf_tracer *self)
+{
 	struct stream *stream = &self->source.stream;
 
-	close_timers(self);
-	/* Other events sample all the time, and need every mapping. */
+	companions_move(&self->visit.companions, self->census.threads.count);
+	/* Events that still sample all the time need every mapping. */
 	if (!has_other_events(stream))
 		stream_close_event(&stream->sideband);
-	self->timing = TIMING_VISITS;
 }
 
 static u64 review(struct tracer *tracer, double switches_per_second, u64 time)
@@ -172,6 +188,8 @@ static u64 review(struct tracer *tracer, double switches_per_second, u64 time)
 	self->tax -= MIN(self->tax, elapsed / TAX_SHARE);
 	if (self->timing == TIMING_INHERITED && self->tax > TAX_ALLOWANCE)
 		turn_to_visits(self);
+	if (self->timing == TIMING_VISITS && !self->visit.is_open)
+		close_inherited_events(self);
 	return self->timing == TIMING_VISITS ? visit_length(&self->visit) : 0;
 }
 
@@ -230,6 +248,8 @@ static enum timing choose_timing(const struct perf_tracer *self)
 
 	if (scope->whole_cpus || try_event(-1, (int)scope->cpus.items[0]) == 0)
 		return TIMING_WHOLE_CPUS;
+	if (stream->cpus.count > MAX_CPUS_TO_INHERIT && self->source.arch)
+		return TIMING_VISITS;
 
 	size_t copies = stream->cpus.count * stream->threads.count;
 	bool is_dear = copies * THREAD_TAX > TAX_ALLOWANCE ||
@@ -272,6 +292,8 @@ static bool open_events(struct perf_tracer *self, const struct tracer_options *o
 	if (!stream_hold_rings(stream, error) || !check_access(options->scope, error))
 		return false;
 	self->timing = choose_timing(self);
+	if (self->timing == TIMING_VISITS)
+		companions_move(&self->visit.companions, stream->threads.count);
 	return open_timers(self, error);
 }
 
@@ -281,6 +303,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 
 	self->source.arch = options->arch;
 	self->traps.source = self->visit.source = &self->source;
+	self->visit.companions.stream = &self->source.stream;
 	self->relay = (struct tracer_listener){ { relay_row }, relay_stop };
 	self->census.poller.ignores_sanitizers = true;
 	self->rate = RATE_OFF;
@@ -297,6 +320,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		.timer_slows_switches = self->timing != TIMING_WHOLE_CPUS,
 		.describes_processes = self->timing != TIMING_WHOLE_CPUS,
 		.stream = &self->source.stream,
+		.companions = self->timing == TIMING_WHOLE_CPUS ? NULL : &self->visit.companions,
 		.set_rate = set_rate,
 		.review = review,
 		.arm = arm,

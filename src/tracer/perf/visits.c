@@ -21,12 +21,13 @@ static size_t thread_ring_size(const struct visit *visit)
 		   (size_t)getpagesize());
 }
 
-static size_t most_rings(const struct visit *visit)
+static size_t most_threads(const struct visit *visit)
 {
 	size_t rings =
 		visit->source->stream.ring_budget / (thread_ring_size(visit) + getpagesize());
+	size_t rings_per_thread = 1 + companions_count_rings(&visit->companions);
 
-	return MAX(MIN(rings, event_descriptor_budget() / 2), 1);
+	return MAX(MIN(rings, event_descriptor_budget() / 2) / rings_per_thread, 1);
 }
 
 static void add_thread(struct visit *visit, u32 tid, bool passes_timer_on, u64 period)
@@ -53,8 +54,8 @@ static void choose_among(struct visit *visit, const thread_vec *running)
 
 	vec_each (thread, running)
 		total += thread->time;
-	if (running->count > most_rings(visit))
-		step = total / most_rings(visit) + 1;
+	if (running->count > most_threads(visit))
+		step = total / most_threads(visit) + 1;
 
 	u64 past_mark = hash_bytes(&visit->number, sizeof(visit->number)) % step;
 
@@ -68,15 +69,26 @@ static void choose_among(struct visit *visit, const thread_vec *running)
 	}
 }
 
+/* How many threads may pass their timers on to those that they start. */
+static size_t most_parents(const struct census *census, size_t cpus, u64 time)
+{
+	/* Only inheriting catches brief threads, and their copies end with them. */
+	bool threads_end = census->last_exit && time < census->last_exit + PARENT_MEMORY;
+
+	if (cpus > MAX_CPUS_TO_INHERIT && !threads_end)
+		return 0;
+	return MAX(INHERITED_DESCRIPTORS / cpus, MIN_PARENTS);
+}
+
 static void choose_threads(struct visit *visit, const struct census *census)
 {
 	AUTO_VEC thread_vec running = { 0 };
 	size_t cpus = visit->source->stream.cpus.count;
-	size_t parents = MAX(INHERITED_DESCRIPTORS / cpus, MIN_PARENTS);
+	u64 time = now();
+	size_t parents = most_parents(census, cpus, time);
 	bool are_few = census->threads.count <= parents;
 	/* If most wait for a CPU, those that have just run are no likelier to run next. */
 	bool take_turns = !are_few && runnable_threads() > MAX(census->threads.count / 2, 2 * cpus);
-	u64 time = now();
 
 	vec_each (thread, &census->threads) {
 		bool is_parent = thread->spawned && time < thread->spawned + PARENT_MEMORY;
@@ -108,6 +120,16 @@ static void open_timer(struct visit *visit, struct visited_thread *thread)
 				     thread_ring_size(visit));
 }
 
+static void open_companions(struct visit *visit, const struct visited_thread *thread)
+{
+	if (thread->passes_timer_on)
+		companions_open_on_parent(&visit->companions, thread->tid);
+	else
+		companions_open_on_thread(&visit->companions, thread->tid,
+					  (double)thread->timer.period / BURST_PERIOD,
+					  thread_ring_size(visit));
+}
+
 void visit_begin(struct visit *visit, const struct census *census)
 {
 	visit_free(visit);
@@ -115,9 +137,12 @@ void visit_begin(struct visit *visit, const struct census *census)
 	choose_threads(visit, census);
 	vec_each (thread, &visit->threads)
 		open_timer(visit, thread);
+	vec_each (thread, &visit->threads)
+		open_companions(visit, thread);
 	/* Opening is slow, and the samples should show what the threads do at the same time. */
 	vec_each (thread, &visit->threads)
 		stream_enable(&thread->timer.event, true);
+	companions_enable(&visit->companions, true);
 	visit->is_open = true;
 }
 
@@ -132,6 +157,7 @@ void visit_collect(struct visit *visit)
 {
 	vec_each (thread, &visit->threads)
 		stream_collect(&visit->source->stream, &thread->ring);
+	companions_collect(&visit->companions);
 }
 
 void visit_end(struct visit *visit)
@@ -140,7 +166,9 @@ void visit_end(struct visit *visit)
 		return;
 	vec_each (thread, &visit->threads)
 		stream_enable(&thread->timer.event, false);
+	companions_enable(&visit->companions, false);
 	visit_collect(visit);
+	companions_end_visit(&visit->companions);
 	vec_each (thread, &visit->threads) {
 		ring_unmap(&thread->ring);
 		stream_close_event(&thread->timer.event);
@@ -151,6 +179,7 @@ void visit_end(struct visit *visit)
 void visit_free(struct visit *visit)
 {
 	visit_end(visit);
+	companions_forget_visit(&visit->companions);
 	vec_each (thread, &visit->threads)
 		stream_remove(&visit->source->stream, &thread->timer.event);
 	vec_free(&visit->threads);

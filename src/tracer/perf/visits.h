@@ -5,8 +5,17 @@
  */
 #pragma once
 
+#include "events/companions.h"
 #include "tracer/perf/census.h"
 #include "tracer/perf/stops.h"
+
+/*
+ * With more CPUs, a program that starts a pool copies inherited events faster than we can close
+ * them: each copy takes a call to its thread's CPU. So there they are avoided from the start.
+ */
+enum {
+	MAX_CPUS_TO_INHERIT = 32
+};
 
 struct visited_thread {
 	struct stopper timer;
@@ -19,6 +28,7 @@ struct visited_thread {
 struct visit {
 	struct stop_source *source;
 	VEC(struct visited_thread) threads;
+	struct companions companions;
 	bool is_open;
 	u64 number;
 };
