@@ -11,10 +11,12 @@ static void add(struct baseline *baseline, const char *name, const char *unit,
 		struct moments moments)
 {
 	AUTO_FREE char *printable = text_printable(name);
+	AUTO_FREE char *printable_unit = text_printable(unit);
 
 	if (moments.count)
-		vec_push(&baseline->measures, { pool_add(&baseline->strings, printable),
-						pool_add(&baseline->strings, unit), moments });
+		vec_push(&baseline->measures,
+			 { pool_add(&baseline->strings, printable),
+			   pool_add(&baseline->strings, printable_unit), moments });
 }
 
 struct baseline baseline_of(const struct results *results)

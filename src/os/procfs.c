@@ -153,14 +153,13 @@ void list_children(u32 pid, u32 tid, u32_vec *pids)
 {
 	AUTO_FREE char *children = sysfs_read("/proc/%u/task/%u/children", pid, tid);
 
-	for (char *rest = children; is_set(rest);)
-		vec_push(pids, strtoul(rest, &rest, 10));
+	parse_numbers(children ?: "", pids);
 }
 
 static void describe_mapping(char *line, struct mapping row, struct sink *sink)
 {
 	row.start = strtoull(line, &line, 16);
-	row.size = strtoull(line + 1, &line, 16) - row.start;
+	row.size = strtoull(line + !!*line, &line, 16) - row.start;
 	if (strlen(line) < strlen(" rwxp "))
 		return;
 	row.flags = (line[2] == 'w' ? MAPPING_WRITABLE : 0) |
@@ -221,7 +220,7 @@ size_t runnable_threads(void)
 	AUTO_FREE char *text = sysfs_read("/proc/loadavg");
 	char *rest = text;
 
-	for (int i = 0; rest && i < averages; i++)
+	for (int i = 0; is_set(rest) && i < averages; i++)
 		rest = strchr(rest + 1, ' ');
 	return rest ? strtoul(rest, NULL, 10) : 0;
 }

@@ -27,6 +27,17 @@ long sysfs_number(long fallback, const char *pattern, ...)
 	return end == text ? fallback : number;
 }
 
+void parse_numbers(const char *text, u32_vec *numbers)
+{
+	for (char *end;; text = end) {
+		u32 number = strtoul(text, &end, 10);
+
+		if (end == text)
+			return;
+		vec_push(numbers, number);
+	}
+}
+
 static bool parse_cpu(const char **text, u32 *cpu)
 {
 	char *end;

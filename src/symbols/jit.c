@@ -2,6 +2,7 @@
 #include "symbols/jit.h"
 
 #include "os/procfs.h"
+#include "os/sysfs.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -27,14 +28,13 @@ void jit_map_parse(struct jit_map *map, struct pool *strings, FILE *file)
 /* A process in a container writes to its own /tmp, under the pid that it has there. */
 static char *map_path(u32 pid)
 {
-	char status[4096], *end;
-	unsigned long inner = 0;
+	char status[4096];
+	AUTO_VEC u32_vec ids = { 0 };
 
 	read_thread_file(pid, pid, "status", status, sizeof(status));
-	for (const char *at = status_field(status, "NSpid"); *at == '\t'; at = end)
-		inner = strtoul(at, &end, 10);
-	return inner ? format("/proc/%u/root/tmp/perf-%lu.map", pid, inner)
-		     : format("/tmp/perf-%u.map", pid);
+	parse_numbers(status_field(status, "NSpid"), &ids);
+	return ids.count ? format("/proc/%u/root/tmp/perf-%u.map", pid, *vec_last(&ids))
+			 : format("/tmp/perf-%u.map", pid);
 }
 
 static void load(const struct jit_maps *maps, struct pool *strings, struct jit_map *map)
