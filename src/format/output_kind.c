@@ -10,6 +10,7 @@
 
 enum {
 	HEAD_SIZE = 1024,
+	COUNT_TAIL_SIZE = 160,
 	GZIP_HEADER_SIZE = 10
 };
 
@@ -42,6 +43,17 @@ static bool matches(const char *text, const char *pattern)
 	return found;
 }
 
+/* As -x prints: it ends in the event, the time running, its percentage and a metric. */
+static bool is_separated_count(const char *line)
+{
+	size_t length = strlen(line);
+
+	/* Over a whole long line, the back-references would take seconds. */
+	return matches(
+		line + length - MIN(length, COUNT_TAIL_SIZE),
+		"[[:alpha:]].*[0-9]([^0-9]+)[0-9]{1,3}\\.[0-9]{2}\\1([0-9]+\\.[0-9]{3}\\1.+|\\1)$");
+}
+
 /* Each form that src/output/text/counts.c prints. */
 static bool holds_counts(const char *text)
 {
@@ -51,15 +63,14 @@ static bool holds_counts(const char *text)
 		"^\\{\"event\": .*\"before\": ",
 		/* -I: the time, perhaps a thread or CPU, and a count in a wide column. */
 		"^[ 0-9]{5}\\.[0-9]{6} .*  ([0-9][0-9,.]*|<not [a-z]+>) .{5} +[[:alpha:]]",
-		/* -x: the event, the time running, its percentage and a metric. */
-		"[[:alpha:]].*[0-9]([^0-9]+)[0-9]{1,3}\\.[0-9]{2}\\1([0-9]+\\.[0-9]{3}\\1.+|\\1)$",
 	};
 	AUTO_FREE char *line = checked(strndup(text, strcspn(text, "\n")));
 
 	for (size_t i = 0; i < ARRAY_SIZE(first_lines); i++)
 		if (matches(line, first_lines[i]))
 			return true;
-	return starts_with(text, "\n Counts for ") || matches(text, "^before: [^\n]*\nafter:  ");
+	return is_separated_count(line) || starts_with(text, "\n Counts for ") ||
+	       matches(text, "^before: [^\n]*\nafter:  ");
 }
 
 static bool is_of_kind(const struct head *head, enum output_kind kind)
