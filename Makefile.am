@@ -14,6 +14,7 @@ libmemc2c_a_SOURCES =
 
 CLEANFILES =
 EXTRA_DIST =
+EXTRA_PROGRAMS =
 
 dist_man_MANS = \
 	man/memc2c-check.1 \
@@ -63,6 +64,7 @@ include src/symbols/Makemodule.am
 include src/tracer/Makemodule.am
 include src/util/Makemodule.am
 include src/watch/Makemodule.am
+include tests/fuzz/Makemodule.am
 include tests/unit/Makemodule.am
 
 TESTS = unit-tests tests/run
@@ -70,7 +72,7 @@ TESTS_ENVIRONMENT = MEMC2C=$(abs_builddir)/memc2c PYTHON=$(PYTHON)
 EXTRA_DIST += bootstrap man/update-options tests/bundle tests/layers tests/run tests/cli tests/programs tests/bench tests/generated tests/guest
 
 tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_SOURCES)) src/inject/heap/shim.c \
-	$(sampler_sources) $(launcher_SOURCES) $(fuzzer_SOURCES)
+	$(sampler_sources) $(launcher_SOURCES) $(filter tests/%.c,$(fuzzer_SOURCES))
 tidy: config.h $(pprof_packer).h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
@@ -105,11 +107,7 @@ deb: dist
 	cd deb/$(distdir) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b -us -uc
 	mv deb/memc2c_*.deb . && rm -rf deb
 
-# See tests/fuzz/run, which builds with libFuzzer.
-EXTRA_PROGRAMS = fuzzer
-fuzzer_SOURCES = tests/fuzz/fuzzer.c
-fuzzer_LDFLAGS = -fsanitize=fuzzer
-CLEANFILES += fuzzer memc2c_*.deb
+CLEANFILES += memc2c_*.deb
 
 EXTRA_PROGRAMS += launcher
 launcher_SOURCES = bundle/launcher.c

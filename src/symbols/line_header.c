@@ -2,7 +2,6 @@
 #include "symbols/line_header.h"
 
 #include "symbols/units.h"
-#include "util/cursor.h"
 
 #include <dwarf.h>
 
@@ -77,22 +76,26 @@ static bool find_checksums(struct cursor *in)
 	return has_checksums && !in->failed;
 }
 
+enum checksum_match line_table_match(struct cursor table, const void *contents, size_t size)
+{
+	u32 digest[MD5_SIZE / sizeof(u32)];
+
+	if (!find_checksums(&table))
+		return CHECKSUMS_ABSENT;
+	md5_buffer(contents, size, digest);
+	return memmem(table.at, cursor_left(&table), digest, sizeof(digest)) ? CHECKSUM_LISTED
+									     : CHECKSUM_NOT_LISTED;
+}
+
 enum checksum_match line_header_match(struct module *module, Dwarf_Die *unit, const void *contents,
 				      size_t size)
 {
 	const Elf_Data *section = module_debug_section(module, ".debug_line");
 	u64 offset = die_number(unit, DW_AT_stmt_list, UINT64_MAX);
-	u32 digest[MD5_SIZE / sizeof(u32)];
 
 	if (!section || offset >= section->d_size)
 		return CHECKSUMS_ABSENT;
-
-	struct cursor files =
-		cursor_over((const u8 *)section->d_buf + offset, section->d_size - offset);
-
-	if (!find_checksums(&files))
-		return CHECKSUMS_ABSENT;
-	md5_buffer(contents, size, digest);
-	return memmem(files.at, cursor_left(&files), digest, sizeof(digest)) ? CHECKSUM_LISTED
-									     : CHECKSUM_NOT_LISTED;
+	return line_table_match(
+		cursor_over((const u8 *)section->d_buf + offset, section->d_size - offset),
+		contents, size);
 }
