@@ -17,7 +17,7 @@ enum {
 static const struct option_spec options[] = {
 	COUNTING_OPTIONS,
 	{ OPTION_APPEND, "append", NULL,
-	  "add to the end of the file that -o names, whatever it already holds" },
+	  "add to the end of the file that -o names, which may also be a text log of your own" },
 	{ 'x', "field-separator", "SEP",
 	  "print each count as fields with SEP between them, as `perf stat -x` does" },
 	SCOPE_OPTIONS,
