@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
@@ -15,6 +16,7 @@ from support import BUILD_FOLDER, MEMC2C, SOURCE, build  # noqa: E402
 CACHE = Path(os.environ.get("MEMC2C_GUEST_CACHE", BUILD_FOLDER / "guest"))
 LIBRARIES = re.findall(r"\S+-dev", re.search(r'build_packages="(.*?)"', (SOURCE / "bootstrap").read_text(), re.S)[1])
 CROSS = "aarch64-linux-gnu"
+STEP_SECONDS, GUEST_SECONDS = 30, 300
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
@@ -22,7 +24,7 @@ mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; m
 mount -t tracefs tracefs /sys/kernel/tracing
 cd /tmp
 # A step that hangs is killed, and so fails with status 137.
-step() { name=$1; shift; timeout -s KILL 30 "$@" >/out 2>&1; echo "@@ $name $?"; cat /out; }
+step() { name=$1; shift; timeout -s KILL $step_seconds "$@" >/out 2>&1; echo "@@ $name $?"; cat /out; }
 . /script
 echo "@@ end 0"
 reboot -f
@@ -98,8 +100,12 @@ def copy_with_libraries(program, target, root, search):
             copy_with_libraries(next(path / name for path in search if (path / name).exists()), root / "lib" / name, root, search)
 
 
-def boot(architecture, script, programs, machine=()):
-    """Runs a shell script in the guest. Each `step NAME COMMAND...` in it gives (status, output)."""
+def boot(architecture: str, script: str, programs: Sequence[str], machine: Sequence[str] = (), *, cpus: int = 2,
+         megabytes: int = 1024, kernel_options: str = "", patience: int = 1) -> dict[str, tuple[int, str]]:
+    """
+    Runs a shell script in the guest. Each `step NAME COMMAND...` in it gives (status, output).
+    `patience` multiplies the time limits.
+    """
     if architecture == "arm64":
         memc2c, sysroot, search = cross_build()
         compiler, qemu = f"{CROSS}-gcc", ["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72"]
@@ -117,14 +123,14 @@ def boot(architecture, script, programs, machine=()):
         copy_with_libraries(Path(memc2c).with_name("memc2c-sampler.so"), root / "bin/memc2c-sampler.so", root, search)
         for source in ("restricted.c", *programs):
             copy_with_libraries(build(source, compiler=compiler), root / "bin" / Path(source).stem, root, search)
-        (root / "script").write_text(script)
+        (root / "script").write_text(f"step_seconds={STEP_SECONDS * patience}\n{script}")
         (root / "init").write_text(INIT)
         (root / "init").chmod(0o755)
         call("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 > ../initrd", cwd=root)
-        console = call(*qemu, "-accel", "tcg,thread=multi", "-smp", 2, "-m", 1024, *machine, "-nic", "none", "-display", "none",
+        console = call(*qemu, "-accel", "tcg,thread=multi", "-smp", cpus, "-m", megabytes, *machine, "-nic", "none", "-display", "none",
                        "-serial", "stdio", "-no-reboot", "-kernel", kernel(architecture), "-initrd", Path(folder) / "initrd",
-                       "-append", f"console={'ttyAMA0' if architecture == 'arm64' else 'ttyS0'} quiet loglevel=1 panic=-1",
-                       stdin=subprocess.DEVNULL, timeout=300, errors="replace")
+                       "-append", f"console={'ttyAMA0' if architecture == 'arm64' else 'ttyS0'} quiet loglevel=1 panic=-1 {kernel_options}",
+                       stdin=subprocess.DEVNULL, timeout=GUEST_SECONDS * patience, errors="replace")
     steps = {name: (int(status), output) for name, status, output in re.findall(r"@@ (\S+) (\d+)\n(.*?)(?=@@ |\Z)", console, re.S)}
     assert "end" in steps, console
     return steps
