@@ -77,6 +77,7 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	list_threads(&analysis);
 	list_events(&analysis);
 	report->summary.weight = analysis.profile.weight;
+	report->summary.whole = analysis.profile.weight + profile_kernel_weight(&analysis.profile);
 	report->summary.samples = loader->samples;
 	if (!options->skips_findings)
 		add_findings(&analysis);

@@ -43,8 +43,9 @@ struct summary {
 	bool threads_have_names; /* that tell them apart */
 	u32 filtered_out;	 /* findings */
 	bool has_exit_status;
-	int exit_status;	/* as from wait() */
-	double weight;		/* what costs are shares of */
+	int exit_status; /* as from wait() */
+	double weight;	 /* of all samples */
+	double whole;	 /* what costs are shares of: the weight, and the time in the kernel */
 	double detection_limit; /* the smallest share that would have shown */
 	double unknown_share;	/* the sum of what stayed unknown */
 	double transfer_time;	/* nanoseconds, as measured or assumed */
@@ -77,7 +78,12 @@ struct report {
 
 static inline double report_share(const struct report *report, double cost)
 {
-	return report->summary.weight > 0 ? cost / report->summary.weight : 0;
+	return report->summary.whole > 0 ? cost / report->summary.whole : 0;
+}
+
+static inline double share_of_samples(const struct report *report, double weight)
+{
+	return report->summary.weight > 0 ? weight / report->summary.weight : 0;
 }
 
 /* A zeroed report can be freed too. */

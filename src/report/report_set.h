@@ -24,7 +24,7 @@ struct set_line {
 
 struct set_totals {
 	u64 samples, threads, probes, lost;
-	double weight;
+	double whole;
 	struct memory_counts counts;
 };
 

@@ -39,7 +39,7 @@ static u64 cpu_time_of(const struct report *report)
 {
 	if (report->summary.by_latency)
 		return report->scaling.user_time + report->scaling.system_time;
-	return whole_time(report->summary.weight);
+	return whole_time(report->summary.whole);
 }
 
 static void analyze_interval(struct look *look, struct watch *watch, struct modules *modules,

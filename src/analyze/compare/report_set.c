@@ -45,14 +45,14 @@ static void add_totals(struct set_totals *totals, const struct summary *summary)
 	totals->threads += summary->active_threads;
 	totals->probes += summary->probes;
 	totals->lost += summary->lost;
-	totals->weight += summary->weight;
+	totals->whole += summary->whole;
 	counts_add(&totals->counts, &summary->counts);
 }
 
 static void add_share(struct range *share, struct range cost, const struct set_totals *totals)
 {
-	if (totals->weight > 0)
-		*share = range_capped(range_sum(*share, range_scaled(cost, 1 / totals->weight)), 1);
+	if (totals->whole > 0)
+		*share = range_capped(range_sum(*share, range_scaled(cost, 1 / totals->whole)), 1);
 }
 
 static void add_findings(struct report_set *set, const struct report *report)

@@ -114,6 +114,8 @@ static void sum_unknowns(struct analysis *analysis)
 
 	if (!summary->by_latency)
 		limit = fmax(limit, LEAST_PROBED_SHARE);
+	if (summary->weight > 0)
+		limit *= report_share(report, summary->weight);
 	vec_sort(&analysis->contention.unknowns, by_size);
 	vec_each (unknown, &analysis->contention.unknowns) {
 		summary->unknown_share += report_share(report, unknown->high);
@@ -264,6 +266,7 @@ void summarize(struct analysis *analysis)
 		.has_exit_status = recording_fact(recording, "exit_status"),
 		.exit_status = (int)recording_number(recording, "exit_status"),
 		.weight = profile->weight,
+		.whole = analysis->report->summary.whole,
 		.filtered_out = analysis->report->summary.filtered_out,
 		.transfer_time = profile->machine.transfer_time,
 	};

@@ -214,6 +214,12 @@ static inline double profile_miss_time(const struct profile *profile, const stru
 /* Builds the tables behind the look-ups above. In profile_index.c. */
 void index_recording(struct profile *profile);
 
+/* In kernel_time.c. If it sees the whole run, the kernel's totals for the program apply. */
+bool profile_sees_whole_run(const struct profile *profile);
+double profile_whole_user_time(const struct profile *profile);
+/* What the time in the kernel would have weighed, had it been sampled too. */
+double profile_kernel_weight(const struct profile *profile);
+
 /* Puts the access on its line, or on two if it straddles them. */
 void profile_add_access(const struct profile *profile, line_map *lines,
 			const struct access *access);

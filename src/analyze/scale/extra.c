@@ -104,7 +104,7 @@ static struct range finding_time(const struct ledger *ledger, u32 index)
 		spinning += site_spins(site) ? site->weight : 0;
 	}
 
-	double scale = report_share(report, ledger->user_time) * (1 - part_of(spinning, all));
+	double scale = share_of_samples(report, ledger->user_time) * (1 - part_of(spinning, all));
 	struct range time = range_scaled(report->findings.items[index].cost, scale);
 
 	if (report->summary.by_latency) /* loads overlap, so their latency only bounds the time */

@@ -278,9 +278,7 @@ static void find_cpu_time(struct ledger *ledger)
 		return;
 	}
 	ledger->system_time = (double)recording_number(ledger->recording, "system_time");
-	/* The totals leave out a child that nobody waited for. */
-	ledger->user_time = fmax((double)recording_number(ledger->recording, "user_time"),
-				 clocked - ledger->system_time);
+	ledger->user_time = profile_whole_user_time(&ledger->analysis->profile);
 }
 
 static void give_sites_their_time(struct ledger *ledger)

@@ -27,8 +27,7 @@ static void choose_steps(struct ledger *ledger)
 	if (selection->to)
 		ledger->end = MIN(profile->start + selection->to, profile->end);
 	ledger->start = MIN(profile->start + skipped, ledger->end);
-	ledger->sees_whole_run = !skipped && ledger->end == profile->end &&
-				 recording_fact(ledger->recording, "exit_status");
+	ledger->sees_whole_run = profile_sees_whole_run(profile);
 	ledger->step_count = MAX(MIN((ledger->end - ledger->start) / SHORTEST_STEP, MAX_STEPS), 1);
 	ledger->step_length = (double)(ledger->end - ledger->start) / ledger->step_count;
 }

@@ -108,7 +108,7 @@ json_t *numa_json(const struct report *report)
 			objects,
 			json_pack("{ss sI sf so so so}", "name", row->key, "remote_samples",
 				  (json_int_t)row->sums.remote_samples, "remote_share",
-				  report_share(report, row->sums.remote_weight), "home_node",
+				  share_of_samples(report, row->sums.remote_weight), "home_node",
 				  node_json(row->home_node), "used_from", node_json(row->user_node),
 				  "first_touch", first_touch_json(&row->first_touch)));
 	return json_pack("{so so so}", "nodes", json_numbers(nodes), "matrix", matrix,

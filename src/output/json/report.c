@@ -222,7 +222,7 @@ static json_t *threads_json(const struct report *report)
 		SET_NUMBER(object, "tid", thread->key);
 		SET_NUMBER(object, "pid", thread->pid);
 		SET(object, "comm", json_text(thread->name));
-		SET(object, "share", json_real(report_share(report, thread->weight)));
+		SET(object, "share", json_real(share_of_samples(report, thread->weight)));
 		json_array_append_new(threads, object);
 	}
 	return threads;

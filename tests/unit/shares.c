@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A cost is a share of all CPU time, though the timer samples only user code. */
+#include "stage.h"
+
+static void stage_bug(struct stage *stage)
+{
+	const struct part *parts = PARTS({ ALICE, ADD, DATA }, { BOB, ADD, DATA + 8 });
+
+	stage_run(stage, 0, 1000, parts);
+	stage_probes(stage, 10, 8, parts);
+}
+
+static double share_of_bug(struct stage *stage)
+{
+	assert_verdict(stage, VERDICT_FALSE_SHARING);
+	return report_share(&stage->report, stage->report.findings.items->cost.best);
+}
+
+static double share_without_kernel_time(void)
+{
+	STAGE(stage);
+	stage_bug(&stage);
+	return share_of_bug(&stage);
+}
+
+static void stage_totals(struct stage *stage, u64 user_time, u64 system_time)
+{
+	sink_fact(&stage->loader.sink, "exit_status", NULL, 0);
+	sink_fact(&stage->loader.sink, "user_time", NULL, user_time);
+	sink_fact(&stage->loader.sink, "system_time", NULL, system_time);
+}
+
+TEST(a_commands_time_in_the_kernel_counts)
+{
+	STAGE(stage);
+	stage_bug(&stage);
+	stage_totals(&stage, 2 * SECOND, 6 * SECOND);
+	assert_float_equal(share_of_bug(&stage), share_without_kernel_time() / 4, 0.001);
+}
+
+TEST(user_time_without_samples_makes_no_line_look_cheaper)
+{
+	STAGE(stage);
+	stage_bug(&stage);
+	stage_totals(&stage, 20 * SECOND, 0);
+	assert_float_equal(share_of_bug(&stage), share_without_kernel_time(), 0.001);
+}
+
+TEST(the_clocks_give_a_running_process_its_time_in_the_kernel)
+{
+	STAGE(stage);
+	stage_bug(&stage);
+	sink_put(&stage.loader.sink, TABLE_USAGE,
+		 &(struct usage){ RUN_START, RUN_START + SECOND, 4 * SECOND });
+	assert_float_equal(share_of_bug(&stage), share_without_kernel_time() / 2, 0.001);
+}
