@@ -170,12 +170,12 @@ void stream_init(struct stream *stream, const struct scope *scope, size_t ring_s
 	scope_threads(scope, &stream->threads);
 }
 
-bool stream_hold_rings(struct stream *stream, struct error *error)
+bool stream_hold_rings(struct stream *stream, bool whole_cpus, struct error *error)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
 	vec_each (cpu, &stream->cpus) {
-		int fd = event_open(&attr, 0, (int)cpu->id, -1);
+		int fd = event_open(&attr, whole_cpus ? -1 : 0, (int)cpu->id, -1);
 
 		if (fd < 0 && errno == ENODEV)
 			continue;

@@ -70,8 +70,9 @@ bool stream_open(struct stream *stream, const struct scope *scope, size_t ring_s
 		 struct error *error);
 /* The first step of stream_open(), which opens no event. */
 void stream_init(struct stream *stream, const struct scope *scope, size_t ring_size);
-/* Maps the rings through idle events on ourselves, so that all other events can come and go. */
-bool stream_hold_rings(struct stream *stream, struct error *error);
+/* Maps the rings through idle events, on CPUs or on ourselves, so that all other events can come
+ * and go. */
+bool stream_hold_rings(struct stream *stream, bool whole_cpus, struct error *error);
 /*
  * The second step. With `whole_cpus`, which needs privilege, it costs the scope's threads nothing,
  * and the stream leaves out what other processes do.

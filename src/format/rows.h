@@ -47,9 +47,10 @@ enum {
 
 struct sample {
 	u64 time;
-	u64 ip;		 /* of the instruction that made the access */
-	u64 address;	 /* 0 if unknown */
-	u64 period;	 /* nanoseconds or events that the sample stands for */
+	u64 ip;	     /* of the instruction that made the access */
+	u64 address; /* 0 if unknown */
+	/* Nanoseconds or events that the sample stands for. Of a hit: see `ran` in struct hit. */
+	u64 period;
 	u64 data_source; /* union perf_mem_data_src */
 	u64 physical;
 	u32 pid, tid;

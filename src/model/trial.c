@@ -27,7 +27,8 @@ struct probed_thread {
 	u32 words, hits, writes;
 	bool used_one_up; /* with its last hit */
 	u64 armed, last_hit, running;
-	u64_vec gaps;
+	u64_vec gaps, runs; /* between its hits: by the clock, and on a CPU */
+	double least_pause;
 	double read_rate, write_rate;
 };
 
@@ -43,8 +44,10 @@ struct reading {
 
 static void free_reading(struct reading *reading)
 {
-	vec_each (thread, &reading->threads)
+	vec_each (thread, &reading->threads) {
 		vec_free(&thread->gaps);
+		vec_free(&thread->runs);
+	}
 	hashmap_free(&reading->threads);
 	hashmap_free(&reading->streams);
 }
@@ -65,7 +68,8 @@ static void index_probe(struct reading *reading)
 
 		if (thread->hits)
 			vec_push(&thread->gaps, hit->time - thread->last_hit);
-
+		if (thread->hits && hit->ran)
+			vec_push(&thread->runs, hit->ran);
 		thread->last_hit = hit->time;
 		thread->hits++;
 		thread->writes += hit->writes;
@@ -96,6 +100,24 @@ static void find_trap_time(struct reading *reading)
 	if (fastest > TRAP_DRIFT * measured)
 		fastest = measured;
 	reading->trap_time = TRAP_JITTER * fastest;
+}
+
+/*
+ * Under ptrace the threads queue for the tracer, so by the clock a pause can pass for a trap. Their
+ * time on a CPU has no such waits, and the busiest thread's is nothing but traps.
+ */
+static void find_pauses(struct reading *reading)
+{
+	double trap = INFINITY;
+
+	vec_each (thread, &reading->threads) {
+		vec_sort(&thread->runs, compare_u64);
+		if (thread->runs.count)
+			trap = fmin(trap, (double)thread->runs.items[thread->runs.count / 4]);
+	}
+	vec_each (thread, &reading->threads)
+		if (thread->runs.count && (double)thread->runs.items[0] > TRAP_DRIFT * trap)
+			thread->least_pause = (double)thread->runs.items[0] - trap;
 }
 
 static double time_outside_traps(const struct reading *reading, u64 from, u64 to)
@@ -190,7 +212,7 @@ static double transfer_rate(struct reading *reading)
 
 		if (!stream->hits)
 			continue;
-		stream->rate = access_rate(reading, stream);
+		stream->rate = fmin(access_rate(reading, stream), 1 / fmax(thread->least_pause, 1));
 
 		double written = stream->rate * stream->writes / stream->hits;
 
@@ -340,6 +362,7 @@ struct trial read_probe(struct probe_result *probe, const struct machine *machin
 	trial.common_words = common_words(&reading);
 	read_other_threads(&reading, &trial);
 	if (trial.ping_pong) {
+		find_pauses(&reading);
 		trial.rate = transfer_rate(&reading);
 		weigh_hits(&reading, trial.rate);
 	}

@@ -54,3 +54,11 @@ void trial_sums_add(struct trial_sums *sums, const struct trial *trial,
 struct range contended_part(const struct trial_sums *sums, const struct machine *machine);
 /* A bit for each of the words on which other threads have been watched least. */
 u32 least_watched_words(const struct trial_sums *sums);
+
+/* The bounds of a sum that rests on this many events. */
+static inline struct range counted_range(double sum, double events)
+{
+	double error = STANDARD_ERRORS / sqrt(fmax(events, 1));
+
+	return (struct range){ sum * fmax(1 - error, 0), sum, sum * (1 + error) };
+}

@@ -78,7 +78,9 @@ struct tracer {
 	bool traps_yield_cpu;	   /* see struct machine */
 	bool can_burst;		   /* it has a timer of BURST_PERIOD */
 	bool timer_slows_switches; /* it is stopped and started with each thread */
-	bool describes_processes;  /* those that we attach to, though it has no `poller` */
+	/* What a first probe adds to each later context switch of the threads that it watched. */
+	u64 probe_switch_tax;
+	bool describes_processes; /* those that we attach to, though it has no `poller` */
 	/* Set if mappings are read from /proc. Otherwise the kernel tells of each new one. */
 	struct process_poller *poller;
 	/* Sampling is off until the first call. */
@@ -88,6 +90,8 @@ struct tracer {
 	 * BURST_RATE does, for at least the time returned. May be NULL.
 	 */
 	u64 (*review)(struct tracer *tracer, double switches_per_second, u64 time);
+	/* Sets `trap_cost`, which can take too long to do before a program starts. May be NULL. */
+	void (*time_traps)(struct tracer *tracer);
 	/* A thread's traps are adjacent. They are armed in order, and for `window`. */
 	struct armed_probe (*arm)(struct tracer *tracer, struct trap *traps, size_t count,
 				  u64 window);
@@ -121,5 +125,3 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 /* Names the cause and remedy for a ptrace refused with `code`; `pid` is 0 for our own child.
  * Returns false. */
 bool ptrace_explain(struct error *error, int code, const char *root, u32 pid);
-/* How long one watchpoint hit takes over perf events, or 0 if they do not work. */
-u64 perf_trap_cost(const struct arch *arch);

@@ -104,8 +104,8 @@ static void *read_outside_lock(void *unused)
 		pthread_mutex_lock(&journal.lock);
 		journal.entries++;
 		pthread_mutex_unlock(&journal.lock);
-		for (int i = 0; i < 3; i++)
-			churn(journal.verbosity, 60);
+		for (int i = 0; i < 30; i++)
+			churn(journal.verbosity, 10);
 	}
 	return unused;
 }

@@ -200,3 +200,22 @@ TEST(probes_of_a_clean_program_stay_within_their_share)
 	assert_true(fake.watching_probes > 20);
 	assert_true(fake.watching_probes * cost < 2 * milliseconds * MILLISECOND / 800);
 }
+
+static u32 probes_beside_switches(u64 between_switches)
+{
+	FAKE(fake, hammer, idler);
+	fake.tracer.probe_switch_tax = 100;
+	fake.prober.switching =
+		(struct switching){ .looked = fake.time,
+				    .pause = SECOND,
+				    .often = true,
+				    .per_nanosecond_run = 1 / (double)between_switches };
+	run(&fake, 200);
+	return fake.watching_probes;
+}
+
+TEST(no_probe_makes_switches_dearer_than_the_line_could_be)
+{
+	assert_int_equal(probes_beside_switches(100), 0);
+	assert_true(probes_beside_switches(1000) > 0);
+}

@@ -88,7 +88,7 @@ static struct line_trial read_one(const struct profile *profile, const struct li
 		vec_push(&probe.hits,
 			 { hit->time, hit->tid, hit->cpu, word_of(profile, access),
 			   (access_offset(profile, access) + access->size - 1) / WATCH_WORD,
-			   .writes = hit->kind & ACCESS_WRITE });
+			   .writes = hit->kind & ACCESS_WRITE, .ran = hit->period });
 	}
 	out.trial = read_probe(&probe, &profile->machine);
 	for (size_t i = 0; i < out.count; i++)

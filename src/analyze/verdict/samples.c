@@ -6,12 +6,15 @@
 
 enum {
 	HARDWARE_RUN = 16, /* samples that are judged together */
-	MAX_NEIGHBOURS = 64
+	MAX_NEIGHBOURS = 64,
+	MIN_EXCESS_SAMPLES = 32
 };
 
 #define MAX_HARDWARE_GAP (250 * MILLISECOND)
 /* The kernel's ticks fall on all CPUs within this. */
 #define INSTANT (25 * MICROSECOND)
+/* A timer can keep step with the program, so its samples are less than independent. */
+#define TIMER_ERRORS (2 * STANDARD_ERRORS)
 
 /* What lies around one sample, on its line. */
 struct neighbourhood {
@@ -111,6 +114,43 @@ static void read_timer_samples(const struct profile *profile, const struct line 
 	}
 }
 
+/*
+ * Threads that queue for the CPUs may not be sampled side by side. But if they spend longer writing
+ * to the line than the clock allows one thread, they do it together.
+ */
+static void read_excess_time(const struct line *line, struct sample_evidence *evidence)
+{
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) writers = { 0 };
+	double time = 0, samples = 0;
+	bool several_cpus = false;
+
+	if (line->samples < MIN_EXCESS_SAMPLES)
+		return;
+	for (size_t i = 0; i < line->samples; i++) {
+		const struct access *access = &line->items[i];
+		size_t known = writers.count;
+
+		if (!is_evidence(access) || !(access_kind(access) & ACCESS_WRITE))
+			continue;
+		/* A thread's first sample stands for time before the span. */
+		hashmap_get(&writers, access->sample->tid);
+		if (writers.count > known)
+			continue;
+		time += (double)access->sample->period;
+		several_cpus |= access->sample->cpu != line->items->sample->cpu;
+		samples++;
+	}
+
+	u64 span = line->items[line->samples - 1].sample->time - line->items[0].sample->time;
+	double cpus = time / (double)MAX(span, 1);
+	double least_cpus = cpus * (1 - TIMER_ERRORS / sqrt(fmax(samples, 1)));
+
+	if (writers.count < 2 || !several_cpus || least_cpus <= 1)
+		return;
+	evidence->overlapping = (struct range){ samples * (1 - 1 / least_cpus),
+						samples * fmin(2 * (1 - 1 / cpus), 1), samples };
+}
+
 /* A load from another core's cache needs no second witness. Other misses need two threads. */
 static void read_hardware_run(const struct profile *profile, const struct line *run,
 			      struct sample_evidence *evidence)
@@ -158,10 +198,12 @@ struct sample_evidence read_line_samples(const struct profile *profile, const st
 {
 	struct sample_evidence evidence = { 0 };
 
-	if (profile->by_latency)
+	if (profile->by_latency) {
 		read_hardware_samples(profile, line, &evidence);
-	else
+	} else {
 		read_timer_samples(profile, line, &evidence);
+		read_excess_time(line, &evidence);
+	}
 	if (line->hardware)
 		read_hardware_samples(profile, line->hardware, &evidence);
 	return evidence;
@@ -181,6 +223,7 @@ void sample_evidence_add(struct sample_evidence *sum, const struct sample_eviden
 	sum->stays += more->stays;
 	add_excess(&sum->crowding, &more->crowding);
 	add_excess(&sum->coincidence, &more->coincidence);
+	sum->overlapping = range_sum(sum->overlapping, more->overlapping);
 	sum->misses += more->misses;
 	sum->miss_heat += more->miss_heat;
 	sum->miss_time += more->miss_time;
@@ -190,8 +233,7 @@ void sample_evidence_add(struct sample_evidence *sum, const struct sample_eviden
 
 static struct range part_in_excess(const struct excess *excess, double samples)
 {
-	/* A timer can keep step with the program, so its samples are less than independent. */
-	double proven = excess->sum - 2 * STANDARD_ERRORS * sqrt(excess->variance);
+	double proven = excess->sum - TIMER_ERRORS * sqrt(excess->variance);
 
 	if (proven <= 0)
 		return (struct range){ 0 };
@@ -208,13 +250,11 @@ struct range overlapping_part(const struct sample_evidence *evidence, double sha
 	/* A thread with just one sample is taken to be off the line as often as threads in general.
 	 */
 	crowding.sum -= evidence->lone_samples * (1 - share);
-	return range_max(part_in_excess(&crowding, evidence->samples),
-			 part_in_excess(&evidence->coincidence, evidence->samples));
-}
 
-struct range counted_range(double sum, double events)
-{
-	double error = STANDARD_ERRORS / sqrt(fmax(events, 1));
+	struct range side_by_side =
+		range_max(part_in_excess(&crowding, evidence->samples),
+			  part_in_excess(&evidence->coincidence, evidence->samples));
 
-	return (struct range){ sum * fmax(1 - error, 0), sum, sum * (1 + error) };
+	return range_max(side_by_side,
+			 range_scaled(evidence->overlapping, 1 / fmax(evidence->samples, 1)));
 }

@@ -19,6 +19,7 @@ struct sample_evidence {
 	/* Of a timer: the threads are on the line for more time than there is, or at one instant.
 	 */
 	struct excess crowding, coincidence;
+	struct range overlapping; /* samples that would not fit into the whole span otherwise */
 	/* Of a PMU: misses while the line was changing hands, and loads from another core. */
 	double misses, miss_heat;
 	double miss_time; /* of all the misses that those samples stand for */
@@ -30,8 +31,6 @@ void sample_evidence_add(struct sample_evidence *sum, const struct sample_eviden
 /* The part of the timer's samples that overlap with another thread's. All 0 without proof.
  * `share` is the part of all samples that these are. */
 struct range overlapping_part(const struct sample_evidence *evidence, double share);
-/* The bounds of a sum that rests on this many events. */
-struct range counted_range(double sum, double events);
 
 /* As replay_access(), but one thread that succeeds another takes nothing from it. */
 struct line_state;

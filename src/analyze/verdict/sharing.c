@@ -6,6 +6,8 @@
 enum {
 	MAX_WINDOWS = 32,
 	SAMPLES_TO_WEIGH = 20,
+	/* One probe gives a word no more hits from two threads, and so few can mislead. */
+	TRANSFERS_TO_OWN = 16,
 	/* Samples are too sparse to show phases, but threads do come and go. */
 	SAMPLES_PER_WINDOW = 64
 };
@@ -236,6 +238,44 @@ static double part_left_in_rotation(struct replayer *replayer, const struct layo
 	return together > 0 ? replay_all(replayer, layout, scales).total / together : 1;
 }
 
+/*
+ * Where threads pick elements at random, an element's few turns may fall to one thread, or to one
+ * after the other. So such a field goes by the others that its instruction uses, if most of those
+ * are shared.
+ */
+static bool is_own_by_chance(const struct fields *fields, const struct field *field,
+			     const struct unit_transfers *together)
+{
+	double shared = 0, own = 0;
+
+	if (together->of[field->unit] >= TRANSFERS_TO_OWN)
+		return false;
+	vec_each (other, fields) {
+		if (other->example->sample->ip != field->example->sample->ip)
+			continue;
+		if (other->shared)
+			shared += together->of[other->unit];
+		else
+			own += together->of[other->unit];
+	}
+	return shared > own;
+}
+
+static void find_shared_fields(struct fields *fields, const struct unit_transfers *together,
+			       const struct unit_transfers *apart)
+{
+	u64 by_chance = 0;
+
+	vec_each (field, fields)
+		field->shared = apart->of[field->unit] > 2 * LEAST_PART * together->of[field->unit];
+	vec_each (field, fields)
+		if (is_own_by_chance(fields, field, together))
+			by_chance |= FIELD_BIT(field->unit);
+	vec_each (field, fields)
+		if (by_chance & FIELD_BIT(field->unit))
+			field->shared = true;
+}
+
 static void compare_layouts(struct replayer *replayer, struct split *split)
 {
 	const struct layout one_line = { { 0 } };
@@ -253,15 +293,19 @@ static void compare_layouts(struct replayer *replayer, struct split *split)
 	struct unit_transfers together = replay_all(replayer, &one_line, scales);
 	struct unit_transfers apart = replay_all(replayer, &layout, scales);
 
+	find_shared_fields(replayer->fields, &together, &apart);
 	vec_each (field, replayer->fields) {
-		field->shared = apart.of[field->unit] > 2 * LEAST_PART * together.of[field->unit];
 		if (field->shared && shared_line < 0)
 			shared_line = field->unit;
 		if (field->shared)
 			layout.lines[field->unit] = shared_line;
 	}
-	/* Traps make threads alternate at every access, twice as often as they would by chance. */
-	split->all_apart = of_probes ? 2 * apart.total : apart.total;
+	/*
+	 * Traps make threads alternate at every access, twice as often as they would by chance.
+	 * What chance does to the count is no saving either.
+	 */
+	split->all_apart =
+		of_probes ? counted_range(2 * apart.total, 2 * apart.total).high : apart.total;
 	split->shared_apart = replay_all(replayer, &layout, scales).total;
 	if (of_probes)
 		split->shared_apart =

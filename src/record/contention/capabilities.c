@@ -156,6 +156,9 @@ void capabilities_probe(struct capabilities *capabilities)
 		    : pool_format(&capabilities->strings, "kernel.perf_event_paranoid is %ld",
 				  sysfs_number(2, "/proc/sys/kernel/perf_event_paranoid")));
 
+	if (tracer)
+		tracer->time_traps(tracer);
+
 	u64 perf_cost = tracer ? tracer->trap_cost : 0;
 	int denial = tracer ? 0 : error.code;
 

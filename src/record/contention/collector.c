@@ -54,9 +54,10 @@ static void take_stop(struct tracer_listener *listener, const struct thread_stop
 	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.plan.items[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
-	if (!trap)
+	if (!trap) {
 		pacer_weigh(&self->pacer, &sample);
-	prober_earn(&self->prober, sample.period);
+		prober_earn(&self->prober, sample.period);
+	}
 	prober_take(&self->prober, &sample, (double)sample.period);
 	if (!trap)
 		attribute_hints(&self->attributor, stop, &sample, &self->prober.candidates);
@@ -139,7 +140,8 @@ static void review_pace(struct collector *self, u64 time)
 
 	if (tracer->review)
 		self->pacer.min_burst = tracer->review(tracer, self->switching.per_second, time);
-	pacer_review(&self->pacer, often, now());
+	pacer_review(&self->pacer, often ? switching_share(&self->switching, TIMER_SWITCH_COST) : 0,
+		     now());
 }
 
 static void review(struct collector *self, u64 time)
@@ -239,7 +241,7 @@ static void describe(struct collector *self, const struct collector_options *opt
 	struct mapping kernel;
 
 	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
-	sink_fact(out, "trap_cost", NULL, self->tracer->trap_cost);
+
 	sink_fact(out, "transfer_picoseconds", NULL, (u64)(1000 * machine->transfer_time));
 	sink_fact(out, "atomic_picoseconds", NULL, (u64)(1000 * machine->atomic_time));
 	sink_fact(out, "contended_atomic_picoseconds", NULL,

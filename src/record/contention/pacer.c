@@ -10,6 +10,8 @@ enum {
 };
 
 #define MAX_PAUSE (500 * MILLISECOND)
+/* Of the program's time. Bursts that would cost more come more rarely. */
+#define MAX_BURST_COST 0.02
 
 void pacer_weigh(struct pacer *pacer, struct sample *sample)
 {
@@ -33,15 +35,22 @@ static bool misses_brief_threads(const struct pacer *pacer, unsigned rate)
 	return pacer->brief_time[rate] > MAX(pacer->sampled_time, RATE_REVIEW) / 4;
 }
 
-void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
+static u32 scale_of(unsigned rate)
+{
+	return rate_periods[rate] / rate_periods[0];
+}
+
+void pacer_review(struct pacer *pacer, double timer_cost, u64 time)
 {
 	bool early = pacer->samples < SAMPLES_OF_BRIEF_THREADS && !pacer->min_burst;
-	bool timer_is_dear = switches_often || pacer->min_burst;
+	bool timer_is_dear = timer_cost > 0 || pacer->min_burst;
 	bool held_back = false;
 	unsigned rate = 0;
 
 	while (rate < RATE_COUNT - 1 && pacer->samples >= samples_at_rate[rate] &&
 	       !(held_back = early && misses_brief_threads(pacer, rate + 1)))
+		rate++;
+	while (!held_back && rate < RATE_COUNT - 1 && timer_cost / scale_of(rate) > MAX_BURST_COST)
 		rate++;
 	if (!pacer->scale) {
 		pacer->bursts_since = pacer->due = time;
@@ -49,7 +58,7 @@ void pacer_review(struct pacer *pacer, bool switches_often, u64 time)
 	}
 	pacer->rate = rate;
 	pacer->scale = !held_back && (timer_is_dear || misses_brief_threads(pacer, rate))
-			       ? rate_periods[rate] / rate_periods[0]
+			       ? scale_of(rate)
 			       : 0;
 	/* Time in the kernel draws no samples, and must not keep the rate high for ever. */
 	if (timer_is_dear && pacer->sampled_time < RATE_REVIEW)

@@ -29,8 +29,12 @@ struct pacer {
 /* Gives a sample of the timer the time that it stands for. */
 void pacer_weigh(struct pacer *pacer, struct sample *sample);
 void pacer_note_lifetime(struct pacer *pacer, u64 lifetime);
-/* To be called every RATE_REVIEW, with all earlier samples weighed. */
-void pacer_review(struct pacer *pacer, bool switches_often, u64 time);
+/*
+ * To be called every RATE_REVIEW, with all earlier samples weighed. `timer_cost` is the part of the
+ * program's time that a running timer takes at context switches, or 0 if that is too little to
+ * matter.
+ */
+void pacer_review(struct pacer *pacer, double timer_cost, u64 time);
 /* The rate from now on, which is RATE_OFF between bursts. */
 unsigned pacer_rate(struct pacer *pacer, u64 time);
 /* Starting the timer can take long, which is no part of the burst. */

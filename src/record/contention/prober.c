@@ -31,19 +31,28 @@ enum {
 void prober_init(struct prober *prober, struct tracer *tracer, struct live_state *live,
 		 struct machine machine, u32 line_size)
 {
-	double factor = fmax((double)tracer->trap_cost / USUAL_TRAP_TIME, 1);
-
-	machine.trap_time = (double)tracer->trap_cost;
 	machine.traps_yield_cpu = tracer->traps_yield_cpu;
 	*prober = (struct prober){
 		.tracer = tracer,
 		.live = live,
 		.machine = machine,
 		.candidates = { .machine = &prober->machine, .line_size = line_size },
-		.budget = RESERVE * factor,
-		.reserve = RESERVE * factor,
-		.budget_share = fmin(BUDGET_SHARE * factor, MAX_BUDGET_SHARE),
 	};
+}
+
+static void set_budget(struct prober *prober)
+{
+	struct tracer *tracer = prober->tracer;
+
+	if (tracer->time_traps)
+		tracer->time_traps(tracer);
+	sink_fact(prober->live->out, "trap_cost", NULL, tracer->trap_cost);
+
+	double factor = fmax((double)tracer->trap_cost / USUAL_TRAP_TIME, 1);
+
+	prober->machine.trap_time = (double)tracer->trap_cost;
+	prober->budget = prober->reserve = RESERVE * factor;
+	prober->budget_share = fmin(BUDGET_SHARE * factor, MAX_BUDGET_SHARE);
 }
 
 void prober_earn(struct prober *prober, u64 cpu_time)
@@ -63,6 +72,8 @@ void prober_take(struct prober *prober, struct sample *sample, double weight)
 	}
 
 	prober->period = sample->period;
+	prober->sampled_time += weight;
+	prober->first_sampled = prober->first_sampled ?: sample->time - sample->period;
 	prober->first_cpu = prober->first_cpu ?: sample->cpu + 1U;
 	prober->several_cpus |= prober->first_cpu != sample->cpu + 1U;
 	candidates_count(&prober->candidates, weight);
@@ -114,17 +125,44 @@ static double budget_to_keep(const struct prober *prober, const struct pick *pic
 	return prober->reserve / 4;
 }
 
+/*
+ * A first probe can make every later context switch of its threads dearer. In a program that does
+ * little but switch, that may cost more than the line could.
+ */
+static bool is_worth_the_switch_tax(struct prober *prober, const struct pick *pick, u64 time)
+{
+	const struct candidate_site *site = pick->site;
+
+	if (prober->id || !prober->tracer->probe_switch_tax ||
+	    !switches_often(&prober->switching, &prober->live->spaces, time))
+		return true;
+
+	double tax = switching_share(&prober->switching, prober->tracer->probe_switch_tax);
+	double heat = site ? site->knowledge.heat + site->blind_heat : pick->line->knowledge.heat;
+	struct range share = counted_range(heat / prober->candidates.total,
+					   site ? site->samples : pick->line->samples);
+	double sampled_cpus = prober->sampled_time / (double)(time - prober->first_sampled);
+
+	return share.low * sampled_cpus > tax;
+}
+
 void prober_start(struct prober *prober, u64 time)
 {
-	/* On one CPU there is nothing to find, and a thread that has been probed switches more
-	 * slowly. */
-	if (prober->deadline || !prober->tracer->trap_cost || !prober->several_cpus ||
+	/* On one CPU there is nothing to find. */
+	if (!prober->several_cpus)
+		return;
+	if (prober->reserve <= 0) {
+		set_budget(prober);
+		return;
+	}
+	if (prober->deadline || !prober->tracer->trap_cost ||
 	    prober->budget <= -OVERDRAFT * prober->reserve)
 		return;
 
 	struct pick pick = candidates_pick(&prober->candidates, &prober->live->spaces, time);
 
-	if ((!pick.line && !pick.site) || prober->budget <= budget_to_keep(prober, &pick))
+	if ((!pick.line && !pick.site) || prober->budget <= budget_to_keep(prober, &pick) ||
+	    !is_worth_the_switch_tax(prober, &pick, time))
 		return;
 
 	u64 window = MAX(plan(prober, &pick, time),
@@ -221,7 +259,7 @@ static struct trial read_trial(struct prober *prober, struct candidate_line *lin
 		vec_push(&result.hits,
 			 { hit->time, hit->tid, hit->cpu, word,
 			   word + (hit->address % WATCH_WORD + MAX(hit->size, 1) - 1) / WATCH_WORD,
-			   .writes = hit->kind & ACCESS_WRITE });
+			   .writes = hit->kind & ACCESS_WRITE, .ran = hit->period });
 		if (!(hit->kind & ACCESS_WRITE) && ++reads[word] >= HIT_LIMIT)
 			line->is_read_busily = true;
 	}
@@ -313,5 +351,6 @@ void prober_free(struct prober *prober)
 {
 	candidates_free(&prober->candidates);
 	hashmap_free(&prober->idle_sites);
+	hashmap_free(&prober->switching.threads);
 	vec_free(&prober->hits);
 }

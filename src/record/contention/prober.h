@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/contention/probe_plan.h"
+#include "record/contention/switching.h"
 #include "record/live_state.h"
 
 struct prober {
@@ -22,6 +23,9 @@ struct prober {
 	u32 first_cpu;		      /* of any sample, plus one */
 	bool several_cpus;
 	u64 period; /* of the last sample */
+	u64 first_sampled;
+	double sampled_time;	    /* since then */
+	struct switching switching; /* until the first probe */
 
 	/* The probe in flight. */
 	u32 id;

@@ -10,8 +10,8 @@ enum {
 	MIN_SWITCHES = 100
 };
 
-/* A running timer adds up to 3 microseconds to a switch, which is 1% of this. */
-#define BRIEF_RUN (300 * MICROSECOND)
+/* A running timer takes 1% of this. */
+#define BRIEF_RUN (100 * TIMER_SWITCH_COST)
 #define FIRST_PAUSE (20 * MILLISECOND)
 #define MAX_PAUSE (640 * MILLISECOND)
 
@@ -56,6 +56,7 @@ bool switches_often(struct switching *switching, const struct spaces *spaces, u6
 		often ? (double)sum.switches / seconds(MAX(time - switching->looked,
 							   sum.run_time / THREADS_PER_LOOK))
 		      : 0;
+	switching->per_nanosecond_run = often ? (double)sum.switches / (double)sum.run_time : 0;
 	switching->looked = time;
 	return switching->often = often;
 }

@@ -17,12 +17,20 @@ enum {
 /* What inherited events cost, even while idle: at a switch, and for each CPU in each new thread. */
 #define SWITCH_TAX MICROSECOND
 #define THREAD_TAX (20 * MICROSECOND)
-/* They are given up when they have cost this much more than one part in TAX_SHARE of the time. */
+/* A thread that has once had an event keeps the kernel's context for events, and switches it too.
+ */
+#define CONTEXT_TAX 100
+/* Inherited events are given up when they have cost this much more than one part in TAX_SHARE of
+ * the time. */
 #define TAX_ALLOWANCE (10 * MILLISECOND)
 #define TAX_SHARE 100
 
 enum timing {
-	/* One timer on each CPU. It costs switches and forks nothing, but needs privilege. */
+	/*
+	 * One timer on each CPU. It costs switches and forks nothing, but needs privilege. No event
+	 * is then put on a thread before the program starts: for the first such event the kernel
+	 * hooks into the scheduler, which takes about 20 ms and makes all switches a little dearer.
+	 */
 	TIMING_WHOLE_CPUS,
 	/* Each thread inherits events for each CPU. That misses nothing, however brief. */
 	TIMING_INHERITED,
@@ -193,6 +201,14 @@ static u64 review(struct tracer *tracer, double switches_per_second, u64 time)
 	return self->timing == TIMING_VISITS ? visit_length(&self->visit) : 0;
 }
 
+static void time_traps(struct tracer *tracer)
+{
+	struct perf_tracer *self = (struct perf_tracer *)tracer;
+
+	if (self->source.arch)
+		tracer->trap_cost = self->traps.hit_cost = perf_trap_cost(self->source.arch);
+}
+
 static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t count, u64 window)
 {
 	return traps_arm(&((struct perf_tracer *)tracer)->traps, traps, count, window);
@@ -289,9 +305,10 @@ static bool open_events(struct perf_tracer *self, const struct tracer_options *o
 	if (options->call_chains)
 		self->source.timer_stack_size =
 			MIN(FULL_STACK, stream->ring_size / STACKS_PER_RING);
-	if (!stream_hold_rings(stream, error) || !check_access(options->scope, error))
-		return false;
 	self->timing = choose_timing(self);
+	if (!stream_hold_rings(stream, self->timing == TIMING_WHOLE_CPUS, error) ||
+	    !check_access(options->scope, error))
+		return false;
 	if (self->timing == TIMING_VISITS)
 		companions_move(&self->visit.companions, stream->threads.count);
 	return open_timers(self, error);
@@ -311,18 +328,18 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		close_tracer(&self->tracer);
 		return NULL;
 	}
-	self->traps.hit_cost = options->arch ? perf_trap_cost(options->arch) : 0;
 	self->tracer = (struct tracer){
 		.name = "perf",
 		.wake_fd = self->source.stream.wake_fd,
-		.trap_cost = self->traps.hit_cost,
 		.can_burst = true,
 		.timer_slows_switches = self->timing != TIMING_WHOLE_CPUS,
+		.probe_switch_tax = self->timing == TIMING_WHOLE_CPUS ? CONTEXT_TAX : 0,
 		.describes_processes = self->timing != TIMING_WHOLE_CPUS,
 		.stream = &self->source.stream,
 		.companions = self->timing == TIMING_WHOLE_CPUS ? NULL : &self->visit.companions,
 		.set_rate = set_rate,
 		.review = review,
+		.time_traps = time_traps,
 		.arm = arm,
 		.was_hit = was_hit,
 		.disarm = disarm,

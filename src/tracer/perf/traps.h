@@ -27,3 +27,5 @@ bool traps_were_hit(const struct perf_traps *self);
 void traps_disarm(struct perf_traps *self);
 /* To be called when the stream has been drained. */
 void traps_tidy(struct perf_traps *self);
+/* How long one watchpoint hit takes, or 0 if they do not work. */
+u64 perf_trap_cost(const struct arch *arch);

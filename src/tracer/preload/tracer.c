@@ -166,7 +166,8 @@ static void report_stop(struct preload_tracer *self, const struct thread_stop *s
 	/* Without its mappings, a sample would pass for one that touches no memory. */
 	if (!poller_knows_code(&self->poller, stop->pid, stop->registers.ip))
 		return;
-	gaps_note_sample(&self->gaps, stop->pid, stop->period);
+	if (stop->trap < 0)
+		gaps_note_sample(&self->gaps, stop->pid, stop->period);
 	self->listener->stopped(self->listener, stop);
 }
 

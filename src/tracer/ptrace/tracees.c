@@ -79,7 +79,7 @@ int tracees_attach_parked(struct tracees *tracees, const struct trap *traps, siz
 }
 
 /* Returns the address of the instruction at which the thread stopped. */
-static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap,
+static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap, u64 period,
 		       size_t stack_size)
 {
 	const struct arch *arch = tracees->arch;
@@ -90,7 +90,7 @@ static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int
 		.type = NOTICE_STOP,
 		.probe = tracees->probe,
 		.stop = { .time = now(),
-			  .period = trap < 0 ? tracee->period : 0,
+			  .period = period,
 			  .pid = tracee->pid,
 			  .tid = tracee->key,
 			  .cpu = tracee->cpu,
@@ -239,7 +239,7 @@ static void arm(struct tracees *tracees, struct tracee *tracee)
 		tracee->mask_changed =
 			ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(unblocked), &unblocked) == 0;
 	}
-	tracee->time_on_cpu = time_on_cpu(tracee);
+	tracee->time_on_cpu = tracee->time_at_hit = time_on_cpu(tracee);
 	tracee->traps_set = true;
 	if (tracee->net)
 		tracee->net->armed = true;
@@ -257,7 +257,7 @@ static void take_interrupt(struct tracees *tracees, struct tracee *tracee)
 		       tracees->host->read_call((pid_t)tracee->pid, (pid_t)tracee->key, &call);
 
 	if (tracee->period && !in_call)
-		report_stop(tracees, tracee, -1, tracees->sample_stack_size);
+		report_stop(tracees, tracee, -1, tracee->period, tracees->sample_stack_size);
 	tracee->period = 0;
 	if (in_call && repair_call(tracees, tracee, &call))
 		return;
@@ -316,8 +316,10 @@ static void take_trap(struct tracees *tracees, struct tracee *tracee, const sigi
 		let_go(tracees, tracee, 0);
 		return;
 	}
-	u64 ip = report_stop(tracees, tracee, tracee->slots[hit].trap, SHORT_STACK);
+	u64 ran = time_on_cpu(tracee) - tracee->time_at_hit;
+	u64 ip = report_stop(tracees, tracee, tracee->slots[hit].trap, ran, SHORT_STACK);
 
+	tracee->time_at_hit += ran;
 	tracee->slots[hit].hits_left--;
 	if (tracees->arch->traps_before_access)
 		step_over(tracees, tracee, ip);
@@ -373,7 +375,7 @@ static void take_library_signal(struct tracees *tracees, struct tracee *tracee,
 {
 	if (info->si_code == SI_TIMER) {
 		tracee->period = tracees->tick;
-		report_stop(tracees, tracee, -1, tracees->sample_stack_size);
+		report_stop(tracees, tracee, -1, tracee->period, tracees->sample_stack_size);
 		tracee->period = 0;
 	}
 	if (tracee->state == TRACEE_UNPARKING && info->si_code == SI_QUEUE)
