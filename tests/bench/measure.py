@@ -81,3 +81,11 @@ def build(source: Path, *flags: Union[str, Path]) -> Path:
     program = Path.cwd() / source.stem
     run(["gcc", "-O2", "-g", "-pthread", source, *flags, "-o", program])
     return program
+
+
+def users() -> list[tuple[str, Command]]:
+    """Who can run a benchmark here, and the prefix that runs a command as that user."""
+    if os.geteuid():
+        return [("user", [])]
+    Path.cwd().chmod(0o777)
+    return [("root", []), ("user", [build(SOURCE / "tests" / "programs" / "restricted.c"), "none"])]

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from measure import (MEMC2C, SOURCE, Command, alternate, build, median_seconds, run, section, show, show_beside,
-                     slowdown)
+                     slowdown, users)
 
 LOADS = SOURCE / "tests" / "bench" / "loads.c"
 RECORD = [MEMC2C, "record", "-q"]
@@ -18,33 +18,37 @@ def load_lasting(name: str, seconds: float) -> Command:
     return [program, name, int(100 * seconds / run([program, name, 100]).seconds)]
 
 
-def show_overhead(label: str, command: Command, recorder: Command) -> None:
-    plain, recorded = alternate([command, [*recorder, *command]])
+def for_each_user(*options: str) -> dict[str, Command]:
+    return {user: [*prefix, *RECORD, "-o", f"{user}.data", *options] for user, prefix in users()}
+
+
+def show_overhead(label: str, command: Command, recorders: dict[str, Command]) -> None:
+    plain, *recorded = alternate([command, *([*recorder, *command] for recorder in recorders.values())])
     show(f"{label}, {median_seconds(plain):.1f} s",
-         slowdown([each.seconds for each in plain], [each.seconds for each in recorded]))
+         *(f"{name} {slowdown([each.seconds for each in plain], [each.seconds for each in runs])}"
+           for name, runs in zip(recorders, recorded)))
 
 
 @section
 def overhead() -> None:
     """wall time of `memc2c record`, start to exit, against the plain run"""
-    for seconds in (2, 5):
-        for name in ("arithmetic", "counters"):
-            show_overhead(name, load_lasting(name, seconds), RECORD)
+    for name in ("arithmetic", "counters"):
+        show_overhead(name, load_lasting(name, 5), {**for_each_user(), "preload": [*RECORD, "--backend", "preload"]})
 
 
 @section
 def switching() -> None:
     """the same, on programs that mostly switch or start threads"""
     for name in ("ping-pong", "echo", "spawn"):
-        show_overhead(name, load_lasting(name, 2), RECORD)
-    show_overhead("short processes", ["sh", "-c", "for i in $(seq 4000); do /bin/true; done"], RECORD)
+        show_overhead(name, load_lasting(name, 2), for_each_user())
+    show_overhead("short processes", ["sh", "-c", "for i in $(seq 4000); do /bin/true; done"], for_each_user())
 
 
 @section
 def heap() -> None:
     """the same with --heap, on g++ compiling much of its standard library"""
     Path("large.cpp").write_text("#include <bits/stdc++.h>\nbool f(std::string s) { return std::regex_match(s, std::regex(s)); }\n")
-    show_overhead("g++ -O2", ["g++", "-O2", "-c", "large.cpp"], [*RECORD, "--heap"])
+    show_overhead("g++ -O2", ["g++", "-O2", "-c", "large.cpp"], {"heap": [*RECORD, "--heap"]})
 
 
 @section
@@ -70,8 +74,6 @@ def collector() -> None:
 
 
 @section
-def denied() -> None:
-    """the overhead where perf events are denied"""
-    for load in ("arithmetic", "counters"):
-        show_overhead(f"{load}, preload", load_lasting(load, 5), [*RECORD, "--backend", "preload"])
-    show_overhead("counters, ptrace", load_lasting("counters", 2), [*RECORD, "--backend", "ptrace"])
+def ptrace() -> None:
+    """the overhead of the ptrace backend"""
+    show_overhead("counters", load_lasting("counters", 2), {"ptrace": [*RECORD, "--backend", "ptrace"]})
