@@ -15,9 +15,11 @@ WORKFLOW = SOURCE / "examples" / "github-workflow.yml"
 
 
 def cpu_time(rows):
-    """Of the timer's samples in a dump."""
+    """Of the timer's samples in a dump, and of the kernel in proportion."""
     samples = [dict(cell.split("=", 1) for cell in row.split("\t")[1:]) for row in rows.splitlines() if row.startswith("samples\t")]
-    return sum(int(sample.get("period", "0"), 0) for sample in samples if "probe" not in sample or sample["probe"] == "0")
+    sampled = sum(int(sample.get("period", "0")) for sample in samples if "probe" not in sample)
+    user, system = (int(re.search(rf"name={kind}_time(?:\tnumber=)?(\d*)", rows)[1] or 0) for kind in ("user", "system"))
+    return sampled * (1 + system / max(user, sampled))
 
 
 class Profiles(Case):
