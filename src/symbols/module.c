@@ -18,6 +18,7 @@ static void module_close(struct module *module)
 	if (!module)
 		return;
 	dwfl_end(module->session);
+	free(module->inflated);
 	if (module->cfi)
 		dwarf_cfi_end(module->cfi);
 	elf_end(module->elf);

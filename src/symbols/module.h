@@ -40,6 +40,7 @@ struct module {
 	symbol_vec symbols, thread_symbols;
 	u64 kernel_anchor;
 	Dwarf *dwarf;
+	void *inflated;		     /* holds the sections that were compressed */
 	const Elf_Data *mapped_info; /* .debug_info, if it is large and lies in the mapped file */
 };
 

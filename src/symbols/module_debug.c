@@ -2,10 +2,11 @@
 /* A module's symbols and debug information, which may be in a separate file. */
 #include "symbols/module.h"
 
+#include "symbols/inflate.h"
 #include "symbols/libraries.h"
+#include "util/pages.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 enum {
 	LARGE_DEBUG_INFO = 16 << 20
@@ -78,12 +79,8 @@ const Elf_Data *module_debug_section(struct module *module, const char *name)
 
 void module_release_pages(struct module *module)
 {
-	const Elf_Data *info = module->mapped_info;
-	size_t page = getpagesize(), skipped = info ? -(uintptr_t)info->d_buf % page : 0;
-
-	if (info)
-		madvise((char *)info->d_buf + skipped, (info->d_size - skipped) / page * page,
-			MADV_DONTNEED);
+	if (module->mapped_info)
+		pages_release(module->mapped_info->d_buf, module->mapped_info->d_size);
 }
 
 /* libdw reads the header of every unit before the one it wants, so do that once, a few at a time.
@@ -111,12 +108,25 @@ bool module_skips_dwarf(const struct module *module)
 	return !module->dwarf_sought && module->owner->quick && is_system_library(module->path);
 }
 
+/* That is nearly always the file with the debug information, which libdwfl does not give out. */
+static Elf *file_with_symbols(struct module *module)
+{
+	Elf *elf = NULL;
+	GElf_Sym symbol;
+	GElf_Addr address;
+
+	if (dwfl_module_getsymtab(debug_module(module)) > 0)
+		dwfl_module_getsym_info(module->debug, 0, &symbol, &address, NULL, &elf, NULL);
+	return elf;
+}
+
 Dwarf *module_dwarf(struct module *module)
 {
 	Dwarf_Addr bias;
 
 	if (!module->dwarf_sought && !module_skips_dwarf(module)) {
 		module->dwarf_sought = true;
+		module->inflated = inflate_debug_sections(file_with_symbols(module));
 		module->dwarf = dwfl_module_getdwarf(debug_module(module), &bias);
 		if (module->dwarf)
 			skim_large_info(module);
