@@ -126,9 +126,10 @@ void find_locals(struct source_cache *cache, struct module *module, u64 address,
 	site.has_frame_base = bases.count > 0;
 	if (site.has_frame_base)
 		site.frame_base = bases.items[0];
-	vec_each (scope, &scopes)
-		die_each_child (child, scope)
-			if (dwarf_tag(&child) == DW_TAG_variable ||
-			    dwarf_tag(&child) == DW_TAG_formal_parameter)
-				add_pieces(&site, &child, DW_AT_location, locals);
+	vec_each (scope, &scopes) {
+		const struct scope_contents *contents = units_contents(&cache->units, scope);
+
+		vec_each (variable, &contents->variables)
+			add_pieces(&site, variable, DW_AT_location, locals);
+	}
 }

@@ -155,16 +155,19 @@ bool units_find(struct units *units, struct module *module, u64 address, Dwarf_D
 	return true;
 }
 
+static void add_ranges(Dwarf_Die *die, code_ranges *ranges)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		vec_push(ranges, { start, end, *die });
+}
+
 static void index_functions(Dwarf_Die *parent, struct unit_functions *functions, int depth)
 {
 	die_each_child (child, parent) {
-		int tag = dwarf_tag(&child);
-		Dwarf_Addr base, start, end;
-
-		if (tag == DW_TAG_subprogram)
-			for (ptrdiff_t at = 0;
-			     (at = dwarf_ranges(&child, at, &base, &start, &end)) > 0;)
-				vec_push(&functions->ranges, { start, end, child });
+		if (dwarf_tag(&child) == DW_TAG_subprogram)
+			add_ranges(&child, &functions->ranges);
 		if (depth < MAX_NESTING && die_holds_definitions(&child))
 			index_functions(&child, functions, depth + 1);
 	}
@@ -176,14 +179,37 @@ static int by_function_start(const void *a, const void *b)
 		       ((const struct function_range *)b)->start);
 }
 
-static bool find_inner_scope(Dwarf_Die *scope, u64 address, Dwarf_Die *inner)
+static void list_contents(Dwarf_Die *scope, struct scope_contents *contents)
 {
 	die_each_child (child, scope) {
 		int tag = dwarf_tag(&child);
 
-		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
-		    dwarf_haspc(&child, address) > 0) {
-			*inner = child;
+		if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+			add_ranges(&child, &contents->inner);
+		else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
+			 dwarf_hasattr(&child, DW_AT_location))
+			vec_push(&contents->variables, child);
+	}
+}
+
+/* Tracing a pointer asks about each of hundreds of instructions in the same few scopes. */
+const struct scope_contents *units_contents(struct units *units, Dwarf_Die *scope)
+{
+	size_t known = units->scopes.count;
+	struct scope_contents *contents = hashmap_get(&units->scopes, scope->addr);
+
+	if (units->scopes.count > known)
+		list_contents(scope, contents);
+	return contents;
+}
+
+static bool find_inner_scope(struct units *units, Dwarf_Die *scope, u64 address, Dwarf_Die *inner)
+{
+	const struct scope_contents *contents = units_contents(units, scope);
+
+	vec_each (range, &contents->inner) {
+		if (address >= range->start && address < range->end) {
+			*inner = range->die;
 			return true;
 		}
 	}
@@ -209,7 +235,7 @@ void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *sc
 
 	do
 		vec_push(scopes, scope);
-	while (find_inner_scope(vec_last(scopes), address, &scope));
+	while (find_inner_scope(units, vec_last(scopes), address, &scope));
 }
 
 void units_free(struct units *units)
@@ -218,6 +244,11 @@ void units_free(struct units *units)
 		vec_free(&index->ranges);
 	vec_each (functions, &units->functions)
 		vec_free(&functions->ranges);
+	vec_each (contents, &units->scopes) {
+		vec_free(&contents->inner);
+		vec_free(&contents->variables);
+	}
+	hashmap_free(&units->scopes);
 	hashmap_free(&units->indexes);
 	hashmap_free(&units->functions);
 }

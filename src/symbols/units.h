@@ -16,18 +16,28 @@ struct unit_index {
 	VEC(struct unit_range) ranges;
 };
 
-/* A function with code of its own, as opposed to an inlined copy. */
+/* Code of a function, or of a scope within one. */
 struct function_range {
 	u64 start, end;
 	Dwarf_Die die;
 };
 
+typedef VEC(struct function_range) code_ranges;
+
 struct unit_functions {
 	const void *key; /* the unit's DIE */
-	VEC(struct function_range) ranges;
+	code_ranges ranges;
+};
+
+/* What a function, a block or an inlined call holds directly. */
+struct scope_contents {
+	const void *key;   /* its DIE */
+	code_ranges inner; /* blocks and inlined calls */
+	die_vec variables; /* and parameters, if they have locations */
 };
 
 struct units {
+	HASHMAP(struct scope_contents) scopes;
 	HASHMAP(struct unit_index) indexes;
 	HASHMAP(struct unit_functions) functions;
 };
@@ -36,6 +46,8 @@ struct units {
 bool units_find(struct units *units, struct module *module, u64 address, Dwarf_Die *unit);
 /* Appends the function around `address`, then its blocks and inlined calls, the innermost last. */
 void units_scopes(struct units *units, Dwarf_Die *unit, u64 address, die_vec *scopes);
+/* Valid until the next look-up in `units`. */
+const struct scope_contents *units_contents(struct units *units, Dwarf_Die *scope);
 void units_free(struct units *units);
 void prefer_split_unit(Dwarf_Die *unit);
 
