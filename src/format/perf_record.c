@@ -164,24 +164,28 @@ static u64 power_of_two_above(u64 number)
 
 void sample_from_perf(const struct perf_sample *parsed, u8 origin, struct sample *out)
 {
-	bool hardware = origin == ORIGIN_HARDWARE;
+	/* Copying this is several times as fast as the way in which gcc clears a struct. */
+	static const struct sample blank;
 
-	*out = (struct sample){
-		.time = parsed->time,
-		.ip = parsed->ip,
-		.address = parsed->address,
-		/* A hardware sample's period only sets a bound, and exact ones do not compress. */
-		.period = hardware ? power_of_two_above(parsed->period) : parsed->period,
-		.data_source = hardware ? parsed->data_source : 0,
-		.physical = parsed->physical,
-		.pid = parsed->pid,
-		.tid = parsed->tid,
-		.latency = parsed->weight,
-		.cpu = parsed->cpu,
-		.origin = origin,
-		.kind = hardware ? data_source_kind(parsed->data_source) : 0,
-		.flags = parsed->in_kernel ? SAMPLE_KERNEL : 0,
-	};
+	*out = blank;
+	out->time = parsed->time;
+	out->ip = parsed->ip;
+	out->address = parsed->address;
+	out->physical = parsed->physical;
+	out->pid = parsed->pid;
+	out->tid = parsed->tid;
+	out->latency = parsed->weight;
+	out->cpu = parsed->cpu;
+	out->origin = origin;
+	out->flags = parsed->in_kernel ? SAMPLE_KERNEL : 0;
+	if (origin == ORIGIN_HARDWARE) {
+		/* Its period only sets a bound, and exact ones do not compress. */
+		out->period = power_of_two_above(parsed->period);
+		out->data_source = parsed->data_source;
+		out->kind = data_source_kind(parsed->data_source);
+	} else {
+		out->period = parsed->period;
+	}
 }
 
 u32 stack_from_perf(const struct perf_sample *parsed, struct stack_numbers *numbers,

@@ -9,8 +9,9 @@ struct input {
 	const char *name; /* for messages */
 	int fd;
 	byte_vec buffer;
-	size_t used; /* bytes of the buffer already consumed */
-	int failure; /* errno of a failed read */
+	size_t used;	/* bytes of the buffer already consumed */
+	int failure;	/* errno of a failed read */
+	bool any_order; /* the reader need not put samples in order of time */
 };
 
 /* "-" is standard input. */

@@ -9,12 +9,19 @@ struct memory_counts {
 	u64 locked;
 };
 
+/* `sample` stands for `count` that are alike, and has the sum of their latencies. */
+static inline void counts_add_samples(struct memory_counts *counts, const struct sample *sample,
+				      enum memory_class class, u64 count)
+{
+	counts->samples[class] += count;
+	counts->latency[class] += sample->latency;
+	counts->locked += count * (!!class & !!(sample->kind & ACCESS_ATOMIC));
+}
+
 static inline void counts_add_sample(struct memory_counts *counts, const struct sample *sample,
 				     enum memory_class class)
 {
-	counts->samples[class]++;
-	counts->latency[class] += sample->latency;
-	counts->locked += !!class & !!(sample->kind & ACCESS_ATOMIC);
+	counts_add_samples(counts, sample, class, 1);
 }
 
 static inline void counts_add(struct memory_counts *counts, const struct memory_counts *more)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stage.h"
 
+#include "analyze/profile/profile.h"
 #include "symbols/kernel.h"
+
+#include <math.h>
 
 static struct sample *sampled(struct stage *stage, u64 millisecond, u32 tid, u64 address,
 			      enum memory_class class, u32 latency)
@@ -231,4 +234,62 @@ TEST(kernel_symbols_reach_to_the_next)
 	assert_string_equal(module_symbol(&kernel, 0xffffffff81000100)->name, "spin");
 	assert_null(module_symbol(&kernel, 0));
 	vec_free(&kernel.symbols);
+}
+
+enum {
+	LONG_RUN_SAMPLES = 300000,
+	LONG_RUN_LATENCY = 900
+};
+
+/* A line that is fought over in the first half of the run and merely used in the second. */
+static void stage_long_run(struct stage *stage)
+{
+	for (u64 i = 0; i < LONG_RUN_SAMPLES; i++) {
+		bool fights = i < LONG_RUN_SAMPLES / 2;
+		enum memory_class class = i % 4 < 2 ? LOAD_LOCAL_HITM : STORE_MISS;
+
+		sampled(stage, 0, ALICE + i % 2, DATA + 8 * (i % 2), fights ? class : LOAD_L1,
+			fights ? LONG_RUN_LATENCY : 1)
+			->time += i * (SECOND / LONG_RUN_SAMPLES);
+		if (!fights)
+			sampled(stage, 0, ALICE, 9 * DATA, LOAD_LOCAL_DRAM, LONG_RUN_LATENCY - 1)
+				->time += i * (SECOND / LONG_RUN_SAMPLES);
+		/* A writer that is seen just once, in a batch that is folded. */
+		if (i == 100)
+			sampled(stage, 0, BOB, DATA + 32, STORE_MISS, LONG_RUN_LATENCY)->time +=
+				i * (SECOND / LONG_RUN_SAMPLES);
+	}
+}
+
+TEST(folded_samples_keep_their_counts_and_their_times)
+{
+	STAGE(stage);
+	stage_long_run(&stage);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+
+	const struct finding *finding = stage.report.findings.items;
+	const struct report_line *line = finding->lines.items;
+
+	assert_int_equal(line->counts.samples[LOAD_LOCAL_HITM], LONG_RUN_SAMPLES / 4);
+	assert_int_equal(line->counts.latency[LOAD_LOCAL_HITM],
+			 LONG_RUN_SAMPLES / 4 * LONG_RUN_LATENCY);
+	assert_int_equal(line->accesses.count, 3);
+	assert_int_equal(line->accesses.items[0].samples, LONG_RUN_SAMPLES / 2);
+	assert_int_equal(line->accesses.items[2].samples, 1);
+	assert_true(fabs(report_share(&stage.report, finding->cost.best) - 0.5) < 0.001);
+	assert_true(finding->timeline[TIME_SLOTS / 2 - 2] > 0.99);
+	assert_true(finding->timeline[TIME_SLOTS / 2 + 2] < 0.01);
+}
+
+TEST(a_long_run_holds_only_some_of_a_line)
+{
+	const struct selection whole = { 0 };
+	CLEANUP(profile_free) struct profile profile;
+
+	STAGE(stage);
+	stage_long_run(&stage);
+	stage_report(&stage);
+	profile_build(&profile, &stage.loader, &whole, NULL);
+	assert_int_equal(profile.lines.count, 1);
+	assert_true(profile.lines.items->count < LONG_RUN_SAMPLES / 3);
 }

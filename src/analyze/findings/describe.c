@@ -112,10 +112,10 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 		if (access->sample->probe)
 			use->hits++;
 		else
-			use->samples++;
+			use->samples += access_samples(access);
 		if (!access->borrowed)
 			u32_vec_add(&use->tids, access->sample->tid);
-		counts_add_sample(&use->counts, access->sample, access->class);
+		counts_add_access(&use->counts, access);
 	}
 }
 
@@ -274,7 +274,7 @@ static void count_line(const struct profile *profile, const struct line *line,
 		if (out->value.node == UNKNOWN_NODE)
 			out->value.node =
 				node_of_memory(&profile->nodes, access->sample, access->address);
-		counts_add_sample(&out->value.counts, access->sample, access->class);
+		counts_add_access(&out->value.counts, access);
 		hashmap_get(&cpus, access->sample->cpu);
 	}
 	vec_each (cpu, &cpus) {
@@ -314,7 +314,7 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 	if (line_has_further_samples(judged->line)) {
 		gather_uses(analysis, judged->line->hardware, true, false, &uses);
 		vec_each (access, judged->line->hardware)
-			counts_add_sample(&out->value.counts, access->sample, access->class);
+			counts_add_access(&out->value.counts, access);
 	}
 	keep_important(&uses,
 		       analysis->options->shows_all && profile->has_hardware ? SIZE_MAX : MAX_USES);

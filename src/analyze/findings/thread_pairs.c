@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/thread_pairs.h"
 
+#include "analyze/profile/folding.h"
 #include "model/transfers.h"
 
 enum {
@@ -31,6 +32,7 @@ void add_thread_pairs(const struct profile *profile, const struct judged_line *j
 					  : judged->line;
 	size_t runs = line->samples / MAX_REPLAYED_SAMPLES + 1;
 	size_t length = line->samples / runs / runs;
+	u64 multiple = (u64)llround((double)runs * folding_ratio(line));
 
 	vec_each (trial, &judged->trials)
 		if (trial->trial.ping_pong)
@@ -39,7 +41,8 @@ void add_thread_pairs(const struct profile *profile, const struct judged_line *j
 		return;
 	/* Of very many samples, evenly spread runs stand for the rest. */
 	for (size_t run = 0; run < runs; run++)
-		add_pairs(profile, line->items + run * line->samples / runs, length, runs, finding);
+		add_pairs(profile, line->items + run * line->samples / runs, length, multiple,
+			  finding);
 }
 
 static int by_transfers(const void *a, const void *b)

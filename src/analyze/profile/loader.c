@@ -2,13 +2,20 @@
 #include "analyze/profile/loader.h"
 
 #include "format/data_source.h"
+#include "input/reader.h"
 #include "input/relay.h"
 #include "os/topology.h"
 
 enum {
 	MAX_HELD_SAMPLES = 1 << 16,
+	NOTED_AT_ONCE = 256,
+	MISSES_TO_PRELOAD = 256, /* with fewer, there may be nothing to name */
 	SUSPICION_SLOTS = 1 << 21,
-	ENOUGH_SUSPICION = 4
+	/* A block is kept for one transfer or for this many misses, */
+	ENOUGH_MISSES = 4,
+	/* and a long recording needs one for so many of its samples, or all memory would be. */
+	SAMPLES_PER_MISS = 1 << 16,
+	MAX_SUSPICION = UINT8_MAX
 };
 
 static size_t slot_of(u64 address)
@@ -21,26 +28,48 @@ bool loader_suspects(const struct loader *loader, u64 address)
 {
 	size_t slot = slot_of(address);
 
-	return loader->suspects && (loader->suspects[slot / 64] >> slot % 64 & 1);
+	return loader->suspects && (loader->suspects[slot / 64] >> slot % 64 & 1) &&
+	       loader->suspicion[slot] >= MIN(loader->samples / SAMPLES_PER_MISS, MAX_SUSPICION);
 }
 
-/* Without branches, since hits and misses come in no order. */
-static void note_hardware_sample(struct loader *loader, const struct sample *sample)
+static void note_miss(struct loader *loader, const struct sample *sample)
 {
-	if (!loader->has_hardware) {
-		loader->has_hardware = true;
+	size_t slot = slot_of(sample->address);
+	u32 evidence = class_is_transfer(sample_class(sample)) ? MAX_SUSPICION : 1;
+	u32 suspicion = MIN(loader->suspicion[slot] + evidence, MAX_SUSPICION);
+
+	loader->suspicion[slot] = suspicion;
+	loader->suspects[slot / 64] |= (u64)(suspicion >= ENOUGH_MISSES) << slot % 64;
+}
+
+/* Lists the misses first, without a branch, since hits and misses come in no order. */
+static void note_samples(struct loader *loader, const struct sample *samples, size_t count)
+{
+	const struct sample *misses[NOTED_AT_ONCE];
+	u64 first = loader->first_time, last = loader->last_time;
+	size_t missed = 0;
+	bool has_hardware = false, has_timer = false;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		first = MIN(first, sample->time);
+		last = MAX(last, sample->time);
+		has_timer |= sample->origin == ORIGIN_TIMER;
+		has_hardware |= sample->origin == ORIGIN_HARDWARE;
+		misses[missed] = sample;
+		missed += sample_is_miss(sample);
+	}
+	if (has_hardware && !loader->has_hardware) {
 		loader->suspicion = allocate(SUSPICION_SLOTS, 1);
 		loader->suspects = allocate(SUSPICION_SLOTS / 64, sizeof(u64));
 	}
-
-	enum memory_class class = sample_class(sample);
-	u32 evidence =
-		class_is_miss(class, sample->flags) + ENOUGH_SUSPICION * class_is_transfer(class);
-	size_t slot = slot_of(sample->address) * !!evidence;
-
-	loader->suspicion[slot] = MIN(loader->suspicion[slot] + evidence, ENOUGH_SUSPICION);
-	loader->suspects[slot / 64] |= (u64)(loader->suspicion[slot] == ENOUGH_SUSPICION)
-				       << slot % 64;
+	loader->first_time = first;
+	loader->last_time = last;
+	loader->has_timer |= has_timer;
+	loader->has_hardware |= has_hardware;
+	loader->samples += count;
+	loader->misses += missed;
+	for (size_t i = 0; i < missed; i++)
+		note_miss(loader, misses[i]);
 }
 
 static void *load_debug_information(void *module)
@@ -54,14 +83,16 @@ static void *load_debug_information(void *module)
  */
 static void start_preload(struct loader *loader, const struct sample *typical)
 {
+	struct modules *modules = loader->preload;
 	struct module *module = NULL;
 
+	loader->preload = NULL;
 	if (!equal(recording_text(&loader->recording, "backend"), "perf.data"))
 		return;
 	vec_each (mapping, &loader->recording.mappings)
 		if (!module && mapping->pid == typical->pid &&
 		    typical->ip - mapping->start < mapping->size)
-			module = modules_get(loader->preload, mapping);
+			module = modules_get(modules, mapping);
 	loader->loading = module && pthread_create(&loader->preloader, NULL, load_debug_information,
 						   module) == 0;
 }
@@ -78,21 +109,14 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	struct loader *loader = (struct loader *)sink;
 	const struct sample *samples = rows;
 
-	for (size_t i = 0; table == TABLE_SAMPLES && i < count; i++) {
-		loader->first_time = MIN(loader->first_time, samples[i].time);
-		loader->last_time = MAX(loader->last_time, samples[i].time);
-		loader->has_timer |= samples[i].origin == ORIGIN_TIMER;
-		if (samples[i].origin == ORIGIN_HARDWARE)
-			note_hardware_sample(loader, &samples[i]);
-	}
-
-	loader->samples += table == TABLE_SAMPLES ? count : 0;
+	for (size_t done = 0; table == TABLE_SAMPLES && done < count; done += NOTED_AT_ONCE)
+		note_samples(loader, samples + done, MIN(count - done, NOTED_AT_ONCE));
+	if (loader->preload && table == TABLE_SAMPLES && loader->misses >= MISSES_TO_PRELOAD)
+		start_preload(loader, &samples[count / 2]);
 	if (!loader->streamed && loader->samples > MAX_HELD_SAMPLES &&
 	    input_is_seekable(&loader->input)) {
 		loader->streamed = true;
 		vec_free(&loader->recording.samples);
-		if (loader->preload && table == TABLE_SAMPLES)
-			start_preload(loader, &samples[count / 2]);
 	}
 	if (table != TABLE_SAMPLES || !loader->streamed)
 		loader->recording.sink.take(&loader->recording.sink, table, rows, count);
@@ -107,8 +131,11 @@ void loader_init(struct loader *loader)
 
 bool loader_read(struct loader *loader, const char *path, struct error *error)
 {
-	return input_open(&loader->input, path, error) &&
-	       read_in_parallel(&loader->input, &loader->sink, error);
+	if (!input_open(&loader->input, path, error))
+		return false;
+	/* Samples that are held get sorted later, and the others are only counted. */
+	loader->input.any_order = true;
+	return read_recording(&loader->input, &loader->sink, error);
 }
 
 struct second_pass {
@@ -134,6 +161,7 @@ void loader_each_sample(struct loader *loader, sample_visitor *visit, void *cont
 		return;
 	}
 	input_seek(&loader->input, 0);
+	loader->input.any_order = false;
 	if (!read_in_parallel(&loader->input,
 			      &(struct second_pass){ { pass_on_samples }, visit, context }.sink,
 			      &error))

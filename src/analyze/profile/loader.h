@@ -17,12 +17,13 @@ struct loader {
 	struct input input;
 	bool streamed; /* `recording` lacks the samples */
 	u64 samples, first_time, last_time;
+	u64 misses; /* among the hardware samples */
 	bool has_hardware, has_timer;
 
 	u8 *suspicion; /* for each hash of a block of memory, how much suggests that it is fought
 			  over */
 	u64 *suspects; /* one bit for each, which fits a cache */
-	/* If set, the debug information of busy code is loaded while a large file is being read. */
+	/* If set, the debug information of busy code is loaded while the file is being read. */
 	struct modules *preload;
 	pthread_t preloader;
 	bool loading;

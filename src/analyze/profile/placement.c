@@ -83,9 +83,10 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 
 	profile->slot_weights[slot] += weight;
 	thread->slot_samples[slot]++;
-	if (sample->kind & ACCESS_WRITE)
+	/* Only a timer's samples can be displaced from one access to another. */
+	if (!hardware && (sample->kind & ACCESS_WRITE))
 		thread->store_weights[slot] += weight;
-	else if (sample->kind)
+	else if (!hardware && sample->kind)
 		thread->load_weights[slot] += weight;
 	thread->pid = sample->pid;
 	thread->was_sampled = true;
@@ -119,6 +120,7 @@ static u32 code_map_of(struct placer *placer, const struct process *process)
 static bool place(struct placer *placer, const struct sample *sample, enum memory_class class,
 		  float weight, struct access *out)
 {
+	static const struct access blank;
 	const struct process *process = replay_process(&placer->replay, sample->time, sample->pid);
 	const struct mapping *code = is_kernel_address(sample->ip)
 					     ? placer->profile->kernel
@@ -127,18 +129,18 @@ static bool place(struct placer *placer, const struct sample *sample, enum memor
 					     ? placer->profile->kernel
 					     : process_mapping(process, sample->address);
 
-	*out = (struct access){
-		.place = process_place(process, data, sample->address),
-		.address = sample->address,
-		.sample = { *sample },
-		.class = class,
-		.missed = class_is_miss(class, sample->flags),
-		.weight = weight,
-		.code_mapping = code ? code->id : 0,
-		.data_mapping = data ? data->id : 0,
-		.code_map = code_map_of(placer, process),
-		.size = MAX(sample->size, 1),
-	};
+	/* Field by field, since gcc is slow to clear a struct. */
+	*out = blank;
+	*out->sample = *sample;
+	out->place = process_place(process, data, sample->address);
+	out->address = sample->address;
+	out->class = class;
+	out->missed = class_is_miss(class, sample->flags);
+	out->weight = weight;
+	out->code_mapping = code ? code->id : 0;
+	out->data_mapping = data ? data->id : 0;
+	out->code_map = code_map_of(placer, process);
+	out->size = MAX(sample->size, 1);
 	return !(placer->has_shim && code && equal(path_basename(code->path), HEAP_SHIM_FILE));
 }
 
@@ -163,17 +165,17 @@ static double most_time_of(const struct access *access)
 	       (is_tracked ? LOADS_PER_TRACKED_LOAD : 1);
 }
 
-static void add_hardware_access(struct profile *profile, struct access access)
+static void add_hardware_access(struct profile *profile, struct access *access)
 {
-	if (profile->least_cpu_time > 0 && access.weight > 0)
-		hashmap_get(&profile->lines, place_of_line(access.place, profile->line_size))
-			->most_time += most_time_of(&access);
+	if (profile->least_cpu_time > 0 && access->weight > 0)
+		hashmap_get(&profile->lines, place_of_line(access->place, profile->line_size))
+			->most_time += most_time_of(access);
 	if (!profile->by_latency)
-		profile_add_access(profile, &profile->hardware_lines, &access);
+		profile_add_access(profile, &profile->hardware_lines, access);
 	/* Among a line's own samples a period is a time, and this one counts events. */
-	access.sample->period = 0;
-	if (profile->by_latency || is_kernel_address(access.address))
-		profile_add_access(profile, &profile->lines, &access);
+	access->sample->period = 0;
+	if (profile->by_latency || is_kernel_address(access->address))
+		profile_add_access(profile, &profile->lines, access);
 }
 
 static void take_sample(struct placer *placer, const struct sample *sample)
@@ -198,7 +200,7 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 		traffic_add(profile->traffic, profile, &access);
 	/* Suspicion goes by address, and shared memory has several. */
 	if (hardware && (wanted || (sample->kind && place_is_shared(access.place))))
-		add_hardware_access(profile, access);
+		add_hardware_access(profile, &access);
 	else if (wanted)
 		vec_push(&profile->accesses, access);
 	else if (faults && !profile_first_touch(profile, &access))

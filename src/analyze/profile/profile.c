@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/profile/profile.h"
 
+#include "analyze/profile/folding.h"
 #include "analyze/profile/replay.h"
 #include "os/topology.h"
 
@@ -67,8 +68,12 @@ static struct machine read_machine(const struct recording *recording)
 
 void profile_add_access(const struct profile *profile, line_map *lines, const struct access *access)
 {
-	struct access *added =
-		vec_extend(hashmap_get(lines, place_of_line(access->place, profile->line_size)), 1);
+	struct line *line = hashmap_get(lines, place_of_line(access->place, profile->line_size));
+
+	if (profile->batches_per_kept > 1)
+		fold_full_batch(profile, line);
+
+	struct access *added = vec_extend(line, 1);
 	u32 room = profile->line_size - access_offset(profile, access);
 
 	*added = *access;
@@ -145,6 +150,7 @@ static void gather_lines(struct profile *profile)
 	vec_each (line, &profile->hardware_lines)
 		finish_line(line);
 	vec_each (line, &profile->lines) {
+		finish_folding(profile, line);
 		finish_line(line);
 		line->hardware = hashmap_find(&profile->hardware_lines, line->place);
 	}
@@ -189,6 +195,7 @@ void profile_build(struct profile *profile, struct loader *loader,
 	find_span(profile, loader);
 	index_recording(profile);
 	index_probes(profile);
+	profile->batches_per_kept = choose_folding(profile, loader);
 	place_samples(profile, loader);
 	infer_addresses(profile);
 	vec_each (thread, &profile->threads)
@@ -200,8 +207,10 @@ void profile_build(struct profile *profile, struct loader *loader,
 
 static void free_lines(line_map *lines)
 {
-	vec_each (line, lines)
+	vec_each (line, lines) {
 		free(line->items);
+		free(line->folding);
+	}
 	hashmap_free(lines);
 }
 

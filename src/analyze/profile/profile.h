@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/profile/loader.h"
+#include "analyze/profile/misses.h"
 #include "analyze/profile/numa.h"
 #include "analyze/profile/parallelism.h"
 #include "model/machine.h"
@@ -25,6 +26,7 @@ struct access {
 	bool amid_traps; /* a sample taken while a probe of its line was being hit */
 	bool contended;	 /* set by the verdict */
 	float busy;	 /* for a hit of a ping-pong: as the weight of struct hit */
+	u32 folded; /* further samples, whose weights and latencies it includes: see folding.h */
 };
 
 /* One watchpoint of a probe. */
@@ -53,6 +55,8 @@ struct line {
 	double heat;	  /* the samples' weight */
 	double most_time; /* that their accesses can have taken, if there is a `least_cpu_time` */
 	const struct line *hardware; /* the PMU's samples of it, if they are kept apart; or NULL */
+	struct folding *folding;     /* NULL if it holds all its samples as they were */
+	size_t settled;		     /* while building: the accesses before the newest batch */
 };
 
 typedef HASHMAP(struct line) line_map;
@@ -119,6 +123,7 @@ struct profile {
 	bool has_hardware;
 	bool by_latency; /* there was no timer, so weights are hardware samples' cycles */
 	bool has_shared_memory;
+	u64 batches_per_kept; /* see folding.h */
 	struct memory_counts counts;
 	HASHMAP(struct event_count) event_counts;
 	HASHMAP(struct touched_page) first_touches;
@@ -177,6 +182,16 @@ bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_t
 static inline u8 access_kind(const struct access *access)
 {
 	return access->sample->kind | (access->updates ? ACCESS_WRITE : 0);
+}
+
+static inline u32 access_samples(const struct access *access)
+{
+	return 1 + access->folded;
+}
+
+static inline void counts_add_access(struct memory_counts *counts, const struct access *access)
+{
+	counts_add_samples(counts, access->sample, access->class, access_samples(access));
 }
 
 /* A line of the kernel's has the same samples in both places. */

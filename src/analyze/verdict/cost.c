@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/verdict/cost.h"
 
+#include "analyze/profile/folding.h"
 #include "analyze/verdict/gain.h"
 
 /* A thread that ends sooner is gone before a probe is ready, so its samples must do. */
@@ -337,6 +338,16 @@ static void weigh_ping_pongs(const struct profile *profile, const struct line_gr
 	}
 }
 
+/* Folded samples have lost their times. There are no probes then, so cost follows heat. */
+static void spread_folded_cost(struct line_group *group, const struct judged_line *judged)
+{
+	const struct line *line = judged->line;
+
+	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
+		group->slot_costs[slot] +=
+			(float)(judged->cost * line->folding->slot_heat[slot] / line->heat);
+}
+
 void assign_cost(const struct profile *profile, struct line_group *group)
 {
 	double highest = 0, total = 0;
@@ -366,9 +377,12 @@ void assign_cost(const struct profile *profile, struct line_group *group)
 				      level_at(profile, group, access) / total;
 
 			(*judged)->cost += cost;
-			group->slot_costs[profile_time_slot(profile, access->sample->time)] +=
-				(float)cost;
+			if (!(*judged)->line->folding)
+				group->slot_costs[profile_time_slot(
+					profile, access->sample->time)] += (float)cost;
 		}
+		if ((*judged)->line->folding && (*judged)->cost > 0)
+			spread_folded_cost(group, *judged);
 	}
 	vec_each (judged, &group->lines)
 		if ((*judged)->trials.count)

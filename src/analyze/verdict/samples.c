@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/verdict/samples.h"
 
-#include "model/transfers.h"
+#include "analyze/profile/folding.h"
 #include "model/trial_sums.h"
 
 enum {
-	HARDWARE_RUN = 16, /* samples that are judged together */
 	MAX_NEIGHBOURS = 64,
 	MIN_EXCESS_SAMPLES = 32
 };
 
-#define MAX_HARDWARE_GAP (250 * MILLISECOND)
 /* The kernel's ticks fall on all CPUs within this. */
 #define INSTANT (25 * MICROSECOND)
 /* A timer can keep step with the program, so its samples are less than independent. */
@@ -24,16 +22,6 @@ struct neighbourhood {
 	bool same_instant;   /* and was taken at the same instant */
 	double next_instant; /* likewise one period away, which shows what chance gives */
 };
-
-u32 replay_among_peers(const struct profile *profile, struct line_state *line,
-		       const struct access *access)
-{
-	const struct sample *sample = access->sample;
-	u32 other = replay_access(line, (struct holder){ sample->tid, sample->cpu },
-				  access_kind(access) & ACCESS_WRITE);
-
-	return other && profile_threads_coexist(profile, sample->tid, other) ? other : 0;
-}
 
 static bool is_evidence(const struct access *access)
 {
@@ -151,47 +139,20 @@ static void read_excess_time(const struct line *line, struct sample_evidence *ev
 						samples * fmin(2 * (1 - 1 / cpus), 1), samples };
 }
 
-/* A load from another core's cache needs no second witness. Other misses need two threads. */
-static void read_hardware_run(const struct profile *profile, const struct line *run,
-			      struct sample_evidence *evidence)
-{
-	struct line_state state = { 0 };
-	u32 misses = 0, transfers = 0, replayed = 0;
-	double heat = 0, time = 0;
-
-	vec_each (access, run) {
-		bool transfer = class_is_transfer(access->class);
-
-		misses += access->missed;
-		transfers += transfer;
-		heat += access->weight;
-		time += access->missed * profile_miss_time(profile, access->sample);
-		evidence->transfer_heat += transfer * access->weight;
-	}
-	evidence->transfers += transfers;
-	for (size_t i = 0; misses && !transfers && replayed < 2 && i < run->count; i++)
-		replayed += replay_among_peers(profile, &state, &run->items[i]) != 0;
-	if (!transfers && replayed < 2)
-		return;
-	evidence->misses += misses;
-	evidence->miss_heat += heat;
-	evidence->miss_time += time;
-}
-
 static void read_hardware_samples(const struct profile *profile, const struct line *line,
 				  struct sample_evidence *evidence)
 {
-	struct line run = { .items = line->items };
+	struct miss_sums sums = { 0 };
 
-	for (size_t i = 1; i <= line->samples; i++) {
-		run.count++;
-		if (i < line->samples && run.count < HARDWARE_RUN &&
-		    line->items[i].sample->time - line->items[i - 1].sample->time <=
-			    MAX_HARDWARE_GAP)
-			continue;
-		read_hardware_run(profile, &run, evidence);
-		run = (struct line){ .items = line->items + i };
-	}
+	if (line->folding)
+		sums = line->folding->misses;
+	else
+		add_misses(profile, line->items, line->samples, &sums);
+	evidence->misses = sums.misses;
+	evidence->miss_heat = sums.miss_heat;
+	evidence->miss_time = sums.miss_time;
+	evidence->transfers = sums.transfers;
+	evidence->transfer_heat = sums.transfer_heat;
 }
 
 struct sample_evidence read_line_samples(const struct profile *profile, const struct line *line)

@@ -31,8 +31,3 @@ void sample_evidence_add(struct sample_evidence *sum, const struct sample_eviden
 /* The part of the timer's samples that overlap with another thread's. All 0 without proof.
  * `share` is the part of all samples that these are. */
 struct range overlapping_part(const struct sample_evidence *evidence, double share);
-
-/* As replay_access(), but one thread that succeeds another takes nothing from it. */
-struct line_state;
-u32 replay_among_peers(const struct profile *profile, struct line_state *line,
-		       const struct access *access);

@@ -392,7 +392,7 @@ static void weigh_fields(const struct profile *profile, const struct line *line,
 
 		if (field < 0)
 			continue;
-		sharing->split.samples += access->weight > 0;
+		sharing->split.samples += access->weight > 0 ? access_samples(access) : 0;
 		sharing->split.heat += access->weight;
 		if (!sharing->fields.items[field].shared)
 			sharing->split.unshared_heat += access->weight;

@@ -67,12 +67,13 @@ void perf_settle_events(struct perf_file *file)
 	if (file->events.count)
 		locate_id(file, &file->events.items->attr);
 	file->events_settled = true;
+	memset(file->recent_ids, 0, sizeof(file->recent_ids));
 	vec_each (event, &file->events) {
 		const struct perf_event_attr *attr = &event->attr;
 		bool generic = attr->type <= PERF_TYPE_HW_CACHE;
 
 		event->name = event->name ?: pool_take(&file->strings, fallback_name(attr));
-		event->only_stores = strstr(event->name, "mem-stores") != NULL;
+		event->impossible_kinds = strstr(event->name, "mem-stores") ? ACCESS_READ : 0;
 		event->flags = (file->ibs_type && attr->type == file->ibs_type) ||
 					       starts_with(event->name, "ibs_op")
 				       ? SAMPLE_IBS
@@ -92,7 +93,7 @@ void perf_settle_events(struct perf_file *file)
 	}
 }
 
-const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *record)
+const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record)
 {
 	if (file->events.count <= 1)
 		return file->events.count ? file->events.items : NULL;
@@ -106,10 +107,14 @@ const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *r
 	cursor_take(&in, header.type == PERF_RECORD_SAMPLE ? place : header.size - place);
 
 	u64 id = cursor_u64(&in);
-	const struct event_id *found = hashmap_find(&file->ids, id);
+	struct event_id *recent = &file->recent_ids[id % RECENT_IDS];
+	const struct event_id *found =
+		id && recent->key == id ? recent : hashmap_find(&file->ids, id);
 
-	if (found)
+	if (found) {
+		*recent = *found;
 		return &file->events.items[found->event];
+	}
 	/* Records that perf made up itself have id 0. */
 	return !id || header.type != PERF_RECORD_SAMPLE ? file->events.items : NULL;
 }

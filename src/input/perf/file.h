@@ -12,6 +12,7 @@
 enum {
 	MAX_PERF_EVENTS = 4096,
 	MAX_PERF_IDS = 1 << 22,
+	RECENT_IDS = 512,
 	MAX_PERF_SECTION = 64 << 20
 };
 
@@ -20,7 +21,7 @@ struct perf_event {
 	struct record_layout layout;
 	const char *name; /* NULL until a feature gives it */
 	u8 origin, flags;
-	bool only_stores;
+	u8 impossible_kinds; /* ACCESS_READ for an event that counts only stores */
 };
 
 struct event_id {
@@ -55,6 +56,8 @@ struct perf_file {
 	struct pool strings;
 	VEC(struct perf_event) events;
 	HASHMAP(struct event_id) ids;
+	/* By the id's low bits. Ids are consecutive, so they seldom collide as hashes do. */
+	struct event_id recent_ids[RECENT_IDS];
 	HASHMAP(struct known_build) builds;
 	u32 ibs_type; /* 0 if there is no such PMU */
 	bool events_settled;
@@ -80,7 +83,7 @@ bool perf_add_event(struct perf_file *file, const void *attr, size_t attr_size, 
 /* Decides which events are memory events, and gives their rows. */
 void perf_settle_events(struct perf_file *file);
 /* NULL if the record names no event that the file has. */
-const struct perf_event *perf_event_of(const struct perf_file *file, const u8 *record);
+const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record);
 
 /* In features.c. Unknown and malformed features are ignored. */
 enum {

@@ -14,6 +14,7 @@ enum {
 };
 enum {
 	TRACE_SPE = 4,
+	SMALL_BATCH = 128, /* stays in the nearest cache */
 	MAX_WAITING = 1 << 17,
 	MAX_WAITING_BYTES = MAX_WAITING * sizeof(struct sample),
 	MAX_TURNS = 1 << 20,
@@ -93,7 +94,12 @@ static void take_tracepoint(struct perf_file *file, const struct perf_event *eve
 static inline void finish_sample(struct perf_file *file)
 {
 	file->latest = MAX(file->latest, vec_last(&file->waiting)->time);
-	if (file->waiting.count >= MAX_WAITING)
+	if (file->input->any_order && file->waiting.count >= SMALL_BATCH) {
+		file->out->take(file->out, TABLE_SAMPLES, file->waiting.items, file->waiting.count);
+		file->waiting.count = 0;
+	}
+	if (file->waiting.count >= MAX_WAITING ||
+	    file->waiting_switches.count >= MAX_WAITING_BYTES / sizeof(struct switch_row))
 		release(file, file->round_end);
 }
 
@@ -115,7 +121,7 @@ static void take_sample(struct perf_file *file, const struct perf_event *event, 
 	sample_from_perf(&parsed, event->origin, sample);
 	sample->event = event - file->events.items;
 	sample->flags |= event->flags;
-	if (event->only_stores)
+	if (sample->kind & event->impossible_kinds)
 		sample_make_store(sample);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		take_tracepoint(file, event, &parsed);
