@@ -30,8 +30,16 @@ char *format(const char *pattern, ...)
 	return FORMAT_ARGUMENTS(pattern);
 }
 
+static bool is_among(int fd, const int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] == fd)
+			return true;
+	return false;
+}
+
 /* Not with closefrom() or close_range(), which older systems lack. */
-void close_all_but(int first, int second)
+void close_all_except(const int *kept, size_t count)
 {
 	DIR *listing = opendir("/proc/self/fd");
 
@@ -40,10 +48,15 @@ void close_all_but(int first, int second)
 	for (const struct dirent *entry; (entry = readdir(listing));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (entry->d_name[0] != '.' && fd != first && fd != second && fd != dirfd(listing))
+		if (entry->d_name[0] != '.' && !is_among(fd, kept, count) && fd != dirfd(listing))
 			close(fd);
 	}
 	closedir(listing);
+}
+
+void close_all_but(int first, int second)
+{
+	close_all_except((const int[]){ first, second }, 2);
 }
 
 pid_t own_tid(void)

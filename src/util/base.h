@@ -95,6 +95,7 @@ static inline u64 round_up(u64 value, u64 multiple)
 }
 
 /* For a child that must not hold open what the program or its user waits on. */
+void close_all_except(const int *kept, size_t count);
 void close_all_but(int first, int second);
 /* As gettid(), which came only with glibc 2.30. */
 pid_t own_tid(void);

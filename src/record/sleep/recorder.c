@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sleep/recorder.h"
 #include "os/sysfs.h"
+#include "record/sleep/closer.h"
 #include "util/clock.h"
 
 enum {
 	RING_SIZE = 2 << 20,
 	MIN_RING_SIZE = 128 << 10,
 	LOOKING_SHARE = 40,
-	/* Past this many rows in a period, wake-ups are traced only in one period of so many. */
-	BUSY_PERIOD_ROWS = 2000,
+	/* Past this many arrivals and departures in a period, wake-ups are traced only in one
+	 * period of so many. */
+	BUSY_PERIOD_ROWS = 800,
 	WAKEUP_SHARE = 32
 };
 #define LOOK_INTERVAL (2 * MILLISECOND)
@@ -31,12 +33,14 @@ static void take_switch(struct sched_recorder *recorder, const struct switch_row
 		return;
 	if (row->change <= SWITCH_WOKEN) {
 		thread->asleep = row->change == SWITCH_ASLEEP || row->change == SWITCH_BLOCKED;
-		if (row->change != SWITCH_WOKEN)
+		/* Were wake-ups counted, pausing them would make a busy period look calm. */
+		if (row->change != SWITCH_WOKEN) {
 			thread->on_cpu = row->change == SWITCH_IN;
+			recorder->period_rows++;
+		}
 		thread->seen = false;
 		thread->totals_are_stale = true;
 		thread->recent_switches++;
-		recorder->period_rows++;
 	}
 	sched_put(recorder, *row);
 }
@@ -167,14 +171,33 @@ static bool open_tracepoints(struct sched_recorder *recorder, enum sched_source 
 	return true;
 }
 
+/* Returns the descriptor that lets the closer end, or -1. */
+static int leave_tracepoints_to_closer(const struct sched_recorder *recorder)
+{
+	int fds[POINT_COUNT];
+	size_t count = 0;
+
+	for (int i = 0; i < POINT_COUNT; i++) {
+		const struct stream_event *event = &recorder->points[i].event;
+
+		stream_enable(event, false);
+		if (event->fds.count)
+			fds[count++] = event->fds.items->fd;
+	}
+	return start_last_closer(fds, count);
+}
+
 static void close_stream(struct sched_recorder *recorder)
 {
+	int closer = leave_tracepoints_to_closer(recorder);
+
 	stream_close_event(&recorder->switches);
 	for (int i = 0; i < POINT_COUNT; i++)
 		stream_close_event(&recorder->points[i].event);
 	if (recorder->backend.wake_fd >= 0)
 		stream_close(&recorder->stream);
 	recorder->backend.wake_fd = -1;
+	close_at(&closer);
 }
 
 /* Beside another backend, leaves half of the memory that we may lock to its probes. */
