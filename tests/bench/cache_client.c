@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Loads a memcached on loopback: `cache_client PORT` prints how many requests it answered within
- * RUN_MS milliseconds. Each connection keeps one batch of a store and some reads in flight.
+ * Loads two memcached servers on loopback in turn: `cache_client PORT PORT` prints how many
+ * requests each answered within RUN_MS milliseconds. The turns are short, because the machine's
+ * speed drifts.
  */
 #include "../programs/team.h"
 
@@ -9,15 +10,17 @@
 #include <stdio.h>
 
 enum {
-	CONNECTIONS = 4,
+	SERVERS = 2,
+	TURN_NANOSECONDS = 10000000,
+	CONNECTIONS = 4, /* to each, with one batch of a store and some reads in flight */
 	READS = 9,
 	KEYS = 1000
 };
 
-static uint16_t port;
-static long answered;
+static int connections[CONNECTIONS][SERVERS];
+static long answered[SERVERS];
 
-static int connect_to_server(void)
+static int connect_to_server(uint16_t port)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(port),
@@ -60,26 +63,43 @@ static void await_answer(int server)
 	}
 }
 
+static int whose_turn(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (int)(time.tv_nsec / TURN_NANOSECONDS % SERVERS);
+}
+
 static void *ask(void *number)
 {
-	int server = connect_to_server();
+	const int *servers = connections[(long)number];
+	long requests[SERVERS] = { 0 };
 	uint64_t random = (long)number;
-	long requests = 0;
 
-	for (; RUNNING; requests += 1 + READS) {
-		send_batch(server, &random);
-		await_answer(server);
+	stay_on_cpu((long)number % 2);
+	while (RUNNING) {
+		int turn = whose_turn();
+
+		send_batch(servers[turn], &random);
+		await_answer(servers[turn]);
+		requests[turn] += 1 + READS;
 	}
-	__atomic_fetch_add(&answered, requests, __ATOMIC_RELAXED);
+	for (int i = 0; i < SERVERS; i++)
+		__atomic_fetch_add(&answered[i], requests[i], __ATOMIC_RELAXED);
 	return NULL;
 }
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
+	if (argc != 1 + SERVERS)
 		return 2;
-	port = strtoul(argv[1], NULL, 10);
+	/* In order, so that both servers deal them out to their workers alike. */
+	for (int i = 0; i < CONNECTIONS; i++)
+		for (int server = 0; server < SERVERS; server++)
+			connections[i][server] =
+				connect_to_server(strtoul(argv[1 + server], NULL, 10));
 	run_team(CONNECTIONS, ask);
-	printf("%ld\n", answered);
+	printf("%ld %ld\n", answered[0], answered[1]);
 	return 0;
 }

@@ -26,15 +26,6 @@ static void *counters(void *number)
 	return NULL;
 }
 
-static void stay_on_cpu(long number)
-{
-	cpu_set_t cpu;
-
-	CPU_ZERO(&cpu);
-	CPU_SET(number, &cpu);
-	sched_setaffinity(0, sizeof(cpu), &cpu);
-}
-
 /* A pair on each CPU. Left to itself, the scheduler varies more between runs than recording costs.
  */
 static void *ping_pong(void *number)

@@ -12,7 +12,6 @@ from typing import Iterator
 from measure import MEMC2C, ROUNDS, SOURCE, Command, build, run, section, show, slowdown, users
 
 SOAK_MINUTES = float(os.environ.get("BENCH_SOAK_MINUTES", "0.5"))
-TURN_MILLISECONDS = 100
 
 
 @contextlib.contextmanager
@@ -32,17 +31,17 @@ def memcached(prefix: Command) -> Iterator[tuple[int, int]]:
     with running([*prefix, "memcached", "-l", "127.0.0.1", "-p", port, "-t", 2, "-u", "nobody"]) as server:
         while socket.socket().connect_ex(("127.0.0.1", port)):
             time.sleep(0.01)
+        # Left to itself, the scheduler makes twins differ by more than watching costs.
+        workers = [int(name.parent.name) for name in Path(f"/proc/{server.pid}/task").glob("*/comm") if "worker" in name.read_text()]
+        for cpu, worker in enumerate(sorted(workers)):
+            os.sched_setaffinity(worker, {cpu})
         yield server.pid, port
 
 
 def compare_twins(client: Path, ports: list[int], seconds: float) -> list[float]:
     """Gives the time for each request of each server."""
-    answered = [0 for _ in ports]
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        for index in (0, 1, 1, 0):
-            answered[index] += int(run(["env", f"RUN_MS={TURN_MILLISECONDS}", client, ports[index]]).output)
-    return [1 / count for count in answered]
+    counts = run(["env", f"RUN_MS={int(1000 * seconds)}", client, *ports]).output
+    return [1 / int(count) for count in counts.split()]
 
 
 def cpu_seconds(pid: int) -> float:
@@ -63,9 +62,9 @@ def server() -> None:
             with memcached(prefix) as (_, plain), memcached(prefix) as (pid, watched), \
                     running([*prefix, MEMC2C, "record", "-q", "-o", f"{user}.data", "-p", pid]) as recorder:
                 start = time.monotonic()
-                times.append(compare_twins(client, [plain, watched], 2))
+                times.append(compare_twins(client, [plain, watched], 4))
                 own_shares.append(cpu_seconds(recorder.pid) / (time.monotonic() - start) / len(os.sched_getaffinity(0)))
-        show(f"2 s, {user}", slowdown(*zip(*times)), f"own share {100 * sum(own_shares) / ROUNDS:.2f}%")
+        show(f"4 s, {user}", slowdown(*zip(*times)), f"own share {100 * sum(own_shares) / ROUNDS:.2f}%")
 
 
 @section

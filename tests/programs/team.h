@@ -57,6 +57,15 @@ static inline uint64_t churn(uint64_t state, long rounds)
 	return state;
 }
 
+static inline void stay_on_cpu(long number)
+{
+	cpu_set_t cpu;
+
+	CPU_ZERO(&cpu);
+	CPU_SET(number, &cpu);
+	sched_setaffinity(0, sizeof(cpu), &cpu);
+}
+
 struct scene {
 	const char *name;
 	void *(*work)(void *);

@@ -18,7 +18,7 @@ static struct paced_run pace(u64 duration, bool switches_often, u64 lifetime, u6
 		if (time - reviewed >= RATE_REVIEW) {
 			for (u64 lived = 0; lifetime && lived < time - reviewed; lived += lifetime)
 				pacer_note_lifetime(&pacer, lifetime);
-			pacer_review(&pacer, switches_often ? 0.05 : 0, reviewed = time);
+			pacer_review(&pacer, switches_often ? 0.02 : 0, reviewed = time);
 		}
 
 		unsigned rate = pacer_rate(&pacer, time);
@@ -70,7 +70,7 @@ TEST(dear_bursts_come_more_rarely_from_the_start)
 {
 	struct pacer cheap = { .rate = FIRST_RATE }, dear = cheap;
 
-	pacer_review(&cheap, 0.05, SECOND);
+	pacer_review(&cheap, 0.02, SECOND);
 	pacer_review(&dear, 1, SECOND);
 	assert_int_equal(cheap.scale, 5);
 	assert_in_range(dear.scale, 50, 51);

@@ -4,7 +4,8 @@
 
 static void stage_bug(struct stage *stage)
 {
-	const struct part *parts = PARTS({ ALICE, ADD, DATA }, { BOB, ADD, DATA + 8 });
+	const struct part *parts =
+		PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 8 });
 
 	stage_run(stage, 0, 1000, parts);
 	stage_probes(stage, 10, 8, parts);

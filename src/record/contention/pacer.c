@@ -11,7 +11,7 @@ enum {
 
 #define MAX_PAUSE (500 * MILLISECOND)
 /* Of the program's time. Bursts that would cost more come more rarely. */
-#define MAX_BURST_COST 0.02
+#define MAX_BURST_COST 0.01
 
 void pacer_weigh(struct pacer *pacer, struct sample *sample)
 {
