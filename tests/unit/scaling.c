@@ -1,136 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The accounting of a run's time, on made-up recordings of one second on two CPUs. */
-#include "stage.h"
+#include "stage_time.h"
 
 #include "analyze/sleep/sleeps.h"
 #include "os/topology.h"
 #include "output/words/scaling.h"
-
-/* Functions. A sleep's stack and site have the number of its function. */
-enum {
-	SOLVE = 1,
-	PARSE,
-	COMPACT,
-	LOCK,
-	BARRIER,
-	RECEIVE,
-	UNMAP,
-	FUNCTIONS
-};
-
-static u64 address_of(u32 function)
-{
-	return TEXT + 16 * function;
-}
-
-static u64 at(u64 milliseconds)
-{
-	return RUN_START + milliseconds * MILLISECOND;
-}
-
-static void begin(struct stage *stage, u64 user, u64 system)
-{
-	static const char *const names[FUNCTIONS] = { "",	 "solve",     "parse",
-						      "compact", "spin_lock", "team_barrier",
-						      "receive", "munmap" };
-	struct sink *sink = &stage->loader.sink;
-
-	sink_fact(sink, "backend", "perf", 0);
-	sink_fact(sink, "usable_cpus", NULL, 2);
-	sink_fact(sink, "exit_status", NULL, 0);
-	sink_fact(sink, "user_time", NULL, user * MILLISECOND);
-	sink_fact(sink, "system_time", NULL, system * MILLISECOND);
-	for (u32 function = SOLVE; function < FUNCTIONS; function++) {
-		u64 ip = address_of(function);
-
-		sink_put(sink, TABLE_FUNCTIONS, &(struct function_name){ ip, names[function], 1 });
-		sink_put(sink, TABLE_CODE_NAMES,
-			 &(struct code_name){ .ip = ip,
-					      .function = names[function],
-					      .file = "app.c",
-					      .mapping = 1 });
-		sink_put(sink, TABLE_STACKS, &(struct stack_frame){ .ip = ip + 1, .id = function });
-	}
-}
-
-static void put_switch(struct stage *stage, u64 time, u32 tid, u8 change, u64 detail)
-{
-	sink_put(&stage->loader.sink, TABLE_SWITCHES,
-		 &(struct switch_row){ at(time), detail, tid, tid % 2, change });
-}
-
-static void run_as(struct stage *stage, u32 tid, u64 from, u64 to, u32 function, u8 activity)
-{
-	size_t first = stage->loader.recording.samples.count;
-
-	stage_run(stage, from, to, PARTS({ .tid = tid, .ip = address_of(function) }));
-	for (size_t i = first; i < stage->loader.recording.samples.count; i++)
-		stage->loader.recording.samples.items[i].activity = activity;
-	put_switch(stage, from, tid, SWITCH_IN, 0);
-}
-
-static void work(struct stage *stage, u32 tid, u64 from, u64 to, u32 function)
-{
-	run_as(stage, tid, from, to, function, ACTIVITY_WORKING);
-}
-
-/* Until the thread next runs. */
-static void fall_asleep(struct stage *stage, u32 tid, u64 from, u32 function, u8 call, u32 holder)
-{
-	sink_put(&stage->loader.sink, TABLE_SLEEP_SITES,
-		 &(struct sleep_site){ .time = at(from),
-				       .address = call == CALL_FUTEX ? DATA : 0,
-				       .id = function,
-				       .pid = PID,
-				       .stack = function,
-				       .holder = holder,
-				       .call = call });
-	put_switch(stage, from, tid, SWITCH_ASLEEP, 0);
-	put_switch(stage, from, tid, SWITCH_SEEN, function);
-}
-
-/* Adds the rows that compare the staged run with one on one CPU. Times are milliseconds. */
-static void compare_with(struct stage *stage, struct run_row narrow, u64 wide_work)
-{
-	const struct recording *recording = &stage->loader.recording;
-
-	narrow.cpus = 1;
-	narrow.wall_time *= MILLISECOND;
-	narrow.user_time *= MILLISECOND;
-	narrow.user_spinning *= MILLISECOND;
-	sink_put(&stage->loader.sink, TABLE_RUNS, &narrow);
-	sink_put(&stage->loader.sink, TABLE_RUNS,
-		 &(struct run_row){ .wall_time = SECOND,
-				    .user_time = recording_number(recording, "user_time"),
-				    .system_time = recording_number(recording, "system_time"),
-				    .work = wide_work,
-				    .cpus = 2,
-				    .recorded = true });
-}
-
-static void took(struct stage *stage, u64 time)
-{
-	compare_with(stage, (struct run_row){ .wall_time = time, .user_time = time }, 0);
-}
-
-/* Checks that the parts make the whole, and that the worst loss is this one. */
-static const struct scaling_loss *worst_loss(struct stage *stage, enum loss_cause cause,
-					     double saving)
-{
-	const struct scaling *scaling = &stage_report(stage)->scaling;
-	double sum = scaling->useful;
-
-	vec_each (loss, &scaling->losses) {
-		sum += loss->saving.best;
-		assert_true(loss->saving.low <= loss->saving.best &&
-			    loss->saving.best <= loss->saving.high);
-	}
-	assert_float_equal(sum, 1, 1e-6);
-	assert_true(scaling->losses.count > 0);
-	assert_int_equal(scaling->losses.items->cause, cause);
-	assert_float_equal(scaling->losses.items->saving.best, saving, 0.015);
-	return scaling->losses.items;
-}
 
 TEST(a_serial_phase_is_named_by_its_function)
 {
@@ -341,6 +215,50 @@ TEST(the_doubled_cpu_time_of_a_timed_program_is_no_loss)
 	took(&stage, 1000);
 	assert_int_equal(stage_report(&stage)->scaling.losses.count, 0);
 	assert_int_equal(stage.report.scaling.notes.items->kind, NOTE_FIXED_TIME);
+}
+
+/* The threads solve for 0.3 s, and then fight over a line while they parse. */
+static void stage_fight_after_work(struct stage *stage, u64 solving_on_one_cpu)
+{
+	const struct part *parts =
+		PARTS({ ALICE, ADD, .address = DATA, .ip = address_of(PARSE) },
+		      { BOB, ADD, .address = DATA + 8, .ip = address_of(PARSE) });
+
+	begin(stage, 2000, 0);
+	work(stage, ALICE, 0, 300, SOLVE);
+	work(stage, BOB, 0, 300, SOLVE);
+	stage_run(stage, 300, 1000, parts);
+	stage_probes(stage, 400, 8, parts);
+	sink_put(&stage->loader.sink, TABLE_BASELINE,
+		 &(struct baseline_row){ "solve", solving_on_one_cpu, false });
+	sink_put(&stage->loader.sink, TABLE_BASELINE,
+		 &(struct baseline_row){ "parse", 1000 - solving_on_one_cpu, false });
+}
+
+TEST(a_program_that_gains_nothing_is_not_taken_for_a_timed_one)
+{
+	STAGE(same_work);
+	STAGE(timed);
+
+	stage_fight_after_work(&same_work, 600);
+	took(&same_work, 1000);
+	worst_loss(&same_work, CAUSE_FALSE_SHARING, 0.5);
+	assert_says(scaling_headline(&same_work.report), "no faster on 2 CPUs");
+
+	stage_fight_after_work(&timed, 300);
+	took(&timed, 1000);
+	assert_int_equal(stage_report(&timed)->scaling.notes.items->kind, NOTE_FIXED_TIME);
+}
+
+TEST(more_kernel_time_on_one_cpu_does_not_hide_a_finding)
+{
+	STAGE(stage);
+
+	stage_fight_after_work(&stage, 600);
+	compare_with(
+		&stage,
+		(struct run_row){ .wall_time = 2000, .user_time = 1000, .system_time = SECOND }, 0);
+	worst_loss(&stage, CAUSE_FALSE_SHARING, 0.5);
 }
 
 TEST(the_work_done_makes_timed_runs_comparable)

@@ -8,7 +8,8 @@
 #include "symbols/libraries.h"
 
 enum {
-	ORIGIN_SLEEP = UINT16_MAX
+	ORIGIN_SLEEP = UINT16_MAX,
+	MAX_LIBRARY_DEPTH = 16 /* how far out the user's own code is looked for */
 };
 
 /* Instructions, the innermost first. A caller is given by the last byte of its call. */
@@ -97,9 +98,27 @@ static enum wait_kind wait_by_names(const struct ledger *ledger, const struct ch
 	return WAIT_UNKNOWN;
 }
 
+/* Rust and Go link their locks into the program. Gives the depth of such a lock's caller. */
+static size_t leave_linked_lock(const struct ledger *ledger, const struct chain *chain,
+				size_t first)
+{
+	size_t outside = first;
+
+	for (size_t depth = first; depth < first + TELLING_FRAMES && depth + 1 < chain->count;
+	     depth++) {
+		const char *symbol = symbol_at(ledger, chain->frames[depth]);
+		bool is_library = starts_with(symbol, "sync.") || strstr(symbol, "std::sys::");
+
+		if (is_library && wait_kind_of_function(symbol) == WAIT_LOCK)
+			outside = depth + 1;
+	}
+	return outside;
+}
+
 static void read_chain(struct ledger *ledger, const struct chain *chain, struct site *site)
 {
-	size_t first = MIN(count_kernel_frames(chain), chain->count - 1), own = first;
+	size_t first = MIN(count_kernel_frames(chain), chain->count - 1);
+	size_t own = leave_linked_lock(ledger, chain, first);
 	const char *leaf = public_name(symbol_at(ledger, chain->frames[first])), *via = "";
 
 	while (own < chain->count && mapping_is_runtime(chain->frames[own].mapping))
@@ -110,8 +129,11 @@ static void read_chain(struct ledger *ledger, const struct chain *chain, struct 
 		via = public_name(symbol_at(ledger, chain->frames[own - 1]));
 	site->place = chain->frames[own];
 	site->function = function_at(ledger, site->place);
-	for (size_t depth = own + 1; depth < chain->count; depth++)
+	for (size_t depth = own + 1; depth < chain->count; depth++) {
 		u32_vec_add(&site->callers, function_at(ledger, chain->frames[depth]));
+		if (site->calls.count < MAX_LIBRARY_DEPTH)
+			vec_push(&site->calls, chain->frames[depth]);
+	}
 	site->via = analysis_text(ledger->analysis, via);
 	site->call = analysis_text(ledger->analysis, *via ? via : leaf);
 	site->yields = equal(leaf, "sched_yield");
@@ -208,19 +230,43 @@ u32 site_of_sleep(struct ledger *ledger, const struct process *process,
 	return site - ledger->sites.items;
 }
 
+/* Of the functions inlined at this place, one that is the user's own; or NULL. */
+static const struct code_name *own_frame(struct ledger *ledger, struct code_address place,
+					 bool innermost)
+{
+	const struct code_name *own = NULL;
+
+	vec_each (frame, names_code(ledger->analysis->names, place.mapping, place.ip))
+		if (!frame->in_library && *frame->function && !(own && innermost))
+			own = frame;
+	return own;
+}
+
+static bool is_in_library(struct ledger *ledger, struct code_address place)
+{
+	return vec_last(names_code(ledger->analysis->names, place.mapping, place.ip))->in_library;
+}
+
 static struct code_share describe(struct ledger *ledger, const struct site *site, bool innermost)
 {
 	struct analysis *analysis = ledger->analysis;
-	const char *symbol = ledger->functions.items[site->function].key;
-	const struct code_name *own = NULL;
+	const char *symbol = ledger->functions.items[site->function].key, *via = site->via;
+	const struct code_name *own = own_frame(ledger, site->place, innermost);
+	struct code_address place = site->place;
 
-	vec_each (frame, names_code(analysis->names, site->place.mapping, site->place.ip))
-		if (!frame->in_library && *frame->function && !(own && innermost))
-			own = frame;
+	/* Templates and the libraries of Rust and Go are in the program, but are not the user's. */
+	vec_each (call, &site->calls) {
+		if (own || !is_in_library(ledger, place))
+			break;
+		own = own_frame(ledger, *call, true);
+		if (own)
+			via = analysis_text(analysis, public_name(symbol_at(ledger, place)));
+		place = *call;
+	}
 	return (struct code_share){ .symbol = symbol,
 				    .name = own ? analysis_text(analysis, own->function) : symbol,
 				    .file = analysis_text(analysis, own ? own->file : NULL),
-				    .via = site->via,
+				    .via = via,
 				    .line = own ? own->line : 0 };
 }
 

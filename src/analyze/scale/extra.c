@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/scale/extra.h"
 
+#include "analyze/scale/growth.h"
 #include "analyze/scale/locks.h"
 
 /* A stall slows the code around it too, but by no more than so many times its own upper bound. */
 #define MAX_DRAG 4.0
-
-struct growth {
-	const char *key; /* the name of a function or a system call */
-	double now, before;
-	double evidence; /* time at sites where it has a known cause */
-	double extra;
-};
-
-typedef HASHMAP(struct growth) growth_map;
 
 /* What a finding has been given, and the most that it can be. */
 struct claim {
@@ -27,44 +19,6 @@ struct use {
 		u32 function, finding;
 	} key;
 };
-
-static double own_time(const struct site *site, bool in_kernel)
-{
-	if (site_spins(site))
-		return 0;
-	return in_kernel ? site->system_time : site->user_time;
-}
-
-static const char *key_of(const struct ledger *ledger, const struct site *site, bool in_kernel)
-{
-	return in_kernel ? site->call : ledger->functions.items[site->function].key;
-}
-
-/* Samples are too few to measure a difference, so they only share out the one of the clocks. */
-static void find_growth(struct ledger *ledger, bool in_kernel, double extra, growth_map *growths)
-{
-	double before = in_kernel ? ledger->baseline.system : ledger->baseline.user;
-	double listed = 0, grown = 0;
-
-	vec_each (site, &ledger->sites) {
-		struct growth *growth = hashmap_get(growths, key_of(ledger, site, in_kernel));
-
-		growth->now += own_time(site, in_kernel);
-		if (site->key.finding != NO_INDEX || site->lock != NO_INDEX)
-			growth->evidence += own_time(site, in_kernel);
-	}
-	vec_each (row, &ledger->recording->baseline)
-		if (row->is_call == in_kernel)
-			listed += (double)row->time;
-	vec_each (row, &ledger->recording->baseline)
-		if (row->is_call == in_kernel)
-			hashmap_get(growths, analysis_text(ledger->analysis, row->name))->before +=
-				before * part_of((double)row->time, listed);
-	vec_each (growth, growths)
-		grown += fmax(growth->now - growth->before, 0);
-	vec_each (growth, growths)
-		growth->extra = extra * part_of(fmax(growth->now - growth->before, 0), grown);
-}
 
 static void charge_kernel(struct ledger *ledger, double extra, const growth_map *growths)
 {
@@ -143,7 +97,7 @@ static void charge_finding(struct ledger *ledger, u32 index, struct range time)
 static void charge_direct_causes(struct ledger *ledger, growth_map *growths, struct claim *claims)
 {
 	vec_each (site, &ledger->sites) {
-		const struct growth *growth = hashmap_get(growths, key_of(ledger, site, false));
+		const struct growth *growth = hashmap_get(growths, growth_key(ledger, site, false));
 		double time =
 			own_time(site, false) * fmin(part_of(growth->extra, growth->evidence), 1);
 
@@ -243,6 +197,16 @@ static void charge_user_time(struct ledger *ledger, double extra)
 	charge_other(ledger, &growths, unexplained);
 }
 
+/* One CPU may need more time in the kernel. That does not undo what the findings cost. */
+static double least_extra_user_time(const struct ledger *ledger)
+{
+	double found = 0;
+
+	for (size_t i = 0; i < ledger->analysis->report->findings.count; i++)
+		found += finding_time(ledger, i).best;
+	return fmin(found, user_work(ledger) - ledger->baseline.user);
+}
+
 void measure_extra_time(struct ledger *ledger)
 {
 	AUTO_HASHMAP growth_map calls = { 0 };
@@ -254,7 +218,7 @@ void measure_extra_time(struct ledger *ledger)
 
 	find_growth(ledger, true, in_kernel, &calls);
 	charge_kernel(ledger, in_kernel, &calls);
-	charge_user_time(ledger, extra - in_kernel);
+	charge_user_time(ledger, fmax(extra - in_kernel, least_extra_user_time(ledger)));
 }
 
 void estimate_extra_time(struct ledger *ledger)

@@ -46,10 +46,20 @@ double cell_time(const struct ledger *ledger, const struct cell *cell)
 	return (site->user_time + site->system_time) * part_of(cell->amount, site->weight);
 }
 
+bool runs_in_parallel(const struct function *function)
+{
+	/* At least one of so many samples must have overlapped another thread's. */
+	const u32 parts = 20;
+
+	return function->overlaps > 1 && function->overlaps >= function->samples / parts;
+}
+
 void ledger_free(struct ledger *ledger)
 {
-	vec_each (site, &ledger->sites)
+	vec_each (site, &ledger->sites) {
 		vec_free(&site->callers);
+		vec_free(&site->calls);
+	}
 	vec_each (lock, &ledger->locks) {
 		vec_free(&lock->sites);
 		vec_free(&lock->holders);

@@ -23,6 +23,8 @@ struct function {
 	u32 overlaps; /* samples that closely followed one of another thread */
 	u32 last_tid;
 	u64 last_time;
+	bool is_shared_out; /* among several threads, at the same time or not */
+	u32 guard;	    /* the lock at which they take turns to run it, or NO_INDEX */
 };
 
 enum site_kind {
@@ -46,10 +48,11 @@ struct site {
 	bool yields;
 
 	u32 function;
-	struct code_address place; /* in that function */
-	u32_vec callers;	   /* the functions further out */
-	const char *via;	   /* the library function that `function` called, or empty */
-	const char *call;	   /* the system call, as far as is known, or empty */
+	struct code_address place;	/* in that function */
+	u32_vec callers;		/* the functions further out */
+	VEC(struct code_address) calls; /* the nearest places further out */
+	const char *via;		/* the library function that `function` called, or empty */
+	const char *call;		/* the system call, as far as is known, or empty */
 	const char *kernel_function;
 
 	u64 address; /* of what a spin watches or a sleep waits on, or 0 */
@@ -158,6 +161,7 @@ void ledger_spread(struct ledger *ledger, u64 start, u64 end, double amount,
 		   const void *context);
 /* The CPU time that the cell of samples stands for. */
 double cell_time(const struct ledger *ledger, const struct cell *cell);
+bool runs_in_parallel(const struct function *function);
 void ledger_free(struct ledger *ledger);
 
 static inline double account_time(const struct account *account)

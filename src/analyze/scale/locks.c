@@ -20,7 +20,12 @@ static bool wait_for_same(const struct site *a, const struct site *b)
 		return true;
 	if (*a->object && a->object == b->object)
 		return true;
-	return a->place.ip == b->place.ip && a->key.stack == b->key.stack;
+	if (a->place.ip != b->place.ip || a->calls.count != b->calls.count)
+		return false;
+	for (size_t i = 0; i < a->calls.count; i++)
+		if (a->calls.items[i].ip != b->calls.items[i].ip)
+			return false;
+	return true;
 }
 
 static struct lock *add_lock(struct ledger *ledger, const char *name)
@@ -90,6 +95,16 @@ static u32 closest_lock(const struct ledger *ledger, const struct site *site)
 	return best ? (u32)(best - ledger->locks.items) : NO_INDEX;
 }
 
+/* A lock's code enters the kernel, or the slow path of Go or Rust, only if the lock is contended.
+ */
+static bool shows_contention(const struct site *site)
+{
+	if (site->wait != WAIT_LOCK)
+		return false;
+	return (site->kind == SITE_AFTER_CALL && site->system_time > 0) ||
+	       strstr(site->via, "lockSlow") || strstr(site->via, "_contended");
+}
+
 void find_locks(struct ledger *ledger)
 {
 	vec_each (cell, &ledger->sleeps)
@@ -104,9 +119,7 @@ void find_locks(struct ledger *ledger)
 		if (site->kind == SITE_SLEEP || site_spins(site))
 			continue;
 		site->lock = closest_lock(ledger, site);
-		/* A lock's code enters the kernel only if the lock is contended. */
-		if (site->lock == NO_INDEX && site->wait == WAIT_LOCK && site->system_time > 0 &&
-		    site->kind == SITE_AFTER_CALL)
+		if (site->lock == NO_INDEX && shows_contention(site))
 			lock_awaited_at(ledger, site - ledger->sites.items);
 	}
 }
@@ -180,7 +193,8 @@ static u32 taker_of(const struct ledger *ledger, const struct site *waiter)
 {
 	const struct function *function = &ledger->functions.items[waiter->function];
 	bool only_waits = wait_kind_of_function(function->key) == WAIT_LOCK ||
-			  (waiter->kind == SITE_SPIN && function->time < waiter->user_time / 4);
+			  (waiter->kind == SITE_SPIN && !*waiter->via &&
+			   function->time < waiter->user_time / 4);
 
 	return only_waits && waiter->callers.count ? waiter->callers.items[0] : waiter->function;
 }
@@ -194,4 +208,14 @@ bool site_may_hold(const struct ledger *ledger, const struct site *site, const s
 			return true;
 	}
 	return false;
+}
+
+u32 lock_held_at(const struct ledger *ledger, const struct site *site)
+{
+	const struct lock *best = NULL;
+
+	vec_each (lock, &ledger->locks)
+		if (lock->waited > (best ? best->waited : 0) && site_may_hold(ledger, site, lock))
+			best = lock;
+	return best ? (u32)(best - ledger->locks.items) : NO_INDEX;
 }

@@ -12,3 +12,5 @@ void find_locks(struct ledger *ledger);
 u32 lock_of_finding(struct ledger *ledger, u32 finding);
 /* Whether the site runs in or under a function that takes the lock. */
 bool site_may_hold(const struct ledger *ledger, const struct site *site, const struct lock *lock);
+/* Of the locks that the site may hold, the one that was most waited for; or NO_INDEX. */
+u32 lock_held_at(const struct ledger *ledger, const struct site *site);

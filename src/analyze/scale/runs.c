@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/scale/runs.h"
 
-#include "analyze/scale/ledger.h"
+#include "analyze/scale/growth.h"
 
 /* Two runs of one program differ by about this much on a quiet machine. */
 #define USUAL_NOISE 0.05
 /* With wall times as close as the first, and work grown by the second, a clock ends the runs. */
 #define SAME_TIME 0.04
 #define MORE_WORK 1.25
+/* Code with this part of the CPU time has enough samples to show how much work was done. */
+#define TELLING_PART 0.2
+/* A function fights if one part in so many of its time is at contended lines or in locks. */
+#define CONTENDED_PARTS 10
 
 static double work_of(const struct run_row *run)
 {
@@ -87,7 +91,30 @@ static double noise_of(const struct recording *recording, const struct run_row *
 	return sqrt(squares) / fmax(count, 1);
 }
 
-static bool ran_for_fixed_time(const struct run_row *narrow, const struct run_row *wide)
+/*
+ * Parallel code that fights over nothing costs the same for each piece of work on any number of
+ * CPUs. If it took as long in both runs, they did the same work.
+ */
+static bool did_same_work(struct ledger *ledger)
+{
+	AUTO_HASHMAP growth_map growths = { 0 };
+	double now = 0, before = 0;
+
+	find_growth(ledger, false, 0, &growths);
+	vec_each (function, &ledger->functions) {
+		const struct growth *growth = hashmap_get(&growths, function->key);
+		bool is_parallel = runs_in_parallel(function) || function->is_shared_out;
+
+		if (!is_parallel || growth->evidence > growth->now / CONTENDED_PARTS)
+			continue;
+		now += growth->now;
+		before += growth->before;
+	}
+	return before > TELLING_PART * ledger->baseline.user && now < MORE_WORK * before &&
+	       before < MORE_WORK * now;
+}
+
+static bool looks_timed(const struct run_row *narrow, const struct run_row *wide)
 {
 	return !wide->work &&
 	       (double)distance(narrow->wall_time, wide->wall_time) <=
@@ -128,6 +155,18 @@ static void list_runs(struct ledger *ledger, const struct run_row *narrow)
 	vec_sort(&ledger->result->runs, by_cpus);
 }
 
+static void set_baseline(struct ledger *ledger, const struct run_row *narrow,
+			 const struct run_row *wide)
+{
+	double ratio = work_of(wide) / work_of(narrow);
+
+	ledger->baseline =
+		(struct baseline_times){ .user = ratio * user_work(narrow),
+					 .system = ratio * system_work(narrow),
+					 .noise = hypot(noise_of(ledger->recording, narrow),
+							noise_of(ledger->recording, wide)) };
+}
+
 void compare_runs(struct ledger *ledger)
 {
 	struct scaling *result = ledger->result;
@@ -137,22 +176,15 @@ void compare_runs(struct ledger *ledger)
 	result->basis = SCALING_ESTIMATED;
 	if (!narrow || !wide || !ledger->sees_whole_run)
 		return;
+	set_baseline(ledger, narrow, wide);
 	if (narrow->cut_off)
 		vec_push(&result->notes,
 			 { .kind = NOTE_NARROW_RUN_CUT_OFF, .time = narrow->wall_time });
-	else if (ran_for_fixed_time(narrow, wide))
+	else if (looks_timed(narrow, wide) && !did_same_work(ledger))
 		vec_push(&result->notes, { .kind = NOTE_FIXED_TIME });
 	else
 		result->basis = SCALING_MEASURED;
 	list_runs(ledger, result->basis == SCALING_MEASURED ? narrow : NULL);
 	if (result->basis != SCALING_MEASURED)
-		return;
-
-	double ratio = work_of(wide) / work_of(narrow);
-
-	ledger->baseline =
-		(struct baseline_times){ .user = ratio * user_work(narrow),
-					 .system = ratio * system_work(narrow),
-					 .noise = hypot(noise_of(ledger->recording, narrow),
-							noise_of(ledger->recording, wide)) };
+		ledger->baseline = (struct baseline_times){ 0 };
 }

@@ -7,6 +7,7 @@
 #include "analyze/scale/losses.h"
 #include "analyze/scale/runs.h"
 #include "analyze/scale/timeline.h"
+#include "analyze/scale/turns.h"
 #include "analyze/scale/waiting.h"
 #include "os/sysfs.h"
 
@@ -96,6 +97,7 @@ void account_for_scaling(struct analysis *analysis, struct loader *loader, struc
 	gather_run(&ledger, loader, modules);
 	choose_cpus(&ledger);
 	find_locks(&ledger);
+	find_turn_taking(&ledger);
 	account_for_waiting(&ledger);
 	compare_runs(&ledger);
 	if (ledger.result->basis == SCALING_MEASURED)

@@ -3,12 +3,11 @@
 
 #include "analyze/scale/disturbance.h"
 #include "analyze/scale/locks.h"
+#include "analyze/sleep/kinds.h"
 
-enum {
-	/* Code is parallel if at least one of so many of its samples overlapped another thread's.
-	 */
-	OVERLAP_PARTS = 20
-};
+/* Threads that spend this part of their CPU time in user mode do not sleep on the kernel's locks.
+ */
+#define MOSTLY_USER 0.7
 
 struct cells {
 	const struct cell *items;
@@ -130,13 +129,72 @@ static void give_to_queueing(struct turn *turn)
 	turn->idle -= time;
 }
 
-/* Its cause is known only for the run as a whole. */
+static u32 guard_of(const struct ledger *ledger, const struct site *site)
+{
+	return ledger->functions.items[site->function].guard;
+}
+
+static u32 guard_or_held_lock(const struct ledger *ledger, const struct site *site)
+{
+	u32 guard = guard_of(ledger, site);
+
+	return guard == NO_INDEX ? lock_held_at(ledger, site) : guard;
+}
+
+/* Shares `time` among the step's work, and charges each part to its lock. Returns their sum. */
+static double give_to_locks(struct turn *turn, double time,
+			    u32 (*lock_of)(const struct ledger *, const struct site *))
+{
+	struct ledger *ledger = turn->ledger;
+	double work = 0, given = 0;
+
+	vec_each (cell, &turn->samples)
+		work += site_spins(site_of(turn, cell)) ? 0 : cell_time(ledger, cell);
+	vec_each (cell, &turn->samples) {
+		const struct site *site = site_of(turn, cell);
+		double part = time * part_of(cell_time(ledger, cell), work);
+		u32 lock = site->kind == SITE_WORK && part > 0 ? lock_of(ledger, site) : NO_INDEX;
+
+		if (lock == NO_INDEX)
+			continue;
+
+		struct account *account = ledger_account(ledger, CAUSE_LOCK, lock);
+
+		account->asleep += part;
+		account->held += part / fmax(ledger->cpus - 1, 1);
+		tally_add(&account->functions, cell->key.site, part);
+		given += part;
+	}
+	return given;
+}
+
+/* Unless a lock explains them, their cause is known only for the run as a whole. */
 static void set_brief_sleeps_aside(struct turn *turn)
 {
 	double time = fmin(turn->step->brief_sleeps, turn->idle);
 
-	turn->brief_sleeps = time;
+	turn->brief_sleeps = time - give_to_locks(turn, time, guard_or_held_lock);
 	turn->idle -= time;
+}
+
+/* Every idle thread of a Go program sleeps there, whatever its goroutines wait for. */
+static bool is_in_scheduler(const struct turn *turn, const struct cell *cell)
+{
+	const struct site *site = site_of(turn, cell);
+
+	return site && is_go_runtime(turn->ledger->functions.items[site->function].key);
+}
+
+/* Takes only sleeps that do not say what they are for. */
+static void give_to_guards(struct turn *turn)
+{
+	double unexplained = turn->ledger->has_switches ? 0 : turn->idle;
+
+	vec_each (cell, &turn->sleeps)
+		if (is_in_scheduler(turn, cell))
+			unexplained += cell->amount;
+	turn->idle -= give_to_locks(turn, fmin(unexplained, turn->idle), guard_of);
+	turn->idle = fmax(turn->idle, 0);
 }
 
 static void take_spinning(struct turn *turn)
@@ -160,9 +218,10 @@ static void take_spinning(struct turn *turn)
 	}
 }
 
-static bool runs_in_parallel(const struct function *function)
+/* Without switches, code that threads run by turns may as well be under a lock as be serial. */
+static bool is_serial(const struct ledger *ledger, const struct function *function)
 {
-	return function->overlaps > 1 && function->overlaps >= function->samples / OVERLAP_PARTS;
+	return !runs_in_parallel(function) && (ledger->has_switches || !function->is_shared_out);
 }
 
 /* The cell's time if it is work of this kind, else 0. */
@@ -171,7 +230,7 @@ static double work_in(const struct turn *turn, const struct cell *cell, bool par
 	const struct site *site = site_of(turn, cell);
 
 	if (site_spins(site) || site->kind == SITE_KERNEL ||
-	    runs_in_parallel(&turn->ledger->functions.items[site->function]) != parallel)
+	    is_serial(turn->ledger, &turn->ledger->functions.items[site->function]) == parallel)
 		return 0;
 	return cell_time(turn->ledger, cell);
 }
@@ -211,11 +270,12 @@ static void name_waiters(const struct turn *turn, struct account *account, doubl
 	double scale = fmin(part_of(idle, total_demand(turn, CAUSE_IMBALANCE)), 1);
 
 	vec_each (cell, &turn->sleeps)
-		if (wait_of(turn, cell) != WAIT_JOIN)
+		if (wait_of(turn, cell) != WAIT_JOIN && !is_in_scheduler(turn, cell))
 			tally_add(&account->waits, cell->key.site,
 				  scale * demand(turn, cell, CAUSE_IMBALANCE));
 	vec_each (cell, &turn->samples)
-		if (site_spins(site_of(turn, cell)) && site_of(turn, cell)->wait != WAIT_LOCK)
+		if (site_spins(site_of(turn, cell)) && site_of(turn, cell)->wait != WAIT_LOCK &&
+		    !is_in_scheduler(turn, cell))
 			tally_add(&account->waits, cell->key.site,
 				  cell_time(turn->ledger, cell) *
 					  part_of(spinning, turn->spinning));
@@ -346,18 +406,44 @@ static void account_for_step(struct turn *turn)
 	give_to_sleepers(turn, CAUSE_IO, fmax(stalled, total_demand(turn, CAUSE_IO)));
 	note_lock_delays(turn);
 	give_to_catching_up(turn);
+	give_to_guards(turn);
 	give_the_rest(turn, stalled);
 }
 
-/* Sleeps too brief to be seen were in the system calls that took the time in the kernel. */
-static void give_to_calls(struct ledger *ledger, double time)
+/* The sleeps that were too brief to be seen, and that no lock explains. */
+struct brief_sleeps {
+	double time;
+	double beside_user_code; /* the time, weighed by how much of its step was in user mode */
+	tally_map runners;	 /* by site */
+};
+
+static void add_brief_sleeps(const struct turn *turn, struct brief_sleeps *brief)
 {
-	double total = 0;
+	double in_user_mode = fmin(part_of(turn->step->sampled, turn->step->running), 1);
+
+	brief->time += turn->brief_sleeps;
+	brief->beside_user_code += turn->brief_sleeps * in_user_mode;
+	vec_each (cell, &turn->samples)
+		if (!site_spins(site_of(turn, cell)))
+			tally_add(&brief->runners, cell->key.site,
+				  turn->brief_sleeps * part_of(cell->amount, turn->step->sampled));
+}
+
+/* They were in the system calls that took the time in the kernel, if there was such time. */
+static void give_to_calls(struct ledger *ledger, const struct brief_sleeps *brief)
+{
+	double total = 0, time = brief->time;
 
 	vec_each (site, &ledger->sites)
 		total += site_spins(site) ? 0 : site->system_time;
-	if (total <= 0)
-		ledger_account(ledger, CAUSE_UNSEEN_SLEEP, 0)->asleep += time;
+	if (total <= 0 || brief->beside_user_code > MOSTLY_USER * time) {
+		struct account *unseen = ledger_account(ledger, CAUSE_UNSEEN_SLEEP, 0);
+
+		unseen->asleep += time;
+		vec_each (runner, &brief->runners)
+			tally_add(&unseen->functions, runner->key, runner->time);
+		return;
+	}
 	vec_each (site, &ledger->sites) {
 		struct account *account = ledger_account_of_call(ledger, site);
 		double part = site_spins(site) ? 0 : time * part_of(site->system_time, total);
@@ -371,7 +457,8 @@ void account_for_waiting(struct ledger *ledger)
 {
 	double whole = ledger->cpus * (double)(ledger->end - ledger->start);
 	double true_idle = fmax(whole - ledger->user_time - ledger->system_time, 0);
-	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0, brief_sleeps = 0;
+	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0;
+	struct brief_sleeps brief = { 0 };
 
 	for (u32 i = 0; i < ledger->step_count; i++) {
 		idle[i] = fmax(ledger->cpus * ledger->step_length - ledger->steps[i].running, 0);
@@ -396,7 +483,8 @@ void account_for_waiting(struct ledger *ledger)
 				     .idle = idle[i] };
 
 		account_for_step(&turn);
-		brief_sleeps += turn.brief_sleeps;
+		add_brief_sleeps(&turn, &brief);
 	}
-	give_to_calls(ledger, brief_sleeps);
+	give_to_calls(ledger, &brief);
+	hashmap_free(&brief.runners);
 }

@@ -30,6 +30,18 @@ enum wait_kind wait_kind_of_function(const char *function)
 	return lock_role_of_function(function) >= LOCK_TAKING ? WAIT_LOCK : WAIT_UNKNOWN;
 }
 
+bool is_go_runtime(const char *function)
+{
+	return starts_with(function, "runtime.");
+}
+
+/* Go's scheduler naps between its looks for work. A goroutine's own sleep takes no thread. */
+static enum wait_kind kind_of_timer(const struct sleep *sleep)
+{
+	return sleep->frames.count && is_go_runtime(sleep->frames.items->function) ? WAIT_WORK
+										   : WAIT_TIMER;
+}
+
 static enum wait_kind kind_of_futex(const struct sleep_site *site, const struct sleep *sleep)
 {
 	for (size_t i = 0; i < MIN(sleep->frames.count, TELLING_FRAMES); i++) {
@@ -53,7 +65,7 @@ enum wait_kind wait_kind_of_sleep(const struct sleep_site *site, const struct sl
 	case CALL_POLL:
 		return WAIT_EVENTS;
 	case CALL_TIMER:
-		return WAIT_TIMER;
+		return kind_of_timer(sleep);
 	case CALL_CHILD:
 		return WAIT_JOIN;
 	case CALL_MEMORY:

@@ -12,3 +12,4 @@ enum {
 /* WAIT_UNKNOWN if the name does not tell. The innermost function that tells decides. */
 enum wait_kind wait_kind_of_function(const char *function);
 enum wait_kind wait_kind_of_sleep(const struct sleep_site *site, const struct sleep *sleep);
+bool is_go_runtime(const char *function);

@@ -12,6 +12,7 @@ enum {
 
 #define LEAST_SHOWN 0.015
 #define LEAST_MENTIONED 0.005
+#define LEAST_LISTED 0.2 /* of the largest in its list */
 #define MAX_SAVING 0.99
 
 static const struct {
@@ -83,19 +84,41 @@ char *code_phrase(const struct code_share *code)
 	return format("%s%s%s%s", name, *code->file ? source : "", *via ? " via " : "", via);
 }
 
+/* A step holds the end of one phase and the start of the next, so a little blame goes astray. */
+static size_t count_main_code(const code_shares *list)
+{
+	size_t count = 0;
+
+	while (count < MIN(list->count, LISTED_CODE) &&
+	       list->items[count].share >= LEAST_LISTED * list->items->share)
+		count++;
+	return count;
+}
+
 static char *list_code(const code_shares *list, size_t limit)
 {
 	CLEANUP(pool_free) struct pool strings = { 0 };
 	AUTO_VEC string_vec phrases = { 0 };
 
 	for (size_t i = 0; i < MIN(list->count, limit); i++)
-		vec_push(&phrases, pool_take(&strings, code_phrase(&list->items[i])));
+		string_vec_add(&phrases, pool_take(&strings, code_phrase(&list->items[i])));
 	return text_join(&phrases, ", ", ", ", limit);
+}
+
+static char *lock_name(const struct scaling_loss *loss)
+{
+	const struct code_share *taker = loss->waits.items;
+
+	if (*loss->subject)
+		return short_name(loss->subject);
+	if (loss->waits.count && *taker->file && *taker->via)
+		return format("the lock at %s:%u", path_basename(taker->file), taker->line);
+	return format("a lock without a name");
 }
 
 static char *lock_phrase(const struct scaling_loss *loss)
 {
-	AUTO_FREE char *name = short_name(*loss->subject ? loss->subject : "a lock without a name");
+	AUTO_FREE char *name = lock_name(loss);
 	AUTO_FREE char *holder = list_code(&loss->functions, 1);
 
 	if (!*holder)
@@ -121,13 +144,15 @@ char *loss_subject_phrase(const struct scaling_loss *loss)
 		return lock_phrase(loss);
 	case CAUSE_SERIAL:
 	case CAUSE_IMBALANCE:
-		return introduce("", &loss->functions, LISTED_CODE, "in code that drew no samples");
+		return introduce("", &loss->functions, count_main_code(&loss->functions),
+				 "in code that drew no samples");
 	case CAUSE_KERNEL:
 		return introduce("", &loss->calls, LISTED_CALLS, "in calls that drew no samples");
 	case CAUSE_IO:
 		return introduce("", &loss->waits, LISTED_CODE, "");
 	case CAUSE_DEARER_CODE:
-		return introduce("grew dearer: ", &loss->functions, LISTED_CODE,
+		return introduce("grew dearer: ", &loss->functions,
+				 count_main_code(&loss->functions),
 				 "the same work took more CPU time");
 	case CAUSE_UNSEEN_SLEEP:
 		return format("threads slept, and where was not recorded");
@@ -213,13 +238,14 @@ static void print_detail(FILE *out, const struct report *report, const struct sc
 			fputs("This is all the time there; one CPU may need some of it too. ", out);
 		break;
 	case CAUSE_UNSEEN_SLEEP:
-		print_list(out, "Meanwhile these ran:", &loss->functions, LISTED_CODE);
+		print_list(out, "Meanwhile these ran:", &loss->functions,
+			   count_main_code(&loss->functions));
 		if (!report->scaling.timeline.count)
 			fputs("`memc2c scale` or `memc2c record --sched` would say why. ", out);
 		break;
 	case CAUSE_FALSE_SHARING:
 	case CAUSE_TRUE_SHARING:
-		print_list(out, "Used in", &loss->functions, LISTED_CODE);
+		print_list(out, "Used in", &loss->functions, count_main_code(&loss->functions));
 		break;
 	default:
 		break;
@@ -246,7 +272,8 @@ static double gain_of(double saving)
 
 char *gain_phrase(struct range saving)
 {
-	int decimals = gain_of(saving.best) < 1.2 ? 2 : 1;
+	bool is_narrow = gain_of(saving.high) - gain_of(saving.low) < 0.2;
+	int decimals = gain_of(saving.best) < 1.2 || is_narrow ? 2 : 1;
 
 	return format("%.*fx (%.*f to %.*f)", decimals, gain_of(saving.best), decimals,
 		      gain_of(saving.low), decimals, gain_of(saving.high));
