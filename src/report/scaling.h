@@ -37,6 +37,7 @@ struct code_share {
 	const char *file; /* empty if unknown */
 	const char *via; /* the library function, called from there, that took the time; or empty */
 	u32 line;
+	bool keeps_others_waking; /* and going back to sleep, while it runs alone */
 	double share;
 };
 
@@ -52,6 +53,7 @@ struct scaling_loss {
 	code_shares functions;		  /* that grew dearer, or ran while others waited */
 	code_shares waits;		  /* where those others waited */
 	code_shares calls, kernel_functions;
+	bool took_turns; /* in `functions`, with no lock to be seen */
 
 	/* For a lock. */
 	bool functions_hold_it; /* the first of them is known to have held it */

@@ -78,20 +78,55 @@ TEST(a_lock_takes_no_blame_for_uneven_work_beside_it)
 	worst_loss(&stage, CAUSE_IMBALANCE, 0.25);
 }
 
-/* While Alice sorts, Bob keeps waking up and going back to sleep. */
-static void stage_brief_sleeps(struct stage *stage, u32 function, u8 activity)
+/* The thread keeps waking up and going back to sleep. */
+static void doze(struct stage *stage, u32 tid, u64 from, u64 to)
 {
 	const u64 nap = 50 * MICROSECOND;
 
+	for (u64 time = at(from); time + nap < at(to); time += nap) {
+		sink_put(&stage->loader.sink, TABLE_SWITCHES,
+			 &(struct switch_row){ time, 0, tid, tid % 2, SWITCH_ASLEEP });
+		sink_put(&stage->loader.sink, TABLE_SWITCHES,
+			 &(struct switch_row){ time + nap - 1, 0, tid, tid % 2, SWITCH_IN });
+	}
+}
+
+TEST(serial_code_that_keeps_others_waking_hints_at_a_lock)
+{
+	STAGE(stage);
+
+	begin(&stage, 1000, 0);
+	work(&stage, ALICE, 0, 1000, SOLVE);
+	doze(&stage, BOB, 0, 600);
+	fall_asleep(&stage, BOB, 600, SCHEDULER, CALL_TIMER, 0);
+	took(&stage, 1000);
+
+	const struct scaling_loss *serial = vec_last(&stage_report(&stage)->scaling.losses);
+
+	assert_int_equal(serial->cause, CAUSE_SERIAL);
+	assert_says(loss_detail_text(&stage.report, serial), "kept waking up while solve ran");
+}
+
+TEST(turns_without_a_lock_in_sight_are_called_so)
+{
+	STAGE(stage);
+
+	begin(&stage, 1000, 0);
+	work(&stage, ALICE, 0, 500, SOLVE);
+	doze(&stage, BOB, 0, 500);
+	work(&stage, BOB, 500, 1000, SOLVE);
+	doze(&stage, ALICE, 500, 1000);
+	took(&stage, 1000);
+	assert_says(loss_subject_phrase(worst_loss(&stage, CAUSE_UNSEEN_SLEEP, 0.5)),
+		    "took turns, as at a lock, in solve");
+}
+
+static void stage_brief_sleeps(struct stage *stage, u32 function, u8 activity)
+{
 	begin(stage, 990, 10);
 	work(stage, ALICE, 0, 1000, SORT);
 	run_as(stage, BOB, 0, 1, function, activity);
-	for (u64 time = at(1); time + nap < at(1000); time += nap) {
-		sink_put(&stage->loader.sink, TABLE_SWITCHES,
-			 &(struct switch_row){ time, 0, BOB, 0, SWITCH_ASLEEP });
-		sink_put(&stage->loader.sink, TABLE_SWITCHES,
-			 &(struct switch_row){ time + nap - 1, 0, BOB, 0, SWITCH_IN });
-	}
+	doze(stage, BOB, 1, 1000);
 	took(stage, 1000);
 }
 

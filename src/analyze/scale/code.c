@@ -263,11 +263,14 @@ static struct code_share describe(struct ledger *ledger, const struct site *site
 			via = analysis_text(analysis, public_name(symbol_at(ledger, place)));
 		place = *call;
 	}
-	return (struct code_share){ .symbol = symbol,
-				    .name = own ? analysis_text(analysis, own->function) : symbol,
-				    .file = analysis_text(analysis, own ? own->file : NULL),
-				    .via = via,
-				    .line = own ? own->line : 0 };
+	return (struct code_share){
+		.symbol = symbol,
+		.name = own ? analysis_text(analysis, own->function) : symbol,
+		.file = analysis_text(analysis, own ? own->file : NULL),
+		.via = via,
+		.keeps_others_waking = ledger->functions.items[site->function].keeps_others_waking,
+		.line = own ? own->line : 0
+	};
 }
 
 struct code_share describe_function(struct ledger *ledger, const struct site *site)

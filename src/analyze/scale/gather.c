@@ -201,6 +201,8 @@ static void take_span(struct span_listener *listener, const struct span *span)
 			      NULL);
 	else
 		ledger_spread(reader->ledger, span->start, span->end, span->time, add_sleep, &cell);
+	if (span->state == STATE_ASLEEP)
+		reader->ledger->steps[ledger_step(reader->ledger, span->start)].sleeps++;
 	if (span->is_brief)
 		reader->ledger->brief_sleep_time += span->time;
 	if (sleep && span->is_brief && span->was_seen)

@@ -23,8 +23,10 @@ struct function {
 	u32 overlaps; /* samples that closely followed one of another thread */
 	u32 last_tid;
 	u64 last_time;
-	bool is_shared_out; /* among several threads, at the same time or not */
-	u32 guard;	    /* the lock at which they take turns to run it, or NO_INDEX */
+	bool keeps_others_waking; /* and going back to sleep, while it runs alone */
+	bool is_shared_out;	  /* among several threads, at the same time or not */
+	bool is_run_in_turns;	  /* they run it one at a time, and keep each other waiting */
+	u32 guard;		  /* the lock at which they do so, or NO_INDEX if none was seen */
 };
 
 enum site_kind {
@@ -81,6 +83,7 @@ struct step {
 	double brief_sleeps; /* at no known site */
 	u32 threads;	     /* that ran */
 	u32 probes;
+	u32 sleeps; /* that began in it */
 };
 
 struct worker {

@@ -3,6 +3,7 @@
 
 #include "analyze/scale/code.h"
 #include "analyze/scale/locks.h"
+#include "analyze/scale/turns.h"
 
 enum {
 	MAX_NAMES = 8, /* in each list of a loss */
@@ -223,6 +224,7 @@ static struct scaling_loss loss_of(struct ledger *ledger, const struct account *
 		.working = account->working / whole,
 		.subject = "",
 		.finding = -1,
+		.took_turns = cause == CAUSE_UNSEEN_SLEEP && account->key.subject == UNSEEN_TURNS,
 		.waits = name_largest(ledger, &account->waits, BY_WAIT),
 		.calls = name_largest(ledger, &account->calls, BY_CALL),
 		.kernel_functions = name_largest(ledger, &account->calls, BY_KERNEL_FUNCTION),

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/scale/turns.h"
 
+#include "analyze/scale/locks.h"
+
 /* Code is shared out if other threads than its busiest have this part of its time. */
 #define SHARED_OUT 0.3
 /* One thread at work keeps so many CPUs busy, with those that wake up in vain. */
 #define ONE_AT_A_TIME 1.4
+/* Threads that fall asleep more often than this wait for each other, and not for more work. */
+#define RESTLESS (150.0 * MICROSECOND)
+/* The kernel matters once its time is one part in so many of that in user mode. */
+#define KERNEL_PARTS 3
 
 static const struct site *site_of(const struct ledger *ledger, const struct cell *cell)
 {
@@ -54,6 +60,7 @@ static void note_locks(const struct ledger *ledger, const cell_map *cells, u32 *
 void find_turn_taking(struct ledger *ledger)
 {
 	AUTO_HASHMAP tally_map company = { 0 }; /* by function: its time, times the busy CPUs */
+	AUTO_HASHMAP tally_map unrest = { 0 };	/* and its time in restless steps */
 	u32 lock_of_step[MAX_STEPS];
 
 	find_shared_out_functions(ledger);
@@ -66,17 +73,46 @@ void find_turn_taking(struct ledger *ledger)
 	vec_each (cell, &ledger->samples) {
 		u32 index = site_of(ledger, cell)->function;
 		struct function *function = &ledger->functions.items[index];
-		double busy_cpus = ledger->steps[cell->key.step].running / ledger->step_length;
+		const struct step *step = &ledger->steps[cell->key.step];
+		double part = work_of(ledger, cell) / ledger->step_length;
 
-		tally_add(&company, index, work_of(ledger, cell) * busy_cpus);
+		tally_add(&company, index, part * step->running);
+		if (step->sleeps * RESTLESS > ledger->step_length)
+			tally_add(&unrest, index, work_of(ledger, cell));
 		if (function->is_shared_out)
 			function->guard =
 				more_awaited(ledger, function->guard, lock_of_step[cell->key.step]);
 	}
 	vec_each (tally, &company) {
 		struct function *function = &ledger->functions.items[tally->key];
+		bool is_restless = hashmap_get(&unrest, tally->key)->time > function->time / 2;
+		bool is_alone = tally->time <= ONE_AT_A_TIME * function->time;
 
-		if (tally->time > ONE_AT_A_TIME * function->time)
-			function->guard = NO_INDEX;
+		function->keeps_others_waking = is_alone && is_restless;
+		function->is_run_in_turns = is_alone && function->is_shared_out &&
+					    (is_restless || function->guard != NO_INDEX);
 	}
+}
+
+struct account *account_of_turns(struct ledger *ledger, const struct site *site)
+{
+	const struct function *function = &ledger->functions.items[site->function];
+
+	if (!function->is_run_in_turns)
+		return NULL;
+	if (function->guard == NO_INDEX)
+		return ledger_account(ledger, CAUSE_UNSEEN_SLEEP, UNSEEN_TURNS);
+	return ledger_account(ledger, CAUSE_LOCK, function->guard);
+}
+
+struct account *account_of_holder(struct ledger *ledger, const struct site *site)
+{
+	u32 lock = lock_held_at(ledger, site);
+
+	if (lock != NO_INDEX)
+		return ledger_account(ledger, CAUSE_LOCK, lock);
+	/* Code that spends its time in the kernel may take turns there. */
+	if (ledger->system_time > ledger->user_time / KERNEL_PARTS)
+		return NULL;
+	return account_of_turns(ledger, site);
 }

@@ -7,5 +7,12 @@
 
 #include "analyze/scale/ledger.h"
 
-/* Sets `is_shared_out` and `guard` of every function, once the locks are known. */
+/* The subject of the account for turns at which no lock was seen. */
+#define UNSEEN_TURNS 1
+
+/* Sets the flags and the guard of every function, once the locks are known. */
 void find_turn_taking(struct ledger *ledger);
+/* Who pays for the waiting while the site runs, if its code is run in turns. Else NULL. */
+struct account *account_of_turns(struct ledger *ledger, const struct site *site);
+/* The same, but a lock that the site's callers take comes first. */
+struct account *account_of_holder(struct ledger *ledger, const struct site *site);

@@ -3,6 +3,7 @@
 
 #include "analyze/scale/disturbance.h"
 #include "analyze/scale/locks.h"
+#include "analyze/scale/turns.h"
 #include "analyze/sleep/kinds.h"
 
 /* Threads that spend this part of their CPU time in user mode do not sleep on the kernel's locks.
@@ -129,21 +130,10 @@ static void give_to_queueing(struct turn *turn)
 	turn->idle -= time;
 }
 
-static u32 guard_of(const struct ledger *ledger, const struct site *site)
-{
-	return ledger->functions.items[site->function].guard;
-}
-
-static u32 guard_or_held_lock(const struct ledger *ledger, const struct site *site)
-{
-	u32 guard = guard_of(ledger, site);
-
-	return guard == NO_INDEX ? lock_held_at(ledger, site) : guard;
-}
-
-/* Shares `time` among the step's work, and charges each part to its lock. Returns their sum. */
-static double give_to_locks(struct turn *turn, double time,
-			    u32 (*lock_of)(const struct ledger *, const struct site *))
+/* Shares `time` among the step's work, and charges the parts that have an account. Gives their sum.
+ */
+static double charge_work(struct turn *turn, double time,
+			  struct account *(*account_of)(struct ledger *, const struct site *))
 {
 	struct ledger *ledger = turn->ledger;
 	double work = 0, given = 0;
@@ -153,13 +143,11 @@ static double give_to_locks(struct turn *turn, double time,
 	vec_each (cell, &turn->samples) {
 		const struct site *site = site_of(turn, cell);
 		double part = time * part_of(cell_time(ledger, cell), work);
-		u32 lock = site->kind == SITE_WORK && part > 0 ? lock_of(ledger, site) : NO_INDEX;
+		struct account *account =
+			site->kind == SITE_WORK && part > 0 ? account_of(ledger, site) : NULL;
 
-		if (lock == NO_INDEX)
+		if (!account)
 			continue;
-
-		struct account *account = ledger_account(ledger, CAUSE_LOCK, lock);
-
 		account->asleep += part;
 		account->held += part / fmax(ledger->cpus - 1, 1);
 		tally_add(&account->functions, cell->key.site, part);
@@ -173,7 +161,7 @@ static void set_brief_sleeps_aside(struct turn *turn)
 {
 	double time = fmin(turn->step->brief_sleeps, turn->idle);
 
-	turn->brief_sleeps = time - give_to_locks(turn, time, guard_or_held_lock);
+	turn->brief_sleeps = time - charge_work(turn, time, account_of_holder);
 	turn->idle -= time;
 }
 
@@ -186,14 +174,14 @@ static bool is_in_scheduler(const struct turn *turn, const struct cell *cell)
 }
 
 /* Takes only sleeps that do not say what they are for. */
-static void give_to_guards(struct turn *turn)
+static void give_to_turn_taking(struct turn *turn)
 {
 	double unexplained = turn->ledger->has_switches ? 0 : turn->idle;
 
 	vec_each (cell, &turn->sleeps)
 		if (is_in_scheduler(turn, cell))
 			unexplained += cell->amount;
-	turn->idle -= give_to_locks(turn, fmin(unexplained, turn->idle), guard_of);
+	turn->idle -= charge_work(turn, fmin(unexplained, turn->idle), account_of_turns);
 	turn->idle = fmax(turn->idle, 0);
 }
 
@@ -406,7 +394,7 @@ static void account_for_step(struct turn *turn)
 	give_to_sleepers(turn, CAUSE_IO, fmax(stalled, total_demand(turn, CAUSE_IO)));
 	note_lock_delays(turn);
 	give_to_catching_up(turn);
-	give_to_guards(turn);
+	give_to_turn_taking(turn);
 	give_the_rest(turn, stalled);
 }
 

@@ -155,6 +155,9 @@ char *loss_subject_phrase(const struct scaling_loss *loss)
 				 count_main_code(&loss->functions),
 				 "the same work took more CPU time");
 	case CAUSE_UNSEEN_SLEEP:
+		if (loss->took_turns)
+			return introduce("threads took turns, as at a lock, in ", &loss->functions,
+					 count_main_code(&loss->functions), "");
 		return format("threads slept, and where was not recorded");
 	case CAUSE_NO_CPU:
 		return format("threads were ready, and other work had the CPUs");
@@ -220,6 +223,21 @@ static void print_list(FILE *out, const char *lead_in, const code_shares *list, 
 		fprintf(out, "%s %s. ", lead_in, listed);
 }
 
+/* One thread can keep an unfair lock to itself, and its work then looks like its own. */
+static void hint_at_lock(FILE *out, const struct scaling_loss *loss)
+{
+	for (size_t i = 0; !loss->waits.count && i < count_main_code(&loss->functions); i++) {
+		AUTO_FREE char *name = short_name(loss->functions.items[i].name);
+
+		if (!loss->functions.items[i].keeps_others_waking)
+			continue;
+		fprintf(out,
+			"Others kept waking up while %s ran, as they do at a lock or a queue. ",
+			name);
+		return;
+	}
+}
+
 static void print_detail(FILE *out, const struct report *report, const struct scaling_loss *loss)
 {
 	switch (loss->cause) {
@@ -231,6 +249,7 @@ static void print_detail(FILE *out, const struct report *report, const struct sc
 		print_list(out,
 			   loss->spinning > loss->asleep ? "Others spun in" : "Others slept in",
 			   &loss->waits, LISTED_CODE);
+		hint_at_lock(out, loss);
 		break;
 	case CAUSE_KERNEL:
 		print_list(out, "In the kernel:", &loss->kernel_functions, LISTED_CALLS);
@@ -238,6 +257,10 @@ static void print_detail(FILE *out, const struct report *report, const struct sc
 			fputs("This is all the time there; one CPU may need some of it too. ", out);
 		break;
 	case CAUSE_UNSEEN_SLEEP:
+		if (loss->took_turns) {
+			fputs("No sample caught a lock; a longer run may name one. ", out);
+			break;
+		}
 		print_list(out, "Meanwhile these ran:", &loss->functions,
 			   count_main_code(&loss->functions));
 		if (!report->scaling.timeline.count)
