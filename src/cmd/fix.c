@@ -115,8 +115,10 @@ static void say_refusals(const struct patch *patch)
 
 	vec_each (refusal, &patch->refusals) {
 		AUTO_FREE char *advice = fix_text(entry->report, refusal->fix);
+		const char *array = refusal->fix->holder.name;
 
-		say("no patch for %s: %s", name_of(patch), refusal->reason);
+		/* A finding may have a patch for its other data. */
+		say("no patch for %s: %s", is_set(array) ? array : name_of(patch), refusal->reason);
 		say("  by hand: %s", advice);
 	}
 }
@@ -157,6 +159,9 @@ static char *gain_phrase(const struct trial_result *result)
 		      100 * change.low, 100 * change.high, result->after.count);
 }
 
+/* A mean that fell below this part of the old one hints at a gain that noise has hidden. */
+#define LIKELY_GAIN 0.97
+
 static void say_result(struct trial *trial, const char *name, const struct trial_result *result)
 {
 	AUTO_FREE char *how = target_failure_phrase(result->status), *gain = gain_phrase(result);
@@ -173,6 +178,8 @@ static void say_result(struct trial *trial, const char *name, const struct trial
 	else if (trial_pays(result))
 		say("%s: pays, %+.0f%%", name,
 		    100 * (result->after.mean / result->before.mean - 1));
+	else if (result->after.mean < LIKELY_GAIN * result->before.mean)
+		say("%s: no sure gain: %s; more runs (-r) may show one", name, gain);
 	else
 		say("%s: no sure gain: %s", name, gain);
 }

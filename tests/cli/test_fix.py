@@ -124,6 +124,18 @@ class Fix(Case):
         self.assertIn("]byte", self.memc2c("fix", "--apply").stdout)
         self.assertClean(self.build_and_record())
 
+    @needs("rustc")
+    def test_a_rust_vector_is_cured(self):
+        self.record("counts.rs", (PROGRAMS / "counts.rs").read_bytes(), "-O")
+        self.assertIn("Vec<Padded<AtomicU64>>", self.memc2c("fix", "--apply").stdout)
+        self.assertClean(self.build_and_record("-O", "-Dwarnings"))
+
+    @needs("go")
+    def test_a_go_slice_is_cured(self):
+        self.record("slots.go", (PROGRAMS / "slots.go").read_bytes())
+        self.assertIn("make([]paddedSlots, 8)", self.memc2c("fix", "--apply").stdout)
+        self.assertClean(self.build_and_record())
+
 
 class KeptRecording(Case):
     def test_check_judges_a_file(self):

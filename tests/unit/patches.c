@@ -11,6 +11,7 @@ struct scene {
 	const char *name; /* of the file; its suffix gives the language */
 	const char *text;
 	enum fix_kind kind;
+	const char *type;      /* the default is T */
 	u32 line;	       /* of the declaration; the default is 1 */
 	u32 site_line;	       /* of the recorded allocation, or 0 */
 	const char *dialect;   /* may be NULL */
@@ -36,7 +37,7 @@ static struct fix fix_for(const struct scene *scene, const char *path)
 		.kind = scene->kind,
 		.language = language_of(scene->name),
 		.alignment = 64,
-		.type = { .name = "T",
+		.type = { .name = scene->type ? scene->type : "T",
 			  .file = path,
 			  .line = line,
 			  .first_member = "a",
@@ -178,10 +179,6 @@ TEST(patch_wraps_plain_elements_only_if_all_uses_index)
 	assert_contains(IN_C("long b[4];", FIX_PAD_ELEMENTS, .is_library_type = true,
 			     .neighbour = "extern long b[];"),
 			"other.c uses `b` too");
-	assert_contains(
-		IN_GO("var b [4]int64\nfunc f() { b[len(b)-1]++ }", FIX_PAD_ELEMENTS,
-		      .is_library_type = true),
-		"var b [4]struct {\n\tvalue int64\n\t_     [48]byte\n}\nfunc f() { b[len(b)-1].value++ }");
 }
 
 #define WRAPPED(file, source)                                                                      \
@@ -272,6 +269,8 @@ TEST(patch_parts_rust_fields_and_completes_literals)
 	assert_contains(text, "#[derive(Default)]\n#[repr(align(64))]\nstruct TLine;");
 	assert_contains(text, "Self { _before_a: [], a, b: '}' }");
 	assert_contains(text, "Self { a } } }\nconst C: T = T { a: 1, ..D };");
+	assert_contains(IN_RUST("#[derive(Debug)] struct T { a: u8, b: u8 }"),
+			"warning: T derives Debug");
 	assert_contains(IN_RUST("#[derive(Serialize)] struct T { a: u8, b: u8 }"),
 			"derives Serialize");
 	assert_contains(IN_RUST("pub struct T(u8);", FIX_PAD_ELEMENTS),
@@ -285,10 +284,87 @@ TEST(patch_pads_go_fields_unless_literals_depend_on_their_order)
 {
 	assert_contains(
 		IN_GO("type T struct {\n\ta   int // first\n\t// second\n\tb   int\n}\nfunc f() *T { return &T{a: 1} }"),
-		"// first\n\t// " LINE_FOR_B "\n\t_   [64]byte\n\t// second\n");
+		"// first\n\t_   [64]byte // " LINE_FOR_B "\n\t// second\n");
 	assert_contains(IN_GO("type T struct{ a, b int }"), "struct{ a int; _ [64]byte; b int }");
 	assert_contains(IN_GO("type T struct{ a, b int }", FIX_PAD_ELEMENTS),
 			"struct{ a, b int; _ [48]byte }");
 	assert_contains(IN_GO("type T struct{ a, b int }", .neighbour = "var t = []T{{1, 2}}"),
 			"the literal at other.go:1 lists the fields in order");
+}
+
+#define GO_ELEMENTS(source, ...)                                                                   \
+	IN_GO(source, FIX_PAD_ELEMENTS, "int64", .is_library_type = true, __VA_ARGS__)
+
+TEST(patch_wraps_the_elements_of_go_arrays_and_slices)
+{
+	assert_string_equal(GO_ELEMENTS("var b [4]int64\nfunc f() { b[len(b)-1]++ }\n"),
+			    "var b [4]paddedB\nfunc f() { b[len(b)-1].value++ }\n\n"
+			    "// Each has its own cache lines, to avoid false sharing.\n"
+			    "type paddedB struct {\n\tvalue int64\n\t_     [48]byte\n}\n");
+	assert_contains(
+		GO_ELEMENTS("func f() { b := make([]int64, n); b[0]++ }\nfunc g(b int) {}\n"),
+		"b := make([]paddedB, n); b[0].value++ }\nfunc g(b int) {}");
+
+	const char *text = GO_ELEMENTS(
+		"type S struct {\n\tb []int64\n}\n",
+		.neighbour =
+			"func f(b int) {\n\ts := S{b: make([]int64, b)}\n"
+			"\tfor _, v := range s.b {\n\t\tb += v\n\t}\n\tfor i := range s.b { s.b[i] = 0 }\n}\n");
+
+	assert_contains(text, "\tb []paddedB\n");
+	assert_contains(text, "S{b: make([]paddedB, b)}");
+	assert_contains(text, "range s.b {\n\t\tv := v.value\n\t\tb += v\n");
+	assert_contains(text, "range s.b { s.b[i].value = 0 }");
+}
+
+TEST(patch_leaves_a_go_slice_that_is_used_whole)
+{
+	assert_contains(GO_ELEMENTS("var b []int64\nfunc f() { b = append(b, 1) }"), "as a whole");
+	assert_contains(GO_ELEMENTS("var b []int64\nfunc f() { g(b[1:]) }"), "as a whole");
+	assert_contains(GO_ELEMENTS("type S struct { b []int64 }\nvar s = S{load()}"), "in order");
+	assert_contains(GO_ELEMENTS("var b []int64 = load()"), "as a whole");
+	assert_contains(GO_ELEMENTS("type S struct { b []int64 `json:\"b\"` }"), "as a whole");
+	assert_contains(GO_ELEMENTS("type S struct { b []int64 }\ntype U struct { b []byte }"),
+			"a.go:2 uses `b` as a whole");
+	assert_contains(GO_ELEMENTS("var b []int64\nfunc f(b []int64) { b[0]++ }"),
+			"a.go:2 uses `b` as a whole");
+}
+
+#define RUST_ELEMENTS(source, ...)                                                                 \
+	IN_RUST(source, FIX_PAD_ELEMENTS, "AtomicU64", .is_library_type = true, __VA_ARGS__)
+
+TEST(patch_wraps_the_atomics_of_rust_collections)
+{
+	const char *text = RUST_ELEMENTS(
+		"pub struct S { n: AtomicU64, b: Vec<atomic::AtomicU64> }\n"
+		"fn new() -> S { S { b: (0..2).map(|_| AtomicU64::new(0)).collect(), n: AtomicU64::new(1) } }\n"
+		"fn f(s: &S) { s.b[0].load(O); for x in &s.b { x.load(O); } }\n");
+
+	assert_contains(text, "{ n: AtomicU64, b: Vec<Padded<atomic::AtomicU64>> }");
+	assert_contains(text, "|_| Padded(AtomicU64::new(0))).collect(), n: AtomicU64::new(1) }");
+	assert_contains(text, "#[repr(align(64))]\npub struct Padded<T>(T);");
+	assert_contains(
+		RUST_ELEMENTS("static b: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];"),
+		"[Padded<AtomicU64>; 2] = [const { Padded(AtomicU64::new(0)) }; 2];");
+	assert_contains(
+		RUST_ELEMENTS(
+			"fn f() { let b = Arc::new([AtomicU64::new(0)]); let c = Arc::clone(&b); c[0].load(O); }"),
+		"Arc::new([Padded(AtomicU64::new(0))])");
+}
+
+TEST(patch_leaves_a_rust_collection_that_it_cannot_follow)
+{
+	assert_contains(RUST_ELEMENTS("fn f() { let b = [AtomicU64::new(0)]; let c = &b; g(c); }"),
+			"uses `c` as a whole");
+	assert_contains(RUST_ELEMENTS("fn f() { let b: Vec<AtomicU64> = make(); }"), "not padded");
+	assert_contains(
+		RUST_ELEMENTS(
+			"fn f() { let b: Vec<AtomicU64> = v.map(AtomicU64::new).collect(); }"),
+		"unknown way");
+	assert_contains(RUST_ELEMENTS("pub struct S { pub b: Vec<AtomicU64> }",
+				      .neighbour = "fn f() { g(&s.b) }"),
+			"other.rs may use `b` too");
+	assert_contains(IN_RUST("fn f() { let b: Vec<u64> = Vec::new(); }", FIX_PAD_ELEMENTS, "u64",
+				.is_library_type = true),
+			"u64 is not your own");
 }

@@ -11,13 +11,25 @@ void refuse_to_wrap(struct planner *planner)
 	       *name ? name : "the type");
 }
 
+void refuse_whole_use(struct planner *planner, const struct source *file, const struct token *use)
+{
+	refuse(planner, "%s uses `%s` as a whole, so its elements cannot be padded",
+	       place_of(planner, file, use), text_of(planner, use));
+}
+
+bool has_inside(const struct token *bracket, const char *text)
+{
+	tokens_inside (at, bracket)
+		if (token_is(at, text))
+			return true;
+	return false;
+}
+
 /* Another array of the same name also reads `name[`. */
-static bool is_declared_again(const struct source *file, const struct token *name)
+static bool is_declared_again(const struct token *name)
 {
 	const struct token *before = name - 1, *after = token_after(name + 1);
 
-	if (file->language == LANGUAGE_GO)
-		return !after->fresh_line && (token_is_word(after) || token_is(after, "["));
 	if (token_is(before, "*"))
 		return token_is_word(before - 1) && token_is_any(after, "; = ,") &&
 		       c_read_declaration(name, &(struct declaration){ 0 }) &&
@@ -25,8 +37,7 @@ static bool is_declared_again(const struct source *file, const struct token *nam
 	return token_is_word(before) && !token_is_any(before, "return else do sizeof");
 }
 
-/* The `a` of `a[0].b->use`. */
-static const struct token *start_of_path(const struct token *use)
+const struct token *start_of_path(const struct token *use)
 {
 	while (token_is_any(use - 1, ". -> ::") && use[-2].kind) {
 		use = token_before(use - 1);
@@ -42,14 +53,6 @@ static bool is_measured(const struct token *use)
 	const struct token *start = start_of_path(use);
 
 	return token_is(start - 1, "sizeof") || token_is(start - 2, "sizeof");
-}
-
-static bool is_slice(const struct token *bracket)
-{
-	tokens_inside (at, bracket)
-		if (token_is(at, ":"))
-			return true;
-	return false;
 }
 
 /* What gets the address of an element may step from it to the next, which will have moved. */
@@ -125,18 +128,14 @@ static bool reach_through_container(struct planner *planner, struct source *file
 
 static void reach_through(struct planner *planner, struct source *file, const struct token *use)
 {
-	if (file->language == LANGUAGE_GO && token_is(use - 2, "len"))
-		return;
 	if (planner->fix->language == LANGUAGE_CXX && reach_through_container(planner, file, use))
 		return;
-	if (!token_is(use + 1, "[") || is_declared_again(file, use) ||
-	    (file->language == LANGUAGE_GO && is_slice(use + 1)) || is_measured(use)) {
-		refuse(planner, "%s uses `%s` as a whole, so its elements cannot be padded",
-		       place_of(planner, file, use), text_of(planner, use));
+	if (!token_is(use + 1, "[") || is_declared_again(use) || is_measured(use)) {
+		refuse_whole_use(planner, file, use);
 		return;
 	}
 	insert_text(planner, file, use[1].partner->end, ORDER_CODE, "." WRAPPED_MEMBER);
-	if (token_is(start_of_path(use) - 1, "&") && file->language != LANGUAGE_GO)
+	if (token_is(start_of_path(use) - 1, "&"))
 		check_address(planner, file, use);
 }
 
@@ -159,21 +158,12 @@ static void check_macros(struct planner *planner, struct source *file, const cha
 	}
 }
 
-static bool shares_scope(const struct source *other, const struct source *file, const char *name)
+static bool declares_extern(const struct tokens *tokens, const char *name)
 {
-	if (file->language != LANGUAGE_GO) {
-		for (const struct token *at =
-			     token_find(other->tokens.first, other->tokens.end, name);
-		     at; at = token_find(at + 1, other->tokens.end, name))
-			if (token_is(c_statement_start(at), "extern"))
-				return true;
-		return false;
-	}
-
-	size_t folder = path_basename(file->path) - file->path;
-
-	return token_find(other->tokens.first, other->tokens.end, name) &&
-	       strncmp(other->path, file->path, folder) == 0;
+	tokens_each (at, tokens)
+		if (token_is(at, name) && token_is(c_statement_start(at), "extern"))
+			return true;
+	return false;
 }
 
 void reach_through_wrapper(struct planner *planner, struct source *file,
@@ -195,11 +185,9 @@ void reach_through_wrapper(struct planner *planner, struct source *file,
 	check_macros(planner, file, name);
 	if (is_seen_by_other_files && from != declared)
 		others = search_around(planner, file, name);
-	vec_each (other, &others) {
-		source_tokens(*other);
-		if (*other != file && shares_scope(*other, file, name))
+	vec_each (other, &others)
+		if (*other != file && declares_extern(source_tokens(*other), name))
 			refuse(planner, "%s uses `%s` too", path_basename((*other)->path), name);
-	}
 }
 
 void reach_through_member(struct planner *planner, struct source *file,

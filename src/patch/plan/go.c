@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Patches for Go. It cannot align to a cache line, so they add blank fields as padding. */
-#include "patch/plan/arrays.h"
+#include "patch/plan/go_syntax.h"
 #include "patch/plan/languages.h"
 
 #include <inttypes.h>
@@ -25,43 +25,16 @@ static bool read_record(const struct token *keyword, struct record *record)
 	return true;
 }
 
-static bool starts_field(const struct token *token)
-{
-	return token_is_any(token - 1, "{ ;") || (token->fresh_line && !token_is(token - 1, ","));
-}
-
-/* The first token of the type, in `a, b T`. An embedded field has only a type. */
-static const struct token *type_of_field(const struct token *start)
-{
-	const struct token *at = start;
-
-	while (token_is_word(at) && token_is(at + 1, ","))
-		at += 2;
-
-	bool is_embedded = !token_is_word(at) || at[1].fresh_line || at[1].kind == TOKEN_QUOTED ||
-			   token_is_any(at + 1, ". ; }");
-
-	return is_embedded ? start : at + 1;
-}
-
-static const struct token *last_of_field(const struct token *at)
-{
-	while (!token_is_any(token_after(at), "; } )") && token_after(at)->kind &&
-	       !starts_field(token_after(at)))
-		at = token_after(at);
-	return at->partner;
-}
-
 /* Gives the field's name, or an embedded field's first token. NULL if there is no such field. */
 static const struct token *find_field(const struct record *record, const char *name)
 {
 	tokens_inside (start, record->body) {
-		if (!starts_field(start))
+		if (!go_starts_field(start))
 			continue;
 
-		const struct token *type = type_of_field(start);
+		const struct token *type = go_type_of_field(start);
 
-		if (type == start && token_find(start, last_of_field(start) + 1, name))
+		if (type == start && token_find(start, go_last_of_field(start) + 1, name))
 			return start;
 		if (token_find(start, type, name))
 			return token_find(start, type, name);
@@ -74,17 +47,13 @@ static bool has_field(const struct record *record, const char *name)
 	return find_field(record, name);
 }
 
-static const struct token *start_of_field(const struct token *at)
-{
-	while (at->kind && !starts_field(at))
-		at = token_before(at);
-	return at;
-}
-
-/* With its type in the same column as that of a neighbour, as gofmt would put it. */
+/*
+ * With its type in the same column as that of a neighbour, as gofmt would put it. Its comment goes
+ * after it, since one on a line of its own would end the column.
+ */
 static const char *padding_field(struct planner *planner, const struct token *neighbour, u64 size)
 {
-	const struct token *start = start_of_field(neighbour), *type = type_of_field(start);
+	const struct token *start = go_start_of_field(neighbour), *type = go_type_of_field(start);
 	bool is_in_column = start->fresh_line && type->line == start->line && type > start;
 	int width = is_in_column ? (int)(type->start - start->start) : 2;
 
@@ -101,15 +70,18 @@ static void pad_before(struct planner *planner, const struct record *record, con
 		return;
 	}
 
-	const struct token *start = start_of_field(name), *type = type_of_field(start);
-	const char *padding = padding_field(planner, name, planner->fix->alignment);
+	const struct token *start = go_start_of_field(name), *type = go_type_of_field(start);
+	/* A comment or an empty line above the field parts it from the new one. */
+	bool is_parted = start->fresh_line && count_breaks(start->fresh_line, start->start) &&
+			 start - 1 != record->body;
+	const char *padding = padding_field(planner, is_parted ? token_before(start) : name,
+					    planner->fix->alignment);
 	const char *indent = indent_of(planner, file, start);
 	const char *sentence = apart_sentence(planner, member);
 
 	if (name == start && start->fresh_line) {
-		insert_text(
-			planner, file, start->fresh_line, ORDER_CODE,
-			plan_format(planner, "%s// %s\n%s%s\n", indent, sentence, indent, padding));
+		insert_text(planner, file, start->fresh_line, ORDER_CODE,
+			    plan_format(planner, "%s%s // %s\n", indent, padding, sentence));
 		return;
 	}
 
@@ -122,7 +94,7 @@ static void pad_before(struct planner *planner, const struct record *record, con
 	else
 		replace_text(planner, file, name[-1].start, name->start,
 			     plan_format(planner, " %s%s_ [%u]byte%s",
-					 text_between(planner, type, last_of_field(type)), gap,
+					 text_between(planner, type, go_last_of_field(type)), gap,
 					 planner->fix->alignment, gap));
 }
 
@@ -131,12 +103,11 @@ static void pad_end(struct planner *planner, const struct record *record)
 	const struct token *closing = record->body->partner, *last = token_before(closing);
 	const struct fix *fix = planner->fix;
 	const char *padding = padding_field(planner, last, fix->new_size - fix->old_size);
-	const char *indent = indent_of(planner, record->file, start_of_field(last));
+	const char *indent = indent_of(planner, record->file, go_start_of_field(last));
 
 	if (closing->fresh_line) {
 		insert_text(planner, record->file, closing->fresh_line, ORDER_CODE,
-			    plan_format(planner, "%s// " EACH_APART "\n%s%s\n", indent, indent,
-					padding));
+			    plan_format(planner, "%s%s // " EACH_APART "\n", indent, padding));
 		return;
 	}
 	insert_comment(planner, record->file, record->keyword, EACH_APART);
@@ -197,6 +168,14 @@ static void check_literals(struct planner *planner, const struct record *record)
 	}
 }
 
+void check_go_literals(struct planner *planner, struct source *file, const struct token *keyword)
+{
+	struct record record = { .file = file };
+
+	if (read_record(keyword, &record))
+		check_literals(planner, &record);
+}
+
 static void change_type(struct planner *planner)
 {
 	struct record record;
@@ -211,60 +190,6 @@ static void change_type(struct planner *planner)
 			pad_before(planner, &record, part->name);
 }
 
-/* The name in `var name T`, if nothing else is declared or set there. */
-static bool is_plain_variable(const struct token *name)
-{
-	bool in_group = name->parent && token_is(name->parent - 1, "var") && starts_field(name);
-
-	if (!token_is(name - 1, "var") && !in_group)
-		return false;
-	return !token_is(name + 1, ",") && !token_find(name, last_of_field(name) + 1, "=");
-}
-
-static const struct token *find_variable(struct planner *planner, const char *name,
-					 struct source **home)
-{
-	AUTO_VEC source_vec files = project_search(planner->project, LANGUAGE_GO, name);
-	const struct token *found = NULL;
-	size_t count = 0;
-
-	vec_each (file, &files) {
-		tokens_each (at, source_tokens(*file)) {
-			if ((*file)->recorded_name && token_is(at, name) && is_plain_variable(at)) {
-				found = at;
-				*home = *file;
-				count++;
-			}
-		}
-	}
-	return count == 1 ? found : NULL;
-}
-
-/* `var counts [8]int64` becomes `var counts [8]struct{ value int64; _ [56]byte }`. */
-static void wrap_elements(struct planner *planner)
-{
-	const struct fix *fix = planner->fix;
-	struct source *file;
-	const struct token *name =
-		find_variable(planner, bare_name(planner, fix->holder.name), &file);
-
-	if (!name || !token_is(name + 1, "[") || token_is(name + 2, "]") ||
-	    token_is(token_after(name + 1), "[")) {
-		refuse_to_wrap(planner);
-		return;
-	}
-
-	const char *indent = indent_of(planner, file, name);
-
-	insert_comment(planner, file, name, EACH_APART);
-	insert_text(planner, file, token_after(name + 1)->start, ORDER_CODE,
-		    plan_format(planner, "struct {\n%s\t" WRAPPED_MEMBER " ", indent));
-	insert_text(planner, file, last_of_field(name)->end, ORDER_CODE,
-		    plan_format(planner, "\n%s\t_     [%" PRIu64 "]byte\n%s}", indent,
-				fix->new_size - fix->old_size, indent));
-	reach_through_wrapper(planner, file, name, !name->parent || token_is(name->parent, "("));
-}
-
 void plan_go(struct planner *planner)
 {
 	if (planner->fix->kind == FIX_ALIGN_VARIABLES)
@@ -273,5 +198,5 @@ void plan_go(struct planner *planner)
 	else if (planner->fix->type.is_users_own)
 		change_type(planner);
 	else
-		wrap_elements(planner);
+		wrap_go_elements(planner);
 }

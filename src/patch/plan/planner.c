@@ -74,6 +74,15 @@ source_vec search_around(struct planner *planner, const struct source *home, con
 	return project_search(planner->project, home->language, text);
 }
 
+void explore_around_recorded_files(struct planner *planner)
+{
+	AUTO_VEC source_vec known = project_search(planner->project, planner->fix->language, "");
+
+	vec_each (file, &known)
+		if ((*file)->recorded_name)
+			project_explore(planner->project, *file);
+}
+
 /* The file's endings may be mixed, so the line of the edit decides, or else the one before it. */
 static bool ends_lines_with_return(const struct source *file, const char *at)
 {
@@ -214,12 +223,7 @@ bool find_record_by_name(struct planner *planner, record_reader *read, member_te
 
 	search_for_record(planner, &search);
 	if (!search.count) {
-		AUTO_VEC source_vec known =
-			project_search(planner->project, planner->fix->language, "");
-
-		vec_each (file, &known)
-			if ((*file)->recorded_name)
-				project_explore(planner->project, *file);
+		explore_around_recorded_files(planner);
 		search.in_recorded_files = false;
 		search_for_record(planner, &search);
 	}

@@ -37,6 +37,8 @@ void warn_that(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2,
 struct source *open_for_change(struct planner *planner, const char *name);
 /* The files that hold this text, among those around `home`. */
 source_vec search_around(struct planner *planner, const struct source *home, const char *text);
+/* Makes later searches cover the files that drew no samples too. */
+void explore_around_recorded_files(struct planner *planner);
 
 /* In `text`, \n stands for the file's line ending. These refuse if the file may not be changed. */
 void replace_text(struct planner *planner, const struct source *file, const char *start,

@@ -3,7 +3,6 @@
  * Patches for Rust. Fields are parted by empty, aligned fields between them, so that every field
  * keeps its type and only the struct's literals change.
  */
-#include "patch/plan/arrays.h"
 #include "patch/plan/languages.h"
 
 #define STANDARD_TRAITS "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd"
@@ -257,6 +256,19 @@ static void complete_literals(struct planner *planner, struct source *file,
 	}
 }
 
+static bool may_be_library(struct planner *planner)
+{
+	AUTO_VEC source_vec files = project_search(planner->project, LANGUAGE_RUST, "");
+	bool has_main = false;
+
+	vec_each (file, &files) {
+		if (equal(path_basename((*file)->path), "lib.rs"))
+			return true;
+		has_main |= equal(path_basename((*file)->path), "main.rs");
+	}
+	return !has_main;
+}
+
 static void start_line_at(struct planner *planner, const struct record *record,
 			  const struct field *field, const char *marker)
 {
@@ -274,7 +286,8 @@ static void start_line_at(struct planner *planner, const struct record *record,
 	vec_each (file, &files)
 		if (!defines_namesake(*file, read_record, record))
 			complete_literals(planner, *file, record, field->name, entry);
-	if (token_is(field->name - 1, "pub") && token_is(record->keyword - 1, "pub"))
+	if (token_is(field->name - 1, "pub") && token_is(record->keyword - 1, "pub") &&
+	    may_be_library(planner))
 		warn_that(planner,
 			  "%s is public, and its literals in other crates need the new fields",
 			  text_of(planner, record->name));
@@ -293,6 +306,9 @@ static void part_fields(struct planner *planner, const struct record *record)
 	}
 	if (!find_in_attribute(record, "repr", "C"))
 		add_attribute(planner, record, "#[repr(C)]");
+	if (find_in_attribute(record, "derive", "Debug"))
+		warn_that(planner, "%s derives Debug, so {:?} will print its new fields too",
+			  text_of(planner, record->name));
 	define_marker(planner, record, marker);
 	vec_each (field, &fields) {
 		size_t line = line_of_field(planner->fix, field->name);
@@ -426,5 +442,5 @@ void plan_rust(struct planner *planner)
 	else if (planner->fix->type.is_users_own)
 		change_type(planner);
 	else
-		refuse_to_wrap(planner);
+		wrap_rust_elements(planner);
 }
