@@ -150,7 +150,7 @@ static int record(const struct cli *cli, const struct request *request, int copy
 	writer_init(&writer, file.fd, CHUNK_ROWS);
 	writer_copy_to(&writer, copy);
 
-	int failure = sweep(&request->sweep, &writer.sink);
+	int failure = sweep(cli, &request->sweep, &writer.sink);
 
 	if (failure)
 		return failure;

@@ -4,6 +4,7 @@
 #include "analyze/analyze.h"
 #include "analyze/scale/runs.h"
 #include "cmd/counting.h"
+#include "cmd/record.h"
 #include "format/command_line.h"
 #include "format/writer.h"
 #include "input/reader.h"
@@ -27,6 +28,7 @@ struct trial_run {
 };
 
 struct sweep {
+	const struct cli *cli;
 	const struct sweep_options *options;
 	struct scope scope;
 	VEC(struct run_row) rows;
@@ -199,7 +201,7 @@ static int run_once(struct sweep *sweep, u32 cpus)
 	struct trial_run *run =
 		vec_push(&sweep->runs, { .recording = memfd_create("recording", MFD_CLOEXEC) });
 	AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
-	struct run_result result;
+	struct run_result result = { 0 };
 	struct error error;
 	double work = 0;
 
@@ -209,8 +211,13 @@ static int run_once(struct sweep *sweep, u32 cpus)
 		    analyze_run(run, &error);
 
 	progress_end();
-	if (!done)
-		return failed(&error, EXIT_FAILURE);
+	if (!done) {
+		say("%s", error.message);
+		/* A run that never started has no duration. */
+		if (result.fallback.code && !result.duration)
+			print_ways_out(sweep->cli, result.fallback.code);
+		return EXIT_FAILURE;
+	}
 	if (check_result(sweep, &result))
 		return EXIT_FAILURE;
 	if (sweep->options->work && !result.cut_off) {
@@ -263,9 +270,9 @@ static bool put_rows(struct sweep *sweep, struct sink *out, struct error *error)
 	return read_recording_file(path, out, error);
 }
 
-int sweep(const struct sweep_options *options, struct sink *out)
+int sweep(const struct cli *cli, const struct sweep_options *options, struct sink *out)
 {
-	CLEANUP(sweep_free) struct sweep sweep = { .options = options };
+	CLEANUP(sweep_free) struct sweep sweep = { .cli = cli, .options = options };
 	struct error error;
 
 	if (!scope_resolve(&sweep.scope, &error))

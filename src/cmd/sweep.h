@@ -2,6 +2,7 @@
 /* The runs of `memc2c scale`: one command on several numbers of CPUs, made into one recording. */
 #pragma once
 
+#include "cmd/cli.h"
 #include "format/rows.h"
 #include "os/scope.h"
 
@@ -18,4 +19,4 @@ struct sweep_options {
 };
 
 /* Gives the sink the rows. Returns 0, or says what failed and returns our exit status. */
-int sweep(const struct sweep_options *options, struct sink *out);
+int sweep(const struct cli *cli, const struct sweep_options *options, struct sink *out);

@@ -43,6 +43,10 @@ class Scale(Case):
         self.assertRefused(self.memc2c("scale", "--work", "ops", "true", status=1), "--work found no number")
         self.assertEqual({file.name: file.read_bytes() for file in self.folder.iterdir()}, {"memc2c.data": kept})
 
+    def test_a_program_that_cannot_be_sampled_is_shown_a_way_out(self):
+        result = self.memc2c("scale", build("bottlenecks.c", "-static"), "lock", prefix=restricted("perf"), status=1)
+        self.assertIn("scale --backend ptrace", result.stderr)
+
     def test_bad_usage(self):
         for arguments, message in ((["--cpus", "0", "true"], "such as 1,2,4,8"), (["--cpus", "9999", "true"], "may be used"),
                                    (["--cpus", "1", "true"], "at least 2"), (["--work", "(", "true"], "regular expression"),
