@@ -131,19 +131,20 @@ TEST(library_frames_are_folded)
 	static const char *const functions[] = { "lock_inner", "lock_outer",   "visit",
 						 "worker",     "start_thread", "clone" };
 	STAGED_SET(set);
-	struct report_access *access = first_line(&set)->accesses.items;
 
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		vec_push(&access->chain, { .function = functions[i],
-					   .file = "app.c",
-					   .via = "",
-					   .module = "/lib/libc.so.6",
-					   .line = i + 1,
-					   .in_library = i < 2 || i > 3 });
+	vec_each (access, &first_line(&set)->accesses)
+		for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+			vec_push(&access->chain, { .function = functions[i],
+						   .file = "app.c",
+						   .via = "",
+						   .module = "/lib/libc.so.6",
+						   .line = i + 1,
+						   .in_library = i < 2 || i > 3 });
 	assert_all_show(&set, "lock_outer and 1 library frame within it");
 	assert_says(rendered(print_as_text, &set), "\n       from visit app.c:3\n"
 						   "       from worker app.c:4\n"
 						   "       from 2 library frames (libc.so.6)\n");
+	assert_all_show(&set, "from visit app.c:3, and on as for A");
 	assert_says(rendered(print_everything, &set), "from start_thread app.c:5\n");
 }
 

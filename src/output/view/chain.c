@@ -38,12 +38,29 @@ static char *folded_phrase(const location_vec *chain, size_t first, size_t count
 		      plural(count - 1));
 }
 
+/* Where the chain joins the other, if leaving out the rest saves lines. Else its length. */
+static size_t find_join(const location_vec *chain, const location_vec *other)
+{
+	size_t shared = 0;
+
+	while (shared + 1 < MIN(chain->count, other->count) &&
+	       same_location(vec_last(chain) - shared, vec_last(other) - shared))
+		shared++;
+
+	size_t join = chain->count - shared;
+
+	/* A library's frames are folded, so the join must be at a frame of the user's. */
+	join += count_library_frames(chain, join);
+	return join + 1 < chain->count ? join : chain->count;
+}
+
 void add_chain(item_vec *items, struct pool *strings, const struct report_access *access,
-	       bool every_frame)
+	       const struct report_access *first, bool every_frame)
 {
 	const location_vec *chain = &access->chain;
 	bool folds = !every_frame && has_own_code(chain);
-	size_t at = 0;
+	size_t at = 0,
+	       join = first && !every_frame ? find_join(chain, &first->chain) : chain->count;
 
 	for (size_t shown = 0; at < chain->count && (every_frame || shown < MAX_ITEMS); shown++) {
 		const struct location *frame = &chain->items[at];
@@ -54,6 +71,11 @@ void add_chain(item_vec *items, struct pool *strings, const struct report_access
 		vec_push(items, { .label = at ? "" : pool_format(strings, "%c:", access->label),
 				  .text = pool_format(strings, "%s%s", at ? "from " : "", text),
 				  .style = frame->in_library ? STYLE_DIM : STYLE_PLAIN });
+		if (at == join) {
+			vec_last(items)->text = pool_format(strings, "from %s, and on as for %c",
+							    text, first->label);
+			return;
+		}
 		at += MAX(run, 1U);
 	}
 	if (at == chain->count)

@@ -161,6 +161,8 @@ static const char *heading_of(struct finding_view *view, const struct report_lin
 static void add_rows(struct finding_view *view, struct line_view *out, const access_vec *accesses,
 		     const struct view_options *options)
 {
+	const struct report_access *first_chained = NULL;
+
 	vec_each (access, accesses) {
 		if (!options->every_access && !fits_a_screen(accesses, access)) {
 			out->hidden_accesses++;
@@ -169,8 +171,12 @@ static void add_rows(struct finding_view *view, struct line_view *out, const acc
 		vec_push(&out->rows, row_of(view, access));
 		if (options->every_access && view->report->summary.has_hardware)
 			vec_last(&out->rows)->note = counts_note(view, &access->counts);
-		if (access->chain.count > 1 && leads_its_field(accesses, access))
-			add_chain(&out->chains, &view->strings, access, options->every_frame);
+		if (access->chain.count < 2 || !leads_its_field(accesses, access))
+			continue;
+		add_chain(&out->chains, &view->strings, access, first_chained,
+			  options->every_frame);
+		if (!first_chained)
+			first_chained = access;
 	}
 }
 
