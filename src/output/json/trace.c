@@ -5,10 +5,7 @@
 #include "output/words/phrases.h"
 #include "util/clock.h"
 
-enum {
-	/* Enough for nanoseconds in a run of eleven days. */
-	TIME_DIGITS = 15
-};
+#include <inttypes.h>
 
 struct track {
 	u32 key; /* tid */
@@ -17,20 +14,31 @@ struct track {
 	bool blocked; /* its last stay on a CPU ended in a wait for I/O */
 };
 
+struct waker_details {
+	u32 key; /* tid */
+	char *json;
+};
+
 struct trace {
 	FILE *out;
 	const struct sleep_report *report;
 	HASHMAP(struct track) tracks;
+	HASHMAP(struct waker_details) wakers;
 	bool has_events;
 };
 
-/* A trace can have millions, so they are printed one by one. Releases the event. */
-static void print_event(struct trace *trace, json_t *event)
+static void start_event(struct trace *trace)
 {
 	fputs(trace->has_events ? ",\n" : "\n", trace->out);
-	json_dumpf(checked(event), trace->out, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
-	json_decref(event);
 	trace->has_events = true;
+}
+
+/* Releases the event. */
+static void print_event(struct trace *trace, json_t *event)
+{
+	start_event(trace);
+	json_dumpf(checked(event), trace->out, JSON_COMPACT);
+	json_decref(event);
 }
 
 static void print_name(struct trace *trace, const char *kind, const struct thread_times *thread)
@@ -41,32 +49,44 @@ static void print_name(struct trace *trace, const char *kind, const struct threa
 			      "name", thread_name(&trace->report->all_threads, thread->tid)));
 }
 
-/* The slice ends at `end`, and is cut so that it follows the track's last one. Releases `details`.
+/*
+ * The slice ends at `end`, and is cut so that it follows the track's last one. A trace can have
+ * millions, which is too many to build a JSON object for each. `details` is JSON, or NULL.
  */
 static void print_slice(struct trace *trace, struct track *track, const char *name, u64 end,
-			u64 length, json_t *details)
+			u64 length, const char *details)
 {
 	u64 start = MAX(end - MIN(end, length), track->end);
 
-	if (end <= start) {
-		json_decref(details);
+	if (end <= start)
 		return;
-	}
-	print_event(trace, json_pack("{ss ss sI sI sf sf so*}", "ph", "X", "name", name, "pid",
-				     (json_int_t)track->pid, "tid", (json_int_t)track->key, "ts",
-				     (double)start / MICROSECOND, "dur",
-				     (double)(end - start) / MICROSECOND, "args", details));
+	length = end - start;
+	start_event(trace);
+	fprintf(trace->out,
+		"{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%u,\"tid\":%u,"
+		"\"ts\":%" PRIu64 ".%03u,\"dur\":%" PRIu64 ".%03u%s%s}",
+		name, track->pid, track->key, (u64)(start / MICROSECOND),
+		(u32)(start % MICROSECOND), (u64)(length / MICROSECOND),
+		(u32)(length % MICROSECOND), details ? ",\"args\":" : "", details ?: "");
 	track->end = end;
 }
 
-static json_t *waker_json(const struct sleep_report *report, const struct stay *stay)
+/* NULL if no thread woke it. */
+static const char *waker_details(struct trace *trace, const struct stay *stay)
 {
 	if (!stay->waker)
 		return NULL;
 
-	AUTO_FREE char *label = sleeper_label(report, stay->waker);
+	struct waker_details *details = hashmap_get(&trace->wakers, stay->waker);
 
-	return json_pack("{ss}", "woken by", label);
+	if (!details->json) {
+		AUTO_FREE char *label = sleeper_label(trace->report, stay->waker);
+		json_t *object = checked(json_pack("{ss}", "woken by", label));
+
+		details->json = checked(json_dumps(object, JSON_COMPACT));
+		json_decref(object);
+	}
+	return details->json;
 }
 
 static void print_stay(struct trace *trace, const struct stay *stay)
@@ -75,12 +95,14 @@ static void print_stay(struct trace *trace, const struct stay *stay)
 	u64 left = stay->end - MIN(stay->end, trace->report->start);
 	u64 arrived = left - MIN(left, stay->ran);
 	u64 woken = arrived - MIN(arrived, stay->delay);
-	json_t *cpu = stay->cpu == UNKNOWN_CPU ? NULL : json_pack("{si}", "cpu", stay->cpu);
+	char cpu[sizeof("{\"cpu\":65535}")];
 
+	snprintf(cpu, sizeof(cpu), "{\"cpu\":%u}", stay->cpu);
 	print_slice(trace, track, track->blocked ? "blocked" : "asleep", woken, stay->asleep,
-		    waker_json(trace->report, stay));
+		    waker_details(trace, stay));
 	print_slice(trace, track, "waiting for a CPU", arrived, stay->delay, NULL);
-	print_slice(trace, track, "running", left, stay->ran, cpu);
+	print_slice(trace, track, "running", left, stay->ran,
+		    stay->cpu == UNKNOWN_CPU ? NULL : cpu);
 	track->blocked = stay->change == SWITCH_BLOCKED;
 }
 
@@ -98,5 +120,8 @@ void print_trace(FILE *out, const struct sleep_report *report)
 	vec_each (stay, &report->stays)
 		print_stay(&trace, stay);
 	fputs("\n]}\n", out);
+	vec_each (details, &trace.wakers)
+		free(details->json);
+	hashmap_free(&trace.wakers);
 	hashmap_free(&trace.tracks);
 }
