@@ -71,6 +71,7 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	names_init(&names, &loader->recording, modules, NULL);
 	profile_build(&analysis.profile, loader, &options->selection,
 		      sums_traffic ? &analysis.traffic : NULL);
+	loader_forget_suspects(loader);
 	if (!options->skips_findings)
 		judge_contention(&analysis.contention, &analysis.profile);
 	loader_await_preload(loader);

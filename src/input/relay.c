@@ -11,7 +11,7 @@
 
 enum {
 	BATCHES = 4,
-	BATCH_ROWS = 8192
+	BATCH_ROWS = 4096
 };
 
 struct relay {

@@ -99,10 +99,17 @@ static const struct idiom idioms[] = {
 	},
 };
 
+/* fnmatch() first converts both to wide characters, so the plain start is compared before. */
+static bool matches(const char *pattern, const char *function)
+{
+	return strncmp(pattern, function, strcspn(pattern, "*?[\\")) == 0 &&
+	       fnmatch(pattern, function, 0) == 0;
+}
+
 static bool matches_any(const char *const *patterns, const char *function)
 {
 	for (size_t i = 0; i < MAX_IDIOM_PATTERNS && patterns[i]; i++)
-		if (fnmatch(patterns[i], function, 0) == 0)
+		if (matches(patterns[i], function))
 			return true;
 	return false;
 }

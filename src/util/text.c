@@ -61,6 +61,12 @@ char *text_printable(const char *bytes)
 	char *text = allocate(left + 1, strlen("\\xNN")), *end = text;
 
 	while (left) {
+		if (*bytes >= ' ' && *bytes <= '~') {
+			*end++ = *bytes++;
+			left--;
+			continue;
+		}
+
 		wchar_t character;
 		size_t length = mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
 

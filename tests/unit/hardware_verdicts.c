@@ -288,7 +288,7 @@ TEST(a_long_run_holds_only_some_of_a_line)
 
 	STAGE(stage);
 	stage_long_run(&stage);
-	stage_report(&stage);
+	stage_load(&stage);
 	profile_build(&profile, &stage.loader, &whole, NULL);
 	assert_int_equal(profile.lines.count, 1);
 	assert_true(profile.lines.items->count < LONG_RUN_SAMPLES / 3);

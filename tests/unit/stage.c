@@ -95,16 +95,18 @@ void stage_probes(struct stage *stage, u64 at, int count, const struct part *par
 	}
 }
 
+void stage_load(struct stage *stage)
+{
+	AUTO_VEC typeof(stage->loader.recording.samples) samples = stage->loader.recording.samples;
+
+	memset(&stage->loader.recording.samples, 0, sizeof(samples));
+	stage->loader.sink.take(&stage->loader.sink, TABLE_SAMPLES, samples.items, samples.count);
+}
+
 const struct report *stage_report(struct stage *stage)
 {
 	if (!stage->built) {
-		/* Through the sink, so that the loader sees them. */
-		AUTO_VEC typeof(stage->loader.recording.samples) samples =
-			stage->loader.recording.samples;
-
-		memset(&stage->loader.recording.samples, 0, sizeof(samples));
-		stage->loader.sink.take(&stage->loader.sink, TABLE_SAMPLES, samples.items,
-					samples.count);
+		stage_load(stage);
 		analyze_rows(&stage->report, &stage->loader, &stage->modules, &stage->options);
 	}
 	stage->built = true;

@@ -60,6 +60,8 @@ struct sample stage_sample(const struct part *part, u64 time, u8 origin);
 void stage_run(struct stage *stage, u64 from, u64 to, const struct part *parts);
 /* Probes 2 ms apart. Each thread goes through its parts in turn, eight times. */
 void stage_probes(struct stage *stage, u64 at, int count, const struct part *parts);
+/* Puts the samples through the sink, so that the loader sees them. stage_report() does it too. */
+void stage_load(struct stage *stage);
 const struct report *stage_report(struct stage *stage);
 void stage_free(struct stage *stage);
 

@@ -119,4 +119,6 @@ void finish_folding(const struct profile *profile, struct line *line)
 	vec_each (stand_in, &line->folding->stand_ins)
 		store_sums(line, stand_in);
 	hashmap_free(&line->folding->stand_ins);
+	line->capacity = line->count;
+	line->items = checked(reallocarray(line->items, line->count, sizeof(*line->items)));
 }

@@ -8,7 +8,6 @@
 
 enum {
 	MAX_HELD_SAMPLES = 1 << 16,
-	NOTED_AT_ONCE = 256,
 	MISSES_TO_PRELOAD = 256, /* with fewer, there may be nothing to name */
 	SUSPICION_SLOTS = 1 << 21,
 	/* A block is kept for one transfer or for this many misses, */
@@ -24,12 +23,19 @@ static size_t slot_of(u64 address)
 	return hash_bytes(&address, sizeof(address)) % SUSPICION_SLOTS;
 }
 
-bool loader_suspects(const struct loader *loader, u64 address)
+/* Without branches, so that the look-ups for many samples can wait for memory together. */
+void loader_find_suspects(const struct loader *loader, const struct sample *samples, size_t count,
+			  bool *suspected)
 {
-	size_t slot = slot_of(address);
+	u32 enough = MIN(loader->samples / SAMPLES_PER_MISS, MAX_SUSPICION);
 
-	return loader->suspects && (loader->suspects[slot / 64] >> slot % 64 & 1) &&
-	       loader->suspicion[slot] >= MIN(loader->samples / SAMPLES_PER_MISS, MAX_SUSPICION);
+	memset(suspected, 0, count);
+	for (size_t i = 0; loader->suspects && i < count; i++) {
+		size_t slot = slot_of(samples[i].address);
+		bool listed = loader->suspects[slot / 64] >> slot % 64 & 1;
+
+		suspected[i] = listed & (loader->suspicion[slot * listed] >= enough);
+	}
 }
 
 static void note_miss(struct loader *loader, const struct sample *sample)
@@ -45,7 +51,7 @@ static void note_miss(struct loader *loader, const struct sample *sample)
 /* Lists the misses first, without a branch, since hits and misses come in no order. */
 static void note_samples(struct loader *loader, const struct sample *samples, size_t count)
 {
-	const struct sample *misses[NOTED_AT_ONCE];
+	const struct sample *misses[SAMPLES_AT_ONCE];
 	u64 first = loader->first_time, last = loader->last_time;
 	size_t missed = 0;
 	bool has_hardware = false, has_timer = false;
@@ -58,7 +64,7 @@ static void note_samples(struct loader *loader, const struct sample *samples, si
 		misses[missed] = sample;
 		missed += sample_is_miss(sample);
 	}
-	if (has_hardware && !loader->has_hardware) {
+	if (has_hardware && !loader->suspicion) {
 		loader->suspicion = allocate(SUSPICION_SLOTS, 1);
 		loader->suspects = allocate(SUSPICION_SLOTS / 64, sizeof(u64));
 	}
@@ -69,12 +75,17 @@ static void note_samples(struct loader *loader, const struct sample *samples, si
 	loader->samples += count;
 	loader->misses += missed;
 	for (size_t i = 0; i < missed; i++)
+		__builtin_prefetch(&loader->suspicion[slot_of(misses[i]->address)], 1);
+	for (size_t i = 0; i < missed; i++)
 		note_miss(loader, misses[i]);
 }
 
 static void *load_debug_information(void *module)
 {
-	module_dwarf(module);
+	Dwarf_Die unit;
+
+	/* Any look-up makes libdw index the units. */
+	dwarf_addrdie(module_dwarf(module), 0, &unit);
 	module_symbol(module, 0);
 	return NULL;
 }
@@ -109,8 +120,8 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	struct loader *loader = (struct loader *)sink;
 	const struct sample *samples = rows;
 
-	for (size_t done = 0; table == TABLE_SAMPLES && done < count; done += NOTED_AT_ONCE)
-		note_samples(loader, samples + done, MIN(count - done, NOTED_AT_ONCE));
+	for (size_t done = 0; table == TABLE_SAMPLES && done < count; done += SAMPLES_AT_ONCE)
+		note_samples(loader, samples + done, MIN(count - done, SAMPLES_AT_ONCE));
 	if (loader->preload && table == TABLE_SAMPLES && loader->misses >= MISSES_TO_PRELOAD)
 		start_preload(loader, &samples[count / 2]);
 	if (!loader->streamed && loader->samples > MAX_HELD_SAMPLES &&
@@ -168,11 +179,18 @@ void loader_each_sample(struct loader *loader, sample_visitor *visit, void *cont
 		sink_fact(&loader->recording.sink, "partial", NULL, 1);
 }
 
+void loader_forget_suspects(struct loader *loader)
+{
+	free(loader->suspicion);
+	free(loader->suspects);
+	loader->suspicion = NULL;
+	loader->suspects = NULL;
+}
+
 void loader_free(struct loader *loader)
 {
 	loader_await_preload(loader);
 	recording_free(&loader->recording);
 	input_close(&loader->input);
-	free(loader->suspicion);
-	free(loader->suspects);
+	loader_forget_suspects(loader);
 }

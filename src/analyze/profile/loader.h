@@ -11,6 +11,10 @@
 
 #include <pthread.h>
 
+enum {
+	SAMPLES_AT_ONCE = 128 /* stay in the nearest cache between two loops over them */
+};
+
 struct loader {
 	struct sink sink;
 	struct recording recording;
@@ -38,6 +42,9 @@ bool loader_read(struct loader *loader, const char *path, struct error *error);
 void loader_each_sample(struct loader *loader, sample_visitor *visit, void *context);
 /* The preloaded modules must not be used before this. */
 void loader_await_preload(struct loader *loader);
-/* False if hardware samples show that nothing near the address can be contended. */
-bool loader_suspects(const struct loader *loader, u64 address);
+/* For each sample: false if hardware samples show that nothing near it can be contended. */
+void loader_find_suspects(const struct loader *loader, const struct sample *samples, size_t count,
+			  bool *suspected);
+/* Frees what loader_find_suspects() needs, which then suspects nothing. */
+void loader_forget_suspects(struct loader *loader);
 void loader_free(struct loader *loader);

@@ -178,15 +178,13 @@ static void add_hardware_access(struct profile *profile, struct access *access)
 		profile_add_access(profile, &profile->lines, access);
 }
 
-static void take_sample(struct placer *placer, const struct sample *sample)
+static void take_sample(struct placer *placer, const struct sample *sample, bool suspected)
 {
 	struct profile *profile = placer->profile;
 	enum memory_class class = sample_class(sample);
 	float weight = count_sample(profile, sample, class);
 	bool hardware = sample->origin == ORIGIN_HARDWARE, faults = is_page_fault(profile, sample);
-	bool wanted = sample->kind &&
-		      (!hardware ||
-		       (sample->address && loader_suspects(placer->loader, sample->address)));
+	bool wanted = sample->kind && (!hardware || (sample->address && suspected));
 	bool tallied =
 		profile->traffic && !sample->probe && is_selected_time(profile, sample->time);
 	struct access access;
@@ -211,8 +209,15 @@ static void take_sample(struct placer *placer, const struct sample *sample)
 
 static void take_samples(void *context, const struct sample *samples, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		take_sample(context, &samples[i]);
+	struct placer *placer = context;
+	bool suspected[SAMPLES_AT_ONCE];
+
+	for (size_t done = 0, part; done < count; done += part) {
+		part = MIN(count - done, SAMPLES_AT_ONCE);
+		loader_find_suspects(placer->loader, samples + done, part, suspected);
+		for (size_t i = 0; i < part; i++)
+			take_sample(placer, &samples[done + i], suspected[i]);
+	}
 }
 
 void place_samples(struct profile *profile, struct loader *loader)

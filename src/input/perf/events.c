@@ -108,8 +108,11 @@ const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record)
 
 	u64 id = cursor_u64(&in);
 	struct event_id *recent = &file->recent_ids[id % RECENT_IDS];
-	const struct event_id *found =
-		id && recent->key == id ? recent : hashmap_find(&file->ids, id);
+
+	if (id && recent->key == id)
+		return &file->events.items[recent->event];
+
+	const struct event_id *found = hashmap_find(&file->ids, id);
 
 	if (found) {
 		*recent = *found;
