@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+import contextlib
 import json
 import re
 import subprocess
+from pathlib import Path
 
 from support import Case, build, needs, needs_root, needs_two_cpus, restricted, runs_alone, wait_until
 
 SITES = {"napper": ("nap", None), "piper": ("receive", None), "locker": ("withdraw", "account.lock"),
          "heap-locker": ("withdraw", "struct account.lock")}
+
+
+def a_closer_runs() -> bool:
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if re.search(rb"\(memc2c-closer\) [^Z]", status.read_bytes()):
+                return True
+    return False
 
 
 @runs_alone
@@ -61,6 +71,11 @@ class Sched(Case):
         self.assertEqual(len(lockers), 1, lockers)
         code = [row for row in rows if row.startswith("mappings") and "/sleeper" in row and "flags=1" in row]
         self.assertEqual(len(code), 1, code)
+
+    @needs_root
+    def test_the_process_that_closes_the_tracepoints_ends_too(self):
+        self.record("true")
+        wait_until(lambda: not a_closer_runs())
 
     def test_more_threads_than_cpus(self):
         for prefix in (), restricted("none"), restricted("perf"):
