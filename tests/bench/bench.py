@@ -7,6 +7,7 @@ import tempfile
 import counting  # noqa: F401
 import recording  # noqa: F401
 import reporting  # noqa: F401
+import running  # noqa: F401
 import servers  # noqa: F401
 from measure import SECTIONS
 

@@ -4,7 +4,11 @@ import json
 import os
 from pathlib import Path
 
-from measure import MEMC2C, SHARED, SOURCE, build, peak_megabytes, run, section, show, show_beside
+from measure import MEMC2C, SHARED, SOURCE, build, peak_megabytes, run, section, show, show_beside, show_sizes
+
+REPORTS = [f"report -i FILE {form}".strip() for form in (
+    "", "--json", "--format gcc", "--html -", "--pprof -", "--folded", "--stats", "--show-all --explain", "--memory --numa")]
+OTHER_READERS = ["diff FILE FILE", "check -i FILE --sarif found.sarif"]
 
 
 def write_filler(copies: int) -> list[Path]:
@@ -33,26 +37,39 @@ def naming() -> None:
 
 @section
 def outputs() -> None:
-    """every form of output, on a small recording"""
-    run([MEMC2C, "record", build(SOURCE / "examples" / "job_queue.c")])
-    for words in ("report", "report --json", "report --html -", "report --memory --numa", "report memc2c.data memc2c.data", "diff memc2c.data", "dump", "doctor"):
-        show_beside(words, [MEMC2C, *words.split()])
+    """every command that reads a recording, on a run of 1 s and on one of 10 s"""
+    program = build(SOURCE / "tests" / "programs" / "verdicts.c")
+    files = ["1s.data", "10s.data"]
+    for file, milliseconds in zip(files, (1000, 10_000)):
+        run(["env", f"RUN_MS={milliseconds}", MEMC2C, "record", "--sched", "-g", "-o", file, program, "two-bugs"])
+    for words in (*REPORTS, *OTHER_READERS, "report FILE FILE", "fix -i FILE", "scale -i FILE", "scale -i FILE --json",
+                  "scale -i FILE --html page.html", "dump -i FILE"):
+        show_sizes(words, files)
+    show_beside("doctor", [MEMC2C, "doctor"], rounds=3)
 
 
 @section
 def perf_data() -> None:
-    """synthetic PEBS samples, beside perf c2c report"""
+    """synthetic PEBS samples in the C library's code, beside perf"""
     synthesize = SHARED / "tools" / "synth-perf-data"
     if not synthesize.exists():
         return show("skipped: needs MEMC2C_SHARED")
-    for samples in (10_000, 1_000_000, 10_000_000):
-        run([synthesize, "--samples", samples, "perf.data"])
-        os.sync()  # or writing it back would take one of the CPUs
+    sizes = [10_000, 1_000_000, 10_000_000]
+    files = [f"{samples}.data" for samples in sizes]
+    for samples, file in zip(sizes, files):
+        run([synthesize, "--samples", samples, file])
+    os.sync()  # or writing them back would take one of the CPUs
+    for samples, file, rounds in zip(sizes, files, (10, 2, 2)):
         # perf takes 2.4 GB for each million samples.
-        theirs = ["perf", "c2c", "report", "--stdio"] if samples <= 1_000_000 else None
-        show_beside(f"report, {samples:,} samples", [MEMC2C, "report", "perf.data"], theirs, rounds=5)
-        for words in ("import", "report", "report --json", "report --html -", "report --memory --numa"):
-            show_beside(f"  {words}" + " (imported)" * (words != "import"), [MEMC2C, *words.split()], rounds=3)
+        theirs = ["perf", "c2c", "report", "--stdio", "-i", file] if samples <= 1_000_000 else None
+        show_beside(f"report, {samples:,} samples", [MEMC2C, "report", file], theirs, rounds)
+    for samples, file in zip(sizes[:2], files):
+        show_beside(f"dump, {samples:,} samples", [MEMC2C, "dump", "-i", file],
+                    ["perf", "script", "-F", "tid,cpu,time,ip,addr,weight,data_src", "-i", file], rounds=1)
+    show("", *(f"{samples:,}" for samples in sizes))
+    for words in (*REPORTS[1:], *OTHER_READERS, "import -i FILE -o FILE.imported", "report FILE.imported"):
+        # This names and prints every access, which for the largest file is hundreds of thousands.
+        show_sizes(words, files[:2] if "--show-all" in words else files, rounds=1)
 
 
 @section
