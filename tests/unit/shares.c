@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A cost is a share of all CPU time, though the timer samples only user code. */
+/* What a cost is a share of, and what its bounds allow for that the timer cannot see. */
 #include "stage.h"
 
 static void stage_bug(struct stage *stage)
@@ -54,4 +54,28 @@ TEST(the_clocks_give_a_running_process_its_time_in_the_kernel)
 	sink_put(&stage.loader.sink, TABLE_USAGE,
 		 &(struct usage){ RUN_START, RUN_START + SECOND, 4 * SECOND });
 	assert_float_equal(share_of_bug(&stage), share_without_kernel_time() / 2, 0.001);
+}
+
+static void stage_ping_pong_with_little_heat(struct stage *stage, u8 kind)
+{
+	const struct part *parts =
+		PARTS({ ALICE, kind, .address = DATA }, { BOB, kind, .address = DATA + 8 });
+
+	stage_run(stage, 0, 6, parts);
+	stage_run(stage, 6, 1000, PARTS({ .tid = ALICE }, { .tid = BOB }));
+	stage_probes(stage, 0, 4, parts);
+}
+
+TEST(a_fast_ping_pong_of_plain_stores_is_never_clean)
+{
+	STAGE(stage);
+	stage_ping_pong_with_little_heat(&stage, READ | WRITE);
+	assert_int_not_equal(stage_report(&stage)->summary.status, STATUS_CLEAN);
+}
+
+TEST(atomics_stall_in_place_so_little_heat_clears_them)
+{
+	STAGE(stage);
+	stage_ping_pong_with_little_heat(&stage, ADD);
+	assert_status(&stage, STATUS_CLEAN);
 }

@@ -244,7 +244,7 @@ static void take_samples(const struct profile *profile, struct line_group *group
 
 	/* Long turns can keep step with the timer, so probes that had exposure overrule samples. */
 	bool overruled = group->evidence == EVIDENCE_NONE && part.low > group->part.high &&
-			 group->sums.handovers > 2 * group->sums.caught + 1;
+			 group->sums.handovers > 4 * group->sums.caught + 1;
 
 	if (!overruled)
 		take_proof(group, part, EVIDENCE_SAMPLES);

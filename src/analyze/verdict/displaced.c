@@ -9,6 +9,10 @@
 #define MOSTLY 8
 /* Probes cannot time accesses that are closer together than this part of a trap. */
 #define RATE_RESOLUTION 0.25
+/* With the usual trap of 10 us, that comes to this many transfers a nanosecond. */
+#define FAST_PING_PONG 0.0004
+/* In nanoseconds. A longer miss stops the processor, and so draws samples. */
+#define HIDDEN_STALL 150.0
 
 /* The time that one thread was sampled at accesses to lines which are not contended. */
 struct store_time {
@@ -29,6 +33,7 @@ struct claim {
 	double blind_total; /* of the threads that only store to the group, and so stall nowhere on
 			       it */
 	double contended_time;
+	double possible_time; /* likewise, had it gone on for as long as those threads ran */
 };
 
 static void leave_out(const struct profile *profile, const struct line *line, store_map *times)
@@ -77,6 +82,13 @@ static void add_to_claim(struct claim *claim, const struct storer *storer,
 		claim->blind_total += was_seen ? claimed : claimed / 2;
 }
 
+static bool stores_in_slot(const struct profile *profile, const struct storer *storer, size_t slot)
+{
+	const struct thread *thread = hashmap_find(&profile->threads, storer->key);
+
+	return storer->stores && thread && thread->slot_samples[slot];
+}
+
 /* The store time of the threads that make plain stores to the group, while it is contended. */
 static struct claim find_claim(const struct profile *profile, const struct line_group *group,
 			       const store_map *stores)
@@ -99,11 +111,15 @@ static struct claim find_claim(const struct profile *profile, const struct line_
 		}
 	}
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
-		bool was_seen = slot >= first && slot <= last;
+		bool was_seen = slot >= first && slot <= last, may_be_stored_to = false;
 
-		vec_each (storer, &storers)
+		vec_each (storer, &storers) {
 			add_to_claim(&claim, storer, hashmap_find(stores, storer->key), slot,
 				     was_seen, group->levels[slot]);
+			may_be_stored_to |= stores_in_slot(profile, storer, slot);
+		}
+		if (may_be_stored_to)
+			claim.possible_time += slot_length * group->levels[slot];
 		claim.total += claim.slots[slot];
 		if (claim.slots[slot] > 0)
 			claim.contended_time += slot_length * group->levels[slot];
@@ -129,6 +145,16 @@ static struct range estimate_displaced(const struct profile *profile,
 	return range_capped(cost, possible);
 }
 
+/*
+ * The processor works on past a plain access that misses. Its cost may then be mispredicted
+ * branches and lost overlap, which samples show at no access at all. Each transfer can hold up two
+ * threads.
+ */
+static double most_hidden_cost(const struct line_group *group, const struct claim *claim)
+{
+	return 2 * fmin(group->rate, FAST_PING_PONG) * claim->possible_time * HIDDEN_STALL;
+}
+
 void add_displaced_costs(struct contention *contention, const struct profile *profile)
 {
 	AUTO_HASHMAP store_map stores = { 0 };
@@ -147,6 +173,7 @@ void add_displaced_costs(struct contention *contention, const struct profile *pr
 		if (group->rate > 0 && claim->total > 0)
 			group->displaced = estimate_displaced(profile, group, claim);
 		claimed += group->displaced.high;
+		group->cost.high += fmax(most_hidden_cost(group, claim) - group->displaced.high, 0);
 	}
 	vec_each (group, &contention->groups) {
 		const struct claim *claim = &claims.items[group - contention->groups.items];
