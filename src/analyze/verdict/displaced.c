@@ -147,12 +147,14 @@ static struct range estimate_displaced(const struct profile *profile,
 
 /*
  * The processor works on past a plain access that misses. Its cost may then be mispredicted
- * branches and lost overlap, which samples show at no access at all. Each transfer can hold up two
- * threads.
+ * branches and lost overlap, which samples show at no access at all. That matters where transfers
+ * are too fast to be timed. Each can hold up two threads.
  */
 static double most_hidden_cost(const struct line_group *group, const struct claim *claim)
 {
-	return 2 * fmin(group->rate, FAST_PING_PONG) * claim->possible_time * HIDDEN_STALL;
+	if (group->rate < FAST_PING_PONG)
+		return 0;
+	return 2 * FAST_PING_PONG * claim->possible_time * HIDDEN_STALL;
 }
 
 void add_displaced_costs(struct contention *contention, const struct profile *profile)
