@@ -68,8 +68,7 @@ def perf_data() -> None:
                     ["perf", "script", "-F", "tid,cpu,time,ip,addr,weight,data_src", "-i", file], rounds=1)
     show("", *(f"{samples:,}" for samples in sizes))
     for words in (*REPORTS[1:], *OTHER_READERS, "import -i FILE -o FILE.imported", "report FILE.imported"):
-        # This names and prints every access, which for the largest file is hundreds of thousands.
-        show_sizes(words, files[:2] if "--show-all" in words else files, rounds=1)
+        show_sizes(words, files, rounds=1)
 
 
 @section

@@ -34,6 +34,19 @@ struct known_stack {
 	const struct access *access;
 };
 
+/* Uses that agree in all of these make one row. */
+struct row_identity {
+	const char *name, *module, *function, *file;
+	u64 code_offset;
+	u32 line, group, offset, size;
+};
+
+struct row_index {
+	struct row_identity key;
+	size_t number; /* from 1 */
+};
+
+typedef HASHMAP(struct row_index) row_map;
 typedef HASHMAP(struct use) use_map;
 typedef HASHMAP(struct known_stack) stack_map;
 
@@ -133,13 +146,25 @@ static void free_uses(use_map *uses)
 	hashmap_free(uses);
 }
 
-static bool same_row(const struct draft_access *a, const struct draft_access *b, u32 keys)
+/* The strings are pooled, so their addresses tell them apart. */
+static struct row_identity identity_of(const struct draft_access *row, u32 row_keys)
 {
-	return a->value.offset == b->value.offset && a->value.size == b->value.size &&
-	       a->value.name == b->value.name && a->group == b->group &&
-	       (!(keys & ROWS_BY_MODULE) || a->value.where.module == b->value.where.module) &&
-	       ((keys && !(keys & ROWS_BY_CODE)) ||
-		same_location(&a->value.where, &b->value.where));
+	const struct location *where = &row->value.where;
+	struct row_identity key = { .name = row->value.name,
+				    .group = row->group,
+				    .offset = row->value.offset,
+				    .size = row->value.size };
+
+	if (row_keys & ROWS_BY_MODULE)
+		key.module = where->module;
+	if (row_keys && !(row_keys & ROWS_BY_CODE))
+		return key;
+	key.module = where->module;
+	key.function = where->function;
+	key.file = where->file;
+	key.line = where->line;
+	key.code_offset = *where->function ? 0 : where->offset;
+	return key;
 }
 
 /* A lock is one object, however many words its code touches. */
@@ -187,7 +212,7 @@ static void find_objects(struct analysis *analysis, use_map *uses)
 		use->object = find_object(analysis, use->example);
 		recognize_code(analysis, use->example, &use->object);
 	}
-	for (size_t i = 0; i < uses->count; i++)
+	for (size_t i = 0; i < MIN(uses->count, MAX_USES); i++)
 		vec_each (use, uses)
 			object_improve(&use->object, &uses->items[i].object,
 				       use->example->place.position);
@@ -199,16 +224,20 @@ static bool has_call_chains(const struct analysis *analysis)
 }
 
 static void add_use(struct analysis *analysis, const struct use *use, const struct sharing *sharing,
-		    struct draft_line *out)
+		    row_map *rows, struct draft_line *out)
 {
-	struct draft_access described = describe_use(analysis, use), *row = NULL;
+	struct draft_access described = describe_use(analysis, use);
+	struct row_index *index =
+		hashmap_get(rows, identity_of(&described, analysis->options->row_keys));
 	int number = field_of(&sharing->fields, &analysis->profile, use->example);
 
-	vec_each (other, &out->accesses)
-		if (same_row(other, &described, analysis->options->row_keys))
-			row = other;
-	if (!row)
-		row = vec_push(&out->accesses, described);
+	if (!index->number) {
+		vec_push(&out->accesses, described);
+		index->number = out->accesses.count;
+	}
+
+	struct draft_access *row = &out->accesses.items[index->number - 1];
+
 	row->value.kind |= use->kind;
 	if (number >= 0) {
 		const struct field *field = &sharing->fields.items[number];
@@ -294,6 +323,7 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 	const struct access *first = judged->line->items;
 	const struct mapping *region = profile_mapping(profile, first->data_mapping);
 	CLEANUP(free_uses) use_map uses = { 0 };
+	AUTO_HASHMAP row_map rows = { 0 };
 
 	*out = (struct draft_line){ .judged = judged };
 	out->value = (struct report_line){
@@ -320,6 +350,6 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 		       analysis->options->shows_all && profile->has_hardware ? SIZE_MAX : MAX_USES);
 	find_objects(analysis, &uses);
 	vec_each (use, &uses)
-		add_use(analysis, use, sharing, out);
+		add_use(analysis, use, sharing, &rows, out);
 	finish_rows(out);
 }
