@@ -44,7 +44,7 @@ class ShowAll(Case):
     def test_perf_sees_the_same_hitms_in_real_captures(self):
         captures = sorted((SHARED / "captures").glob("intel-*false-sharing.data"))
         if not captures:
-            self.skipTest("needs the outside captures")
+            self.skipTest("needs the captures")
         for capture in captures:
             table = subprocess.check_output(["perf", "c2c", "report", "-f", "--stdio", "--no-source", "-i", capture], text=True, stderr=subprocess.DEVNULL)
             theirs = re.findall(r"(?m)^ +\d+ +(0x[0-9a-f]+) +\S+ +\d+ +[\d.]+% +(\d+) ", table)
