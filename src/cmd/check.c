@@ -51,7 +51,8 @@ static void print_verdict(const struct report_set *set, enum gate_result result,
 	struct terminal terminal = terminal_on(stdout);
 
 	print_reports(&terminal, set, &(struct text_options){ .findings = true });
-	if (accepted)
+	/* A run that may have missed a finding does not show that a line is stale. */
+	if (accepted && result != GATE_INCONCLUSIVE)
 		print_unmatched_lines(&terminal, accepted, unmatched);
 	print_rulings(&terminal, set);
 	if (result == GATE_FAILED) {

@@ -54,7 +54,7 @@ static int run(struct cli *cli)
 const struct command dump_command = {
 	.name = "dump",
 	.summary = "Print every row of a recording",
-	.synopsis = "[OPTION]...",
+	.synopsis = "[OPTION]... [FILE]",
 	.examples = "  memc2c dump | grep ^coverage\n",
 	.options = options,
 	.failure_status = EXIT_FAILURE,

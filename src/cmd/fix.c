@@ -373,7 +373,7 @@ static int run(struct cli *cli)
 const struct command fix_command = {
 	.name = "fix",
 	.summary = "Write the patch that cures a recording's false sharing",
-	.synopsis = "[OPTION]... [--try --build COMMAND -- COMMAND [ARGUMENT]...]",
+	.synopsis = "[OPTION]... [--try --build COMMAND -- PROGRAM [ARGUMENT]...]",
 	.examples = "  memc2c fix\n"
 		    "  memc2c fix --apply -i build.data\n"
 		    "  memc2c fix --try --build make -- ./app\n",

@@ -21,7 +21,7 @@ enum {
 	{ OPTION_BACKEND, "backend", "NAME", "choose how to sample: auto, hardware, pebs, ibs, spe, power, generic, perf, preload or ptrace (default: auto; see memc2c-record(1))" }
 #define COLLECTOR_OPTIONS \
 	HEAP_AND_CHAIN_OPTIONS, \
-	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "look for contention in blocks of this size, such as 128 for CPUs that fetch cache lines in pairs (default: one cache line)" }, \
+	{ OPTION_PROBE_SPAN, "line-size", "BYTES", "look for contention in blocks of this size, such as 128 for CPUs that fetch cache lines in pairs (default and least: one cache line)" }, \
 	BACKEND_OPTION, \
 	{ 'e', "event", "EVENTS", "also sample these perf events, such as page-faults" }, \
 	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "make the PMU sample only loads that take at least this many cycles (default on Intel: 30)" }, \

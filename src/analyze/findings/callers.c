@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/callers.h"
 
+/* The kernel's path ends in the name of the symbol that gives its address. */
+static const char *module_name(const struct mapping *mapping)
+{
+	if (!mapping)
+		return NULL;
+	return starts_with(mapping->path, KERNEL_PATH) ? KERNEL_PATH : mapping->path;
+}
+
 enum {
 	MAX_CHAIN = 32
 };
@@ -32,7 +40,7 @@ static struct location location_of(struct analysis *analysis, struct code_addres
 		.function = analysis_text(analysis, frame->function),
 		.file = analysis_text(analysis, frame->file),
 		.via = analysis_text(analysis, via ? public_name(via) : NULL),
-		.module = analysis_text(analysis, code.mapping ? code.mapping->path : NULL),
+		.module = analysis_text(analysis, module_name(code.mapping)),
 		.offset = code.ip - (code.mapping ? code.mapping->start - code.mapping->offset : 0),
 		.line = frame->line,
 		.language = frame->language,
