@@ -28,7 +28,7 @@ struct probed_thread {
 	bool used_one_up; /* with its last hit */
 	u64 armed, last_hit, running;
 	u64_vec gaps, runs; /* between its hits: by the clock, and on a CPU */
-	double least_pause;
+	double pause;	    /* the mean, between its hits, by its time on a CPU */
 	double read_rate, write_rate;
 };
 
@@ -39,7 +39,8 @@ struct reading {
 	HASHMAP(struct probed_thread) threads;
 	u32 busiest; /* the thread that was first to use up a watchpoint, or else to hit one */
 	double trap_time;
-	double end; /* by the program's clock */
+	double end;    /* by the program's clock */
+	u32 long_gaps; /* between hits, which no wait for the tracer explains */
 };
 
 static void free_reading(struct reading *reading)
@@ -102,22 +103,44 @@ static void find_trap_time(struct reading *reading)
 	reading->trap_time = TRAP_JITTER * fastest;
 }
 
-/*
- * Under ptrace the threads queue for the tracer, so by the clock a pause can pass for a trap. Their
- * time on a CPU has no such waits, and the busiest thread's is nothing but traps.
- */
-static void find_pauses(struct reading *reading)
+/* The busiest thread's time on a CPU between its hits is nothing but traps. */
+static double cpu_time_of_trap(struct reading *reading)
 {
 	double trap = INFINITY;
 
 	vec_each (thread, &reading->threads) {
+		size_t lower_quartile = thread->runs.count / 4;
+
 		vec_sort(&thread->runs, compare_u64);
 		if (thread->runs.count)
-			trap = fmin(trap, (double)thread->runs.items[thread->runs.count / 4]);
+			trap = fmin(trap, (double)thread->runs.items[lower_quartile]);
 	}
-	vec_each (thread, &reading->threads)
-		if (thread->runs.count && (double)thread->runs.items[0] > TRAP_DRIFT * trap)
-			thread->least_pause = (double)thread->runs.items[0] - trap;
+	return trap;
+}
+
+/*
+ * Under ptrace the threads queue for the tracer, so by the clock a pause and a trap can each pass
+ * for the other. Their time on a CPU has no such waits.
+ */
+static void find_pauses(struct reading *reading)
+{
+	double trap = cpu_time_of_trap(reading);
+	double longest_trap = fmax(TRAP_DRIFT * trap, TRAP_JITTER * reading->machine->trap_time);
+
+	vec_each (thread, &reading->threads) {
+		size_t count = thread->runs.count;
+
+		/* Of many runs the longest is left out, since an interrupt may have stretched it.
+		 */
+		if (count > PING_PONG_TRANSFERS)
+			count--;
+		for (size_t i = 0; i < count; i++) {
+			double run = (double)thread->runs.items[i];
+
+			if (run > longest_trap)
+				thread->pause += (run - trap) / (double)count;
+		}
+	}
 }
 
 static double time_outside_traps(const struct reading *reading, u64 from, u64 to)
@@ -157,6 +180,7 @@ static u32 replay_hits(struct reading *reading)
 		double gap = time_outside_traps(reading, previous, hit->time);
 		bool uses_up = stream->hits + 1 == stream->limit;
 
+		reading->long_gaps += gap > TRAP_DRIFT * reading->machine->trap_time;
 		/* Disarming a watchpoint takes as long as a trap, before its last hit and after. */
 		gap = fmax(gap - (uses_up + thread->used_one_up) * reading->trap_time, 0);
 		thread->used_one_up = uses_up;
@@ -188,7 +212,7 @@ static bool is_used_up(const struct stream *stream)
 	return stream->hits && stream->hits >= stream->limit;
 }
 
-static double access_rate(const struct reading *reading, const struct stream *stream)
+static double rate_by_clock(const struct reading *reading, const struct stream *stream)
 {
 	double gaps = (double)stream->hits - 1, span = stream->last - stream->first;
 
@@ -202,6 +226,17 @@ static double access_rate(const struct reading *reading, const struct stream *st
 	return gaps / fmax(span, gaps);
 }
 
+/* Time on a CPU does not show a sleep, so the clock still has a say where it saw long gaps. */
+static double access_rate(const struct reading *reading, const struct probed_thread *thread,
+			  const struct stream *stream)
+{
+	double by_cpu_time = 1 / fmax(thread->pause, 1);
+
+	if (thread->runs.count && is_used_up(stream) && reading->long_gaps <= 1)
+		return by_cpu_time;
+	return fmin(rate_by_clock(reading, stream), by_cpu_time);
+}
+
 /* What the threads' rates of access come to, if their accesses fall in any order. */
 static double transfer_rate(struct reading *reading)
 {
@@ -212,7 +247,7 @@ static double transfer_rate(struct reading *reading)
 
 		if (!stream->hits)
 			continue;
-		stream->rate = fmin(access_rate(reading, stream), 1 / fmax(thread->least_pause, 1));
+		stream->rate = access_rate(reading, thread, stream);
 
 		double written = stream->rate * stream->writes / stream->hits;
 

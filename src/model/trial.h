@@ -20,8 +20,8 @@ struct hit {
 	u16 cpu;
 	u8 word, last_word; /* that the access covers */
 	bool writes;
-	u64 ran; /* the thread's time on a CPU since its last hit, if the tracer knows it; else 0 */
-	/* Set for a ping-pong: from 0 to 1, by how often the thread uses this word. */
+	u64 ran; /* under ptrace: its longest time on a CPU without a stop, since its last hit */
+		 /* Set for a ping-pong: from 0 to 1, by how often the thread uses this word. */
 	float weight;
 };
 

@@ -18,6 +18,8 @@ class Corpus(Case):
         findings = [finding for finding in report["findings"] if not finding["name"].startswith(tuple(answer.get("unjudged", ())))]
         self.assertCountEqual([finding["verdict"] for finding in findings], [right["verdict"] for right in answer["findings"]])
         for right in answer["findings"]:
+            shares = [finding["share"] for finding in findings if finding["verdict"] == right["verdict"]]
+            self.assertGreater(max(shares), right.get("least_share", 0))
             lines = [line for line in report["lines"] if line["verdict"] == right["verdict"]]
             self.assertLessEqual(set(right["fields"]), {access["name"] for access in accesses({"lines": lines})})
 

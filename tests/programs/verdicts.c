@@ -36,6 +36,16 @@ static void *idle_neighbour(void *number)
 	return count_beside(number, 500000);
 }
 
+/* Its load and its store come right after each other, and then it pauses. */
+static void *slowly_counting_neighbour(void *number)
+{
+	while (number && RUNNING) {
+		gauge.generation++;
+		churn(1, 100000);
+	}
+	return count_beside(number, 0);
+}
+
 static void *bursty_neighbour(void *number)
 {
 	while (number && RUNNING) {
@@ -312,6 +322,7 @@ int main(int argc, char **argv)
 		{ "busy-neighbour", busy_neighbour, 2, NULL },
 		{ "slow-neighbour", slow_neighbour, 2, NULL },
 		{ "idle-neighbour", idle_neighbour, 2, NULL },
+		{ "slowly-counting-neighbour", slowly_counting_neighbour, 2, NULL },
 		{ "bursty-neighbour", bursty_neighbour, 2, NULL },
 		{ "shifts", shifts, 2, NULL },
 		{ "spin-guarded", spin_guarded, 2, NULL },

@@ -2,21 +2,19 @@
 #include "tracer/ptrace/tracees.h"
 
 #include "tracer/ptrace/call_info.h"
+#include "tracer/ptrace/readings.h"
 #include "tracer/ptrace/syscall_restart.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 enum {
 	SYSCALL_STOP = SIGTRAP | 0x80,
 	MAX_CALLS_WHILE_ARMED = 8,
-	MAX_PENDING_SIGNALS = 32,
-	MAX_REGISTER_WORDS = 64
+	MAX_PENDING_SIGNALS = 32
 };
 
 #define TRAP_BIT (1ULL << (SIGTRAP - 1))
@@ -78,39 +76,6 @@ int tracees_attach_parked(struct tracees *tracees, const struct trap *traps, siz
 	return attach(tracees, tracee);
 }
 
-/* Returns the address of the instruction at which the thread stopped. */
-static u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap, u64 period,
-		       size_t stack_size)
-{
-	const struct arch *arch = tracees->arch;
-	u64 words[MAX_REGISTER_WORDS];
-	u8 stack[FULL_STACK];
-	struct iovec state = { words, sizeof(words) };
-	struct notice notice = {
-		.type = NOTICE_STOP,
-		.probe = tracees->probe,
-		.stop = { .time = now(),
-			  .period = period,
-			  .pid = tracee->pid,
-			  .tid = tracee->key,
-			  .cpu = tracee->cpu,
-			  .trap = trap,
-			  .stack = stack },
-	};
-	struct registers *registers = &notice.stop.registers;
-
-	/* A 32-bit program has fewer. */
-	if (ptrace(PTRACE_GETREGSET, tracee->key, NT_PRSTATUS, &state) ||
-	    state.iov_len < arch->ptrace_register_count * sizeof(u64))
-		return 0;
-	arch_registers_from_ptrace(arch, words, registers);
-	if (stack_size)
-		notice.stop.stack_size = process_read(
-			tracee->key, registers->value[arch->stack_pointer], stack, stack_size);
-	outbox_put(tracees->outbox, &notice);
-	return registers->ip;
-}
-
 static bool is_our_trap(const siginfo_t *info)
 {
 	return info->si_signo == SIGTRAP && info->si_code == HARDWARE_TRAP_CODE;
@@ -144,27 +109,6 @@ static void clear_traps(const struct tracees *tracees, const struct tracee *trac
 	tracees->host->set_traps((pid_t)tracee->key, none);
 }
 
-/* It is exact while the thread is stopped. 0 if the kernel does not keep it. */
-static u64 time_on_cpu(const struct tracee *tracee)
-{
-	char text[64];
-
-	return read_thread_file(tracee->pid, tracee->key, "schedstat", text, sizeof(text))
-		       ? strtoull(text, NULL, 10)
-		       : 0;
-}
-
-static void tell(struct tracees *tracees, const struct tracee *tracee, enum notice_type type,
-		 u64 value)
-{
-	const struct notice notice = { .type = type,
-				       .probe = tracees->probe,
-				       .value = value,
-				       .stop = { .time = now(), .tid = tracee->key } };
-
-	outbox_put(tracees->outbox, &notice);
-}
-
 /* Debug registers and a pending trap would outlive us, and the trap would kill the program. */
 static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 {
@@ -181,7 +125,8 @@ static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 	if (tracee->net)
 		tracee->net->armed = false;
 	if (tracee->traps_set)
-		tell(tracees, tracee, NOTICE_DISARMED, time_on_cpu(tracee) - tracee->time_on_cpu);
+		report_notice(tracees, tracee, NOTICE_DISARMED,
+			      time_on_cpu(tracee) - tracee->time_on_cpu);
 	/* If this fails the thread has been killed, and wait() will say so. */
 	ptrace(PTRACE_DETACH, tracee->key, NULL, signal);
 	hashmap_remove(&tracees->threads, tracee);
@@ -239,7 +184,7 @@ static void arm(struct tracees *tracees, struct tracee *tracee)
 		tracee->mask_changed =
 			ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(unblocked), &unblocked) == 0;
 	}
-	tracee->time_on_cpu = tracee->time_at_hit = time_on_cpu(tracee);
+	tracee->time_on_cpu = tracee->time_at_stop = time_on_cpu(tracee);
 	tracee->traps_set = true;
 	if (tracee->net)
 		tracee->net->armed = true;
@@ -316,10 +261,10 @@ static void take_trap(struct tracees *tracees, struct tracee *tracee, const sigi
 		let_go(tracees, tracee, 0);
 		return;
 	}
-	u64 ran = time_on_cpu(tracee) - tracee->time_at_hit;
-	u64 ip = report_stop(tracees, tracee, tracee->slots[hit].trap, ran, SHORT_STACK);
+	u64 ip = report_stop(tracees, tracee, tracee->slots[hit].trap, tracee->longest_run,
+			     SHORT_STACK);
 
-	tracee->time_at_hit += ran;
+	tracee->longest_run = 0;
 	tracee->slots[hit].hits_left--;
 	if (tracees->arch->traps_before_access)
 		step_over(tracees, tracee, ip);
@@ -413,6 +358,8 @@ void tracees_handle(struct tracees *tracees, pid_t tid, int status)
 	int signal = WSTOPSIG(status);
 	bool by_event = status >> 16, at_call = signal == SYSCALL_STOP;
 
+	if (tracee && tracee->traps_set)
+		note_run(tracee);
 	if (!WIFSTOPPED(status)) {
 		if (tracee)
 			hashmap_remove(&tracees->threads, tracee);
@@ -445,7 +392,7 @@ static void start_ready(struct tracees *tracees, int cpu_to_skip)
 	vec_each (tracee, &tracees->threads) {
 		if (tracee->state != TRACEE_READY || tracee->cpu == cpu_to_skip)
 			continue;
-		tell(tracees, tracee, NOTICE_ARMED, 0);
+		report_notice(tracees, tracee, NOTICE_ARMED, 0);
 		resume(tracee, PTRACE_SYSCALL, TRACEE_ARMED, 0);
 	}
 }

@@ -31,8 +31,9 @@ struct tracee {
 	u64 period;
 	struct trap_slot slots[TRAPS_PER_THREAD];
 	u64 signal_mask;
-	u64 time_on_cpu; /* when it was armed */
-	u64 time_at_hit; /* the same at its last hit */
+	u64 time_on_cpu;  /* when it was armed */
+	u64 time_at_stop; /* the same at its last stop */
+	u64 longest_run;  /* between two stops, since its last hit */
 	bool traps_set, mask_changed;
 	u8 calls;		 /* made while armed */
 	struct system_call call; /* the one postponed, or cut short */
