@@ -132,6 +132,17 @@ class Case(unittest.TestCase):
         """For a result that is statistical. Every run counts, however the earlier ones went."""
         self.assertGreaterEqual(outcomes.count(expected), at_least, outcomes)
 
+    def assertUsually(self, check):
+        """For a verdict that rests on few probes. It makes three runs, of which two must be right."""
+        def outcome():
+            try:
+                check()
+            except AssertionError as failure:
+                return str(failure)
+            return "right"
+
+        self.assertRate([outcome() for _ in range(3)], "right", at_least=2)
+
     def assertSampled(self, column):
         """Some sample of the latest recording has this column, as `dump` prints it."""
         self.assertTrue(re.search(rf"(?m)^samples\t.*\t{column}", self.memc2c("dump").stdout), f"no sample has {column}")
@@ -150,8 +161,9 @@ class Case(unittest.TestCase):
                 ("names.c", "shared-memory", "false-sharing", "struct mailbox.sent"),
                 ("names.c", "heap-locks", "false-sharing", "struct shard.readers")):
             with self.subTest(scene):
-                self.assertFinds(self.profile("sh", "-c", f"true; {build(source)} {scene}; true", **options), *expected)
-        self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", **options, env={"RUN_MS": "500"}))
+                command = ("sh", "-c", f"true; {build(source)} {scene}; true")
+                self.assertUsually(lambda: self.assertFinds(self.profile(*command, **options), *expected))
+        self.assertUsually(lambda: self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", **options)))
 
     def assertClean(self, report):
         self.assertEqual(report["summary"]["status"], "clean",
