@@ -26,6 +26,38 @@ static void *counters(void *number)
 	return NULL;
 }
 
+static long nanoseconds(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/*
+ * Counts until it has had enough undisturbed time. So it is slowed by whatever interrupts it, but
+ * not by the machine's changes of speed.
+ */
+static void *paced(void *number)
+{
+	static struct {
+		long value OWN_LINES;
+	} own[2];
+	const long interruption = 1000;
+
+	for (long left = units * 1000000, last = nanoseconds(); left > 0;) {
+		for (int i = 0; i < 10; i++)
+			INCREMENT(own[(long)number].value);
+
+		long time = nanoseconds();
+
+		if (time - last < interruption)
+			left -= time - last;
+		last = time;
+	}
+	return NULL;
+}
+
 /* A pair on each CPU. Left to itself, the scheduler varies more between runs than recording costs.
  */
 static void *ping_pong(void *number)
@@ -89,9 +121,13 @@ static void *spawn(void *number)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "arithmetic", arithmetic, 2, NULL }, { "counters", counters, 2, NULL },
-		{ "ping-pong", ping_pong, 4, NULL },   { "echo", echo, 2, connect_sockets },
-		{ "spawn", spawn, 2, NULL },	       { 0 },
+		{ "arithmetic", arithmetic, 2, NULL },
+		{ "counters", counters, 2, NULL },
+		{ "ping-pong", ping_pong, 4, NULL },
+		{ "echo", echo, 2, connect_sockets },
+		{ "spawn", spawn, 2, NULL },
+		{ "paced", paced, 2, NULL },
+		{ 0 },
 	};
 
 	if (argc != 3 || pipe(pipes[0]) || pipe(pipes[1]) || pipe(pipes[2]) || pipe(pipes[3]))

@@ -37,6 +37,13 @@ def overhead() -> None:
 
 
 @section
+def paced() -> None:
+    """the same, on a program that the machine's changes of speed do not affect"""
+    show_overhead("paced counters", [build(LOADS), "paced", 5000],
+                  {**for_each_user(), "preload": [*RECORD, "--backend", "preload"]})
+
+
+@section
 def switching() -> None:
     """the same, on programs that mostly switch or start threads"""
     for name in ("ping-pong", "echo", "spawn"):
