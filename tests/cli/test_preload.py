@@ -20,6 +20,8 @@ BUG = ("false-sharing", "tally.first", "tally.second")
 class ProgramWithTheLibrary(test_record.Program):
     options = ("--backend", "preload")
     added_variables = ("LD_PRELOAD", "MEMC2C_CHANNEL", "ASAN_OPTIONS")
+    # The library ticks with glibc's private signal 33, which make's children inherit as ignored.
+    taken_signals = 1 << 32
 
 
 class Choice(Case):

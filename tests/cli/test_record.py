@@ -23,6 +23,7 @@ class Program(Case):
     """The program behaves as it does without us."""
     options = ()
     added_variables = ()
+    taken_signals = 0  # as a mask
 
     def record(self, *arguments, **options):
         return self.memc2c("record", "-q", *self.options, *arguments, **options)
@@ -48,9 +49,12 @@ class Program(Case):
         for command in (["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"],
                         ["cat", "/proc/self/limits", "/proc/self/personality"], ["env"]):
             plain = subprocess.run(command, capture_output=True, text=True, preexec_fn=prepare, env=dict(os.environ))
-            lines = [[line for line in done.stdout.splitlines() if line.partition("=")[0] not in self.added_variables]
-                     for done in (self.record(*command, preexec_fn=prepare), plain)]
-            self.assertEqual(*lines)
+            self.assertEqual(self.state_in(self.record(*command, preexec_fn=prepare)), self.state_in(plain))
+
+    def state_in(self, done):
+        """The lines of the output, less what the backend is documented to add or take."""
+        lines = [line for line in done.stdout.splitlines() if line.partition("=")[0] not in self.added_variables]
+        return [int(line.split()[1], 16) & ~self.taken_signals if line.startswith("SigIgn:") else line for line in lines]
 
     def test_an_interrupt_arrives_once_and_the_recording_is_complete(self):
         for send in (os.kill, os.killpg):
