@@ -20,8 +20,9 @@ struct hit {
 	u16 cpu;
 	u8 word, last_word; /* that the access covers */
 	bool writes;
-	u64 ran; /* under ptrace: its longest time on a CPU without a stop, since its last hit */
-		 /* Set for a ping-pong: from 0 to 1, by how often the thread uses this word. */
+	/* Under ptrace: the thread's longest time on a CPU without a stop, since its last hit. */
+	u64 ran;
+	/* Set for a ping-pong: from 0 to 1, by how often the thread uses this word. */
 	float weight;
 };
 

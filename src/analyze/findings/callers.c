@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/findings/callers.h"
 
+enum {
+	MAX_CHAIN = 32
+};
+
 /* The kernel's path ends in the name of the symbol that gives its address. */
 static const char *module_name(const struct mapping *mapping)
 {
@@ -8,10 +12,6 @@ static const char *module_name(const struct mapping *mapping)
 		return NULL;
 	return starts_with(mapping->path, KERNEL_PATH) ? KERNEL_PATH : mapping->path;
 }
-
-enum {
-	MAX_CHAIN = 32
-};
 
 size_t find_callers(const struct analysis *analysis, const struct access *access,
 		    struct code_address *callers, size_t limit)

@@ -241,7 +241,6 @@ static void describe(struct collector *self, const struct collector_options *opt
 	struct mapping kernel;
 
 	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
-
 	sink_fact(out, "transfer_picoseconds", NULL, (u64)(1000 * machine->transfer_time));
 	sink_fact(out, "atomic_picoseconds", NULL, (u64)(1000 * machine->atomic_time));
 	sink_fact(out, "contended_atomic_picoseconds", NULL,
