@@ -1,53 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/trial.h"
 
+#include "model/reading.h"
 #include "model/transfers.h"
-#include "util/hashmap.h"
 
 #include <math.h>
 
-/* A trap's time varies within a probe by about this much, and between probes by this factor. */
-#define TRAP_JITTER 1.25
-#define TRAP_DRIFT 3.0
 /* A busy thread pushes a line out of its own caches in about this many nanoseconds. */
 #define LINE_LIFETIME 1e6
-
-/* One thread's hits on one word. */
-struct stream {
-	struct {
-		u32 tid, word;
-	} key;
-	u32 hits, writes, limit;
-	double first, last, longest_gap; /* by the program's clock */
-	double rate;			 /* accesses a nanosecond */
-};
-
-struct probed_thread {
-	u32 key;
-	u32 words, hits, writes;
-	bool used_one_up; /* with its last hit */
-	u64 armed, last_hit, running;
-	u64_vec gaps, runs; /* between its hits: by the clock, and on a CPU */
-	double pause;	    /* the mean, between its hits, by its time on a CPU */
-	double read_rate, write_rate;
-};
-
-struct reading {
-	struct probe_result *probe;
-	const struct machine *machine;
-	HASHMAP(struct stream) streams;
-	HASHMAP(struct probed_thread) threads;
-	u32 busiest; /* the thread that was first to use up a watchpoint, or else to hit one */
-	double trap_time;
-	double end;    /* by the program's clock */
-	u32 long_gaps; /* between hits, which no wait for the tracer explains */
-};
 
 static void free_reading(struct reading *reading)
 {
 	vec_each (thread, &reading->threads) {
 		vec_free(&thread->gaps);
 		vec_free(&thread->runs);
+		vec_free(&thread->plain_gaps);
 	}
 	hashmap_free(&reading->threads);
 	hashmap_free(&reading->streams);
@@ -103,46 +70,6 @@ static void find_trap_time(struct reading *reading)
 	reading->trap_time = TRAP_JITTER * fastest;
 }
 
-/* The busiest thread's time on a CPU between its hits is nothing but traps. */
-static double cpu_time_of_trap(struct reading *reading)
-{
-	double trap = INFINITY;
-
-	vec_each (thread, &reading->threads) {
-		size_t lower_quartile = thread->runs.count / 4;
-
-		vec_sort(&thread->runs, compare_u64);
-		if (thread->runs.count)
-			trap = fmin(trap, (double)thread->runs.items[lower_quartile]);
-	}
-	return trap;
-}
-
-/*
- * Under ptrace the threads queue for the tracer, so by the clock a pause and a trap can each pass
- * for the other. Their time on a CPU has no such waits.
- */
-static void find_pauses(struct reading *reading)
-{
-	double trap = cpu_time_of_trap(reading);
-	double longest_trap = fmax(TRAP_DRIFT * trap, TRAP_JITTER * reading->machine->trap_time);
-
-	vec_each (thread, &reading->threads) {
-		size_t count = thread->runs.count;
-
-		/* Of many runs the longest is left out, since an interrupt may have stretched it.
-		 */
-		if (count > PING_PONG_TRANSFERS)
-			count--;
-		for (size_t i = 0; i < count; i++) {
-			double run = (double)thread->runs.items[i];
-
-			if (run > longest_trap)
-				thread->pause += (run - trap) / (double)count;
-		}
-	}
-}
-
 static double time_outside_traps(const struct reading *reading, u64 from, u64 to)
 {
 	return fmax((double)(to - MIN(from, to)) - reading->trap_time, 0);
@@ -160,6 +87,15 @@ static struct stream *stream_of(struct reading *reading, struct hit *hit)
 		}
 	}
 	return hashmap_get(&reading->streams, { hit->tid, hit->word });
+}
+
+static void note_plain_gap(struct probed_thread *thread, u64 time, u64 latest_of_all)
+{
+	u64 gap = time - thread->replayed_hit;
+
+	vec_push(&thread->plain_gaps, gap);
+	if (thread->replayed_hit == latest_of_all && (!thread->lone_gap || gap < thread->lone_gap))
+		thread->lone_gap = gap;
 }
 
 /*
@@ -183,6 +119,9 @@ static u32 replay_hits(struct reading *reading)
 		reading->long_gaps += gap > TRAP_DRIFT * reading->machine->trap_time;
 		/* Disarming a watchpoint takes as long as a trap, before its last hit and after. */
 		gap = fmax(gap - (uses_up + thread->used_one_up) * reading->trap_time, 0);
+		if (thread->replayed_hit && !uses_up && !thread->used_one_up)
+			note_plain_gap(thread, hit->time, previous);
+		thread->replayed_hit = hit->time;
 		thread->used_one_up = uses_up;
 		if (uses_up && !reading->busiest)
 			reading->busiest = hit->tid;
@@ -205,81 +144,6 @@ static u32 replay_hits(struct reading *reading)
 		reading->busiest = probe->hits.items->tid;
 	reading->end = clock + time_outside_traps(reading, previous, probe->end);
 	return transfers;
-}
-
-static bool is_used_up(const struct stream *stream)
-{
-	return stream->hits && stream->hits >= stream->limit;
-}
-
-static double rate_by_clock(const struct reading *reading, const struct stream *stream)
-{
-	double gaps = (double)stream->hits - 1, span = stream->last - stream->first;
-
-	if (stream->hits < PING_PONG_TRANSFERS)
-		return stream->hits / fmax(reading->end, stream->hits);
-	/* Of many gaps the longest is left out, since something else may have taken the CPU. */
-	if (is_used_up(stream)) {
-		gaps--;
-		span -= stream->longest_gap;
-	}
-	return gaps / fmax(span, gaps);
-}
-
-/* Time on a CPU does not show a sleep, so the clock still has a say where it saw long gaps. */
-static double access_rate(const struct reading *reading, const struct probed_thread *thread,
-			  const struct stream *stream)
-{
-	double by_cpu_time = 1 / fmax(thread->pause, 1);
-
-	if (thread->runs.count && is_used_up(stream) && reading->long_gaps <= 1)
-		return by_cpu_time;
-	return fmin(rate_by_clock(reading, stream), by_cpu_time);
-}
-
-/* What the threads' rates of access come to, if their accesses fall in any order. */
-static double transfer_rate(struct reading *reading)
-{
-	double reads = 0, writes = 0, transfers = 0;
-
-	vec_each (stream, &reading->streams) {
-		struct probed_thread *thread = hashmap_get(&reading->threads, stream->key.tid);
-
-		if (!stream->hits)
-			continue;
-		stream->rate = access_rate(reading, thread, stream);
-
-		double written = stream->rate * stream->writes / stream->hits;
-
-		thread->write_rate += written;
-		thread->read_rate += stream->rate - written;
-		writes += written;
-		reads += stream->rate - written;
-	}
-	vec_each (thread, &reading->threads) {
-		double own = thread->read_rate + thread->write_rate;
-		double others = reads + writes - own, others_writes = writes - thread->write_rate;
-
-		/* A read misses after another's write, and a write after another's access. */
-		if (thread->read_rate > 0)
-			transfers += thread->read_rate * others_writes / (others_writes + own);
-		if (thread->write_rate > 0)
-			transfers += thread->write_rate * others / (others + thread->write_rate);
-	}
-	return transfers;
-}
-
-/* Rates above one access in a trap's time cannot be told apart, so they weigh the same. */
-static void weigh_hits(const struct reading *reading, double rate)
-{
-	double full = fmin(rate / 2, 1 / reading->trap_time);
-
-	vec_each (hit, &reading->probe->hits) {
-		const struct stream *stream =
-			hashmap_find(&reading->streams, { hit->tid, hit->word });
-
-		hit->weight = (float)fmin(stream->rate / full, 1);
-	}
 }
 
 static u32 common_words(const struct reading *reading)
@@ -396,11 +260,8 @@ struct trial read_probe(struct probe_result *probe, const struct machine *machin
 		return (struct trial){ .was_hit = true };
 	trial.common_words = common_words(&reading);
 	read_other_threads(&reading, &trial);
-	if (trial.ping_pong) {
-		find_pauses(&reading);
-		trial.rate = transfer_rate(&reading);
-		weigh_hits(&reading, trial.rate);
-	}
+	if (trial.ping_pong)
+		time_ping_pong(&reading, &trial);
 	return trial;
 }
 

@@ -39,6 +39,8 @@ struct trial {
 	bool ping_pong;
 	u32 common_words; /* if the threads that hit were all watched on the same words; else 0 */
 	double rate;	  /* of a ping-pong: transfers a nanosecond, had there been no traps */
+	/* The likely and the highest rate, if pauses that are shorter than a trap count too. */
+	double paced_rate, most_paced_rate;
 	double lag; /* from the first thread's first hit to the second's; 0 without a second */
 
 	double stretch; /* how long a busy thread takes to use up a watchpoint */

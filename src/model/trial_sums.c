@@ -2,7 +2,7 @@
 #include "model/trial_sums.h"
 
 /* Each transfer stalls the thread that takes the line, and the one that waits to take it back. */
-static double explained_part(double transfer_rate, const struct trial_context *context)
+double explained_part(double transfer_rate, const struct trial_context *context)
 {
 	double stalled = 2 * transfer_rate * context->machine->transfer_time;
 

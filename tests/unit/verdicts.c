@@ -131,38 +131,6 @@ TEST(readers_alone_are_clean)
 	assert_status(&stage, STATUS_CLEAN);
 }
 
-TEST(a_slow_neighbour_costs_too_little_to_report)
-{
-	for (u64 pause = 25 * MICROSECOND; pause < 2 * MILLISECOND; pause *= 3) {
-		STAGE(stage);
-		play(&stage, hammer_and_idler,
-		     PARTS({ ALICE, ADD, .address = DATA },
-			   { BOB, WRITE, DATA + 8, .pause = pause }));
-		assert_status(&stage, STATUS_CLEAN);
-	}
-}
-
-TEST(a_slow_neighbour_is_slow_though_it_loads_and_stores_back_to_back)
-{
-	STAGE(stage);
-	play(&stage, hammer_and_idler,
-	     PARTS({ ALICE, ADD, DATA, .pause = 200 * MICROSECOND },
-		   { BOB, READ, DATA + 8, .pause = 800 * MICROSECOND },
-		   { BOB, WRITE, .address = DATA + 8 }));
-	assert_status(&stage, STATUS_CLEAN);
-}
-
-TEST(two_mistimed_probes_do_not_convict_a_slow_neighbour)
-{
-	STAGE(stage);
-	stage_run(&stage, 0, 1000, hammer_and_idler);
-	stage_probes(&stage, 100, 20,
-		     PARTS({ ALICE, ADD, .address = DATA },
-			   { BOB, WRITE, DATA + 8, .pause = 25 * MICROSECOND }));
-	stage_probes(&stage, 500, 2, neighbours);
-	assert_status(&stage, STATUS_CLEAN);
-}
-
 TEST(one_lucky_probe_proves_nothing_but_takes_many_to_dismiss)
 {
 	for (int calm = 6; calm <= 18; calm += 12) {

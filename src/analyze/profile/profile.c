@@ -55,6 +55,8 @@ static double measured_time(const struct recording *recording, const char *fact,
 
 static struct machine read_machine(const struct recording *recording)
 {
+	const char *backend = recording_text(recording, "backend");
+
 	return (struct machine){
 		.transfer_time =
 			measured_time(recording, "transfer_picoseconds", USUAL_TRANSFER_TIME),
@@ -62,7 +64,7 @@ static struct machine read_machine(const struct recording *recording)
 		.contended_atomic_time = measured_time(recording, "contended_atomic_picoseconds",
 						       USUAL_CONTENDED_ATOMIC_TIME),
 		.trap_time = (double)recording_number(recording, "trap_cost"),
-		.traps_yield_cpu = recording_number(recording, "traps_yield_cpu"),
+		.traps_yield_cpu = equal(backend, "preload") || equal(backend, "ptrace"),
 	};
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyze/profile/folding.h"
 #include "analyze/verdict/gain.h"
+#include "analyze/verdict/one_sided.h"
 
 /* A thread that ends sooner is gone before a probe is ready, so its samples must do. */
 #define BRIEF_LIFE (20 * MILLISECOND)
@@ -104,20 +105,21 @@ static double third_highest_rate(const struct line_group *group)
 	return third;
 }
 
-static void gather_votes(const struct profile *profile, struct line_group *group,
-			 const line_refs *witnesses, vote_vec *votes)
+static struct trial_context gather_votes(const struct profile *profile, struct line_group *group,
+					 const line_refs *witnesses, vote_vec *votes)
 {
 	struct trial_context context = { .machine = &profile->machine, .weight = 1 };
 
 	group->sums = (struct trial_sums){ .words = profile->line_size / WATCH_WORD };
 	if (!profile->watches.count)
-		return;
+		return context;
 	context.heat_rate = heat_rate_of(group);
 	context.rate_limit = third_highest_rate(group);
 	vec_each (judged, &group->lines)
 		add_trials(profile, group, *judged, context, votes);
 	for (size_t i = 0; witnesses && i < witnesses->count; i++)
 		add_trials(profile, group, witnesses->items[i], context, votes);
+	return context;
 }
 
 /* A line can be hot for a whole run and contended for a part, so near trials count for most. */
@@ -302,13 +304,17 @@ void estimate_cost(const struct profile *profile, struct line_group *group,
 	group->line_count = estimate_line_count(profile, &group->lines);
 	vec_each (judged, &group->lines)
 		group->heat += (*judged)->line->heat;
-	gather_votes(profile, group, witnesses, &votes);
+
+	struct trial_context context = gather_votes(profile, group, witnesses, &votes);
+
 	group->part = contended_part(&group->sums, &profile->machine);
 	if (group->part.low > 0) {
 		group->evidence = EVIDENCE_WATCHPOINTS;
 		group->rate = median_rate(&votes);
 		find_levels(profile, group, &votes);
 		group->part = weigh_by_heat(profile, group, group->part);
+		if (!profile->by_latency)
+			limit_one_sided(group, &context);
 	}
 	take_samples(profile, group);
 

@@ -245,7 +245,6 @@ static void describe(struct collector *self, const struct collector_options *opt
 	sink_fact(out, "atomic_picoseconds", NULL, (u64)(1000 * machine->atomic_time));
 	sink_fact(out, "contended_atomic_picoseconds", NULL,
 		  (u64)(1000 * machine->contended_atomic_time));
-	sink_fact(out, "traps_yield_cpu", NULL, machine->traps_yield_cpu);
 	sink_fact(out, "probe_span", NULL, self->prober.candidates.line_size);
 	sink_fact(out, "heap", NULL, options->heap);
 	sink_fact(out, "call_chains", NULL, options->call_chains);

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One thread has all of a line's heat, and another comes to the line more or less often. */
+#include "stage.h"
+
+static const struct part hammer_and_idler[] = { { ALICE, ADD, .address = DATA },
+						{ .tid = BOB },
+						{ 0 } };
+
+static void play(struct stage *stage, const struct part *probed)
+{
+	stage_run(stage, 0, 1000, hammer_and_idler);
+	stage_probes(stage, 100, 6, probed);
+}
+
+/* In percent of CPU time. */
+static struct range cost_beside(u64 pause)
+{
+	STAGE(stage);
+	play(&stage,
+	     PARTS({ ALICE, ADD, .address = DATA }, { BOB, WRITE, DATA + 8, .pause = pause }));
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	return range_scaled(stage.report.findings.items->cost,
+			    100 * report_share(&stage.report, 1));
+}
+
+TEST(a_slow_neighbour_costs_too_little_to_report)
+{
+	for (u64 pause = 25 * MICROSECOND; pause < 2 * MILLISECOND; pause *= 3) {
+		STAGE(stage);
+		play(&stage, PARTS({ ALICE, ADD, .address = DATA },
+				   { BOB, WRITE, DATA + 8, .pause = pause }));
+		assert_status(&stage, STATUS_CLEAN);
+	}
+}
+
+TEST(a_slow_neighbour_is_slow_though_it_loads_and_stores_back_to_back)
+{
+	STAGE(stage);
+	play(&stage, PARTS({ ALICE, ADD, DATA, .pause = 200 * MICROSECOND },
+			   { BOB, READ, DATA + 8, .pause = 800 * MICROSECOND },
+			   { BOB, WRITE, .address = DATA + 8 }));
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(two_mistimed_probes_do_not_convict_a_slow_neighbour)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, hammer_and_idler);
+	stage_probes(&stage, 100, 20,
+		     PARTS({ ALICE, ADD, .address = DATA },
+			   { BOB, WRITE, DATA + 8, .pause = 25 * MICROSECOND }));
+	stage_probes(&stage, 500, 2,
+		     PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 8 }));
+	assert_status(&stage, STATUS_CLEAN);
+}
+
+TEST(a_pause_shorter_than_a_trap_lowers_the_cost)
+{
+	assert_in_range(cost_beside(0).best, 30, 50);
+	assert_in_range(cost_beside(4 * MICROSECOND).best, 2, 6);
+}
+
+TEST(a_pause_that_may_be_a_slower_trap_keeps_the_upper_bound)
+{
+	struct range cost = cost_beside(TRAP_COST / 5);
+
+	assert_in_range(cost.best, 5, 15);
+	assert_true(cost.high >= cost_beside(0).best);
+}
+
+TEST(a_slower_trap_lowers_nothing_where_both_threads_stall)
+{
+	const struct part *parts = PARTS({ ALICE, ADD, .address = DATA },
+					 { BOB, ADD, DATA + 8, .pause = 4 * MICROSECOND });
+
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, parts);
+	stage_probes(&stage, 100, 6, parts);
+	assert_verdict(&stage, VERDICT_FALSE_SHARING);
+	assert_true(report_share(&stage.report, stage.report.findings.items->cost.best) > 0.6);
+}
+
+TEST(without_perf_events_an_atomic_that_never_stalls_is_rare_but_a_store_may_not_be)
+{
+	for (int atomic = 0; atomic <= 1; atomic++) {
+		STAGE(stage);
+		sink_fact(&stage.loader.sink, "backend", "preload", 0);
+		play(&stage, PARTS({ ALICE, ADD, .address = DATA },
+				   { BOB, atomic ? ADD : WRITE, .address = DATA + 8 }));
+		assert_status(&stage, atomic ? STATUS_CLEAN : STATUS_CONTENDED);
+	}
+}
