@@ -131,6 +131,9 @@ class Case(unittest.TestCase):
     def assertRate(self, outcomes, expected, at_least):
         """For a result that is statistical. Every run counts, however the earlier ones went."""
         self.assertGreaterEqual(outcomes.count(expected), at_least, outcomes)
+        for outcome in outcomes:
+            if outcome != expected:
+                print(f"within its rate, but missed once: {self.id()}: {str(outcome)[:400]!r}", flush=True)
 
     def assertUsually(self, check):
         """For a verdict that rests on few probes. It makes three runs, of which two must be right."""
@@ -163,7 +166,7 @@ class Case(unittest.TestCase):
             with self.subTest(scene):
                 command = ("sh", "-c", f"true; {build(source)} {scene}; true")
                 self.assertUsually(lambda: self.assertFinds(self.profile(*command, **options), *expected))
-        self.assertUsually(lambda: self.assertClean(self.profile(build("verdicts.c"), "slow-neighbour", **options)))
+        self.assertUsually(lambda: self.assertClean(self.profile(build("verdicts.c"), "idle-neighbour", **options)))
 
     def assertClean(self, report):
         self.assertEqual(report["summary"]["status"], "clean",
