@@ -9,8 +9,7 @@ enum {
 	MIN_EXCESS_SAMPLES = 32
 };
 
-/* The kernel's ticks fall on all CPUs within this. */
-#define INSTANT (25 * MICROSECOND)
+#define LONGEST_INSTANT (10 * MICROSECOND)
 /* A timer can keep step with the program, so its samples are less than independent. */
 #define TIMER_ERRORS (2 * STANDARD_ERRORS)
 
@@ -42,12 +41,22 @@ static bool lives_at(const struct profile *profile, u32 tid, u64 time)
 	return !thread || (time >= thread->start && (!thread->end || time <= thread->end));
 }
 
+/*
+ * For so long a sample holds its thread where it was found, much as a trap does. After that, the
+ * thread may have handed the line over.
+ */
+static u64 instant_of(const struct machine *machine)
+{
+	return MIN((u64)machine->trap_time ?: LONGEST_INSTANT, LONGEST_INSTANT);
+}
+
 static void look_along(const struct profile *profile, const struct line *line, size_t from,
 		       int direction, struct neighbourhood *around)
 {
 	const struct access *access = &line->items[from];
 	u64 period =
 		access->sample->flags & SAMPLE_IN_BURST ? BURST_PERIOD : access->sample->period;
+	u64 instant = instant_of(&profile->machine);
 	bool own = false, next_instant = false;
 
 	for (size_t at = from + direction;
@@ -61,8 +70,8 @@ static void look_along(const struct profile *profile, const struct line *line, s
 			own = true;
 		} else if (is_evidence(other) && conflict(profile, access, other)) {
 			around->nearest |= gap <= period / 2;
-			around->same_instant |= gap <= INSTANT;
-			next_instant |= distance(gap, period) <= INSTANT;
+			around->same_instant |= gap <= instant;
+			next_instant |= distance(gap, period) <= instant;
 		}
 	}
 	around->own += own;

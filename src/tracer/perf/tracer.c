@@ -24,6 +24,7 @@ enum {
  * the time. */
 #define TAX_ALLOWANCE (10 * MILLISECOND)
 #define TAX_SHARE 100
+#define TIMER_SPACING (100 * MICROSECOND)
 
 enum timing {
 	/*
@@ -103,6 +104,21 @@ static void drain(struct tracer *tracer, struct tracer_listener *listener)
 	traps_tidy(&self->traps);
 }
 
+/*
+ * A sample holds its thread up for a moment. If the next CPU's came right after, it would find its
+ * thread waiting for that one, as at a barrier. So the timers start apart.
+ */
+static void start_apart(const struct stopper *timer)
+{
+	u64 spacing = MIN(TIMER_SPACING, timer->period / timer->event.fds.count);
+
+	vec_each (opened, &timer->event.fds) {
+		if (opened != timer->event.fds.items)
+			usleep(spacing / MICROSECOND);
+		ioctl(opened->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
 static void set_rate_of_cpus(struct perf_tracer *self, unsigned rate)
 {
 	struct stopper *timer = &self->timers[0];
@@ -119,7 +135,10 @@ static void set_rate_of_cpus(struct perf_tracer *self, unsigned rate)
 		vec_each (opened, &timer->event.fds)
 			ioctl(opened->fd, PERF_EVENT_IOC_PERIOD, &timer->period);
 	}
-	stream_enable(&timer->event, true);
+	if (rate == BURST_RATE)
+		stream_enable(&timer->event, true);
+	else
+		start_apart(timer);
 }
 
 static void set_inherited_rate(struct perf_tracer *self, unsigned rate)
