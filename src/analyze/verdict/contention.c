@@ -18,6 +18,10 @@
 /* Nor with this much, if it looks shared. */
 #define HOT_SHARED_SHARE 0.05
 
+/* So many prove a line, unless they are slow. It is then not convicted along with unrelated lines.
+ */
+#define ENOUGH_PING_PONGS 3
+
 struct judge {
 	struct contention *contention;
 	const struct profile *profile;
@@ -111,6 +115,7 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 	CLEANUP(free_group) struct line_group group = { 0 };
 	const struct line *line = judged->line;
 	bool is_warm = has_share(judge, line->heat, OWN_VERDICT_SHARE);
+	bool had_its_chance = last_chance && count_ping_pongs(judged) >= ENOUGH_PING_PONGS;
 
 	if (line->count <= 1 && !is_warm)
 		return;
@@ -122,7 +127,7 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 
 		if (is_warm || last_chance || is_decisive)
 			convict(judge, &group);
-	} else if (is_hot(judge, judged) ||
+	} else if (is_hot(judge, judged) || had_its_chance ||
 		   (is_warm && group.sums.calm >= 1 && group.part.high < HOT_SHARED_SHARE)) {
 		settle_as_unknown(judge, &group, doubt_about(&group));
 	}

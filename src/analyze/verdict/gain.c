@@ -12,6 +12,9 @@ static const struct range plain_spill = { 0.2, 0.7, 1.3 };
 /* Of what the machine was measured to lose on contended atomics. A loop has other work too. */
 static const struct range atomic_spread = { 0.8, 0.94, 1.08 };
 
+/* Of a loop that waits for another thread's store. That thread may simply be late. */
+static const struct range waiting_gain = { 0.1, 0.5, 1 };
+
 struct thread_loss {
 	u32 key; /* tid */
 	double heat;
@@ -46,7 +49,7 @@ static double density_of(const struct profile *profile, const struct line_group 
 
 struct range saved_time(const struct profile *profile, const struct line_group *group)
 {
-	double atomic_heat = 0, samples = 0;
+	double atomic_heat = 0, waiting_heat = 0, samples = 0;
 
 	if (profile->by_latency || group->heat <= 0)
 		return range_scaled(group->part, group->heat);
@@ -55,6 +58,8 @@ struct range saved_time(const struct profile *profile, const struct line_group *
 			samples += access->weight > 0;
 			if (access->sample->kind & ACCESS_ATOMIC)
 				atomic_heat += access->weight;
+			else if (access->sample->activity == ACTIVITY_SPINNING)
+				waiting_heat += access->weight;
 		}
 	}
 
@@ -62,7 +67,10 @@ struct range saved_time(const struct profile *profile, const struct line_group *
 		range_sum(plain_gain, range_scaled(plain_spill, 1 - density_of(profile, group)));
 	struct range gain = range_sum(
 		range_scaled(atomic_gain(&profile->machine, group->tightness), atomic_heat),
-		range_scaled(plain, group->heat - atomic_heat));
+		range_scaled(plain, group->heat - atomic_heat - waiting_heat));
+
+	gain = range_sum(gain, range_scaled(waiting_gain, waiting_heat));
+
 	/* The heat is itself a count of samples, out of all that were taken. */
 	double error = STANDARD_ERRORS * sqrt(fmax(1 - group->heat / profile->weight, 0) / samples);
 	struct range count = { fmax(1 - error, 0), 1, 1 + error };

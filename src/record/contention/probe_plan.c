@@ -131,17 +131,22 @@ static u32 add_words(u32 words, u32 choices, int most, u32 turn)
 	return words;
 }
 
-/* Fills up with words that this sweep has not covered. Other users are likeliest to be close by. */
-static u32 add_unwatched(u32 words, const struct candidate_line *line)
+/*
+ * Fills up with words that this sweep has not covered. Other users are likeliest to be close by.
+ * Lines with one probe each are judged together, so next come words that other lines left out.
+ */
+static u32 add_unwatched(const struct probe_plan *plan, u32 words,
+			 const struct candidate_line *line)
 {
 	u32 near = line->used | line->used << 1 | line->used >> 1;
 
 	words = add_words(words, line->unwatched & near, TRAPS_PER_THREAD, line->turn);
+	words = add_words(words, line->unwatched & ~plan->swept, TRAPS_PER_THREAD, line->turn);
 	return add_words(words, line->unwatched, TRAPS_PER_THREAD, line->turn);
 }
 
 /* Only if all threads are watched on the same words can a word be told to be one thread's own. */
-static u32 choose_common_words(const struct candidate_line *line)
+static u32 choose_common_words(const struct probe_plan *plan, const struct candidate_line *line)
 {
 	/* The order of the hits on a lock's word shows what the lock guards. */
 	u32 words = add_words(0, line->exchanged ?: line->written, 1, line->turn);
@@ -153,7 +158,7 @@ static u32 choose_common_words(const struct candidate_line *line)
 		words = add_words(words, line->unwatched & ~line->used, 1, line->turn);
 	words = add_words(words, line->used & line->unwatched, TRAPS_PER_THREAD, line->turn);
 	words = add_words(words, line->used, TRAPS_PER_THREAD, line->turn);
-	return add_unwatched(words, line);
+	return add_unwatched(plan, words, line);
 }
 
 static u32 words_for(const struct chosen_thread *chosen, const struct candidate_line *line,
@@ -212,12 +217,19 @@ void plan_watchpoints(struct probe_plan *plan, const struct spaces *spaces,
 	if (threads.count < 2)
 		return;
 	limit_threads(plan, &threads);
-	if (!line->unwatched)
-		line->unwatched = (1ULL << line->knowledge.sums.words) - 1;
 
-	u32 common = symmetric ? choose_common_words(line) : add_unwatched(0, line);
+	u32 all_words = (1ULL << line->knowledge.sums.words) - 1;
+
+	if (!line->unwatched)
+		line->unwatched = all_words;
+	if (plan->swept == all_words)
+		plan->swept = 0;
+
+	u32 common = symmetric ? choose_common_words(plan, line) : add_unwatched(plan, 0, line);
 	u32 reader = choose_reader(line);
 
+	if (!line->turn)
+		plan->swept |= common;
 	line->unwatched &= ~common;
 	line->turn++;
 	vec_each (thread, &threads) {

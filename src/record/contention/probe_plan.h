@@ -15,6 +15,7 @@ struct probe_plan {
 	u32 eligible;	  /* threads that could have been chosen */
 	u64 active_since; /* set by the caller: threads with no sample since then are left out */
 	u32 rotation;	  /* lasts from plan to plan, so that all threads get their turn */
+	u32 swept;	  /* the words that the first probes of recent lines watched */
 };
 
 /* Breakpoints that give the addresses which an instruction uses. */
