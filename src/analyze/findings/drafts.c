@@ -62,26 +62,60 @@ static struct explanation explain(const struct line_group *group, const struct s
 	};
 }
 
+struct example {
+	const struct judged_line *judged;
+	struct sharing sharing;
+	enum verdict verdict;
+};
+
+typedef VEC(struct example) example_vec;
+
+static void choose_examples(struct analysis *analysis, const struct line_group *group,
+			    example_vec *examples)
+{
+	AUTO_VEC line_refs lines = { 0 };
+
+	vec_append(&lines, group->lines.items, group->lines.count);
+	vec_sort(&lines, by_quality);
+	for (size_t i = 0; i < MIN(lines.count, MAX_EXAMPLES); i++) {
+		if (quality_as_example(lines.items[i]) < quality_as_example(lines.items[0]))
+			break;
+
+		struct example *example = vec_push(examples, { .judged = lines.items[i] });
+
+		judge_sharing(&example->sharing, &analysis->profile, analysis->names,
+			      example->judged);
+		example->verdict = verdict_of(false_part(&example->sharing.split).best, 1);
+	}
+}
+
+/* Among assorted lines, one that differs from most has another cause, and cannot stand for them. */
+static bool is_outvoted(const example_vec *examples, const struct example *example)
+{
+	size_t others[VERDICT_MIXED + 1] = { 0 };
+
+	vec_each (other, examples)
+		if (other->verdict != example->verdict &&
+		    ++others[other->verdict] > examples->count / 2)
+			return true;
+	return false;
+}
+
 static struct split describe_examples(struct analysis *analysis, const struct line_group *group,
 				      struct draft_finding *finding)
 {
-	AUTO_VEC line_refs examples = { 0 };
+	AUTO_VEC example_vec examples = { 0 };
 	struct split split = { 0 };
 
-	vec_append(&examples, group->lines.items, group->lines.count);
-	vec_sort(&examples, by_quality);
-	for (size_t i = 0; i < MIN(examples.count, MAX_EXAMPLES); i++) {
-		const struct judged_line *judged = examples.items[i];
-		struct sharing sharing;
-
-		if (quality_as_example(judged) < quality_as_example(examples.items[0]))
-			break;
-		judge_sharing(&sharing, &analysis->profile, analysis->names, judged);
-		describe_line(analysis, judged, group->evidence, &sharing,
+	choose_examples(analysis, group, &examples);
+	vec_each (example, &examples) {
+		if (group->is_assorted && is_outvoted(&examples, example))
+			continue;
+		describe_line(analysis, example->judged, group->evidence, &example->sharing,
 			      vec_extend(&finding->lines, 1));
 		if (group->lines.count == 1)
-			return sharing.split;
-		split_add(&split, &sharing.split);
+			return example->sharing.split;
+		split_add(&split, &example->sharing.split);
 	}
 	return split;
 }

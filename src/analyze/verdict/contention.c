@@ -18,10 +18,6 @@
 /* Nor with this much, if it looks shared. */
 #define HOT_SHARED_SHARE 0.05
 
-/* So many prove a line, unless they are slow. It is then not convicted along with unrelated lines.
- */
-#define ENOUGH_PING_PONGS 3
-
 struct judge {
 	struct contention *contention;
 	const struct profile *profile;
@@ -115,7 +111,6 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 	CLEANUP(free_group) struct line_group group = { 0 };
 	const struct line *line = judged->line;
 	bool is_warm = has_share(judge, line->heat, OWN_VERDICT_SHARE);
-	bool had_its_chance = last_chance && count_ping_pongs(judged) >= ENOUGH_PING_PONGS;
 
 	if (line->count <= 1 && !is_warm)
 		return;
@@ -127,7 +122,7 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 
 		if (is_warm || last_chance || is_decisive)
 			convict(judge, &group);
-	} else if (is_hot(judge, judged) || had_its_chance ||
+	} else if (is_hot(judge, judged) ||
 		   (is_warm && group.sums.calm >= 1 && group.part.high < HOT_SHARED_SHARE)) {
 		settle_as_unknown(judge, &group, doubt_about(&group));
 	}
@@ -223,7 +218,7 @@ static void judge_cold_lines(struct judge *judge)
 /* Returns the most that can be contended, as a part of the heat. */
 static double judge_rest(struct judge *judge, bool shared)
 {
-	CLEANUP(free_group) struct line_group group = { 0 };
+	CLEANUP(free_group) struct line_group group = { .is_assorted = true };
 	AUTO_VEC line_refs witnesses = { 0 };
 
 	vec_each (judged, &judge->contention->lines) {

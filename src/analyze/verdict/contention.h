@@ -23,8 +23,9 @@ typedef VEC(struct judged_line *) line_refs;
 /* One line, or lines that are too cold to be judged alone and have something in common. */
 struct line_group {
 	line_refs lines;
-	u64 line_count; /* an estimate, since many may never have been sampled */
-	u64 stride;	/* if the threads take turns along an array: bytes per round */
+	u64 line_count;	  /* an estimate, since many may never have been sampled */
+	u64 stride;	  /* if the threads take turns along an array: bytes per round */
+	bool is_assorted; /* its lines have nothing in common but that they were left over */
 
 	enum evidence evidence; /* EVIDENCE_NONE unless contention is proven */
 	struct range cost;
