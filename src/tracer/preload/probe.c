@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -166,6 +167,34 @@ static u64 gather(struct parked_probes *self, const struct guests *guests, size_
 	}
 }
 
+/*
+ * Without a CPU to ourselves, we could queue behind a thread that runs freely while another waits
+ * for us in a trap. So we keep to the CPU of a thread that will trap. False if nothing changed.
+ */
+static bool move_beside_user(const struct guests *guests, const struct trap *traps,
+			     cpu_set_t *allowed)
+{
+	const struct guest *user = NULL;
+	u32 own_cpu = sched_getcpu();
+	bool shares_cpu = false;
+	cpu_set_t one;
+
+	vec_each (guest, guests) {
+		if (!is_parked(guest))
+			continue;
+		shares_cpu |= guest->seat->cpu == own_cpu;
+		if (traps[guest->first_trap].thread_is_user &&
+		    (!user || guest->seat->cpu == own_cpu))
+			user = guest;
+	}
+	if (!user || !shares_cpu || sched_getaffinity(0, sizeof(*allowed), allowed))
+		return false;
+	CPU_ZERO(&one);
+	CPU_SET(user->seat->cpu, &one);
+	CPU_AND(&one, &one, allowed);
+	return sched_setaffinity(0, sizeof(one), &one) == 0;
+}
+
 static void attach_parked(struct parked_probes *self, const struct trap *traps,
 			  const struct guests *guests)
 {
@@ -267,12 +296,16 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 	u64 arrival = gather(probes, &guests, needed, &cost);
 
 	if (arrival) {
+		cpu_set_t allowed;
+		bool moved = move_beside_user(&guests, traps, &allowed);
 		u64 started;
 
 		attach_parked(probes, traps, &guests);
 
 		size_t armed = run_armed(&probes->tracees, window, &started);
 
+		if (moved)
+			sched_setaffinity(0, sizeof(allowed), &allowed);
 		cost += armed * (started - arrival);
 		/* One of those that we took may have told of the program's end. */
 		kill(getpid(), SIGCHLD);
