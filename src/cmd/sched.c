@@ -103,6 +103,8 @@ static bool save(struct document *document, const struct sleep_report *report, i
 		return fail(
 			error,
 			"a recording from /proc has no switches to trace; allow perf events and record again");
+	if (form == OPTION_TRACE && !document_write_through(document, error))
+		return false;
 	if (form == OPTION_PPROF)
 		print_stacks(document->out, report, print_pprof);
 	else if (form == OPTION_TRACE)

@@ -61,20 +61,46 @@ void document_open_stream(struct document *document, int fd, const char *name)
 					       .is_stream = true };
 }
 
+static bool reopen(struct output_file *file, struct error *error)
+{
+	if (file->fd >= 0 || file->is_stream)
+		return true;
+
+	AUTO_FREE char *path = format("%s", file->wanted);
+	enum output_kind kind = file->kind;
+
+	output_file_close(file);
+	return output_file_create(file, path, kind, error);
+}
+
+static ssize_t pass_to_file(void *context, const char *text, size_t size)
+{
+	struct document *document = context;
+
+	if (!document->failure)
+		document->failure = write_whole(document->file.fd, text, size, document->stopping);
+	return (ssize_t)size;
+}
+
+bool document_write_through(struct document *document, struct error *error)
+{
+	fclose(document->out);
+	document->size = 0;
+	document->out = checked(
+		fopencookie(document, "w", (cookie_io_functions_t){ .write = pass_to_file }));
+	return reopen(&document->file, error);
+}
+
 bool document_save(struct document *document, struct error *error)
 {
 	struct output_file *file = &document->file;
 
-	if (file->fd < 0 && !file->is_stream) {
-		AUTO_FREE char *path = format("%s", file->wanted);
-		enum output_kind kind = file->kind;
-
-		output_file_close(file);
-		if (!output_file_create(file, path, kind, error))
-			return false;
-	}
+	if (!reopen(file, error))
+		return false;
 	fflush(document->out);
-	errno = write_whole(file->fd, document->text, document->size, document->stopping);
+	errno = document->failure
+			?: write_whole(file->fd, document->text, document->size,
+				       document->stopping);
 	if (errno)
 		return fail_errno(error, "cannot write %s",
 				  file->is_stream ? file->path : file->wanted);

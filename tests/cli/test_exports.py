@@ -2,6 +2,7 @@
 """What we write for other tools agrees with our own reports."""
 import json
 import re
+import resource
 import subprocess
 import textwrap
 from collections import Counter
@@ -100,6 +101,16 @@ class Trace(Case):
         self.assertLessEqual({"running", "asleep"}, {event["name"] for event in events})
         for thread in report["threads"]:
             self.assertAlmostEqual(lived[thread["tid"]], thread["lifetime_ns"], delta=report["duration_ns"] / 50)
+
+    def test_a_failed_write_leaves_the_earlier_trace(self):
+        command = ("sched", "report", "--trace", "trace.json", SLEEPER)
+        self.memc2c(*command)
+        earlier = (self.folder / "trace.json").read_text()
+        self.assertEqual(earlier, self.memc2c("sched", "report", "--trace", "-", SLEEPER).stdout)
+        done = self.memc2c(*command, status=1, restore_signals=False,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+        self.assertRefused(done, "cannot write trace.json")
+        self.assertEqual({file.name: file.read_text() for file in self.folder.iterdir()}, {"trace.json": earlier})
 
     def test_a_recording_without_switches_is_refused(self):
         self.memc2c("sched", "record", "--source", "proc", "true")
