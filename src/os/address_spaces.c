@@ -135,6 +135,19 @@ const struct mapping *process_mapping(const struct process *process, u64 address
 	return mapping && address - mapping->start < mapping->size ? mapping : NULL;
 }
 
+bool process_may_write(const struct process *process, u64 address)
+{
+	/* Perf events do not tell of mremap(), which moves memory to just below another mapping. */
+	const u64 lowest_move = 1ULL << 32, widest_move = 1ULL << 36;
+	const struct mapping *mapping = process_mapping(process, address);
+	size_t next = vec_partition_point(&process->mappings, each, each->start <= address);
+
+	if (mapping)
+		return mapping->flags & MAPPING_WRITABLE;
+	return address >= lowest_move && next < process->mappings.count &&
+	       process->mappings.items[next].start - address < widest_move;
+}
+
 const struct mapping *process_code_below(const struct process *process, u64 address)
 {
 	size_t below = vec_partition_point(&process->mappings, mapping, mapping->start <= address);

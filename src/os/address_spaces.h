@@ -59,6 +59,8 @@ void spaces_forget_process(struct spaces *spaces, u32 pid);
 void spaces_free(struct spaces *spaces);
 
 const struct mapping *process_mapping(const struct process *process, u64 address);
+/* Tells a pointer to data from a number, or from a pointer to code or constants. */
+bool process_may_write(const struct process *process, u64 address);
 /* The last executable mapping at or below the address: the code of the file that may hold it. */
 const struct mapping *process_code_below(const struct process *process, u64 address);
 /* `mapping` is process_mapping() of the address, and may be NULL. */

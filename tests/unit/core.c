@@ -66,6 +66,28 @@ TEST(mappings_agree_with_a_page_table)
 	}
 }
 
+TEST(numbers_are_not_taken_for_pointers_to_data)
+{
+	CLEANUP(spaces_free) struct spaces spaces = { 0 };
+	const u64 code = 0x550000000000, data = 0x7f0000000000, size = 1 << 20;
+
+	spaces_apply_mapping(
+		&spaces, &(struct mapping){ .start = code, .size = size, .path = "", .pid = 7 });
+	spaces_apply_mapping(&spaces, &(struct mapping){ .start = data,
+							 .size = size,
+							 .path = "",
+							 .pid = 7,
+							 .flags = MAPPING_WRITABLE });
+
+	const struct process *process = spaces_process(&spaces, 7);
+
+	assert_true(process_may_write(process, data + 8));
+	assert_true(process_may_write(process, data - size)); /* as after mremap() */
+	assert_false(process_may_write(process, code + 8));
+	assert_false(process_may_write(process, 10000000));
+	assert_false(process_may_write(process, 24757984046586)); /* nanoseconds since boot */
+}
+
 TEST(unprintable_bytes_are_escaped)
 {
 	AUTO_FREE char *text = text_printable(

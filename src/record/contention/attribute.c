@@ -221,10 +221,10 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 static bool may_be_shared_data(const struct attributor *self, const struct thread_stop *stop,
 			       u64 address)
 {
-	const u64 lowest = 1 << 16, highest = 1ULL << 48, own_stack = 1 << 16;
+	const u64 own_stack = 1 << 16;
 
-	return address >= lowest && address < highest &&
-	       distance(address, stop->registers.value[self->arch->stack_pointer]) > own_stack;
+	return distance(address, stop->registers.value[self->arch->stack_pointer]) > own_stack &&
+	       process_may_write(spaces_process(&self->live->spaces, stop->pid), address);
 }
 
 void attribute_hints(struct attributor *attributor, const struct thread_stop *stop,
