@@ -20,6 +20,7 @@ class Corpus(Case):
         for right in answer["findings"]:
             shares = [finding["share"] for finding in findings if finding["verdict"] == right["verdict"]]
             self.assertGreater(max(shares), right.get("least_share", 0))
+            self.assertLessEqual(max(shares), right.get("most_share", 1))
             lines = [line for line in report["lines"] if line["verdict"] == right["verdict"]]
             self.assertLessEqual(set(right["fields"]), {access["name"] for access in accesses({"lines": lines})})
 

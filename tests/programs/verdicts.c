@@ -25,6 +25,12 @@ static void *busy_neighbour(void *number)
 	return count_beside(number, 100);
 }
 
+/* Its pauses are shorter than a trap in a virtual machine. */
+static void *frequent_neighbour(void *number)
+{
+	return count_beside(number, 3000);
+}
+
 static void *slow_neighbour(void *number)
 {
 	return count_beside(number, 100000);
@@ -320,6 +326,7 @@ int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
 		{ "busy-neighbour", busy_neighbour, 2, NULL },
+		{ "frequent-neighbour", frequent_neighbour, 2, NULL },
 		{ "slow-neighbour", slow_neighbour, 2, NULL },
 		{ "idle-neighbour", idle_neighbour, 2, NULL },
 		{ "slowly-counting-neighbour", slowly_counting_neighbour, 2, NULL },

@@ -90,3 +90,20 @@ TEST(without_perf_events_an_atomic_that_never_stalls_is_rare_but_a_store_may_not
 		assert_status(&stage, atomic ? STATUS_CLEAN : STATUS_CONTENDED);
 	}
 }
+
+static double cost_of_reading(bool waits)
+{
+	const struct part *parts =
+		PARTS({ ALICE, READ, DATA, .waits = waits }, { BOB, WRITE, .address = DATA });
+
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, PARTS(parts[0], { .tid = BOB }));
+	stage_probes(&stage, 100, 6, parts);
+	assert_verdict(&stage, VERDICT_TRUE_SHARING);
+	return stage.report.findings.items->cost.best;
+}
+
+TEST(a_loop_that_only_waits_is_not_all_contention)
+{
+	assert_true(cost_of_reading(true) < cost_of_reading(false) / 2);
+}

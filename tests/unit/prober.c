@@ -19,9 +19,10 @@ enum {
 /* What one thread does all the time. */
 struct habit {
 	u32 tid;
-	u64 address; /* 0 if it only computes */
-	bool stalls; /* so that timer samples show the access */
-	bool blind;  /* but without its address */
+	u64 address;	/* 0 if it only computes */
+	bool stalls;	/* so that timer samples show the access */
+	bool blind;	/* but without its address */
+	u32 more_lines; /* after the first, which it walks through at the same offset */
 };
 
 struct fake {
@@ -58,7 +59,8 @@ static struct sample sample_of(const struct fake *fake, const struct habit *habi
 {
 	return (struct sample){ .time = fake->time,
 				.ip = TEXT + habit->tid,
-				.address = habit->address,
+				.address = habit->address +
+					   fake->time / MILLISECOND % (habit->more_lines + 1) * 64,
 				.pid = PID,
 				.tid = habit->tid,
 				.cpu = habit->tid % 2,
@@ -67,15 +69,19 @@ static struct sample sample_of(const struct fake *fake, const struct habit *habi
 				.size = WATCH_WORD };
 }
 
-static bool is_trapped(const struct fake *fake, const struct habit *habit)
+/* The trap that the thread runs into, or NULL. */
+static const struct trap *trap_for(const struct fake *fake, const struct habit *habit)
 {
 	vec_each (trap, &fake->prober.plan) {
-		u64 wanted = trap->origin == ORIGIN_WATCHPOINT ? habit->address : TEXT + habit->tid;
+		u64 offset = trap->address - habit->address;
+		bool is_met = trap->origin == ORIGIN_WATCHPOINT
+				      ? offset % 64 == 0 && offset / 64 <= habit->more_lines
+				      : trap->address == TEXT + habit->tid;
 
-		if (trap->tid == habit->tid && trap->address == wanted)
-			return true;
+		if (trap->tid == habit->tid && is_met)
+			return trap;
 	}
-	return false;
+	return NULL;
 }
 
 static void deliver_hits(struct fake *fake)
@@ -83,14 +89,18 @@ static void deliver_hits(struct fake *fake)
 	u64 start = fake->prober.plan.items->armed;
 
 	fake->probes_that_met +=
-		is_trapped(fake, &fake->habits[0]) && is_trapped(fake, &fake->habits[1]);
+		trap_for(fake, &fake->habits[0]) && trap_for(fake, &fake->habits[1]);
 	for (u64 step = 0; step < 2 * HIT_LIMIT; step++) {
 		const struct habit *habit = &fake->habits[step % 2];
+		const struct trap *trap = trap_for(fake, habit);
 		struct sample hit = sample_of(fake, habit, fake->prober.plan.items->origin);
 
+		if (!trap)
+			continue;
 		hit.time = start + step * TRAP_TIME / 2;
-		if (is_trapped(fake, habit))
-			prober_take(&fake->prober, &hit, 0);
+		if (trap->origin == ORIGIN_WATCHPOINT)
+			hit.address = trap->address;
+		prober_take(&fake->prober, &hit, 0);
 	}
 }
 
@@ -179,6 +189,17 @@ TEST(a_writer_that_comes_late_is_found_on_a_line_that_was_cleared)
 	run(&fake, 3000);
 	fake.habits[1].address = DATA + 40;
 	run(&fake, 1000);
+	assert_true(fake.probes_that_met >= 3);
+}
+
+TEST(a_ping_pong_on_one_line_of_a_calm_array_is_followed_up)
+{
+	FAKE(fake, ((struct habit){ ALICE, DATA, .stalls = true, .more_lines = 10 }), idler);
+	run(&fake, 300);
+	fake.habits[1].address = DATA + 7 * 64 + WATCH_WORD;
+	for (int waited = 0; waited < 60000 && !fake.probes_that_met; waited++)
+		run(&fake, 1);
+	run(&fake, 30);
 	assert_true(fake.probes_that_met >= 3);
 }
 

@@ -36,6 +36,7 @@ struct sample stage_sample(const struct part *part, u64 time, u8 origin)
 		.cpu = part->first_cpu ? 0 : part->tid % 2,
 		.origin = origin,
 		.kind = part->kind,
+		.activity = part->waits ? ACTIVITY_SPINNING : ACTIVITY_WORKING,
 		.size = part->size ?: 8,
 	};
 }

@@ -46,6 +46,7 @@ struct part {
 	u64 delay;	/* before its first hit */
 	u32 pid;	/* PID if left out */
 	bool halftime;	/* every other sample finds it doing something else */
+	bool waits;	/* in a loop that only watches the address */
 	bool first_cpu; /* else each thread has its own */
 };
 

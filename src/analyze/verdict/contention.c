@@ -215,6 +215,19 @@ static void judge_cold_lines(struct judge *judge)
 		vec_free(list);
 }
 
+/* A cold line that was proven alone was drawn from among the other cold ones, and speaks for them.
+ */
+static void add_cold_convictions(const struct judge *judge, line_refs *witnesses)
+{
+	vec_each (group, &judge->contention->groups) {
+		struct judged_line *judged = group->lines.items[0];
+
+		if (group->lines.count == 1 && judged->trials.count &&
+		    !has_share(judge, group->heat, 2 * OWN_VERDICT_SHARE))
+			vec_push(witnesses, judged);
+	}
+}
+
 /* Returns the most that can be contended, as a part of the heat. */
 static double judge_rest(struct judge *judge, bool shared)
 {
@@ -232,6 +245,8 @@ static double judge_rest(struct judge *judge, bool shared)
 	}
 	if (!group.lines.count)
 		return witnesses.count ? 0 : 1;
+	if (shared)
+		add_cold_convictions(judge, &witnesses);
 	estimate_cost(judge->profile, &group, &witnesses);
 	if (shared && group.evidence != EVIDENCE_NONE &&
 	    has_share(judge, group.cost.low, OWN_VERDICT_SHARE))

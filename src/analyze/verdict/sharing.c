@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/verdict/sharing.h"
 
+#include "analyze/verdict/windows.h"
 #include "model/transfers.h"
 
 enum {
-	MAX_WINDOWS = 32,
 	SAMPLES_TO_WEIGH = 20,
 	/* One probe gives a word no more hits from two threads, and so few can mislead. */
-	TRANSFERS_TO_OWN = 16,
-	/* Samples are too sparse to show phases, but threads do come and go. */
-	SAMPLES_PER_WINDOW = 64
+	TRANSFERS_TO_OWN = 16
 };
 
 /* An access of a window, ready to be replayed. */
@@ -37,47 +35,6 @@ struct replayer {
 	window_vec windows;
 	step_vec steps[MAX_WINDOWS]; /* of each window */
 };
-
-/* Only a ping-pong with the same words watched on all threads shows that a word is one's own. */
-static void add_ping_pongs(const struct judged_line *judged, bool any, window_vec *windows)
-{
-	vec_each (trial, &judged->trials)
-		if (trial->trial.ping_pong && (any || trial->trial.common_words))
-			vec_push(windows,
-				 { trial->items, trial->count, trial, fmax(trial->cost, 1) });
-}
-
-static void add_sample_runs(const struct line *line, double cost, window_vec *windows)
-{
-	size_t runs = MAX(line->samples / SAMPLES_PER_WINDOW, 1);
-
-	for (size_t i = 0; i < runs; i++) {
-		size_t first = i * line->samples / runs, end = (i + 1) * line->samples / runs;
-
-		vec_push(windows,
-			 { line->items + first, end - first, NULL, fmax(cost / (double)runs, 1) });
-	}
-}
-
-static void find_windows(const struct judged_line *judged, window_vec *windows)
-{
-	size_t kept = 0;
-
-	add_ping_pongs(judged, false, windows);
-	if (!windows->count) {
-		add_ping_pongs(judged, true, windows);
-
-		if (!windows->count || judged->looks_shared)
-			add_sample_runs(judged->line, judged->cost, windows);
-		/* The timer misses a thread that never stalls. */
-		if (judged->line->hardware && judged->samples.misses > 0)
-			add_sample_runs(judged->line->hardware, judged->cost, windows);
-	}
-	for (size_t i = 0, step = (windows->count - 1) / MAX_WINDOWS + 1; i < windows->count;
-	     i += step)
-		windows->items[kept++] = windows->items[i];
-	windows->count = kept;
-}
 
 static u32 count_turns(const step_vec *steps, const struct access *access, u8 unit)
 {
@@ -276,6 +233,25 @@ static void find_shared_fields(struct fields *fields, const struct unit_transfer
 			field->shared = true;
 }
 
+/*
+ * Traps make threads alternate at every access, twice as often as they would by chance. What chance
+ * does to the count is no saving either. But no window has more transfers than on one line.
+ */
+static double most_left_in_probes(const struct replayer *replayer, const struct layout *layout,
+				  const double *scales)
+{
+	const struct layout one_line = { { 0 } };
+	double left = 0;
+
+	for (size_t i = 0; i < replayer->windows.count; i++) {
+		const step_vec *steps = &replayer->steps[i];
+
+		left += scales[i] * fmin(2 * replay(replayer->profile, steps, layout).total,
+					 replay(replayer->profile, steps, &one_line).total);
+	}
+	return counted_range(left, left).high;
+}
+
 static void compare_layouts(struct replayer *replayer, struct split *split)
 {
 	const struct layout one_line = { { 0 } };
@@ -293,6 +269,7 @@ static void compare_layouts(struct replayer *replayer, struct split *split)
 	struct unit_transfers together = replay_all(replayer, &one_line, scales);
 	struct unit_transfers apart = replay_all(replayer, &layout, scales);
 
+	split->all_apart = of_probes ? most_left_in_probes(replayer, &layout, scales) : apart.total;
 	find_shared_fields(replayer->fields, &together, &apart);
 	vec_each (field, replayer->fields) {
 		if (field->shared && shared_line < 0)
@@ -300,12 +277,6 @@ static void compare_layouts(struct replayer *replayer, struct split *split)
 		if (field->shared)
 			layout.lines[field->unit] = shared_line;
 	}
-	/*
-	 * Traps make threads alternate at every access, twice as often as they would by chance.
-	 * What chance does to the count is no saving either.
-	 */
-	split->all_apart =
-		of_probes ? counted_range(2 * apart.total, 2 * apart.total).high : apart.total;
 	split->shared_apart = replay_all(replayer, &layout, scales).total;
 	if (of_probes)
 		split->shared_apart =

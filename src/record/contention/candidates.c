@@ -234,6 +234,8 @@ void candidates_learn(struct candidates *candidates, struct candidate_line *line
 		      struct candidate_site *site, const struct trial *trial)
 {
 	learn(candidates, &line->knowledge, line, trial);
+	if (trial->ping_pong && site && site->knowledge.sums.calm > site->knowledge.sums.contended)
+		line->stands_out = true;
 	if (site) {
 		learn(candidates, &site->knowledge, line, trial);
 		site->next_line = (struct place){ 0 };
@@ -265,6 +267,13 @@ static bool site_may_be_shared(const struct candidate_site *site, const struct s
 	return false;
 }
 
+/* A line that is only stored to can cost far more than its heat. So a ping-pong is followed up. */
+static bool needs_follow_up(const struct trial_sums *sums)
+{
+	return sums->contended >= 0.5 && sums->contended < ENOUGH_PING_PONGS &&
+	       sums->trials < 3 * ENOUGH_PING_PONGS;
+}
+
 /* Takes the pick if it is worth more than the best so far. Each further probe decides less. */
 static void consider(const struct candidates *candidates, const struct knowledge *knowledge,
 		     struct pick pick, struct pick *best)
@@ -277,10 +286,7 @@ static void consider(const struct candidates *candidates, const struct knowledge
 	pick.worth = heat * (part.high - part.low);
 	if (part.low <= 0)
 		pick.undecided = heat * part.high;
-	/* A line that is only stored to can cost far more than its heat. So a ping-pong is followed
-	 * up. */
-	if (sums->contended >= 0.5 && sums->contended < ENOUGH_PING_PONGS &&
-	    sums->trials < 3 * ENOUGH_PING_PONGS) {
+	if (needs_follow_up(sums)) {
 		pick.undecided = fmax(pick.undecided, FOLLOW_UP_WORTH);
 		pick.worth = fmax(2 * pick.worth, FOLLOW_UP_WORTH);
 	}
@@ -312,13 +318,21 @@ static void consider_site(struct candidates *candidates, struct candidate_site *
 			 best);
 }
 
+/* Among like lines that were calm, it has no group to be proven with. */
+static bool is_lone_suspect(const struct candidate_line *line)
+{
+	return line->stands_out && needs_follow_up(&line->knowledge.sums);
+}
+
 struct pick candidates_pick(struct candidates *candidates, const struct spaces *spaces, u64 time)
 {
 	struct pick best = { .worth = MIN_SHARE / 2 };
 
 	vec_each (line, &candidates->lines) {
-		if (line->knowledge.heat < MIN_SHARE * candidates->total ||
-		    line->samples < MIN_SAMPLES || time < line->due || line->cold)
+		bool is_warm = line->knowledge.heat >= MIN_SHARE * candidates->total &&
+			       line->samples >= MIN_SAMPLES && !line->cold;
+
+		if (time < line->due || !(is_warm || is_lone_suspect(line)))
 			continue;
 		if (may_be_shared(line, spaces))
 			consider(candidates, &line->knowledge, (struct pick){ .line = line },

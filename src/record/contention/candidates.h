@@ -41,6 +41,7 @@ struct candidate_line {
 	u32 used, written, exchanged, unwatched;
 	bool is_read_busily; /* reads have used up a watchpoint */
 	bool cold;	     /* one of many lines that share an instruction's samples */
+	bool stands_out;     /* it had a ping-pong, where lines like it had none */
 };
 
 struct site_key {
