@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 # Loops gain from vectors; copies of fields that were just stored one by one stall on them.
-AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra
+AM_CFLAGS = -std=gnu23 -pthread -ftree-vectorize -fno-tree-slp-vectorize -Wall -Wextra
 ARFLAGS = cr
 LDADD = libmemc2c.a $(DEPS_LIBS) -lm
 
@@ -75,12 +75,12 @@ tidy_files = $(filter %.c,$(memc2c_SOURCES) $(libmemc2c_a_SOURCES) $(unit_tests_
 	$(sampler_sources) $(launcher_SOURCES) $(filter tests/%.c,$(fuzzer_SOURCES))
 tidy: config.h $(pprof_packer).h
 	printf '$(srcdir)/%s\n' $(tidy_files) | xargs -P "$$(nproc)" -I{} \
-		clang-tidy --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
+		clang-tidy-22 --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
 		>tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; exit 1; }
-	clang-tidy --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c $(srcdir)/tests/bench/*.c -- \
+	clang-tidy-22 --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c $(srcdir)/tests/bench/*.c -- \
 		-D_GNU_SOURCE=1 -I$(srcdir)/src
-	clang-tidy --quiet --checks=-misc-non-private-member-variables-in-classes \
-		$(srcdir)/tests/programs/*.cpp -- -std=c++17
+	clang-tidy-22 --quiet --checks=-misc-non-private-member-variables-in-classes \
+		$(srcdir)/tests/programs/*.cpp -- -std=c++23
 
 CLEANFILES += tidy.log
 

@@ -21,6 +21,8 @@ AC_DEFUN([MEMC2C_REQUIRE], [
 #error too old
 #endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_MSG_ERROR([memc2c needs $1])])
 ])
+MEMC2C_REQUIRE([GCC 16 or Clang 22, or later (choose one with CC=)], [stddef.h],
+	[__GNUC__ >= 16 || __clang_major__ >= 22])
 MEMC2C_REQUIRE([glibc 2.28 or later], [features.h], [__GLIBC_PREREQ(2, 28)])
 MEMC2C_REQUIRE([the headers of Linux 4.18 or later], [linux/version.h],
 	[LINUX_VERSION_CODE >= KERNEL_VERSION(4, 18, 0)])

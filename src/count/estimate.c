@@ -40,7 +40,7 @@ struct change change_between(const struct moments *before, const struct moments 
 	if (known && old + new > 0)
 		margin = sqrt(old + new) *
 			 student(pow(old + new, 2) / (old * old / (double)(before->count - 1) +
-						      new *new / (double)(after->count - 1)));
+						      new * new / (double)(after->count - 1)));
 	if (relative)
 		return (struct change){ expm1(middle), expm1(middle - margin),
 					expm1(middle + margin), known, true };

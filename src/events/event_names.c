@@ -7,17 +7,11 @@
 #include <perfmon/pfmlib.h>
 
 #define HARDWARE(name, alias, config)                                                              \
-	{                                                                                          \
-		name, alias, NULL, FAMILY_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config     \
-	}
+	{ name, alias, NULL, FAMILY_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config }
 #define SOFTWARE(name, alias, config)                                                              \
-	{                                                                                          \
-		name, alias, NULL, FAMILY_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config     \
-	}
+	{ name, alias, NULL, FAMILY_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config }
 #define TOOL(name, description, config)                                                            \
-	{                                                                                          \
-		name, NULL, description, FAMILY_TOOL, EVENT_TYPE_TOOL, config                      \
-	}
+	{ name, NULL, description, FAMILY_TOOL, EVENT_TYPE_TOOL, config }
 
 static const struct named_event generic_events[] = {
 	HARDWARE("cycles", "cpu-cycles", CPU_CYCLES),

@@ -2,9 +2,7 @@
 #include "format/schema.h"
 
 #define FULL_COLUMN(field, style, base, context)                                                   \
-	{                                                                                          \
-#field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base, context      \
-	}
+	{ #field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base, context }
 #define COLUMN(field, style, base) FULL_COLUMN(field, style, base, NULL)
 #define FOLLOWING(field, style, context) FULL_COLUMN(field, style, NULL, context)
 #define NUMBER(field) COLUMN(field, COLUMN_NUMBER, NULL)

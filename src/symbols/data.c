@@ -33,14 +33,14 @@ static const struct type *name_global(struct source_cache *cache, const struct d
 				      struct module *module, u64 address, enum storage storage,
 				      struct data_name *out)
 {
-	bool thread_local = storage == STORAGE_THREAD_LOCAL;
+	bool is_thread_local = storage == STORAGE_THREAD_LOCAL;
 	bool own_code = modules_get(cache->modules, query->code.mapping) == module;
 	u64 code = own_code ? query->code.ip - module_bias(module, query->code.mapping) : 0;
-	const struct symbol *symbol = thread_local ? module_thread_symbol(module, address)
-						   : module_symbol(module, address);
+	const struct symbol *symbol = is_thread_local ? module_thread_symbol(module, address)
+						      : module_symbol(module, address);
 	struct global global;
 	const struct type *type =
-		source_find_global(cache, module, code, address, thread_local, &global);
+		source_find_global(cache, module, code, address, is_thread_local, &global);
 
 	if (type) {
 		declare(cache, &global.die, out);

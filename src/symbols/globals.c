@@ -18,8 +18,9 @@ static bool locate(Dwarf_Die *die, struct global *global)
 	if (!die_location(die, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &ops, &count) || !count || count > 2)
 		return false;
-	*global =
-		(struct global){ .address = ops->number, .thread_local = count == 2, .die = *die };
+	*global = (struct global){ .address = ops->number,
+				   .is_thread_local = count == 2,
+				   .die = *die };
 	if (count == 2)
 		return ops[1].atom == DW_OP_form_tls_address ||
 		       ops[1].atom == DW_OP_GNU_push_tls_address;
@@ -45,13 +46,13 @@ static int by_address(const void *a, const void *b)
 {
 	const struct global *x = a, *y = b;
 
-	return COMPARE(x->thread_local, y->thread_local) ?: COMPARE(x->address, y->address);
+	return COMPARE(x->is_thread_local, y->is_thread_local) ?: COMPARE(x->address, y->address);
 }
 
 const struct global *globals_in_unit(struct globals *globals, Dwarf_Die *unit, u64 address,
-				     bool thread_local)
+				     bool is_thread_local)
 {
-	const struct global wanted = { .address = address, .thread_local = thread_local };
+	const struct global wanted = { .address = address, .is_thread_local = is_thread_local };
 	size_t known = globals->units.count;
 	struct unit_globals *index = hashmap_get(&globals->units, unit->addr);
 
@@ -62,7 +63,7 @@ const struct global *globals_in_unit(struct globals *globals, Dwarf_Die *unit, u
 
 	size_t below = vec_partition_point(&index->list, global, by_address(global, &wanted) <= 0);
 
-	return below && index->list.items[below - 1].thread_local == thread_local
+	return below && index->list.items[below - 1].is_thread_local == is_thread_local
 		       ? &index->list.items[below - 1]
 		       : NULL;
 }

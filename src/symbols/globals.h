@@ -6,7 +6,7 @@
 
 struct global {
 	u64 address; /* for a thread-local, its offset in the module's block */
-	bool thread_local;
+	bool is_thread_local;
 	Dwarf_Die die;
 };
 
@@ -30,7 +30,7 @@ struct globals {
 
 /* The unit's last variable that starts at or before the address. It may end before it too. */
 const struct global *globals_in_unit(struct globals *globals, Dwarf_Die *unit, u64 address,
-				     bool thread_local);
+				     bool is_thread_local);
 /* The variable that starts exactly at the address, in any unit. */
 const struct global *globals_search(struct globals *globals, struct module *module, u64 address);
 void globals_free(struct globals *globals);

@@ -38,17 +38,17 @@ static const struct type *type_covering(struct source_cache *cache, const struct
 }
 
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
-				      u64 address, bool thread_local, struct global *out)
+				      u64 address, bool is_thread_local, struct global *out)
 {
 	const struct type *type = NULL;
 	Dwarf_Die unit;
 
 	cache->converter.reads_library = is_library_module(module->path);
 	if (code && units_find(&cache->units, module, code, &unit))
-		type = type_covering(cache,
-				     globals_in_unit(&cache->globals, &unit, address, thread_local),
-				     address, out);
-	if (type || thread_local || !module_dwarf(module))
+		type = type_covering(
+			cache, globals_in_unit(&cache->globals, &unit, address, is_thread_local),
+			address, out);
+	if (type || is_thread_local || !module_dwarf(module))
 		return type;
 
 	const struct symbol *symbol = module_symbol(module, address);

@@ -33,5 +33,5 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 const char *source_find_function(struct source_cache *cache, const struct mapping *mapping, u64 ip);
 /* The type of the variable that covers `address`, or NULL. The unit of `code` is tried first. */
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
-				      u64 address, bool thread_local, struct global *out);
+				      u64 address, bool is_thread_local, struct global *out);
 void source_cache_free(struct source_cache *cache);

@@ -31,7 +31,7 @@ typedef int64_t i64;
 	})
 #define MIN(a, b) CHOOSE(a, <, b)
 #define MAX(a, b) CHOOSE(a, >, b)
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 /* States what holds by construction, and aborts if it does not. */
 #define ASSUME(condition) assert(condition)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

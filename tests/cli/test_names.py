@@ -116,7 +116,7 @@ class Names(Case):
         self.assertIn("void Turnstile.enter()", {access["function"] for access in accesses(self.report())})
 
     def split_debug(self):
-        program = shutil.copy(build("names.c"), self.folder)
+        program = shutil.copy(build("names.c", "-Wl,--build-id"), self.folder)
         subprocess.run(["objcopy", "--only-keep-debug", program, self.folder / "names.debug"], check=True)
         subprocess.run(["strip", program], check=True)
         return program

@@ -32,7 +32,7 @@ static void *slices(void *number)
 static struct worker {
 	volatile long step;
 	long bins[BINS];
-} * workers OWN_LINES;
+} *workers OWN_LINES;
 
 static void open_workers(void)
 {

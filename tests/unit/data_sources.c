@@ -49,6 +49,6 @@ TEST(data_sources_are_classified)
 		assert_int_equal(classify_data_source(vectors[i].value, false), vectors[i].class);
 	assert_int_equal(classify_data_source(0x29808042, true), LOAD_LOCAL_HITM);
 	assert_true(data_source_kind(0x1066a800842) & ACCESS_ATOMIC);
-	for (enum memory_class class = NOT_MEMORY; class < MEMORY_CLASSES; class ++)
+	for (enum memory_class class = NOT_MEMORY; class < MEMORY_CLASSES; class++)
 		assert_int_equal(classify_data_source(data_source_for(class, false), false), class);
 }

@@ -60,18 +60,9 @@ TEST(a_setting_beside_a_shared_counter_is_mixed)
 	assert_verdict(&stage, VERDICT_MIXED);
 }
 
-#define TAKE(tid)                                                                                  \
-	{                                                                                          \
-		tid, SWAP, DATA, .ip = TEXT + 1                                                    \
-	}
-#define RELEASE(tid)                                                                               \
-	{                                                                                          \
-		tid, WRITE, DATA, .ip = TEXT + 2                                                   \
-	}
-#define PEEK(tid)                                                                                  \
-	{                                                                                          \
-		tid, READ, DATA + 8, .ip = TEXT + 3                                                \
-	}
+#define TAKE(tid) { tid, SWAP, DATA, .ip = TEXT + 1 }
+#define RELEASE(tid) { tid, WRITE, DATA, .ip = TEXT + 2 }
+#define PEEK(tid) { tid, READ, DATA + 8, .ip = TEXT + 3 }
 
 TEST(data_read_under_a_lock_stays_with_it)
 {

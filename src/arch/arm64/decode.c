@@ -289,7 +289,7 @@ static bool decode(const u8 *code, size_t size, u64 address, bool detailed, stru
 		.destination = NO_REGISTER,
 	};
 	while ((word & classes[class].mask) != classes[class].value)
-		class ++;
+		class++;
 	classes[class].decode(word, out);
 	out->read |= register_bit(out->operand.base) | register_bit(out->operand.index);
 	out->enters_kernel = (word & 0xffe0001f) == 0xd4000001; /* svc */

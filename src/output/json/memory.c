@@ -54,7 +54,7 @@ static json_t *levels_json(const struct memory_counts *counts)
 {
 	json_t *levels = json_object();
 
-	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class ++)
+	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class++)
 		if (counts->samples[class])
 			SET(levels, class_keyword(class),
 			    json_pack("{sI sI}", "samples", (json_int_t)counts->samples[class],

@@ -48,7 +48,7 @@ void print_levels(const struct terminal *terminal, const struct report *report)
 		GRID(terminal, "served by", ">samples", ">share", ">mean cycles", ">of latency");
 
 	print_title(terminal, "Accesses by level");
-	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class ++) {
+	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class++) {
 		u64 samples = counts->samples[class];
 
 		if (!samples)

@@ -62,7 +62,7 @@ static const char *counts_note(struct finding_view *view, const struct memory_co
 	const char *note = TEXT("%" PRIu64 " load%s, %" PRIu64 " store%s", loads, plural(loads),
 				stores, plural(stores));
 
-	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class ++)
+	for (enum memory_class class = LOAD_L1; class < MEMORY_CLASSES; class++)
 		if (class_is_transfer(class) && counts->samples[class])
 			note = TEXT("%s; %" PRIu64 " %s at %.0f cycles", note,
 				    counts->samples[class], class_phrase(class),
