@@ -68,9 +68,9 @@ void analyze_rows(struct report *report, struct loader *loader, struct modules *
 	*report = (struct report){ .has_traffic = options->wants_traffic,
 				   .shows_all = options->shows_all,
 				   .explains = options->wants_evidence };
-	names_init(&names, &loader->recording, modules, NULL);
+	names_init(&names, &loader->recording, modules, nullptr);
 	profile_build(&analysis.profile, loader, &options->selection,
-		      sums_traffic ? &analysis.traffic : NULL);
+		      sums_traffic ? &analysis.traffic : nullptr);
 	loader_forget_suspects(loader);
 	if (!options->skips_findings)
 		judge_contention(&analysis.contention, &analysis.profile);

@@ -8,7 +8,7 @@ const struct arch *arch_by_elf_machine(u16 machine)
 	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++)
 		if (architectures[i]->elf_machine == machine)
 			return architectures[i];
-	return NULL;
+	return nullptr;
 }
 
 const struct arch *arch_of_host(void)
@@ -18,7 +18,7 @@ const struct arch *arch_of_host(void)
 #elif defined(__aarch64__)
 	return &arch_arm64;
 #else
-	return NULL;
+	return nullptr;
 #endif
 }
 

@@ -92,7 +92,7 @@ struct arch {
 
 extern const struct arch arch_x86_64, arch_arm64;
 
-/* These give NULL for an architecture without a decoder. */
+/* These give nullptr for an architecture without a decoder. */
 
 const struct arch *arch_by_elf_machine(u16 machine);
 const struct arch *arch_of_host(void);

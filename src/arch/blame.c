@@ -29,7 +29,7 @@ static bool decode_at(const struct sweep *sweep, u64 address, bool detailed,
 	if (offset < code->size &&
 	    sweep->arch->decode(code->bytes + offset, code->size - offset, address, detailed, out))
 		return true;
-	*out = (struct instruction){ 0 };
+	*out = (struct instruction){};
 	return false;
 }
 
@@ -235,7 +235,7 @@ void blame_find(const struct arch *arch, const struct code_window *code, u64 ip,
 {
 	struct sweep sweep = { .arch = arch, .code = code, .ip = ip };
 
-	*out = (struct blame){ 0 };
+	*out = (struct blame){};
 	for (u64 start = code->address; start <= ip && !sweep_from(&sweep, start);)
 		start += arch->instruction_alignment;
 	decode_at(&sweep, sweep.before[0], true, &out->before);

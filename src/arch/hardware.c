@@ -5,7 +5,8 @@
 #include "format/perf_record.h"
 
 const struct hardware_backend *const hardware_backends[] = { &pebs_backend, &ibs_backend,
-							     &spe_backend, &power_backend, NULL };
+							     &spe_backend, &power_backend,
+							     nullptr };
 
 struct planned_event *plan_memory_event(event_plan *plan, const struct pmu *pmu, const char *name,
 					const struct hardware_options *options)

@@ -28,7 +28,7 @@ typedef VEC(struct planned_event) event_plan;
 /* Reads a PMU that writes to an AUX buffer, in a format of its own. */
 struct aux_reader {
 	void (*prepare)(struct perf_event_attr *attr);
-	/* Returns the state that the other two take, or NULL. */
+	/* Returns the state that the other two take, or nullptr. */
 	void *(*open)(const struct stream *stream, const struct stream_event *event,
 		      struct error *error);
 	void (*drain)(void *state, void (*take)(void *context, struct sample *sample),
@@ -53,7 +53,7 @@ struct hardware_backend {
 };
 
 extern const struct hardware_backend pebs_backend, ibs_backend, spe_backend, power_backend;
-/* Ends with NULL. */
+/* Ends with nullptr. */
 extern const struct hardware_backend *const hardware_backends[];
 
 enum {

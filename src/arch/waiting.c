@@ -37,7 +37,7 @@ static struct loop find_bounds(const struct arch *arch, const struct code_window
 		if (next.flow != FLOW_NEXT && next.flow != FLOW_BRANCH)
 			break;
 	}
-	return (struct loop){ 0 };
+	return (struct loop){};
 }
 
 static void add_access(struct loop *loop, const struct memory_operand *operand)
@@ -60,7 +60,7 @@ static struct loop find_loop(const struct arch *arch, const struct code_window *
 
 	for (u64 at = loop.start; at < loop.end; at += next.length) {
 		if (!decode_at(arch, code, at, &next) || next.flow == FLOW_CALL)
-			return (struct loop){ 0 };
+			return (struct loop){};
 		inputs |= next.read & ~loop.written;
 		loop.written |= next.written;
 		loop.pauses |= next.pauses;

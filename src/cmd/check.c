@@ -36,7 +36,7 @@ static const struct option_spec options[] = {
 	  "also write the findings to FILE as SARIF, which code review tools read" },
 	SESSION_OPTIONS,
 	COLLECTOR_OPTIONS,
-	{ 0 },
+	{},
 };
 
 static const int exit_statuses[] = {
@@ -122,17 +122,17 @@ static char *record(const struct cli *cli, struct request *request)
 	struct observation *observation = &request->observation;
 	int status = 0;
 
-	if (record_contention(cli, observation, &request->collecting, NULL, &status))
-		return NULL;
+	if (record_contention(cli, observation, &request->collecting, nullptr, &status))
+		return nullptr;
 	if (status) {
 		AUTO_FREE char *how = target_failure_phrase(status);
 
 		say("the program %s, so it was not judged", how);
-		return NULL;
+		return nullptr;
 	}
 	if (!observation->recording) {
 		say("cannot keep a copy of the recording to judge; give -o an ordinary file");
-		return NULL;
+		return nullptr;
 	}
 	return format("/proc/self/fd/%d", fileno(observation->recording));
 }
@@ -140,12 +140,12 @@ static char *record(const struct cli *cli, struct request *request)
 static int judge(const struct cli *cli, struct request *request, const char *path,
 		 char *accepted_names)
 {
-	CLEANUP(report_set_free) struct report_set set = { 0 };
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	CLEANUP(report_set_free) struct report_set set = {};
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 	const struct report_options chosen = {
 		.min_share = MIN(request->threshold, DEFAULT_MIN_SHARE),
 		.threshold = request->threshold,
-		.wants_whole_sources = request->sarif != NULL,
+		.wants_whole_sources = request->sarif != nullptr,
 	};
 	struct error error;
 
@@ -169,7 +169,7 @@ static int judge(const struct cli *cli, struct request *request, const char *pat
 static int run(struct cli *cli)
 {
 	CLEANUP(request_free) struct request request = { .threshold = DEFAULT_MIN_SHARE };
-	AUTO_FREE char *names = NULL, *recorded = NULL;
+	AUTO_FREE char *names = nullptr, *recorded = nullptr;
 	struct error error;
 
 	parse(cli, &request);

@@ -39,7 +39,7 @@ void cli_usage_error(const struct cli *cli, const char *pattern, ...)
 	exit(MAX(cli->command->failure_status, EXIT_USAGE));
 }
 
-static _Noreturn void print_help(const struct command *command)
+[[noreturn]] static void print_help(const struct command *command)
 {
 	struct terminal terminal = terminal_on(stdout);
 	struct grid *grid = GRID(&terminal, "", "~");
@@ -66,10 +66,10 @@ static const struct option_spec *find_option(const struct command *command, int 
 	for (const struct option_spec *option = command->options; option->key; option++)
 		if (option->key == key)
 			return option;
-	return NULL;
+	return nullptr;
 }
 
-static _Noreturn void reject_long_option(const struct cli *cli, const char *word)
+[[noreturn]] static void reject_long_option(const struct cli *cli, const char *word)
 {
 	int length = (int)strcspn(word, "="), dashes = starts_with(word, "--") ? 2 : 1;
 	AUTO_FREE char *name = format("%.*s", length - dashes, word + dashes);
@@ -84,7 +84,7 @@ static _Noreturn void reject_long_option(const struct cli *cli, const char *word
 	cli_usage_error(cli, "unknown option %.*s", length, word);
 }
 
-static _Noreturn void reject_option(const struct cli *cli, int key)
+[[noreturn]] static void reject_option(const struct cli *cli, int key)
 {
 	const struct option_spec *known = find_option(cli->command, optopt);
 
@@ -148,7 +148,7 @@ static void reject_option_as_file(const struct cli *cli)
 
 int cli_next(struct cli *cli)
 {
-	struct option names[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } };
+	struct option names[MAX_OPTIONS] = { { "help", no_argument, nullptr, 'h' } };
 	struct option *name = names + 1;
 	char letters[2 * MAX_OPTIONS] = "";
 	char *letter = stpcpy(letters, cli->command->runs_program ? "+:h" : ":h");
@@ -157,13 +157,13 @@ int cli_next(struct cli *cli)
 		int takes = option->argument ? required_argument : no_argument;
 
 		ASSUME(name + 1 < names + MAX_OPTIONS);
-		*name++ = (struct option){ option->name, takes, NULL, option->key };
+		*name++ = (struct option){ option->name, takes, nullptr, option->key };
 		if (option->key < FIRST_LONG_OPTION)
 			letter += sprintf(letter, "%c%s", option->key, option->argument ? ":" : "");
 	}
 
 	reject_missing_dash(cli);
-	int key = getopt_long(cli->argc, cli->argv, letters, names, NULL);
+	int key = getopt_long(cli->argc, cli->argv, letters, names, nullptr);
 
 	if (key == 'h')
 		print_help(cli->command);
@@ -197,7 +197,7 @@ const char *cli_input(const struct cli *cli, const char *given, const char *fall
 	return *operands ?: fallback;
 }
 
-static _Noreturn void reject_value(const struct cli *cli, const char *expected)
+[[noreturn]] static void reject_value(const struct cli *cli, const char *expected)
 {
 	cli_usage_error(cli, "--%s needs %s, not '%s'", cli->option->name, expected, cli->value);
 }
@@ -207,7 +207,7 @@ static const char *skip_spaces(const char *text)
 	return text + strspn(text, " \t\r\n");
 }
 
-/* Returns what follows the number, or NULL if there is none. */
+/* Returns what follows the number, or nullptr if there is none. */
 static const char *take_integer(const char *text, u64 *number)
 {
 	char *end;
@@ -215,7 +215,7 @@ static const char *take_integer(const char *text, u64 *number)
 	text = skip_spaces(text);
 	errno = 0;
 	*number = strtoull(text, &end, 10);
-	return isdigit((u8)*text) && !errno ? skip_spaces(end) : NULL;
+	return isdigit((u8)*text) && !errno ? skip_spaces(end) : nullptr;
 }
 
 static const char *take_real(const char *text, double *number)
@@ -224,7 +224,7 @@ static const char *take_real(const char *text, double *number)
 
 	text = skip_spaces(text);
 	*number = strtod(text, &end);
-	return (isdigit((u8)*text) || *text == '.') && end != text ? skip_spaces(end) : NULL;
+	return (isdigit((u8)*text) || *text == '.') && end != text ? skip_spaces(end) : nullptr;
 }
 
 u64 cli_number(const struct cli *cli, u64 least, u64 most)
@@ -305,7 +305,7 @@ void cli_threads(const struct cli *cli, u32_vec *tids, string_vec *names)
 	}
 	vec_push(names, cli->value);
 
-	const char *rest = dash ? take_integer(dash + 1, &tid) : NULL;
+	const char *rest = dash ? take_integer(dash + 1, &tid) : nullptr;
 
 	if (rest && !*rest)
 		u32_vec_add(tids, tid);

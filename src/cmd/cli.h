@@ -15,7 +15,7 @@ enum {
 struct option_spec {
 	int key; /* its letter, or a number from FIRST_LONG_OPTION */
 	const char *name;
-	const char *argument; /* how help names it; NULL for a flag */
+	const char *argument; /* how help names it; nullptr for a flag */
 	const char *help;     /* starts with an ordinary word: the manual makes a sentence of it */
 };
 
@@ -39,12 +39,13 @@ struct cli {
 
 /* The next option's key, or 0 after the last. Handles --help and mistakes itself, by exiting. */
 int cli_next(struct cli *cli);
-/* The words after the options, ending with NULL. */
+/* The words after the options, ending with nullptr. */
 char **cli_operands(const struct cli *cli);
 void cli_expect_no_operands(const struct cli *cli);
-/* The file named by -i (`given`, or NULL) or by the only operand, or else the default. */
+/* The file named by -i (`given`, or nullptr) or by the only operand, or else the default. */
 const char *cli_input(const struct cli *cli, const char *given, const char *fallback);
-_Noreturn void cli_usage_error(const struct cli *cli, const char *pattern, ...) PRINTF_LIKE(2, 3);
+[[noreturn]] void cli_usage_error(const struct cli *cli, const char *pattern, ...)
+	PRINTF_LIKE(2, 3);
 
 /* These parse cli->value, and exit if it is malformed. */
 u64 cli_number(const struct cli *cli, u64 least, u64 most);
@@ -52,7 +53,7 @@ u64 cli_number(const struct cli *cli, u64 least, u64 most);
 u64 cli_duration(const struct cli *cli, const char *text, u64 unit);
 /* "5" or "5%": 0.05. */
 double cli_percentage(const struct cli *cli);
-/* The word's place among the choices, which end with NULL. */
+/* The word's place among the choices, which end with nullptr. */
 size_t cli_choice(const struct cli *cli, const char *word, const char *const *choices);
 void cli_id_list(const struct cli *cli, u32_vec *ids);
 /* Ids, a label such as "worker-4121", or a name. */

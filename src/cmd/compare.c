@@ -13,7 +13,7 @@ static const struct option_spec options[] = {
 	{ 'r', "repeat", "N", "run each command N times (default: 10)" },
 	{ OPTION_WARM_UP, "warm-up", "N",
 	  "first run each command N times without counting (default: 1)" },
-	{ 0 },
+	{},
 };
 
 struct contender {
@@ -54,7 +54,7 @@ static void split(struct contender *contender, bool through_shell)
 	for (char *word; !through_shell && (word = strsep(&rest, " \t"));)
 		if (*word)
 			vec_push(&contender->words, word);
-	vec_push(&contender->words, NULL);
+	vec_push(&contender->words, nullptr);
 }
 
 /* The commands get no input and no output, so that all their runs are alike. */
@@ -62,7 +62,7 @@ static int run_rounds(struct counting *counting, struct contender *pair[2], u64 
 {
 	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC),
 		       output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	CLEANUP(results_free) struct results discarded = { 0 };
+	CLEANUP(results_free) struct results discarded = {};
 	int failure = 0, status = 0;
 
 	dup2(null, STDIN_FILENO);
@@ -84,8 +84,8 @@ static int run_rounds(struct counting *counting, struct contender *pair[2], u64 
 
 static int run(struct cli *cli)
 {
-	CLEANUP(counting_free) struct counting counting = { 0 };
-	CLEANUP(contender_free) struct contender old = { 0 }, new = { 0 };
+	CLEANUP(counting_free) struct counting counting = {};
+	CLEANUP(contender_free) struct contender old = {}, new = {};
 	u64 runs = DEFAULT_RUNS, warm_ups = 1;
 	struct error error;
 

@@ -24,7 +24,7 @@ static bool open_output(struct counting *counting, FILE *usual, struct error *er
 	/* Printed to directly, so that tables get its width and colours. */
 	if (!path && isatty(fileno(usual))) {
 		counting->style.out = usual;
-		setvbuf(usual, NULL, _IOLBF, 0);
+		setvbuf(usual, nullptr, _IOLBF, 0);
 		return true;
 	}
 	if (!path)
@@ -73,9 +73,8 @@ struct run {
 
 static void print_interval(struct run *run, const tally *counts, u64 time)
 {
-	CLEANUP(results_free) struct results results = { 0 };
-	AUTO_HASHMAP tally steps = tally_advance(&run->printed, counts), shown = { 0 },
-			   busy = { 0 };
+	CLEANUP(results_free) struct results results = {};
+	AUTO_HASHMAP tally steps = tally_advance(&run->printed, counts), shown = {}, busy = {};
 
 	/* Threads that are idle or long gone would drown the others. */
 	vec_each (cell, &steps)
@@ -108,7 +107,7 @@ static void watch(struct run *run, u64 start)
 		if (origin && time >= end)
 			return;
 		if (due && time >= due) {
-			AUTO_HASHMAP tally counts = counters_read(counters, NULL);
+			AUTO_HASHMAP tally counts = counters_read(counters, nullptr);
 
 			print_interval(run, &counts, time);
 			if (*run->counting->write_failure.message)
@@ -140,8 +139,8 @@ int counting_run(struct counting *counting, char *const *command, struct results
 	struct error error;
 	bool ready = run.target->initialised || target_init(run.target, command, &error);
 
-	run.target->argv = command && *command ? command : NULL;
-	ready = ready && target_fork(run.target, NULL, &error);
+	run.target->argv = command && *command ? command : nullptr;
+	ready = ready && target_fork(run.target, nullptr, &error);
 
 	scope->launched = scope_is_attached(scope) ? 0 : run.target->pid;
 	ready = ready && counters_open(&run.counters, &counting->specs, &error);
@@ -160,8 +159,8 @@ int counting_run(struct counting *counting, char *const *command, struct results
 		say("the command ended within the delay, so nothing was counted");
 	else {
 		AUTO_HASHMAP tally counts = counters_read(&run.counters,
-							  ended ? &run.target->end : NULL),
-				   none = { 0 }, ordered = tally_advance(&none, &counts);
+							  ended ? &run.target->end : nullptr),
+				   none = {}, ordered = tally_advance(&none, &counts);
 
 		if (counting->interval)
 			print_interval(&run, &counts, time);
@@ -173,7 +172,7 @@ int counting_run(struct counting *counting, char *const *command, struct results
 		say("the threads changed too fast to follow, so some counts are too low");
 	/* The program may run on for long, and need not be slowed by counting. */
 	counters_close(&run.counters);
-	run.counters = (struct counters){ 0 };
+	run.counters = (struct counters){};
 	while (run.target->argv && !run.target->ended)
 		target_wait(run.target, -1, UINT64_MAX);
 	*status = run.target->end.status;

@@ -15,11 +15,11 @@ enum {
 /* clang-format off */
 #define COUNTING_OPTIONS \
 	{ 'e', "event", "EVENTS", "count these events, such as cycles:u,page-faults (see `memc2c list`)" }, \
-	{ 'd', "detailed", NULL, "also count data cache misses; give it twice to add instruction cache and TLB misses" }, \
+	{ 'd', "detailed", nullptr, "also count data cache misses; give it twice to add instruction cache and TLB misses" }, \
 	{ 'o', "output", "FILE", "print the counts to FILE, or to standard output if FILE is -" }, \
 	ARGUMENTS_OPTION, \
-	{ 'j', "json-output", NULL, "print each count as a JSON object on a line of its own" }, \
-	{ 'j', "json", NULL, "print JSON, exactly as --json-output does" }
+	{ 'j', "json-output", nullptr, "print each count as a JSON object on a line of its own" }, \
+	{ 'j', "json", nullptr, "print JSON, exactly as --json-output does" }
 /* clang-format on */
 
 struct counting {

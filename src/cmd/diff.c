@@ -6,15 +6,15 @@
 #include "output/text/difference.h"
 
 static const struct option_spec options[] = {
-	{ FIRST_LONG_OPTION, "json", NULL, "print the comparison as JSON" }, { 0 }
+	{ FIRST_LONG_OPTION, "json", nullptr, "print the comparison as JSON" }, {}
 };
 
 static int run(struct cli *cli)
 {
 	const struct report_options chosen = { .min_share = DEFAULT_MIN_SHARE,
 					       .keeps_small_findings = true };
-	CLEANUP(report_set_free) struct report_set old = { 0 }, new = { 0 };
-	CLEANUP(difference_free) struct difference difference = { 0 };
+	CLEANUP(report_set_free) struct report_set old = {}, new = {};
+	CLEANUP(difference_free) struct difference difference = {};
 	struct terminal terminal = terminal_on(stdout);
 	struct error error;
 	bool json = false;

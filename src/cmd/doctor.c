@@ -5,7 +5,7 @@
 #include "record/contention/capabilities.h"
 
 static const struct option_spec options[] = {
-	{ FIRST_LONG_OPTION, "json", NULL, "print the results as JSON" }, { 0 }
+	{ FIRST_LONG_OPTION, "json", nullptr, "print the results as JSON" }, {}
 };
 
 static void print_text(const struct capabilities *capabilities)

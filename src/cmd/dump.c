@@ -9,7 +9,7 @@
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE",
 	  "read FILE, or standard input if FILE is - (default: " DEFAULT_RECORDING ")" },
-	{ 0 },
+	{},
 };
 
 static void print_field(const struct column *column, const void *row)
@@ -25,11 +25,11 @@ static void print_field(const struct column *column, const void *row)
 	}
 }
 
-static void print_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+static void print_rows([[maybe_unused]] struct sink *sink, enum table_id table, const void *rows,
+		       size_t count)
 {
 	const struct schema *schema = &schemas[table];
 
-	(void)sink;
 	for (const char *row = rows; count--; row += schema->row_size) {
 		fputs(schema->name, stdout);
 		for (size_t c = 0; c < schema->column_count; c++)
@@ -40,7 +40,7 @@ static void print_rows(struct sink *sink, enum table_id table, const void *rows,
 
 static int run(struct cli *cli)
 {
-	const char *input = NULL;
+	const char *input = nullptr;
 	struct error error;
 
 	while (cli_next(cli))

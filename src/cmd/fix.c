@@ -24,19 +24,19 @@ enum {
 
 static const struct option_spec options[] = {
 	{ 'i', "input", "FILE", "read this recording (default: " DEFAULT_RECORDING ")" },
-	{ OPTION_APPLY, "apply", NULL, "change the source files as well as printing the patch" },
-	{ OPTION_TRY, "try", NULL,
+	{ OPTION_APPLY, "apply", nullptr, "change the source files as well as printing the patch" },
+	{ OPTION_TRY, "try", nullptr,
 	  "time the program with each patch, and keep only the patches that make it faster" },
 	{ OPTION_BUILD, "build", "COMMAND",
 	  "with --try, build the program with this shell command" },
 	{ 'r', "repeat", "N", "with --try, time each version N times (default: 6)" },
-	{ OPTION_RESTORE, "restore", NULL,
+	{ OPTION_RESTORE, "restore", nullptr,
 	  "put the original sources back after a --try that was killed" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "assume cache lines of this size (default: the size in the recording)" },
 	{ OPTION_OBJECT, "object", "TEXT",
 	  "patch only the findings that have TEXT in a field, a type or an allocation site" },
-	{ 0 },
+	{},
 };
 
 struct request {
@@ -210,7 +210,7 @@ static void choose(struct choice *choice, const struct patch *patch)
 static bool repeats_earlier(const struct patches *patches, const struct patch *patch)
 {
 	for (const struct patch *other = patches->all.items; other < patch; other++) {
-		AUTO_VEC edit_vec both = { 0 };
+		AUTO_VEC edit_vec both = {};
 
 		if (edits_merge(&both, &other->edits) && edits_merge(&both, &patch->edits) &&
 		    both.count == other->edits.count)
@@ -282,8 +282,8 @@ static void print_for_terminal(char *text)
 
 static void print_patch(const edit_vec *edits, bool is_applied)
 {
-	AUTO_FREE char *here = getcwd(NULL, 0), *folder = diff_folder(edits, here ? here : "/");
-	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *here = getcwd(nullptr, 0), *folder = diff_folder(edits, here ? here : "/");
+	AUTO_FREE char *text = nullptr;
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 
@@ -296,7 +296,7 @@ static void print_patch(const edit_vec *edits, bool is_applied)
 	fflush(stdout);
 	if (!is_applied && !(here && equal(here, folder))) {
 		AUTO_FREE char *command =
-			text_command_line((char *[]){ "patch", "-p1", "-d", folder, NULL });
+			text_command_line((char *[]){ "patch", "-p1", "-d", folder, nullptr });
 
 		say("the sources are outside this folder, so apply the patch with: %s", command);
 	}
@@ -325,7 +325,7 @@ static int deliver(const struct cli *cli, const struct request *request,
 static int present(const struct cli *cli, struct request *request, const struct report_set *set)
 {
 	CLEANUP(patches_free) struct patches patches;
-	CLEANUP(choice_free) struct choice all = { 0 }, paying = { 0 };
+	CLEANUP(choice_free) struct choice all = {}, paying = {};
 	struct error error;
 
 	patches_plan(&patches, set);
@@ -349,7 +349,7 @@ static int present(const struct cli *cli, struct request *request, const struct 
 
 static int run(struct cli *cli)
 {
-	CLEANUP(report_set_free) struct report_set set = { 0 };
+	CLEANUP(report_set_free) struct report_set set = {};
 	CLEANUP(request_free)
 	struct request request = {
 		.options = { .min_share = DEFAULT_MIN_SHARE, .wants_whole_sources = true },

@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
 	  "write the recording to FILE, or to standard output if FILE is - (default: " DEFAULT_RECORDING
 	  ")" },
 	ARGUMENTS_OPTION,
-	{ 0 },
+	{},
 };
 
 /* Holds the command back, so that it can lose its arguments before it is written. */
@@ -43,7 +43,7 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 	}
 	filter->facts.sink.take(&filter->facts.sink, table, rows, count);
 	for (size_t i = 0; i < count; i++)
-		if (!is_one_of(facts[i].name, (const char *[]){ "command", "arguments", NULL }))
+		if (!is_one_of(facts[i].name, (const char *[]){ "command", "arguments", nullptr }))
 			sink_put(filter->out, table, &facts[i]);
 }
 
@@ -77,7 +77,7 @@ static void *name_from_file(void *context)
 
 	if (read_recording(&naming->input, &naming->namer.observer, &naming->namer.warning))
 		namer_finish(&naming->namer, &naming->modules);
-	return NULL;
+	return nullptr;
 }
 
 /* False for a pipe, which can be read only once. */
@@ -89,7 +89,7 @@ static bool start_naming_thread(struct naming *naming, const struct input *input
 	if (!input_is_seekable(input) || !input_open(&naming->input, path, &ignored))
 		return false;
 	naming->input.name = input->name;
-	return pthread_create(&naming->thread, NULL, name_from_file, naming) == 0;
+	return pthread_create(&naming->thread, nullptr, name_from_file, naming) == 0;
 }
 
 /* As copy_rows(), and adds the names that the programs on this machine give. */
@@ -103,7 +103,7 @@ static bool copy_and_name(struct input *input, struct sink *out, bool with_argum
 	namer_init(&naming.namer, &naming.names.sink);
 	if (start_naming_thread(&naming, input)) {
 		read = copy_rows(input, out, with_arguments, error);
-		pthread_join(naming.thread, NULL);
+		pthread_join(naming.thread, nullptr);
 		for (enum table_id id = 0; id < TABLE_COUNT; id++)
 			out->take(out, id, naming.names.tables[id].items,
 				  naming.names.tables[id].count);
@@ -136,7 +136,7 @@ static bool spares_input(const struct input *input, const struct output_file *fi
 static bool convert(struct input *input, const char *path, bool with_arguments, struct error *error)
 {
 	CLEANUP(output_file_close) struct output_file file;
-	CLEANUP(writer_free) struct writer writer = { 0 };
+	CLEANUP(writer_free) struct writer writer = {};
 
 	if (!output_file_create(&file, path, OUTPUT_RECORDING, error) ||
 	    !spares_input(input, &file, error))
@@ -145,7 +145,7 @@ static bool convert(struct input *input, const char *path, bool with_arguments, 
 	progress("converting");
 
 	/* Our own recordings bring their names. */
-	struct error warning = { 0 };
+	struct error warning = {};
 	bool read = is_perf_data(input)
 			    ? copy_and_name(input, &writer.sink, with_arguments, &warning, error)
 			    : copy_rows(input, &writer.sink, with_arguments, error);
@@ -164,7 +164,7 @@ static bool convert(struct input *input, const char *path, bool with_arguments, 
 
 static int run(struct cli *cli)
 {
-	const char *source = NULL, *output = DEFAULT_RECORDING;
+	const char *source = nullptr, *output = DEFAULT_RECORDING;
 	bool with_arguments = false;
 	struct error error;
 

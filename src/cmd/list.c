@@ -11,10 +11,10 @@ enum {
 };
 
 static const struct option_spec options[] = {
-	{ OPTION_ALL, "all", NULL,
+	{ OPTION_ALL, "all", nullptr,
 	  "also list the hardware and cache events that this machine cannot count" },
-	{ 'j', "json", NULL, "print the list as JSON" },
-	{ 0 },
+	{ 'j', "json", nullptr, "print the list as JSON" },
+	{},
 };
 
 static const char *const families[] = { "hardware", "cache",	  "software", "tool",
@@ -81,7 +81,7 @@ static void show(void *context, const struct named_event *event)
 static int run(struct cli *cli)
 {
 	CLEANUP(pmus_free) struct pmus pmus = { .root = "" };
-	struct listing listing = { 0 };
+	struct listing listing = {};
 
 	for (int key; (key = cli_next(cli));) {
 		if (key == OPTION_ALL)

@@ -10,7 +10,7 @@
 
 static char *expand_name(const char *pattern)
 {
-	char *name = NULL, host[HOST_NAME_MAX + 1] = "";
+	char *name = nullptr, host[HOST_NAME_MAX + 1] = "";
 	size_t length;
 	FILE *out = checked(open_memstream(&name, &length));
 
@@ -109,7 +109,7 @@ static void suggest_next(const char *command, const struct output_file *file)
 		say("recorded to %s", path);
 		return;
 	}
-	AUTO_FREE char *quoted = text_command_line((char *[]){ (char *)path, NULL });
+	AUTO_FREE char *quoted = text_command_line((char *[]){ (char *)path, nullptr });
 	bool usual = equal(path, DEFAULT_RECORDING);
 
 	say("recorded %s; next: memc2c %s%s%s", path, command, usual ? "" : " -i ",
@@ -122,7 +122,7 @@ static bool prepare(struct observation *observation, struct recording_file *file
 {
 	struct session_options options = observation->options;
 	const char *name = observation->output ? observation->output : DEFAULT_RECORDING;
-	AUTO_FREE char *dated = observation->rotation.interval ? dated_name(name) : NULL;
+	AUTO_FREE char *dated = observation->rotation.interval ? dated_name(name) : nullptr;
 	struct sink *out = &file->writer.sink;
 
 	options.ticker = &file->ticker;
@@ -148,7 +148,7 @@ static bool prepare(struct observation *observation, struct recording_file *file
 static bool finish(struct recording_file *file, struct session *session, bool chatty)
 {
 	bool program_runs = session->target.argv && !session->target.ended;
-	struct error error, remark = { 0 };
+	struct error error, remark = {};
 
 	/* A program that is still running has the terminal. */
 	if (chatty && !program_runs)
@@ -177,9 +177,9 @@ static bool finish(struct recording_file *file, struct session *session, bool ch
 int observation_record(struct observation *observation, const char *next_command,
 		       int *program_status)
 {
-	CLEANUP(recording_file_close) struct recording_file file = { 0 };
-	CLEANUP(rotation_free) struct rotation rotation = { 0 };
-	CLEANUP(session_free) struct session session = { 0 };
+	CLEANUP(recording_file_close) struct recording_file file = {};
+	CLEANUP(rotation_free) struct rotation rotation = {};
+	CLEANUP(session_free) struct session session = {};
 	bool chatty = !observation->quiet;
 	struct error error;
 

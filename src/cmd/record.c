@@ -20,22 +20,22 @@ enum {
 static const struct option_spec options[] = {
 	SESSION_OPTIONS,
 	COLLECTOR_OPTIONS,
-	{ OPTION_SCHED, "sched", NULL,
+	{ OPTION_SCHED, "sched", nullptr,
 	  "also record when and where threads sleep, for `memc2c sched report`" },
 	{ OPTION_ROTATE, "rotate", "TIME",
 	  "start a new file at intervals of TIME, such as 10m, and add the date to each file's name" },
 	{ OPTION_KEEP, "keep", "N",
 	  "with --rotate, delete all but the last N files that this run finished" },
-	{ 0 },
+	{},
 };
 
-/* NULL for "auto". */
+/* nullptr for "auto". */
 static const char *parse_backend(const struct cli *cli)
 {
-	AUTO_VEC string_vec names = { 0 };
+	AUTO_VEC string_vec names = {};
 
 	list_backend_names(&names);
-	return cli_choice(cli, cli->value, names.items) ? cli->value : NULL;
+	return cli_choice(cli, cli->value, names.items) ? cli->value : nullptr;
 }
 
 void collector_parse(struct collector_options *collecting, const struct cli *cli, int key)
@@ -73,7 +73,7 @@ void collector_parse(struct collector_options *collecting, const struct cli *cli
 
 static void print_command(const char *prefix, const struct cli *cli, const char *option)
 {
-	AUTO_FREE char *program = text_command_line((char *[]){ program_invocation_name, NULL });
+	AUTO_FREE char *program = text_command_line((char *[]){ program_invocation_name, nullptr });
 	AUTO_FREE char *arguments = text_command_line(cli->argv + 1);
 	AUTO_FREE char *line =
 		format("%s%s %s%s %s", prefix, program, cli->command->name, option, arguments);
@@ -151,8 +151,8 @@ static void check_rotation(const struct observation *observation, const struct c
 
 static int run(struct cli *cli)
 {
-	CLEANUP(observation_free) struct observation observation = { 0 };
-	struct collector_options collecting = { 0 };
+	CLEANUP(observation_free) struct observation observation = {};
+	struct collector_options collecting = {};
 	const struct sched_options sleeping = { .source = SOURCE_BEST };
 	int status = 0;
 

@@ -15,8 +15,8 @@ enum {
 
 /* clang-format off */
 #define HEAP_AND_CHAIN_OPTIONS \
-	{ OPTION_HEAP, "heap", NULL, "record which source line allocated each contended heap object" }, \
-	{ 'g', "call-graph", NULL, "record call chains, so that reports show the callers of each access" }
+	{ OPTION_HEAP, "heap", nullptr, "record which source line allocated each contended heap object" }, \
+	{ 'g', "call-graph", nullptr, "record call chains, so that reports show the callers of each access" }
 #define BACKEND_OPTION \
 	{ OPTION_BACKEND, "backend", "NAME", "choose how to sample: auto, hardware, pebs, ibs, spe, power, generic, perf, preload or ptrace (default: auto; see memc2c-record(1))" }
 #define COLLECTOR_OPTIONS \
@@ -25,8 +25,8 @@ enum {
 	BACKEND_OPTION, \
 	{ 'e', "event", "EVENTS", "also sample these perf events, such as page-faults" }, \
 	{ OPTION_MIN_LATENCY, "ldlat", "CYCLES", "make the PMU sample only loads that take at least this many cycles (default on Intel: 30)" }, \
-	{ 'u', "all-user", NULL, "make the PMU sample only user code" }, \
-	{ 'k', "all-kernel", NULL, "sample only the kernel, which needs a PMU" }
+	{ 'u', "all-user", nullptr, "make the PMU sample only user code" }, \
+	{ 'k', "all-kernel", nullptr, "sample only the kernel, which needs a PMU" }
 /* clang-format on */
 
 /* Takes one of the options above, and ignores any other. */

@@ -34,28 +34,29 @@ static const struct option_spec options[] = {
 	{ 'i', "input", "FILE",
 	  "read this recording or perf.data file, or standard input if FILE is - (default: " DEFAULT_RECORDING
 	  ")" },
-	{ OPTION_HOT_LINES, "hot-lines", NULL,
+	{ OPTION_HOT_LINES, "hot-lines", nullptr,
 	  "show the findings, and leave out the summary of the run" },
-	{ OPTION_MEMORY, "memory", NULL,
+	{ OPTION_MEMORY, "memory", nullptr,
 	  "show all sampled accesses by cache level, function and object" },
-	{ OPTION_NUMA, "numa", NULL,
+	{ OPTION_NUMA, "numa", nullptr,
 	  "show the accesses between NUMA nodes, and the objects that other nodes use most" },
-	{ OPTION_STATS, "stats", NULL, "show the totals of the run, and leave out the findings" },
-	{ OPTION_JSON, "json", NULL, "print the report as JSON (see memc2c-json(5))" },
+	{ OPTION_STATS, "stats", nullptr,
+	  "show the totals of the run, and leave out the findings" },
+	{ OPTION_JSON, "json", nullptr, "print the report as JSON (see memc2c-json(5))" },
 	{ OPTION_FORMAT, "format", "NAME",
 	  "print the report as text, json or gcc, which gives compiler-style messages for editors (default: text)" },
-	{ OPTION_TUI, "tui", NULL, "browse the findings interactively in the terminal" },
+	{ OPTION_TUI, "tui", nullptr, "browse the findings interactively in the terminal" },
 	{ OPTION_HTML, "html", "FILE", "write the report to FILE as one HTML page" },
 	{ OPTION_PPROF, "pprof", "FILE", "write the findings' costs to FILE as a pprof profile" },
-	{ OPTION_FOLDED, "folded", NULL,
+	{ OPTION_FOLDED, "folded", nullptr,
 	  "print the findings' costs as folded stacks, for flame graph tools" },
-	{ OPTION_SHOW_ALL, "show-all", NULL,
+	{ OPTION_SHOW_ALL, "show-all", nullptr,
 	  "also show findings that cost under 1%, every cache line that had a HITM, and every access and stack frame" },
-	{ OPTION_EXPLAIN, "explain", NULL,
+	{ OPTION_EXPLAIN, "explain", nullptr,
 	  "show the evidence for each finding, and list the cache lines that could not be judged" },
 	{ OPTION_LINE_SIZE, "line-size", "BYTES",
 	  "treat cache lines as 32, 64, 128 or 256 bytes long (default: the size on the recorded machine)" },
-	{ OPTION_DOUBLE_LINE, "double-cl", NULL,
+	{ OPTION_DOUBLE_LINE, "double-cl", nullptr,
 	  "treat each aligned pair of cache lines as one, for CPUs that fetch lines in pairs" },
 	{ OPTION_TIME, "time", "FROM,TO",
 	  "use only this part of the run, such as 1.5s,3s; either time may be left out" },
@@ -68,16 +69,17 @@ static const struct option_spec options[] = {
 	  "rank the findings by cost, by all HITMs (tot), by local HITMs (lcl), by remote HITMs (rmt) or by peer hits (peer) (default: cost)" },
 	{ 'c', "coalesce", "KEYS",
 	  "split a line's accesses into rows by these comma-separated keys: pid, tid, iaddr (the place in the code) and dso (default: iaddr)" },
-	{ 'N', "node-info", NULL, "show the NUMA nodes and the CPUs that use each cache line" },
+	{ 'N', "node-info", nullptr, "show the NUMA nodes and the CPUs that use each cache line" },
 	{ 'k', "vmlinux", "FILE", "read the kernel's symbols and debug information from FILE" },
-	{ OPTION_ARGUMENTS, "arguments", NULL,
+	{ OPTION_ARGUMENTS, "arguments", nullptr,
 	  "show the command's arguments, if the file holds them "
 	  "(default: only if it was recorded with --arguments)" },
-	{ OPTION_IGNORED, "stdio", NULL, "do nothing; `perf c2c report` has this option" },
-	{ OPTION_IGNORED, "no-source", NULL, "do nothing; `perf c2c report` has this option" },
-	{ OPTION_IGNORED, "full-symbols", NULL, "do nothing; `perf c2c report` has this option" },
-	{ 'f', "force", NULL, "do nothing; `perf c2c report` has this option" },
-	{ 0 },
+	{ OPTION_IGNORED, "stdio", nullptr, "do nothing; `perf c2c report` has this option" },
+	{ OPTION_IGNORED, "no-source", nullptr, "do nothing; `perf c2c report` has this option" },
+	{ OPTION_IGNORED, "full-symbols", nullptr,
+	  "do nothing; `perf c2c report` has this option" },
+	{ 'f', "force", nullptr, "do nothing; `perf c2c report` has this option" },
+	{},
 };
 
 struct request {
@@ -91,7 +93,7 @@ struct request {
 
 static u32 parse_row_keys(const struct cli *cli)
 {
-	static const char *const keys[] = { "iaddr", "dso", "pid", "tid", NULL };
+	static const char *const keys[] = { "iaddr", "dso", "pid", "tid", nullptr };
 	AUTO_FREE char *copy = checked(strdup(cli->value));
 	u32 chosen = 0;
 
@@ -102,7 +104,7 @@ static u32 parse_row_keys(const struct cli *cli)
 
 static void parse_analysis_option(const struct cli *cli, int key, struct report_options *chosen)
 {
-	static const char *const ranks[] = { "cost", "tot", "lcl", "rmt", "peer", NULL };
+	static const char *const ranks[] = { "cost", "tot", "lcl", "rmt", "peer", nullptr };
 
 	if (key == OPTION_TIME)
 		cli_time_range(cli, &chosen->selection.from, &chosen->selection.to);
@@ -130,7 +132,7 @@ static void parse_analysis_option(const struct cli *cli, int key, struct report_
 
 static void parse_format(const struct cli *cli, struct request *request)
 {
-	static const char *const formats[] = { "text", "json", "gcc", NULL };
+	static const char *const formats[] = { "text", "json", "gcc", nullptr };
 	const char *chosen = formats[cli_choice(cli, cli->value, formats)];
 
 	request->json |= equal(chosen, "json");
@@ -254,8 +256,8 @@ static bool present(struct request *request, const struct report_set *set, struc
 
 static int run(struct cli *cli)
 {
-	CLEANUP(request_free) struct request request = { 0 };
-	CLEANUP(report_set_free) struct report_set set = { 0 };
+	CLEANUP(request_free) struct request request = {};
+	CLEANUP(report_set_free) struct report_set set = {};
 	struct error error;
 
 	parse(cli, &request);

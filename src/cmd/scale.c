@@ -32,13 +32,13 @@ static const struct option_spec options[] = {
 	  "read the amount of work done from the line of output that matches REGEX" },
 	{ 'o', "output", "FILE", "write the recording to FILE (default: " DEFAULT_RECORDING ")" },
 	{ 'i', "input", "FILE", "show the result that this recording holds, and run nothing" },
-	{ OPTION_JSON, "json", NULL, "print the result as JSON" },
+	{ OPTION_JSON, "json", nullptr, "print the result as JSON" },
 	{ OPTION_HTML, "html", "FILE",
 	  "also write an HTML page with the losses, the speed-up and a timeline of the threads" },
 	{ OPTION_BACKEND, "backend", "NAME",
 	  "take samples with this backend: perf, preload or ptrace (default: perf, or else preload)" },
 	ARGUMENTS_OPTION,
-	{ 0 },
+	{},
 };
 
 struct request {
@@ -76,7 +76,7 @@ static void parse_work(const struct cli *cli, struct request *request)
 
 static void parse_counts(const struct cli *cli, struct sweep_options *sweep)
 {
-	AUTO_VEC u32_vec given = { 0 };
+	AUTO_VEC u32_vec given = {};
 
 	if (!parse_cpu_list(cli->value, &given) || !given.count || u32_vec_has(&given, 0))
 		cli_usage_error(cli, "--cpus needs numbers of CPUs, such as 1,2,4,8, not '%s'",
@@ -92,7 +92,7 @@ static void parse_counts(const struct cli *cli, struct sweep_options *sweep)
 
 static void parse_option(const struct cli *cli, int key, struct request *request)
 {
-	static const char *const backends[] = { "perf", "preload", "ptrace", NULL };
+	static const char *const backends[] = { "perf", "preload", "ptrace", nullptr };
 
 	if (key == OPTION_CPUS)
 		parse_counts(cli, &request->sweep);
@@ -141,7 +141,7 @@ static void parse(struct cli *cli, struct request *request)
 static int record(const struct cli *cli, const struct request *request, int copy)
 {
 	CLEANUP(output_file_close) struct output_file file = { .fd = -1 };
-	CLEANUP(writer_free) struct writer writer = { 0 };
+	CLEANUP(writer_free) struct writer writer = {};
 	struct error error;
 
 	if (!output_file_create(&file, request->output, OUTPUT_RECORDING, &error))
@@ -168,7 +168,7 @@ static void print_text(const struct request *request, const struct report *repor
 {
 	struct terminal terminal = terminal_on(stdout);
 	const char *path = request->input ? request->input : request->output;
-	AUTO_FREE char *quoted = text_command_line((char *[]){ (char *)path, NULL });
+	AUTO_FREE char *quoted = text_command_line((char *[]){ (char *)path, nullptr });
 	bool usual = equal(path, DEFAULT_RECORDING);
 
 	print_losses(&terminal, report);
@@ -185,7 +185,7 @@ static bool present(struct request *request, const char *path, struct error *err
 {
 	const struct report_options analysis = { .min_share = DEFAULT_MIN_SHARE,
 						 .with_arguments = request->sweep.with_arguments };
-	CLEANUP(report_free) struct report report = { 0 };
+	CLEANUP(report_free) struct report report = {};
 
 	if (!analyze_file(&report, path, &analysis, error))
 		return false;

@@ -25,40 +25,40 @@ enum {
 
 static const struct option_spec record_options[] = {
 	SESSION_OPTIONS,
-	{ OPTION_NO_STACKS, "no-stacks", NULL,
+	{ OPTION_NO_STACKS, "no-stacks", nullptr,
 	  "record how long threads sleep, but not their call stacks" },
 	{ OPTION_SOURCE, "source", "NAME",
 	  "use this source: sched_stat, sched_switch, switch-records or proc (default: the first that works)" },
-	{ 0 },
+	{},
 };
 
 static const struct option_spec report_options[] = {
 	{ 'i', "input", "FILE",
 	  "read this recording, or a file from `perf sched record` (default: " DEFAULT_RECORDING
 	  ")" },
-	{ OPTION_TIMELINE, "timeline", NULL,
+	{ OPTION_TIMELINE, "timeline", nullptr,
 	  "print a line for each period that a thread spent on a CPU" },
-	{ OPTION_FOLDED, "folded", NULL,
+	{ OPTION_FOLDED, "folded", nullptr,
 	  "print each call stack with its microseconds asleep, as input for flame graph tools" },
 	{ OPTION_PPROF, "pprof", "FILE",
 	  "write the call stacks and their time asleep to FILE as a pprof profile" },
 	{ OPTION_TRACE, "trace", "FILE",
 	  "write each thread's timeline to FILE as trace-event JSON, which Perfetto opens" },
-	{ OPTION_JSON, "json", NULL, "print the report as JSON" },
+	{ OPTION_JSON, "json", nullptr, "print the report as JSON" },
 	{ OPTION_HTML, "html", "FILE",
 	  "write the report to FILE as an HTML page with a flame graph" },
-	{ OPTION_SHOW_ALL, "show-all", NULL, "show every thread, lock, call stack and frame" },
+	{ OPTION_SHOW_ALL, "show-all", nullptr, "show every thread, lock, call stack and frame" },
 	{ 't', "thread", "THREAD", "show only the threads with these ids, or with this name" },
 	{ 'p', "pid", "PID,...", "show only these processes" },
-	{ OPTION_ARGUMENTS, "arguments", NULL,
+	{ OPTION_ARGUMENTS, "arguments", nullptr,
 	  "show the command's arguments, if the file holds them "
 	  "(default: only if it was recorded with --arguments)" },
-	{ 0 },
+	{},
 };
 
 static int record(struct cli *cli)
 {
-	CLEANUP(observation_free) struct observation observation = { 0 };
+	CLEANUP(observation_free) struct observation observation = {};
 	struct sched_options options = { .source = SOURCE_BEST };
 	int status = 0;
 
@@ -116,9 +116,9 @@ static bool save(struct document *document, const struct sleep_report *report, i
 
 static int report(struct cli *cli)
 {
-	CLEANUP(options_free) struct sleep_options options = { 0 };
-	const char *input = NULL, *output = NULL;
-	CLEANUP(document_free) struct document document = { 0 };
+	CLEANUP(options_free) struct sleep_options options = {};
+	const char *input = nullptr, *output = nullptr;
+	CLEANUP(document_free) struct document document = {};
 	bool everything = false;
 	struct error error;
 	int form = 0;
@@ -146,7 +146,7 @@ static int report(struct cli *cli)
 	if (output && !document_open(&document, output, kind_of(form), &error))
 		return cli_fail(cli, &error);
 
-	CLEANUP(sleep_report_free) struct sleep_report built = { 0 };
+	CLEANUP(sleep_report_free) struct sleep_report built = {};
 	struct terminal terminal = terminal_on(stdout);
 
 	progress("reading the recording");

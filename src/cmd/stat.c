@@ -16,22 +16,22 @@ enum {
 
 static const struct option_spec options[] = {
 	COUNTING_OPTIONS,
-	{ OPTION_APPEND, "append", NULL,
+	{ OPTION_APPEND, "append", nullptr,
 	  "add to the end of the file that -o names, which may also be a text log of your own" },
 	{ 'x', "field-separator", "SEP",
 	  "print each count as fields with SEP between them, as `perf stat -x` does" },
 	SCOPE_OPTIONS,
 	{ 'D', "delay-ms", "MS", "wait MS milliseconds before starting to count" },
 	{ 't', "tid", "TID,...", "count these running threads" },
-	{ 'i', "no-inherit", NULL,
+	{ 'i', "no-inherit", nullptr,
 	  "do not count the threads and processes that the program starts" },
-	{ OPTION_PER_THREAD, "per-thread", NULL, "show the counts of each thread separately" },
-	{ 'A', "no-aggr", NULL, "show the counts of each CPU separately" },
-	{ 'A', "per-cpu", NULL,
+	{ OPTION_PER_THREAD, "per-thread", nullptr, "show the counts of each thread separately" },
+	{ 'A', "no-aggr", nullptr, "show the counts of each CPU separately" },
+	{ 'A', "per-cpu", nullptr,
 	  "show the counts of each CPU separately, exactly as --no-aggr does" },
-	{ OPTION_PER_CORE, "per-core", NULL, "show the counts of each core separately" },
-	{ OPTION_PER_SOCKET, "per-socket", NULL, "show the counts of each socket separately" },
-	{ OPTION_PER_NODE, "per-node", NULL, "show the counts of each NUMA node separately" },
+	{ OPTION_PER_CORE, "per-core", nullptr, "show the counts of each core separately" },
+	{ OPTION_PER_SOCKET, "per-socket", nullptr, "show the counts of each socket separately" },
+	{ OPTION_PER_NODE, "per-node", nullptr, "show the counts of each NUMA node separately" },
 	{ 'I', "interval-print", "MS",
 	  "every MS milliseconds, print what was counted in that interval" },
 	{ 'r', "repeat", "N",
@@ -40,7 +40,7 @@ static const struct option_spec options[] = {
 	  "run the command repeatedly, and save the result in FILE as a baseline" },
 	{ OPTION_BASELINE, "baseline", "FILE",
 	  "run the command repeatedly, and compare the result with the baseline in FILE" },
-	{ 0 },
+	{},
 };
 
 struct request {
@@ -158,10 +158,10 @@ static void print_results(const struct counting *counting, const struct results 
 
 static int run(struct cli *cli)
 {
-	struct request request = { 0 };
-	CLEANUP(results_free) struct results results = { 0 }, warm_up = { 0 };
-	CLEANUP(baseline_free) struct baseline before = { 0 };
-	CLEANUP(document_free) struct document saved = { 0 };
+	struct request request = {};
+	CLEANUP(results_free) struct results results = {}, warm_up = {};
+	CLEANUP(baseline_free) struct baseline before = {};
+	CLEANUP(document_free) struct document saved = {};
 	struct error error;
 	int status = 0;
 

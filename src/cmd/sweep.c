@@ -102,13 +102,13 @@ static bool record_on(struct sweep *sweep, u32 cpus, int output, int recording,
 						      .call_chains = true,
 						      .samples_kernel = true };
 	const struct sched_options sleeping = { .source = SOURCE_BEST };
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec words = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec words = {};
 	CLEANUP(writer_free) struct writer writer;
 
 	for (char *const *word = asked->command; *word; word++)
 		vec_push(&words, pool_take(&strings, fill_in(*word, cpus)));
-	vec_push(&words, NULL);
+	vec_push(&words, nullptr);
 
 	const struct session_options options = {
 		.command = (char *const *)words.items,
@@ -146,7 +146,7 @@ static double find_work(const regex_t *pattern, int output)
 		AUTO_FREE char *found =
 			format("%.*s", match->rm_eo - match->rm_so, line + match->rm_so);
 
-		work = strtod(found + strcspn(found, "0123456789"), NULL);
+		work = strtod(found + strcspn(found, "0123456789"), nullptr);
 	}
 	return work;
 }
@@ -201,7 +201,7 @@ static int run_once(struct sweep *sweep, u32 cpus)
 	struct trial_run *run =
 		vec_push(&sweep->runs, { .recording = memfd_create("recording", MFD_CLOEXEC) });
 	AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
-	struct run_result result = { 0 };
+	struct run_result result = {};
 	struct error error;
 	double work = 0;
 

@@ -13,7 +13,7 @@ struct sweep_options {
 	u32_vec counts;	      /* rising, from 1 */
 	u32_vec cpus;	      /* in the order in which they are used */
 	u64 repeats;
-	const regex_t *work; /* finds the amount of work in the output; may be NULL */
+	const regex_t *work; /* finds the amount of work in the output; may be nullptr */
 	const char *backend;
 	bool with_arguments;
 };

@@ -27,7 +27,7 @@ enum figure figure_of_event(const struct event_spec *spec)
 
 void accounting_look(struct accounting *accounting, const struct scope *scope, bool restart)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	u64 tick = SECOND / sysconf(_SC_CLK_TCK);
 
 	scope_descendants(scope, &tids);

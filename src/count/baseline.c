@@ -21,7 +21,7 @@ static void add(struct baseline *baseline, const char *name, const char *unit,
 
 struct baseline baseline_of(const struct results *results)
 {
-	struct baseline baseline = { 0 };
+	struct baseline baseline = {};
 
 	add(&baseline, "elapsed", "s", results->elapsed);
 	vec_each (result, &results->rows) {
@@ -53,7 +53,7 @@ void baseline_print(const struct baseline *baseline, FILE *out)
 bool baseline_load(struct baseline *baseline, const char *path, struct error *error)
 {
 	AUTO_FREE char *text = text_read_file(path, MAX_BASELINE_SIZE, error);
-	json_auto_t *root = text ? json_loads(text, 0, NULL) : NULL;
+	json_auto_t *root = text ? json_loads(text, 0, nullptr) : nullptr;
 	json_t *measures = json_object_get(root, "measures"), *item;
 	size_t index;
 
@@ -83,7 +83,7 @@ const struct measure *baseline_find(const struct baseline *baseline, const char 
 	vec_each (measure, &baseline->measures)
 		if (equal(measure->name, name))
 			return measure;
-	return NULL;
+	return nullptr;
 }
 
 void baseline_free(struct baseline *baseline)

@@ -17,6 +17,6 @@ struct baseline {
 struct baseline baseline_of(const struct results *results);
 void baseline_print(const struct baseline *baseline, FILE *out);
 bool baseline_load(struct baseline *baseline, const char *path, struct error *error);
-/* NULL if it has no such measure. */
+/* nullptr if it has no such measure. */
 const struct measure *baseline_find(const struct baseline *baseline, const char *name);
 void baseline_free(struct baseline *baseline);

@@ -307,7 +307,7 @@ static void add_event(struct counters *counters, const struct event_spec *spec)
 bool counters_open(struct counters *counters, const event_specs *specs, struct error *error)
 {
 	const struct scope *scope = counters->scope;
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	struct error ignored;
 
 	counters->sink.take = counters_take_thread_row;

@@ -73,7 +73,7 @@ bool counters_open(struct counters *counters, const event_specs *specs, struct e
 void counters_start(struct counters *counters);
 /* Keeps up with the threads. Returns when to call it again. */
 u64 counters_tend(struct counters *counters);
-/* The counts so far. `end` is NULL unless the command has ended. */
+/* The counts so far. `end` is nullptr unless the command has ended. */
 tally counters_read(struct counters *counters, const struct program_end *end);
 void counters_close(struct counters *counters);
 

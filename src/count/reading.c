@@ -8,8 +8,7 @@ struct count counter_read(const struct counter *counter)
 {
 	struct count count;
 
-	return read(counter->fd, &count, sizeof(count)) == sizeof(count) ? count
-									 : (struct count){ 0 };
+	return read(counter->fd, &count, sizeof(count)) == sizeof(count) ? count : (struct count){};
 }
 
 u64 counters_tend(struct counters *counters)
@@ -36,7 +35,7 @@ u64 counters_tend(struct counters *counters)
  */
 static void read_perf(const struct counters *counters, tally *counts)
 {
-	AUTO_HASHMAP tally families = { 0 };
+	AUTO_HASHMAP tally families = {};
 	AUTO_FREE struct count *values = allocate(counters->open.count + 1, sizeof(*values));
 
 	for (size_t i = 0; i < counters->open.count; i++) {
@@ -102,7 +101,7 @@ static void read_other(const struct counters *counters, u32 index, tally *counts
 
 tally counters_read(struct counters *counters, const struct program_end *end)
 {
-	tally counts = { 0 };
+	tally counts = {};
 
 	counters_tend(counters);
 	if (end && !scope_is_attached(counters->scope))

@@ -23,7 +23,7 @@ void results_add(struct results *results, struct counters *counters, const tally
 		result->spec = event->spec;
 		result->spec.name = pool_add(strings, event->spec.name);
 		result->spec.obstacle =
-			event->spec.obstacle ? pool_add(strings, event->spec.obstacle) : NULL;
+			event->spec.obstacle ? pool_add(strings, event->spec.obstacle) : nullptr;
 		result->cpus = counters->by > BY_CPU
 				       ? hashmap_get(&counters->groups, cell->key.row)->size
 				       : 0;
@@ -62,7 +62,7 @@ static double partner(const struct results *results, const struct result *of, u3
 
 static struct metric ratio(double value, double whole, const char *unit)
 {
-	return whole > 0 ? (struct metric){ value / whole, unit } : (struct metric){ 0 };
+	return whole > 0 ? (struct metric){ value / whole, unit } : (struct metric){};
 }
 
 struct metric result_metric(const struct results *results, const struct result *result)
@@ -75,7 +75,7 @@ struct metric result_metric(const struct results *results, const struct result *
 			?: partner(results, result, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
 	if (!result->value.count || (*spec->unit && !event_is_clock(spec)))
-		return (struct metric){ 0 };
+		return (struct metric){};
 	if (event_is_clock(spec))
 		return ratio(value, 1e3 * results->elapsed.mean, "CPUs utilized");
 	if (event_is(spec, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))

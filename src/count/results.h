@@ -26,7 +26,7 @@ struct results {
 
 struct metric {
 	double value;
-	const char *unit; /* NULL if there is none */
+	const char *unit; /* nullptr if there is none */
 };
 
 void results_add(struct results *results, struct counters *counters, const tally *counts,

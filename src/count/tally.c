@@ -11,7 +11,7 @@ static int by_key(const void *a, const void *b)
 
 tally tally_advance(tally *earlier, const tally *current)
 {
-	tally steps = { 0 };
+	tally steps = {};
 
 	vec_each (cell, current) {
 		struct count step = count_less(cell->count, hashmap_get(earlier, cell->key)->count);

@@ -78,11 +78,11 @@ static void take_task(struct counters *counters, const struct task_row *task)
 		counters->lost |= !counters_add_thread(counters, task->tid, counters->started);
 }
 
-void counters_take_thread_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+void counters_take_thread_row(struct sink *sink, enum table_id table, const void *row,
+			      [[maybe_unused]] size_t count)
 {
 	struct counters *counters = CONTAINER_OF(sink, struct counters, sink);
 
-	(void)count;
 	if (table == TABLE_SWITCHES)
 		take_switch(counters, row);
 	else if (table == TABLE_TASKS)

@@ -86,14 +86,14 @@ void companions_open_on_thread(struct companions *companions, u32 tid, double we
 	hashmap_get(&companions->weights, tid)->weight = weight;
 	vec_each (each, &companions->all) {
 		struct companion *companion = *each;
-		struct ring ring = { 0 };
+		struct ring ring = {};
 
 		if (!companion->has_moved)
 			continue;
 		companion->has_visited = true;
 		companion->request.tid = tid;
 		stream_add_with_ring(companions->stream, companion->event, &companion->request,
-				     gives_samples(companion) ? &ring : NULL, ring_size);
+				     gives_samples(companion) ? &ring : nullptr, ring_size);
 		if (ring.page)
 			vec_push(&companions->rings, ring);
 	}

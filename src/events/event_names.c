@@ -7,33 +7,33 @@
 #include <perfmon/pfmlib.h>
 
 #define HARDWARE(name, alias, config)                                                              \
-	{ name, alias, NULL, FAMILY_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config }
+	{ name, alias, nullptr, FAMILY_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config }
 #define SOFTWARE(name, alias, config)                                                              \
-	{ name, alias, NULL, FAMILY_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config }
+	{ name, alias, nullptr, FAMILY_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config }
 #define TOOL(name, description, config)                                                            \
-	{ name, NULL, description, FAMILY_TOOL, EVENT_TYPE_TOOL, config }
+	{ name, nullptr, description, FAMILY_TOOL, EVENT_TYPE_TOOL, config }
 
 static const struct named_event generic_events[] = {
 	HARDWARE("cycles", "cpu-cycles", CPU_CYCLES),
-	HARDWARE("instructions", NULL, INSTRUCTIONS),
-	HARDWARE("cache-references", NULL, CACHE_REFERENCES),
-	HARDWARE("cache-misses", NULL, CACHE_MISSES),
+	HARDWARE("instructions", nullptr, INSTRUCTIONS),
+	HARDWARE("cache-references", nullptr, CACHE_REFERENCES),
+	HARDWARE("cache-misses", nullptr, CACHE_MISSES),
 	HARDWARE("branches", "branch-instructions", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-misses", NULL, BRANCH_MISSES),
-	HARDWARE("bus-cycles", NULL, BUS_CYCLES),
+	HARDWARE("branch-misses", nullptr, BRANCH_MISSES),
+	HARDWARE("bus-cycles", nullptr, BUS_CYCLES),
 	HARDWARE("stalled-cycles-frontend", "idle-cycles-frontend", STALLED_CYCLES_FRONTEND),
 	HARDWARE("stalled-cycles-backend", "idle-cycles-backend", STALLED_CYCLES_BACKEND),
-	HARDWARE("ref-cycles", NULL, REF_CPU_CYCLES),
-	SOFTWARE("task-clock", NULL, TASK_CLOCK),
-	SOFTWARE("cpu-clock", NULL, CPU_CLOCK),
+	HARDWARE("ref-cycles", nullptr, REF_CPU_CYCLES),
+	SOFTWARE("task-clock", nullptr, TASK_CLOCK),
+	SOFTWARE("cpu-clock", nullptr, CPU_CLOCK),
 	SOFTWARE("context-switches", "cs", CONTEXT_SWITCHES),
 	SOFTWARE("cpu-migrations", "migrations", CPU_MIGRATIONS),
 	SOFTWARE("page-faults", "faults", PAGE_FAULTS),
-	SOFTWARE("minor-faults", NULL, PAGE_FAULTS_MIN),
-	SOFTWARE("major-faults", NULL, PAGE_FAULTS_MAJ),
-	SOFTWARE("alignment-faults", NULL, ALIGNMENT_FAULTS),
-	SOFTWARE("emulation-faults", NULL, EMULATION_FAULTS),
-	SOFTWARE("dummy", NULL, DUMMY),
+	SOFTWARE("minor-faults", nullptr, PAGE_FAULTS_MIN),
+	SOFTWARE("major-faults", nullptr, PAGE_FAULTS_MAJ),
+	SOFTWARE("alignment-faults", nullptr, ALIGNMENT_FAULTS),
+	SOFTWARE("emulation-faults", nullptr, EMULATION_FAULTS),
+	SOFTWARE("dummy", nullptr, DUMMY),
 	TOOL("duration_time", "elapsed time", TOOL_DURATION),
 	TOOL("user_time", "CPU time in user mode", TOOL_USER_TIME),
 	TOOL("system_time", "CPU time in the kernel", TOOL_SYSTEM_TIME),
@@ -57,9 +57,10 @@ void each_generic_event(event_visitor *visit, void *context)
 
 			snprintf(name, sizeof(name), "%s-%s", caches[cache],
 				 outcomes[outcome / 2][outcome % 2]);
-			visit(context, &(struct named_event){
-					       name, NULL, NULL, FAMILY_CACHE, PERF_TYPE_HW_CACHE,
-					       cache | outcome / 2 << 8 | outcome % 2 << 16 });
+			visit(context, &(struct named_event){ name, nullptr, nullptr, FAMILY_CACHE,
+							      PERF_TYPE_HW_CACHE,
+							      cache | outcome / 2 << 8 |
+								      outcome % 2 << 16 });
 		}
 	}
 }
@@ -100,7 +101,7 @@ static void *pfm_function(const char *name)
 	if (!library && (library = dlopen("libpfm.so.4", RTLD_LAZY)))
 		ready = ((typeof(&pfm_initialize))dlsym(library, "pfm_initialize"))() ==
 			PFM_SUCCESS;
-	return ready ? dlsym(library, name) : NULL;
+	return ready ? dlsym(library, name) : nullptr;
 }
 
 #define PFM(function, ...)                                                                         \
@@ -170,7 +171,8 @@ static void each_model_event(event_visitor *visit, void *context)
 
 char *tracepoint_directory(const char *root)
 {
-	for (const char *const *mount = (const char *const[]){ "tracing", "debug/tracing", NULL };
+	for (const char *const *mount =
+		     (const char *const[]){ "tracing", "debug/tracing", nullptr };
 	     *mount; mount++) {
 		char *path = format("%s/sys/kernel/%s/events", root, *mount);
 
@@ -184,19 +186,20 @@ char *tracepoint_directory(const char *root)
 	AUTO_CLOSE int context =
 		*root || own_mount >= 0 ? -1 : (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 
-	if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+	if (context >= 0 &&
+	    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) == 0)
 		own_mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-	return *root || own_mount < 0 ? NULL : format("/proc/self/fd/%d/events", own_mount);
+	return *root || own_mount < 0 ? nullptr : format("/proc/self/fd/%d/events", own_mount);
 }
 
 static void each_tracepoint(struct pmus *pmus, event_visitor *visit, void *context)
 {
 	AUTO_FREE char *directory = tracepoint_directory(pmus->root);
-	AUTO_VEC string_vec systems = { 0 };
+	AUTO_VEC string_vec systems = {};
 
 	list_directory(directory ?: "", &pmus->strings, &systems);
 	vec_each (system, &systems) {
-		AUTO_VEC string_vec names = { 0 };
+		AUTO_VEC string_vec names = {};
 
 		list_directory(pool_format(&pmus->strings, "%s/%s", directory, *system),
 			       &pmus->strings, &names);
@@ -214,7 +217,7 @@ void each_event(struct pmus *pmus, event_visitor *visit, void *context)
 	each_generic_event(visit, context);
 	pmus_load(pmus);
 	vec_each (pmu, &pmus->all) {
-		AUTO_VEC string_vec names = { 0 };
+		AUTO_VEC string_vec names = {};
 
 		list_directory(pool_format(&pmus->strings, "%s/events", pmu->directory),
 			       &pmus->strings, &names);

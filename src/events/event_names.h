@@ -24,7 +24,7 @@ enum tool_event {
 };
 
 struct named_event {
-	const char *name, *alias, *description; /* the last two may be NULL */
+	const char *name, *alias, *description; /* the last two may be nullptr */
 	enum event_family family;
 	u32 type; /* these two for the first four families only */
 	u64 config;
@@ -39,6 +39,7 @@ void each_event(struct pmus *pmus, event_visitor *visit, void *context);
 bool encode_generic_event(const char *name, struct perf_event_attr *attr);
 /* The same through libpfm4, for the events of this CPU model. */
 bool encode_model_event(const char *name, struct perf_event_attr *attr);
-/* The folder of tracepoints, or NULL if tracefs is not mounted or not ours to read. Caller frees.
+/* The folder of tracepoints, or nullptr if tracefs is not mounted or not ours to read. Caller
+ * frees.
  */
 char *tracepoint_directory(const char *root);

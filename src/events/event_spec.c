@@ -54,7 +54,7 @@ static void add_for_each_core(struct parser *parser, const char *name,
 			      const struct perf_event_attr *encoded)
 {
 	if (!is_core_event(encoded) || pmus_count_cores(parser->pmus) < 2) {
-		add_encoded(parser, name, NULL, encoded);
+		add_encoded(parser, name, nullptr, encoded);
 		return;
 	}
 	vec_each (pmu, &parser->pmus->all)
@@ -76,12 +76,12 @@ static bool encode_raw(const char *name, struct perf_event_attr *attr)
 static bool add_pmu_event(struct parser *parser, const char *name, const struct pmu *pmu,
 			  const char *terms)
 {
-	struct perf_event_attr encoded = { 0 };
+	struct perf_event_attr encoded = {};
 
 	if (pmu->is_core && !pmu_has(pmu, "events", terms) &&
 	    ((encode_generic_event(terms, &encoded) && is_core_event(&encoded)) ||
 	     encode_raw(terms, &encoded))) {
-		add_encoded(parser, name, pmus_count_cores(parser->pmus) > 1 ? pmu : NULL,
+		add_encoded(parser, name, pmus_count_cores(parser->pmus) > 1 ? pmu : nullptr,
 			    &encoded);
 		return true;
 	}
@@ -91,7 +91,7 @@ static bool add_pmu_event(struct parser *parser, const char *name, const struct 
 	if (pmu_has(pmu, "events", terms)) {
 		AUTO_FREE char *scale = sysfs_read("%s/events/%s.scale", pmu->directory, terms);
 
-		spec->scale = scale ? strtod(scale, NULL) : 1;
+		spec->scale = scale ? strtod(scale, nullptr) : 1;
 		spec->unit = pool_take(&parser->pmus->strings,
 				       sysfs_read("%s/events/%s.unit", pmu->directory, terms));
 	}
@@ -108,16 +108,16 @@ static bool add_tracepoints(struct parser *parser, const char *name)
 	AUTO_FREE char *directory = tracepoint_directory(parser->pmus->root);
 	AUTO_FREE char *pattern =
 		format("%s/%.*s/%s/id", directory ?: "", (int)(colon - name), name, colon + 1);
-	glob_t found = { 0 };
+	glob_t found = {};
 
 	if (!directory) {
-		struct event_spec *spec = add(parser, name, NULL);
+		struct event_spec *spec = add(parser, name, nullptr);
 
 		spec->attr.type = PERF_TYPE_TRACEPOINT;
 		spec->obstacle = "tracepoints need root";
 		return true;
 	}
-	glob(pattern, 0, NULL, &found);
+	glob(pattern, 0, nullptr, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const struct perf_event_attr encoded = { .type = PERF_TYPE_TRACEPOINT,
 							 .config = sysfs_number(
@@ -126,7 +126,7 @@ static bool add_tracepoints(struct parser *parser, const char *name)
 
 		*strrchr(full_name, '/') = '\0';
 		*strchr(full_name, '/') = ':';
-		add_encoded(parser, full_name, NULL, &encoded);
+		add_encoded(parser, full_name, nullptr, &encoded);
 	}
 
 	bool any = found.gl_pathc;
@@ -145,7 +145,7 @@ static void offer(void *context, const struct named_event *event)
 static bool add_named(struct parser *parser, const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
-	struct perf_event_attr encoded = { 0 };
+	struct perf_event_attr encoded = {};
 	size_t before = parser->specs->count;
 
 	if (encode_generic_event(name, &encoded) || encode_raw(name, &encoded)) {
@@ -167,7 +167,7 @@ static bool add_named(struct parser *parser, const char *name)
 	     !access("/sys/kernel/tracing/events", X_OK) && add_tracepoints(parser, name)))
 		return true;
 	if (encode_model_event(name, &encoded)) {
-		add_encoded(parser, name, NULL, &encoded);
+		add_encoded(parser, name, nullptr, &encoded);
 		return true;
 	}
 	if (add_tracepoints(parser, name))
@@ -175,7 +175,7 @@ static bool add_named(struct parser *parser, const char *name)
 	each_event(parser->pmus, offer, &suggestion);
 	if (starts_with(name, "sched:sched_stat_") && !strchr(name, '*') &&
 	    (!*suggestion.best || suggestion.distance > 1)) {
-		add(parser, name, NULL)->obstacle =
+		add(parser, name, nullptr)->obstacle =
 			"this kernel was built without CONFIG_SCHEDSTATS";
 		return true;
 	}
@@ -196,7 +196,7 @@ struct settings {
 /* Takes the settings out of the list, and returns what is left. */
 static char *take_settings(struct parser *parser, char *terms, struct settings *settings)
 {
-	AUTO_VEC string_vec others = { 0 };
+	AUTO_VEC string_vec others = {};
 
 	for (char *term; (term = strsep(&terms, ","));) {
 		term = text_trim(term);
@@ -206,10 +206,10 @@ static char *take_settings(struct parser *parser, char *terms, struct settings *
 		value += !!*value;
 		if (starts_with(term, "name="))
 			settings->name = pool_add(&parser->pmus->strings, value);
-		else if (starts_with(term, "period=") && strtoull(value, NULL, 0))
-			settings->period = strtoull(value, NULL, 0);
-		else if (starts_with(term, "freq=") && strtoull(value, NULL, 0))
-			settings->frequency = strtoull(value, NULL, 0);
+		else if (starts_with(term, "period=") && strtoull(value, nullptr, 0))
+			settings->period = strtoull(value, nullptr, 0);
+		else if (starts_with(term, "freq=") && strtoull(value, nullptr, 0))
+			settings->frequency = strtoull(value, nullptr, 0);
 		else if (equal(term, "time=0") || equal(term, "time=1"))
 			settings->untimed = *value == '0';
 		else if (*term)
@@ -278,11 +278,11 @@ static bool parse_with_terms(struct parser *parser, char *text, struct settings 
 		return add_pmu_event(parser, whole, pmu, terms);
 	if (!*terms && !equal(text, "ibs_op"))
 		return add_named(parser, text);
-	if (encode_generic_event(text, &(struct perf_event_attr){ 0 }))
+	if (encode_generic_event(text, &(struct perf_event_attr){}))
 		return fail(parser->error,
 			    "%s takes period=N, freq=N, time=0 or name=TEXT, not '%s'", text,
 			    terms);
-	add(parser, whole, NULL)->obstacle =
+	add(parser, whole, nullptr)->obstacle =
 		pool_format(&parser->pmus->strings, "this machine has no PMU called %s", text);
 	return true;
 }
@@ -290,7 +290,7 @@ static bool parse_with_terms(struct parser *parser, char *text, struct settings 
 static bool parse_event(struct parser *parser, char *text)
 {
 	size_t first = parser->specs->count;
-	struct settings settings = { 0 };
+	struct settings settings = {};
 	const char *modifiers = "";
 	char *colon = strrchr(text, ':');
 
@@ -327,7 +327,7 @@ static char *next_item(char **rest)
 		in_terms ^= *at == '/';
 		in_group = *at == '{' || (in_group && *at != '}');
 	}
-	*rest = *at ? at + 1 : NULL;
+	*rest = *at ? at + 1 : nullptr;
 	*at = '\0';
 	return text_trim(item);
 }

@@ -7,13 +7,13 @@
 struct event_spec {
 	const char *name;	     /* for display; lives in the pmus' pool */
 	struct perf_event_attr attr; /* without exclusions, unless `has_privilege_modifier` */
-	const struct pmu *pmu; /* NULL unless it was named, or is one of several kinds of core */
+	const struct pmu *pmu; /* nullptr unless it was named, or is one of several kinds of core */
 	u32 group;	       /* equal, and not 0, for events that are to be counted together */
 	const char *unit;
 	double scale;
 	bool has_privilege_modifier;
 	bool untimed;
-	const char *obstacle; /* why this machine cannot have the event, or NULL */
+	const char *obstacle; /* why this machine cannot have the event, or nullptr */
 };
 
 typedef VEC(struct event_spec) event_specs;

@@ -8,7 +8,7 @@
 
 static void add_processes_in_scope(struct family *family)
 {
-	AUTO_VEC u32_vec pids = { 0 };
+	AUTO_VEC u32_vec pids = {};
 
 	scope_processes(family->scope, &pids);
 	vec_each (pid, &pids)

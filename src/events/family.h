@@ -12,7 +12,7 @@ struct family_member {
 };
 
 struct family {
-	const struct scope *scope; /* NULL if every process belongs */
+	const struct scope *scope; /* nullptr if every process belongs */
 	HASHMAP(struct family_member) members;
 	u32 awaited; /* the launched program, which runs our own code until its exec */
 	u64 pruned;

@@ -25,7 +25,7 @@ void pmus_load(struct pmus *pmus)
 		return;
 
 	AUTO_FREE char *devices = format("%s/sys/bus/event_source/devices", pmus->root);
-	AUTO_VEC string_vec names = { 0 };
+	AUTO_VEC string_vec names = {};
 
 	pmus->loaded = true;
 	list_directory(devices, &pmus->strings, &names);
@@ -49,7 +49,7 @@ const struct pmu *pmus_find(struct pmus *pmus, const char *name)
 	vec_each (pmu, &pmus->all)
 		if (equal(pmu->name, name))
 			return pmu;
-	return NULL;
+	return nullptr;
 }
 
 size_t pmus_count_cores(struct pmus *pmus)
@@ -82,7 +82,7 @@ static __u64 *config_word(struct perf_event_attr *attr, const char *name)
 	return equal(name, "config")	? &attr->config
 	       : equal(name, "config1") ? &attr->config1
 	       : equal(name, "config2") ? &attr->config2
-					: NULL;
+					: nullptr;
 }
 
 bool pmu_set_term(const struct pmu *pmu, struct perf_event_attr *attr, const char *term, u64 value,
@@ -90,10 +90,10 @@ bool pmu_set_term(const struct pmu *pmu, struct perf_event_attr *attr, const cha
 {
 	AUTO_FREE char *layout = pmu_has(pmu, "format", term)
 					 ? sysfs_read("%s/format/%s", pmu->directory, term)
-					 : NULL;
+					 : nullptr;
 	char *ranges = layout;
 	__u64 *word = config_word(attr, layout ? strsep(&ranges, ":") : term);
-	AUTO_VEC u32_vec bits = { 0 };
+	AUTO_VEC u32_vec bits = {};
 	u64 rest = value;
 
 	if (!word || !parse_cpu_list(ranges ?: "0-63", &bits))

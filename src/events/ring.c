@@ -11,8 +11,8 @@ bool ring_map(struct ring *ring, int fd, size_t size)
 	while (pages * page < size)
 		pages *= 2;
 	for (; pages; pages /= 2) {
-		void *memory =
-			mmap(NULL, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		void *memory = mmap(nullptr, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED,
+				    fd, 0);
 
 		if (memory != MAP_FAILED) {
 			*ring = (struct ring){ memory, pages * page };
@@ -53,5 +53,5 @@ void ring_unmap(struct ring *ring)
 {
 	if (ring->page)
 		munmap(ring->page, ring->size + getpagesize());
-	ring->page = NULL;
+	ring->page = nullptr;
 }

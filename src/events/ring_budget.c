@@ -18,7 +18,8 @@ static bool may_lock_any_amount(const char *root)
 {
 	AUTO_FREE char *status = sysfs_read("%s/proc/self/status", root);
 
-	return status && (strtoull(status_field(status, "CapEff"), NULL, 16) >> CAP_IPC_LOCK & 1);
+	return status &&
+	       (strtoull(status_field(status, "CapEff"), nullptr, 16) >> CAP_IPC_LOCK & 1);
 }
 
 size_t ring_budget(const char *root, size_t online_cpus)

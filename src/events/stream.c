@@ -258,11 +258,12 @@ struct family_filter {
 	struct sink *out;
 };
 
-static void filter_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void filter_row(struct sink *sink, enum table_id table, const void *row,
+		       [[maybe_unused]] size_t count)
 {
 	struct family_filter *filter = (struct family_filter *)sink;
 
-	(void)count; /* a record makes one row */
+	/* A record makes one row. */
 	if (family_take(filter->family, table, row))
 		sink_put(filter->out, table, row);
 }
@@ -305,7 +306,7 @@ void stream_drain(struct stream *stream, struct sink *sink)
 	/* A record newer than this may have an older one behind it, in a ring already read. */
 	u64 horizon = now();
 	struct epoll_event wakes[64];
-	AUTO_VEC byte_vec later = { 0 };
+	AUTO_VEC byte_vec later = {};
 	size_t kept = 0;
 
 	epoll_wait(stream->wake_fd, wakes, ARRAY_SIZE(wakes), 0);

@@ -28,7 +28,7 @@ struct stream_event {
 struct stream_request {
 	struct perf_event_attr attr;
 	bool enabled;	     /* from the start; else from stream_enable() */
-	const u32_vec *cpus; /* only these of the scope's, unless NULL or empty */
+	const u32_vec *cpus; /* only these of the scope's, unless nullptr or empty */
 	const struct stream_event *leader;
 	bool whole_cpus; /* whatever the scope */
 	bool own_rings;	 /* which the caller maps and reads */
@@ -81,7 +81,7 @@ bool stream_follow_tasks(struct stream *stream, bool whole_cpus, struct error *e
 /* Whether it follows a narrower scope on whole CPUs, which further events may then do too. */
 static inline bool stream_filters_cpus(const struct stream *stream)
 {
-	return stream->family.scope != NULL;
+	return stream->family.scope != nullptr;
 }
 /* Makes an event tell of tasks and mappings too. */
 void stream_ask_for_tasks(struct perf_event_attr *attr);
@@ -96,7 +96,7 @@ bool stream_add_switches(struct stream *stream, struct stream_event *event, bool
 void stream_enable(const struct stream_event *event, bool enabled);
 /*
  * Adds an event on one thread, whichever CPU it is on, with a ring to collect and unmap.
- * `ring` is NULL for an event that gives no records.
+ * `ring` is nullptr for an event that gives no records.
  */
 bool stream_add_with_ring(struct stream *stream, struct stream_event *event,
 			  const struct stream_request *request, struct ring *ring,

@@ -17,12 +17,12 @@ enum {
 };
 
 struct file_header {
-	char magic[8];
+	[[gnu::nonstring]] char magic[8];
 	u32 version, reserved;
 };
 
 struct chunk_header {
-	char magic[4];
+	[[gnu::nonstring]] char magic[4];
 	u32 table, rows;
 	u32 plain_size, packed_size;
 	u32 payload_crc;

@@ -39,7 +39,7 @@ static const struct column *column_named(const struct schema *schema, const char
 	     name && other < schema->columns + schema->column_count; other++)
 		if (equal(other->name, name))
 			return other;
-	return NULL;
+	return nullptr;
 }
 
 static size_t context_of(const struct column *context, const void *row)
@@ -63,7 +63,7 @@ static double estimate_bits(const u64 *values, size_t count)
 	double bits = 0;
 
 	for (unsigned plane = byte_width(values, count); plane--;) {
-		u32 histogram[256] = { 0 };
+		u32 histogram[256] = {};
 
 		for (size_t i = 0; i < count; i += step)
 			histogram[(u8)(values[i] >> 8 * plane)]++;
@@ -112,7 +112,7 @@ static bool take_planes(struct cursor *in, u64 *values, size_t count)
 /* Lists the distinct values as rising steps, and numbers each row's. False if few repeat. */
 static bool make_dictionary(const u64 *values, size_t count, u64_vec *steps, u64 *numbers)
 {
-	AUTO_HASHMAP HASHMAP(struct dictionary_entry) entries = { 0 };
+	AUTO_HASHMAP HASHMAP(struct dictionary_entry) entries = {};
 
 	for (size_t i = 0; i < count; i++) {
 		hashmap_get(&entries, values[i]);
@@ -156,7 +156,7 @@ static void consider(struct choice *best, u8 coding, const u64 *values, size_t c
 static void consider_all(struct choice *best, u8 coding, const u64 *values, size_t count)
 {
 	AUTO_FREE u64 *coded = allocate(count, sizeof(u64));
-	AUTO_VEC u64_vec dictionary = { 0 };
+	AUTO_VEC u64_vec dictionary = {};
 
 	consider(best, coding, values, count, &dictionary);
 	for (size_t i = 0; i < count; i++)
@@ -191,7 +191,7 @@ static void put_numbers(struct coded_columns *out, const struct schema *schema,
 			changes[i] = fold_sign(values[i] - *previous);
 			*previous = values[i];
 		}
-		consider(&best, CODING_FOLLOWING, changes, count, &(u64_vec){ 0 });
+		consider(&best, CODING_FOLLOWING, changes, count, &(u64_vec){});
 	}
 	if (base) {
 		for (size_t i = 0; i < count; i++)
@@ -264,10 +264,10 @@ static bool take_number_column(struct cursor *in, const struct schema *schema,
 {
 	u8 coding = cursor_u8(in);
 	const struct column *base =
-		column_named(schema, coding & CODING_RELATIVE ? column->relative_to : NULL);
+		column_named(schema, coding & CODING_RELATIVE ? column->relative_to : nullptr);
 	const struct column *context =
-		column_named(schema, coding == CODING_FOLLOWING ? column->follows : NULL);
-	AUTO_FREE u64 *last = context ? allocate(1 << CONTEXT_BITS, sizeof(u64)) : NULL;
+		column_named(schema, coding == CODING_FOLLOWING ? column->follows : nullptr);
+	AUTO_FREE u64 *last = context ? allocate(1 << CONTEXT_BITS, sizeof(u64)) : nullptr;
 
 	/* The rows start out as zeros, and many columns are nothing else. */
 	if (!coding && cursor_left(in) && !*in->at)

@@ -41,13 +41,13 @@ char *command_program(const char *command)
 
 char *command_text(char *const *words, bool with_arguments)
 {
-	return text_command_line(with_arguments ? words : (char *[]){ words[0], NULL });
+	return text_command_line(with_arguments ? words : (char *[]){ words[0], nullptr });
 }
 
 void command_store(struct sink *sink, const char *command, bool with_arguments)
 {
 	sink_fact(sink, "command", command, 0);
-	sink_fact(sink, "arguments", NULL, with_arguments);
+	sink_fact(sink, "arguments", nullptr, with_arguments);
 }
 
 char *command_to_show(const struct recording *recording)

@@ -6,7 +6,7 @@
 
 static void start_text(struct document *document)
 {
-	*document = (struct document){ 0 };
+	*document = (struct document){};
 	document->out = checked(open_memstream(&document->text, &document->size));
 }
 
@@ -113,5 +113,5 @@ void document_free(struct document *document)
 	fclose_at(&document->out);
 	free(document->text);
 	output_file_close(&document->file);
-	*document = (struct document){ 0 };
+	*document = (struct document){};
 }

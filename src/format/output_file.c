@@ -190,7 +190,7 @@ static bool is_of_concurrent_run(const struct output_file *file, const char *pat
 	int order = COMPARE(status.st_mtim.tv_sec, file->created.tv_sec)
 			    ?: COMPARE(status.st_mtim.tv_nsec, file->created.tv_nsec);
 
-	return order > 0 && status.st_mtim.tv_sec <= time(NULL);
+	return order > 0 && status.st_mtim.tv_sec <= time(nullptr);
 }
 
 /* Runs take turns at renaming. The wait is bounded, since any program may lock a folder. */
@@ -202,7 +202,7 @@ static int lock_folder_of(const char *path)
 	for (int waited = 0; waited < PATIENCE_MS; waited++) {
 		if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 			break;
-		poll(NULL, 0, 1);
+		poll(nullptr, 0, 1);
 	}
 	return folder;
 }
@@ -222,10 +222,9 @@ bool output_file_install(struct output_file *file, struct error *error)
 	if (!file->is_temporary)
 		return true;
 
-	AUTO_CLOSE int lock = lock_folder_of(file->wanted);
+	[[maybe_unused]] AUTO_CLOSE int lock = lock_folder_of(file->wanted);
 	AUTO_FREE char *old = format("%s.old", file->wanted);
 
-	(void)lock;
 	if (!may_install(file, error))
 		return false;
 	if (keeps_previous(file) && file->kind == OUTPUT_RECORDING &&
@@ -254,7 +253,7 @@ bool output_file_recover(struct output_file *file, struct error *error)
 		return true;
 
 	AUTO_FREE char *link = format("/proc/self/fd/%d", file->fd);
-	AUTO_FREE char *moved = realpath(link, NULL);
+	AUTO_FREE char *moved = realpath(link, nullptr);
 
 	if (moved && is_open_as(file->fd, moved)) {
 		free(file->path);
@@ -282,7 +281,7 @@ void output_file_close(struct output_file *file)
 	close_at(&file->fd);
 	free(file->wanted);
 	free(file->path);
-	*file = (struct output_file){ 0 };
+	*file = (struct output_file){};
 }
 
 /* While a program runs, these signals are blocked, and so interrupt no write. */

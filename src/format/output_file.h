@@ -41,6 +41,6 @@ bool output_names_collide(const char *first, const char *second);
 bool is_open_as(int fd, const char *path);
 /*
  * Returns 0 or an errno value. It gives up on a reader that takes nothing for a second, once a
- * signal to stop is pending or `*stopping` is true. `stopping` may be NULL.
+ * signal to stop is pending or `*stopping` is true. `stopping` may be nullptr.
  */
 int write_whole(int fd, const void *bytes, size_t size, const bool *stopping);

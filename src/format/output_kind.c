@@ -37,7 +37,7 @@ static bool matches(const char *text, const char *pattern)
 
 	if (regcomp(&compiled, pattern, REG_EXTENDED))
 		return false;
-	bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+	bool found = regexec(&compiled, text, 0, nullptr, 0) == 0;
 
 	regfree(&compiled);
 	return found;
@@ -102,7 +102,7 @@ static bool read_head(struct head *head, const char *path, struct error *error)
 {
 	struct stat status;
 
-	*head = (struct head){ 0 };
+	*head = (struct head){};
 	if (stat(path, &status))
 		return errno == ENOENT || fail_errno(error, "cannot write %s", path);
 	if (!S_ISREG(status.st_mode))

@@ -147,7 +147,7 @@ bool parse_trailer(const struct record_layout *layout, const void *record, struc
 	u64 type = layout->has_trailer ? layout->sample_type & fields : 0;
 	struct cursor in = record_body(record);
 
-	*out = (struct perf_sample){ 0 };
+	*out = (struct perf_sample){};
 	cursor_take(&in, cursor_left(&in) - __builtin_popcountll(type) * sizeof(u64));
 	take_thread(&in, type, out);
 	take_id_and_cpu(&in, type, out);

@@ -7,7 +7,7 @@ static void append(struct sink *sink, enum table_id id, const void *rows, size_t
 {
 	struct recording *recording = (struct recording *)sink;
 	const struct schema *schema = &schemas[id];
-	__auto_type table = &recording->tables[id];
+	auto table = &recording->tables[id];
 
 	if (!count)
 		return;
@@ -47,7 +47,7 @@ const struct fact *recording_fact(const struct recording *recording, const char 
 	for (size_t i = recording->facts.count; i--;)
 		if (equal(recording->facts.items[i].name, name))
 			return &recording->facts.items[i];
-	return NULL;
+	return nullptr;
 }
 
 u64 recording_number(const struct recording *recording, const char *name)

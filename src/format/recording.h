@@ -20,7 +20,7 @@ struct recording {
 
 void recording_init(struct recording *recording);
 void recording_free(struct recording *recording);
-/* NULL if the recording does not state it. */
+/* nullptr if the recording does not state it. */
 const struct fact *recording_fact(const struct recording *recording, const char *name);
 u64 recording_number(const struct recording *recording, const char *name);
 const char *recording_text(const struct recording *recording, const char *name);

@@ -21,13 +21,13 @@ static u32 number_after(const char *description, const char *label)
 {
 	const char *at = strstr(description, label);
 
-	return at ? strtoul(at + strlen(label), NULL, 10) : 0;
+	return at ? strtoul(at + strlen(label), nullptr, 10) : 0;
 }
 
 struct sched_point sched_point_parse(enum sched_point_kind kind, const void *text, size_t size)
 {
 	AUTO_FREE char *heading = format("name: %s\n", sched_point_names[kind]);
-	const char *start = size ? memmem(text, size, heading, strlen(heading)) : NULL;
+	const char *start = size ? memmem(text, size, heading, strlen(heading)) : nullptr;
 	AUTO_FREE char *own = checked(
 		strndup(start ?: "",
 			start ? MIN(size - (start - (const char *)text), MAX_DESCRIPTION) : 0));

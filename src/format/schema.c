@@ -3,11 +3,11 @@
 
 #define FULL_COLUMN(field, style, base, context)                                                   \
 	{ #field, offsetof(ROW, field), sizeof(((ROW *)0)->field), style, base, context }
-#define COLUMN(field, style, base) FULL_COLUMN(field, style, base, NULL)
-#define FOLLOWING(field, style, context) FULL_COLUMN(field, style, NULL, context)
-#define NUMBER(field) COLUMN(field, COLUMN_NUMBER, NULL)
-#define ADDRESS(field) COLUMN(field, COLUMN_ADDRESS, NULL)
-#define STRING(field) COLUMN(field, COLUMN_STRING, NULL)
+#define COLUMN(field, style, base) FULL_COLUMN(field, style, base, nullptr)
+#define FOLLOWING(field, style, context) FULL_COLUMN(field, style, nullptr, context)
+#define NUMBER(field) COLUMN(field, COLUMN_NUMBER, nullptr)
+#define ADDRESS(field) COLUMN(field, COLUMN_ADDRESS, nullptr)
+#define STRING(field) COLUMN(field, COLUMN_STRING, nullptr)
 
 #define ROW struct fact
 static const struct column facts[] = { STRING(name), STRING(text), NUMBER(number) };

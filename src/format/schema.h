@@ -14,7 +14,7 @@ struct column {
 	const char *name;
 	u8 offset, size;
 	enum column_style style;
-	/* An earlier column whose value is worth trying to subtract, or NULL. */
+	/* An earlier column whose value is worth trying to subtract, or nullptr. */
 	const char *relative_to;
 	/* An earlier column that predicts it: rows alike in that one tend to be alike in this. */
 	const char *follows;

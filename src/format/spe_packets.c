@@ -70,7 +70,7 @@ static const struct source_meaning *meanings_for(u64 midr)
 	case 0xc0ac4:
 		return ampere_one;
 	default:
-		return NULL;
+		return nullptr;
 	}
 }
 
@@ -80,7 +80,8 @@ static enum memory_class class_of_load(const struct spe_record *record, u64 midr
 
 	if ((events & SNOOPED_MODIFIED) == SNOOPED_MODIFIED)
 		return events & REMOTE ? LOAD_REMOTE_HITM : LOAD_LOCAL_HITM;
-	for (const struct source_meaning *meaning = record->has_source ? meanings_for(midr) : NULL;
+	for (const struct source_meaning *meaning = record->has_source ? meanings_for(midr)
+								       : nullptr;
 	     meaning && meaning->class != NOT_MEMORY; meaning++)
 		if (meaning->source == record->source)
 			return meaning->class;
@@ -166,7 +167,7 @@ static bool take_packet(struct spe_decoder *decoder, struct spe_record *record)
 bool spe_next(struct spe_decoder *decoder, struct sample *sample)
 {
 	while (cursor_left(&decoder->in)) {
-		struct spe_record record = { 0 };
+		struct spe_record record = {};
 		bool ended = false;
 
 		while (!ended && cursor_left(&decoder->in))

@@ -21,7 +21,7 @@ static void write_all(struct writer *writer, const void *bytes, size_t size)
 	writer->failure = write_whole(writer->fd, bytes, size, writer->stopping);
 	writer->written += size;
 	/* A copy that ends early reads as a partial recording. */
-	if (writer->copy_fd >= 0 && write_whole(writer->copy_fd, bytes, size, NULL))
+	if (writer->copy_fd >= 0 && write_whole(writer->copy_fd, bytes, size, nullptr))
 		writer->copy_fd = -1;
 }
 
@@ -42,11 +42,11 @@ static void pack(const struct coded_columns *plain, bool mostly_noise, byte_vec 
 {
 	int level = mostly_noise ? 4 : Z_DEFAULT_COMPRESSION;
 	int strategy = mostly_noise ? Z_FILTERED : Z_DEFAULT_STRATEGY;
-	z_stream stream = { 0 };
+	z_stream stream = {};
 	size_t done = 0;
 
 	if (deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS, 8, strategy) != Z_OK)
-		checked(NULL); /* only memory can be lacking */
+		checked(nullptr); /* only memory can be lacking */
 	vec_each (end, &plain->breaks) {
 		if (*end - done < MIN_BLOCK)
 			continue;
@@ -60,7 +60,7 @@ static void pack(const struct coded_columns *plain, bool mostly_noise, byte_vec 
 static void write_chunk(struct writer *writer, u32 table, u32 rows,
 			const struct coded_columns *plain)
 {
-	AUTO_VEC byte_vec packed = { 0 };
+	AUTO_VEC byte_vec packed = {};
 
 	if (rows)
 		pack(plain, table == TABLE_SAMPLES, &packed);
@@ -83,11 +83,11 @@ static void write_chunk(struct writer *writer, u32 table, u32 rows,
 
 void writer_flush(struct writer *writer)
 {
-	struct coded_columns plain = { 0 };
+	struct coded_columns plain = {};
 
 	/* In table order, so that a cut file holds the mappings of every sample that it holds. */
 	for (u32 id = 0; id < TABLE_COUNT; id++) {
-		__auto_type table = &writer->pending.tables[id];
+		auto table = &writer->pending.tables[id];
 
 		if (!table->count)
 			continue;
@@ -147,7 +147,7 @@ void writer_copy_to(struct writer *writer, int fd)
 {
 	const struct file_header header = file_header();
 
-	if (write_whole(fd, &header, sizeof(header), NULL) == 0)
+	if (write_whole(fd, &header, sizeof(header), nullptr) == 0)
 		writer->copy_fd = fd;
 }
 
@@ -166,7 +166,7 @@ void writer_init(struct writer *writer, int fd, size_t chunk_rows)
 void writer_finish(struct writer *writer)
 {
 	writer_flush(writer);
-	write_chunk(writer, END_TABLE, 0, &(struct coded_columns){ 0 });
+	write_chunk(writer, END_TABLE, 0, &(struct coded_columns){});
 }
 
 bool writer_check(const struct writer *writer, const char *path, struct error *error)

@@ -16,7 +16,7 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void)
 {
 	static char options[4096] = "verify_asan_link_order=0:";
 	const char *(*next)(void) = dlsym(RTLD_NEXT, "__asan_default_options");
-	const char *theirs = next ? next() : NULL;
+	const char *theirs = next ? next() : nullptr;
 	/* The runtime intercepts the string functions, and is not ready for calls to them. */
 	volatile char *end = options + sizeof("verify_asan_link_order=0:") - 1;
 

@@ -43,7 +43,7 @@ const u8 *input_peek(struct input *input, size_t size)
 		if (got < 0)
 			input->failure = errno;
 		if (got <= 0)
-			return NULL;
+			return nullptr;
 	}
 	return buffer->items + input->used;
 }

@@ -16,7 +16,7 @@ struct input {
 
 /* "-" is standard input. */
 bool input_open(struct input *input, const char *path, struct error *error);
-/* The next `size` bytes, valid until the next peek; NULL if the stream ends before that. */
+/* The next `size` bytes, valid until the next peek; nullptr if the stream ends before that. */
 const u8 *input_peek(struct input *input, size_t size);
 /* Consumes bytes that a peek has shown. */
 static inline void input_consume(struct input *input, size_t size)

@@ -69,7 +69,7 @@ static bool unpack(struct reader *reader, u8 *plain, size_t size, const u8 *pack
 
 	reader->inflater = reader->inflater ?: checked(libdeflate_alloc_decompressor());
 	return libdeflate_zlib_decompress_ex(reader->inflater, packed, packed_size, plain, size,
-					     &used, NULL) == LIBDEFLATE_SUCCESS;
+					     &used, nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 static bool deliver(struct reader *reader, const struct chunk_header *header, const u8 *packed)
@@ -124,9 +124,9 @@ bool read_recording(struct input *input, struct sink *sink, struct error *error)
 	vec_free(&reader.rows);
 	libdeflate_free_decompressor(reader.inflater);
 	if (!complete)
-		sink_fact(sink, "partial", NULL, 1);
+		sink_fact(sink, "partial", nullptr, 1);
 	if (damaged)
-		sink_fact(sink, "damaged_chunks", NULL, damaged);
+		sink_fact(sink, "damaged_chunks", nullptr, damaged);
 	errno = input->failure;
 	return !input->failure || fail_errno(error, "cannot read %s", input->name);
 }

@@ -55,7 +55,7 @@ static void *produce(void *context)
 
 	relay->succeeded = read_recording(relay->input, &relay->sink, relay->error);
 	hand_over(relay, true);
-	return NULL;
+	return nullptr;
 }
 
 static void consume(struct relay *relay, struct sink *sink)
@@ -85,10 +85,10 @@ bool read_in_parallel(struct input *input, struct sink *sink, struct error *erro
 		recording_init(&relay.batches[i]);
 	sem_init(&relay.empty, 0, BATCHES - 1);
 	sem_init(&relay.full, 0, 0);
-	if (pthread_create(&reader, NULL, produce, &relay))
+	if (pthread_create(&reader, nullptr, produce, &relay))
 		return read_recording(input, sink, error);
 	consume(&relay, sink);
-	pthread_join(reader, NULL);
+	pthread_join(reader, nullptr);
 	for (size_t i = 0; i < BATCHES; i++)
 		recording_free(&relay.batches[i]);
 	return relay.succeeded;

@@ -2,8 +2,6 @@
 /* What things cost on the machine that made a recording, in nanoseconds. */
 #pragma once
 
-#include <stdbool.h>
-
 /* For recordings that lack the measurements. */
 #define USUAL_TRANSFER_TIME 100.0
 #define USUAL_ATOMIC_TIME 5.0

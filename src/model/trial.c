@@ -105,7 +105,7 @@ static void note_plain_gap(struct probed_thread *thread, u64 time, u64 latest_of
 static u32 replay_hits(struct reading *reading)
 {
 	const struct probe_result *probe = reading->probe;
-	struct line_state line = { 0 };
+	struct line_state line = {};
 	u64 previous = probe->hits.count ? probe->hits.items->time : probe->end;
 	double clock = 0;
 	u32 transfers = 0;
@@ -127,7 +127,7 @@ static u32 replay_hits(struct reading *reading)
 			reading->busiest = hit->tid;
 
 		if (gap > LINE_LIFETIME)
-			line = (struct line_state){ 0 };
+			line = (struct line_state){};
 		if (replay_access(&line, (struct holder){ hit->tid, hit->cpu }, hit->writes))
 			transfers++;
 		clock += gap;

@@ -58,12 +58,11 @@ static void add_change(struct follower *self, const struct space_change *change)
 
 static void take_task(struct follower *self, struct task_row task)
 {
-	__auto_type pointers = &self->thread_pointers;
+	auto pointers = &self->thread_pointers;
 
 	if (task.change == TASK_THREAD_POINTER) {
 		if (pointers->count >= MAX_THREAD_POINTERS) {
-			__auto_type dropped =
-				&pointers->items[self->dropped_pointers++ % pointers->count];
+			auto dropped = &pointers->items[self->dropped_pointers++ % pointers->count];
 
 			hashmap_remove(pointers, dropped);
 		}
@@ -96,7 +95,7 @@ static void take_frame(struct follower *self, const struct stack_frame *frame)
 	size_t slot = frame->id % RECENT_FRAMES;
 
 	while (self->recent_frames.count <= slot)
-		vec_push(&self->recent_frames, { 0 });
+		vec_push(&self->recent_frames, {});
 	self->recent_frames.items[slot] = *frame;
 }
 
@@ -123,7 +122,7 @@ const struct mapping *follower_mapping(const struct follower *follower,
 				       const struct process *process, u64 address)
 {
 	if (is_kernel_address(address))
-		return follower->kernel.id ? &follower->kernel : NULL;
+		return follower->kernel.id ? &follower->kernel : nullptr;
 	return process_mapping(process, address);
 }
 
@@ -133,7 +132,7 @@ const struct stack_frame *follower_frame(const struct follower *follower, u32 id
 
 	if (!id || slot >= follower->recent_frames.count ||
 	    follower->recent_frames.items[slot].id != id)
-		return NULL;
+		return nullptr;
 	return &follower->recent_frames.items[slot];
 }
 

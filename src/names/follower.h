@@ -39,10 +39,10 @@ struct follower {
 void follower_take(struct follower *follower, enum table_id table, const void *rows, size_t count);
 /* The process as it was at `time`, or at the latest time asked for so far. */
 const struct process *follower_process(struct follower *follower, u64 time, u32 pid);
-/* The process's mapping at the address, or the kernel's. May be NULL. */
+/* The process's mapping at the address, or the kernel's. May be nullptr. */
 const struct mapping *follower_mapping(const struct follower *follower,
 				       const struct process *process, u64 address);
-/* NULL for id 0, or a frame so old that no new stack can have it. */
+/* nullptr for id 0, or a frame so old that no new stack can have it. */
 const struct stack_frame *follower_frame(const struct follower *follower, u32 id);
 /* The nearest one above the address, or 0. */
 u64 follower_thread_pointer(const struct follower *follower, u32 pid, u64 address);

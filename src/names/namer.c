@@ -78,7 +78,7 @@ void namer_restart(struct namer *namer)
 	pid_t worker = namer->worker.pid;
 
 	if (namer->former_worker)
-		waitpid(namer->former_worker, NULL, WNOHANG);
+		waitpid(namer->former_worker, nullptr, WNOHANG);
 	namer_free(namer);
 	namer_init(namer, namer->out);
 	namer->former_worker = worker;

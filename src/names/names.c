@@ -98,7 +98,8 @@ const char *names_function(struct names *names, const struct mapping *mapping, u
 	return code->function;
 }
 
-/* Of the files that a query leads to, the one that was built last. NULL if any of them is gone. */
+/* Of the files that a query leads to, the one that was built last. nullptr if any of them is gone.
+ */
 static struct module *newest_module(struct names *names, const struct data_query *query)
 {
 	const struct mapping *mappings[MAX_DATA_CALLERS + 1] = { query->code.mapping };
@@ -110,7 +111,7 @@ static struct module *newest_module(struct names *names, const struct data_query
 		struct module *module = modules_get(names->modules, mappings[i]);
 
 		if (!module && mappings[i] && mapping_is_file(mappings[i]))
-			return NULL;
+			return nullptr;
 		if (module && (!newest || module->status.st_mtime > newest->status.st_mtime))
 			newest = module;
 	}
@@ -126,13 +127,13 @@ static void store_datum(struct names *names, const struct datum *datum, struct m
 	sink_put(names->store, TABLE_DATA_NAMES, &datum->row);
 	if (!program)
 		return;
-	source_files_note(files, datum->row.file, program, NULL);
+	source_files_note(files, datum->row.file, program, nullptr);
 	/* The types that were new to this look-up. */
 	for (; names->noted_types < names->types.all.count; names->noted_types++) {
 		const struct type *type = names->types.all.items[names->noted_types].type;
 
 		if (type_is_user_record(type))
-			source_files_note(files, type->row.file, program, NULL);
+			source_files_note(files, type->row.file, program, nullptr);
 	}
 }
 
@@ -166,13 +167,13 @@ const struct stack_frame *names_stack(const struct names *names, u32 id)
 {
 	const struct indexed_frame *frame = hashmap_find(&names->stacks, id);
 
-	return frame ? &frame->row : NULL;
+	return frame ? &frame->row : nullptr;
 }
 
 void names_free(struct names *names)
 {
 	vec_each (code, &names->code) {
-		free(code->frames ? code->frames->items : NULL);
+		free(code->frames ? code->frames->items : nullptr);
 		free(code->frames);
 	}
 	source_cache_free(&names->sources);

@@ -31,7 +31,7 @@ struct indexed_frame {
 
 struct names {
 	struct modules *modules;
-	struct sink *store; /* takes the rows of newly found names; may be NULL */
+	struct sink *store; /* takes the rows of newly found names; may be nullptr */
 	struct pool strings;
 	HASHMAP(struct named_code) code;
 	HASHMAP(struct indexed_frame) stacks;
@@ -49,6 +49,6 @@ const code_frames *names_code(struct names *names, const struct mapping *mapping
 const char *names_function(struct names *names, const struct mapping *mapping, u64 ip);
 /* Its storage is STORAGE_UNKNOWN if nothing is known. */
 struct datum names_data(struct names *names, const struct data_query *query);
-/* NULL for id 0, or a frame that was lost. */
+/* nullptr for id 0, or a frame that was lost. */
 const struct stack_frame *names_stack(const struct names *names, u32 id);
 void names_free(struct names *names);

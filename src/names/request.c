@@ -7,7 +7,7 @@ const struct mapping *mapping_by_id(const mapping_map *mappings, u32 id)
 {
 	const struct numbered_mapping *found = hashmap_find(mappings, id);
 
-	return found ? &found->row : NULL;
+	return found ? &found->row : nullptr;
 }
 
 static bool is_users_code(const code_frames *frames)

@@ -38,7 +38,7 @@ struct numbered_mapping {
 
 typedef HASHMAP(struct numbered_mapping) mapping_map;
 
-/* NULL if the table lacks it. */
+/* nullptr if the table lacks it. */
 const struct mapping *mapping_by_id(const mapping_map *mappings, u32 id);
 /* Looks the names up, which passes them to the store of `names`. */
 void name_request_answer(const struct name_request *request, const mapping_map *mappings,

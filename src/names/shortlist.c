@@ -30,7 +30,7 @@ struct block {
 
 static bool block_is_contended(const struct shortlist *list, u32 hash)
 {
-	const struct block *block = list->blocks ? &list->blocks[hash % BLOCKS] : NULL;
+	const struct block *block = list->blocks ? &list->blocks[hash % BLOCKS] : nullptr;
 
 	return hash && block && block->hash == hash && block->shared &&
 	       block->evidence >= ENOUGH_EVIDENCE;
@@ -53,7 +53,7 @@ static size_t rank_of(const struct listed *item)
 /* Keeps the `limit` indexes of the highest ranks, in order. A sort would hold up the recorder. */
 static void keep_highest(const listed_map *table, u32_vec *indexes, size_t limit)
 {
-	size_t counts[RANKS] = { 0 }, lowest = RANKS - 1, room = limit, kept = 0;
+	size_t counts[RANKS] = {}, lowest = RANKS - 1, room = limit, kept = 0;
 
 	vec_each (index, indexes)
 		counts[rank_of(&table->items[*index])]++;
@@ -95,8 +95,8 @@ static void copy_references(const struct shortlist *list, const struct listed *i
 
 static void drop_unused_references(struct shortlist *list)
 {
-	mapping_map mappings = { 0 };
-	frame_map frames = { 0 };
+	mapping_map mappings = {};
+	frame_map frames = {};
 
 	for (size_t kind = 0; kind < REQUEST_KINDS; kind++)
 		vec_each (item, &list->lists[kind])
@@ -111,7 +111,7 @@ static void drop_unused_references(struct shortlist *list)
 static void drop_lighter_half(struct shortlist *list, enum request_kind kind)
 {
 	listed_map *table = &list->lists[kind];
-	AUTO_VEC u32_vec kept = { 0 };
+	AUTO_VEC u32_vec kept = {};
 
 	if (kind == REQUEST_ACCESS) {
 		update_essentials(list);
@@ -426,7 +426,7 @@ void shortlist_each_new(struct shortlist *list, size_t limit, request_visitor *v
 	update_essentials(list);
 	for (enum request_kind kind = 0; kind < REQUEST_KINDS; kind++) {
 		listed_map *table = &list->lists[kind];
-		AUTO_VEC u32_vec chosen = { 0 };
+		AUTO_VEC u32_vec chosen = {};
 
 		vec_each (item, table)
 			if (!item->requested && (item->essential || item->weight >= BUSY_WEIGHT ||

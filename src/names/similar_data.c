@@ -36,11 +36,11 @@ static const struct datum *object_at(const datum_vec *objects, const struct data
 	const struct datum sought = { .row = { .mapping = access->mapping,
 					       .base = access->address } };
 	size_t below = vec_partition_point(objects, other, by_address(other, &sought) <= 0);
-	const struct datum *found = below ? &objects->items[below - 1] : NULL;
+	const struct datum *found = below ? &objects->items[below - 1] : nullptr;
 
 	if (!found || found->row.mapping != access->mapping)
-		return NULL;
-	return access->address - found->row.base < found->row.size ? found : NULL;
+		return nullptr;
+	return access->address - found->row.base < found->row.size ? found : nullptr;
 }
 
 static void adopt(struct datum *datum, const struct datum *model, u64 base)

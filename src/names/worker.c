@@ -43,7 +43,7 @@ static void put_message(byte_vec *out, struct message message, const void *bytes
 
 static void put_rows(byte_vec *out, enum table_id table, const void *rows, size_t count)
 {
-	struct coded_columns coded = { 0 };
+	struct coded_columns coded = {};
 
 	if (!count)
 		return;
@@ -159,7 +159,7 @@ static void serve_message(void *context, const struct message *message, const u8
 		answer(self, bytes);
 	} else if (message->kind == MESSAGE_END_OF_BATCH) {
 		hashmap_free(&self->mappings);
-		put_message(&self->unsent, *message, NULL);
+		put_message(&self->unsent, *message, nullptr);
 	} else {
 		deliver_rows(message, bytes, &self->given.sink);
 	}
@@ -168,12 +168,11 @@ static void serve_message(void *context, const struct message *message, const u8
 			_exit(0);
 }
 
-static void become_idle(int signal)
+static void become_idle([[maybe_unused]] int signal)
 {
 	int saved = errno;
 
-	(void)signal;
-	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 });
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
 	errno = saved;
 }
 
@@ -184,19 +183,19 @@ static void become_idle_after_head_start(void)
 	/* Signals from the terminal are meant for the program and the recorder. */
 	sigfillset(&others);
 	sigdelset(&others, SIGPROF);
-	sigprocmask(SIG_SETMASK, &others, NULL);
+	sigprocmask(SIG_SETMASK, &others, nullptr);
 	sigaction(SIGPROF, &(struct sigaction){ .sa_handler = become_idle, .sa_flags = SA_RESTART },
-		  NULL);
+		  nullptr);
 	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = HEAD_START_MICROSECONDS },
-		  NULL);
+		  nullptr);
 }
 
-static _Noreturn void serve(int socket)
+[[noreturn]] static void serve(int socket)
 {
 	struct service service = { .answers = { queue_answer },
 				   .socket = socket,
 				   .modules.quick = true };
-	byte_vec received = { 0 };
+	byte_vec received = {};
 
 	close_all_but(socket, socket);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -247,7 +246,7 @@ void name_worker_end_batch(struct name_worker *worker)
 {
 	if (worker->busy)
 		put_message(&worker->unsent, (struct message){ .kind = MESSAGE_END_OF_BATCH },
-			    NULL);
+			    nullptr);
 }
 
 struct delivery {
@@ -287,7 +286,7 @@ void name_worker_free(struct name_worker *worker)
 	name_worker_kill(worker);
 	/* On a busy machine an idle process can take seconds to die. It is then left to init. */
 	if (poll(&(struct pollfd){ .fd = worker->socket }, 1, EXIT_WAIT_MILLISECONDS) > 0)
-		waitpid(worker->pid, NULL, 0);
+		waitpid(worker->pid, nullptr, 0);
 	close(worker->socket);
 	vec_free(&worker->unsent);
 	vec_free(&worker->received);

@@ -21,7 +21,7 @@ void spaces_forget_process(struct spaces *spaces, u32 pid)
 static void forget_thread(struct spaces *spaces, u32 tid)
 {
 	struct live_thread *thread = hashmap_find(&spaces->threads, tid);
-	struct process *process = thread ? hashmap_find(&spaces->processes, thread->pid) : NULL;
+	struct process *process = thread ? hashmap_find(&spaces->processes, thread->pid) : nullptr;
 
 	if (thread)
 		hashmap_remove(&spaces->threads, thread);
@@ -87,7 +87,7 @@ static u64 mapping_end(const struct mapping *mapping)
 void spaces_apply_mapping(struct spaces *spaces, const struct mapping *mapping)
 {
 	struct process *process = spaces_process(spaces, mapping->pid);
-	__auto_type all = &process->mappings;
+	auto all = &process->mappings;
 	u64 end = mapping_end(mapping);
 	size_t first = vec_partition_point(all, old, mapping_end(old) <= mapping->start);
 	size_t after = vec_partition_point(all, old, old->start < end);
@@ -130,9 +130,9 @@ void spaces_free(struct spaces *spaces)
 const struct mapping *process_mapping(const struct process *process, u64 address)
 {
 	size_t below = vec_partition_point(&process->mappings, mapping, mapping->start <= address);
-	const struct mapping *mapping = below ? &process->mappings.items[below - 1] : NULL;
+	const struct mapping *mapping = below ? &process->mappings.items[below - 1] : nullptr;
 
-	return mapping && address - mapping->start < mapping->size ? mapping : NULL;
+	return mapping && address - mapping->start < mapping->size ? mapping : nullptr;
 }
 
 bool process_may_write(const struct process *process, u64 address)
@@ -155,7 +155,7 @@ const struct mapping *process_code_below(const struct process *process, u64 addr
 	while (below--)
 		if (process->mappings.items[below].flags & MAPPING_EXECUTABLE)
 			return &process->mappings.items[below];
-	return NULL;
+	return nullptr;
 }
 
 static u64 shared_backing(const struct mapping *mapping)
@@ -179,7 +179,7 @@ struct place process_place(const struct process *process, const struct mapping *
 
 u64 process_address_of(const struct process *process, struct place place, u32 turn)
 {
-	AUTO_VEC u64_vec addresses = { 0 };
+	AUTO_VEC u64_vec addresses = {};
 
 	if (!place_is_shared(place))
 		return place.backing == process->space ? place.position : 0;

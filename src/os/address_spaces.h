@@ -63,7 +63,7 @@ const struct mapping *process_mapping(const struct process *process, u64 address
 bool process_may_write(const struct process *process, u64 address);
 /* The last executable mapping at or below the address: the code of the file that may hold it. */
 const struct mapping *process_code_below(const struct process *process, u64 address);
-/* `mapping` is process_mapping() of the address, and may be NULL. */
+/* `mapping` is process_mapping() of the address, and may be nullptr. */
 struct place process_place(const struct process *process, const struct mapping *mapping,
 			   u64 address);
 /* Where the process sees the place, or 0. `turn` rotates among several such addresses. */

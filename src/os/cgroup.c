@@ -34,20 +34,20 @@ char *cgroup_folder(const char *name, struct error *error)
 		error, 0,
 		"there is no cgroup '%s'; give its folder, or a name such as system.slice/db.service",
 		name);
-	return NULL;
+	return nullptr;
 }
 
 void cgroup_processes(const char *folder, u32_vec *pids)
 {
 	AUTO_FREE char *path = format("%s/cgroup.procs", folder);
 	AUTO_FCLOSE FILE *list = fopen(path, "re");
-	AUTO_FREE char *buffer = NULL;
+	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0;
 
 	if (!list)
 		return;
 	for (const char *line; (line = text_next_line(list, &buffer, &capacity));) {
-		u32 pid = strtoul(line, NULL, 10); /* 0 if it is outside our pid namespace */
+		u32 pid = strtoul(line, nullptr, 10); /* 0 if it is outside our pid namespace */
 
 		if (pid && pid != (u32)getpid())
 			vec_push(pids, pid);

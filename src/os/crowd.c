@@ -19,7 +19,7 @@ static int relay_signals_until_end(pid_t child, const sigset_t *signals)
 	int status = 0;
 
 	while (waitpid(child, &status, WNOHANG) == 0) {
-		int number = sigwaitinfo(signals, NULL);
+		int number = sigwaitinfo(signals, nullptr);
 
 		if (number > 0 && number != SIGCHLD)
 			kill(child, number);
@@ -39,7 +39,7 @@ bool escape_crowd(int *status)
 	sigemptyset(&signals);
 	for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
 		sigaddset(&signals, awaited[i]);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, nullptr);
 	sigprocmask(SIG_BLOCK, &signals, &old_mask);
 
 	pid_t child = fork();
@@ -52,6 +52,6 @@ bool escape_crowd(int *status)
 		if (getppid() != parent)
 			raise(SIGTERM);
 	}
-	sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	sigprocmask(SIG_SETMASK, &old_mask, nullptr);
 	return child > 0;
 }

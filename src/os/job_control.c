@@ -12,7 +12,7 @@
 
 static bool is_stopped(pid_t pid)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	struct thread_stat stat;
 
 	if (!read_thread_stat(pid, pid, &stat))
@@ -41,14 +41,14 @@ int stop_signal_of(pid_t pid)
 
 	/* The last field, exit_code, has the signal, unless the kernel hides it from us. */
 	const char *last_field = strrchr(text, ' ');
-	long signal = last_field ? strtol(last_field, NULL, 10) : 0;
+	long signal = last_field ? strtol(last_field, nullptr, 10) : 0;
 
 	if (signal == SIGSTOP || signal == SIGTTIN || signal == SIGTTOU)
 		return (int)signal;
 	return SIGTSTP;
 }
 
-static _Noreturn void continue_us_after(pid_t program, pid_t us)
+[[noreturn]] static void continue_us_after(pid_t program, pid_t us)
 {
 	const struct timespec interval = { .tv_nsec = WATCH_INTERVAL };
 
@@ -57,7 +57,7 @@ static _Noreturn void continue_us_after(pid_t program, pid_t us)
 	setsid(); /* out of reach of what stops the job */
 	/* We are killed when the parent runs again. One signal might come before it has stopped. */
 	while (getppid() == us) {
-		nanosleep(&interval, NULL);
+		nanosleep(&interval, nullptr);
 		if (!is_stopped(program))
 			kill(us, SIGCONT);
 	}
@@ -83,9 +83,9 @@ static void stop_with(int signal)
 	/* Raised while blocked, so that we stop only once if it was pending already. */
 	raise(signal);
 	sigprocmask(SIG_UNBLOCK, &set, &old_mask);
-	sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	sigprocmask(SIG_SETMASK, &old_mask, nullptr);
 	if (replaced)
-		sigaction(signal, &old_action, NULL);
+		sigaction(signal, &old_action, nullptr);
 }
 
 pid_t stop_along_with(pid_t program, int signal)
@@ -100,7 +100,7 @@ pid_t stop_along_with(pid_t program, int signal)
 		stop_with(signal);
 	if (watcher > 0) {
 		kill(watcher, SIGKILL);
-		waitpid(watcher, NULL, 0);
+		waitpid(watcher, nullptr, 0);
 	}
 	return watcher;
 }

@@ -9,16 +9,16 @@
 /* In the build tree, where it was installed relative to us, or where it was meant to be. */
 static char *find_library(const char *file_name)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *self = realpath("/proc/self/exe", nullptr);
 	const char *directory = self ? dirname(self) : ".";
 	AUTO_FREE char *installed = format("%s/../libexec/" PACKAGE, directory);
 	const char *places[] = { directory, installed, PKGLIBEXECDIR };
-	char *found = NULL;
+	char *found = nullptr;
 
 	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++) {
 		AUTO_FREE char *path = format("%s/%s", places[i], file_name);
 
-		found = realpath(path, NULL);
+		found = realpath(path, nullptr);
 	}
 	return found;
 }
@@ -34,20 +34,21 @@ static bool make_own_directory(const char *path)
 	       !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* A symbolic link to the library, or NULL. It stays for programs that outlive us, and is reused. */
+/* A symbolic link to the library, or nullptr. It stays for programs that outlive us, and is reused.
+ */
 static char *make_link(const char *library)
 {
 	AUTO_FREE char *directory = format(P_tmpdir "/" PACKAGE "-%u", geteuid());
 
 	if (!make_own_directory(directory))
-		return NULL;
+		return nullptr;
 	for (unsigned number = 0;; number++) {
 		AUTO_FREE char *link = format("%s/library-%u.so", directory, number);
 
 		if (symlink(library, link) && errno != EEXIST)
-			return NULL;
+			return nullptr;
 
-		AUTO_FREE char *destination = realpath(link, NULL);
+		AUTO_FREE char *destination = realpath(link, nullptr);
 
 		if (destination && equal(destination, library))
 			return format("%s", link);

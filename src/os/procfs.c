@@ -78,7 +78,7 @@ u32 process_of_thread(u32 tid)
 	char status[512];
 
 	return read_thread_file(tid, tid, "status", status, sizeof(status))
-		       ? strtoul(status_field(status, "Tgid"), NULL, 10)
+		       ? strtoul(status_field(status, "Tgid"), nullptr, 10)
 		       : 0;
 }
 
@@ -95,7 +95,7 @@ bool thread_is_off_limits(u32 pid, u32 tid)
 	}
 	read_thread_file(pid, tid, "status", text, sizeof(text));
 
-	long tracer = strtol(status_field(text, "TracerPid"), NULL, 10);
+	long tracer = strtol(status_field(text, "TracerPid"), nullptr, 10);
 
 	return tracer && tracer != getpid();
 }
@@ -108,7 +108,7 @@ static void list_numbers(const char *path, u32_vec *numbers)
 		return;
 	for (const struct dirent *entry; (entry = readdir(directory));)
 		if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
-			vec_push(numbers, strtoul(entry->d_name, NULL, 10));
+			vec_push(numbers, strtoul(entry->d_name, nullptr, 10));
 	closedir(directory);
 	vec_sort(numbers, compare_u32);
 }
@@ -179,8 +179,8 @@ static void describe_mapping(char *line, struct mapping row, struct sink *sink)
 
 void describe_mappings(u32 pid, u64 time, struct sink *sink)
 {
-	AUTO_VEC u32_vec tids = { 0 };
-	AUTO_FREE char *line = NULL;
+	AUTO_VEC u32_vec tids = {};
+	AUTO_FREE char *line = nullptr;
 	size_t capacity = 0, count = 0;
 
 	vec_push(&tids, pid);
@@ -200,7 +200,7 @@ void describe_mappings(u32 pid, u64 time, struct sink *sink)
 
 void describe_threads(u32 pid, u64 time, struct sink *sink)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	struct thread_stat stat;
 
 	list_threads(pid, &tids);
@@ -222,7 +222,7 @@ size_t runnable_threads(void)
 
 	for (int i = 0; is_set(rest) && i < averages; i++)
 		rest = strchr(rest + 1, ' ');
-	return rest ? strtoul(rest, NULL, 10) : 0;
+	return rest ? strtoul(rest, nullptr, 10) : 0;
 }
 
 u64 process_cpu_time(u32 pid)
@@ -244,15 +244,16 @@ bool read_thread_totals(u32 tid, struct thread_totals *totals)
 {
 	char text[8192], *rest;
 
-	*totals = (struct thread_totals){ 0 };
+	*totals = (struct thread_totals){};
 	if (read_thread_file(tid, tid, "schedstat", text, sizeof(text))) {
 		totals->run_time = strtoull(text, &rest, 10);
-		totals->wait_time = strtoull(rest, NULL, 10);
+		totals->wait_time = strtoull(rest, nullptr, 10);
 	}
 	if (!read_thread_file(tid, tid, "status", text, sizeof(text)))
 		return false;
-	totals->sleeps = strtoull(status_field(text, "voluntary_ctxt_switches"), NULL, 10);
-	totals->preemptions = strtoull(status_field(text, "nonvoluntary_ctxt_switches"), NULL, 10);
-	totals->peak_memory = 1024 * strtoull(status_field(text, "VmHWM"), NULL, 10);
+	totals->sleeps = strtoull(status_field(text, "voluntary_ctxt_switches"), nullptr, 10);
+	totals->preemptions =
+		strtoull(status_field(text, "nonvoluntary_ctxt_switches"), nullptr, 10);
+	totals->peak_memory = 1024 * strtoull(status_field(text, "VmHWM"), nullptr, 10);
 	return true;
 }

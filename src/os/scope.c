@@ -36,7 +36,7 @@ static bool read_cpusets(const struct scope *scope, u32_vec *allowed)
 
 static void choose_cpus(struct scope *scope)
 {
-	AUTO_VEC u32_vec allowed = { 0 };
+	AUTO_VEC u32_vec allowed = {};
 	bool limited = read_cpusets(scope, &allowed);
 
 	vec_each (cpu, &scope->topology.cpus)
@@ -47,7 +47,7 @@ static void choose_cpus(struct scope *scope)
 
 bool scope_has_gained_cpus(const struct scope *scope)
 {
-	AUTO_VEC u32_vec allowed = { 0 };
+	AUTO_VEC u32_vec allowed = {};
 
 	if (!scope->is_confined || !read_cpusets(scope, &allowed))
 		return false;
@@ -61,7 +61,7 @@ static bool check_processes(struct scope *scope, struct error *error)
 {
 	AUTO_VEC u32_vec given = scope->pids;
 
-	scope->pids = (u32_vec){ 0 };
+	scope->pids = (u32_vec){};
 	vec_each (id, &given) {
 		u32 pid = process_of_thread(*id);
 
@@ -80,7 +80,7 @@ bool scope_resolve(struct scope *scope, struct error *error)
 	AUTO_VEC u32_vec given = scope->cpus;
 
 	scope->root = scope->root ?: "";
-	scope->cpus = (u32_vec){ 0 };
+	scope->cpus = (u32_vec){};
 	if (scope->whole_cpus && (scope->pids.count || scope->tids.count))
 		return fail(error,
 			    "observe either whole CPUs (-a, -C) or processes (-p), not both");
@@ -112,7 +112,7 @@ void scope_threads(const struct scope *scope, u32_vec *tids)
 
 static bool is_alive(u32 tid, bool any_thread)
 {
-	AUTO_VEC u32_vec threads = { 0 };
+	AUTO_VEC u32_vec threads = {};
 	struct thread_stat stat;
 
 	if (!read_thread_stat(tid, tid, &stat))
@@ -161,7 +161,7 @@ static void list_family(const struct scope *scope, u32_vec *pids, u32_vec *tids)
 
 void scope_descendants(const struct scope *scope, u32_vec *tids)
 {
-	AUTO_VEC u32_vec pids = { 0 };
+	AUTO_VEC u32_vec pids = {};
 
 	list_family(scope, &pids, tids);
 	vec_each (tid, &scope->tids)
@@ -170,7 +170,7 @@ void scope_descendants(const struct scope *scope, u32_vec *tids)
 
 void scope_processes(const struct scope *scope, u32_vec *pids)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 
 	list_family(scope, pids, &tids);
 }

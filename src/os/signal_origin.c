@@ -13,14 +13,14 @@ enum {
 	ANSWER_CHECK_MS = 50
 };
 
-static _Noreturn void answer_questions(int socket)
+[[noreturn]] static void answer_questions(int socket)
 {
 	const struct timespec patience = { .tv_nsec = 10 * MILLISECOND };
 	sigset_t all;
 	u8 signal;
 
 	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
+	sigprocmask(SIG_BLOCK, &all, nullptr);
 	/* Under another name, `pkill memc2c` does not look like a signal to the group. */
 	prctl(PR_SET_NAME, "signal-witness");
 	dup2(socket, STDIN_FILENO);
@@ -79,6 +79,6 @@ void signal_origin_stop(struct signal_origin *origin)
 	if (!origin->pid)
 		return;
 	kill(origin->pid, SIGKILL);
-	waitpid(origin->pid, NULL, 0);
+	waitpid(origin->pid, nullptr, 0);
 	signal_origin_forget(origin);
 }

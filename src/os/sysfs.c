@@ -5,14 +5,14 @@
 char *sysfs_read(const char *pattern, ...)
 {
 	AUTO_FREE char *path = FORMAT_ARGUMENTS(pattern);
-	char *text = NULL;
+	char *text = nullptr;
 	size_t capacity = 0;
 	AUTO_FCLOSE FILE *file = fopen(path, "re");
 	ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
 
 	if (length < 0) {
 		free(text);
-		return NULL;
+		return nullptr;
 	}
 	while (length && isspace((u8)text[length - 1]))
 		text[--length] = '\0';
@@ -22,7 +22,7 @@ char *sysfs_read(const char *pattern, ...)
 long sysfs_number(long fallback, const char *pattern, ...)
 {
 	AUTO_FREE char *path = FORMAT_ARGUMENTS(pattern), *text = sysfs_read("%s", path);
-	char *end = NULL;
+	char *end = nullptr;
 	long number = text ? strtol(text, &end, 0) : 0;
 	return end == text ? fallback : number;
 }
@@ -64,5 +64,5 @@ bool parse_cpu_list(const char *text, u32_vec *members)
 		for (u32 cpu = first; cpu <= last; cpu++)
 			vec_push(members, cpu);
 	}
-	return text != NULL;
+	return text != nullptr;
 }

@@ -39,14 +39,14 @@ static void leave_stops_to_program(const struct target *target, bool leave)
 	for (size_t i = 0; i < ARRAY_SIZE(terminal_stops); i++)
 		if (sigismember(&target->old_mask, terminal_stops[i]))
 			sigdelset(&set, terminal_stops[i]);
-	sigprocmask(leave ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
+	sigprocmask(leave ? SIG_BLOCK : SIG_UNBLOCK, &set, nullptr);
 }
 
 bool target_init(struct target *target, char *const *argv, struct error *error)
 {
 	sigset_t set;
 
-	*target = (struct target){ .argv = argv && *argv ? argv : NULL,
+	*target = (struct target){ .argv = argv && *argv ? argv : nullptr,
 				   .gate = -1,
 				   .initialised = true };
 	/* Events need a descriptor for each CPU and thread. */
@@ -74,11 +74,11 @@ bool target_init(struct target *target, char *const *argv, struct error *error)
 
 static void restore_signals(const struct target *target)
 {
-	sigaction(SIGCHLD, &target->old_child_action, NULL);
-	sigprocmask(SIG_SETMASK, &target->old_mask, NULL);
+	sigaction(SIGCHLD, &target->old_child_action, nullptr);
+	sigprocmask(SIG_SETMASK, &target->old_mask, nullptr);
 }
 
-static _Noreturn void exec_when_released(const struct target *target, int gate)
+[[noreturn]] static void exec_when_released(const struct target *target, int gate)
 {
 	char go;
 
@@ -92,8 +92,8 @@ static _Noreturn void exec_when_released(const struct target *target, int gate)
 	_exit(EXIT_OWN_FAILURE);
 }
 
-static _Noreturn void supervise(const struct target *target, const struct supervisor *supervisor,
-				int gate)
+[[noreturn]] static void supervise(const struct target *target, const struct supervisor *supervisor,
+				   int gate)
 {
 	pid_t child = target->argv ? fork() : 0;
 
@@ -125,13 +125,13 @@ static void discard_child(struct target *target)
 {
 	if (target->gate >= 0 && target->pid > 0) {
 		kill(target->pid, SIGKILL);
-		waitpid(own_child(target), NULL, 0);
+		waitpid(own_child(target), nullptr, 0);
 	}
 	if (target->supervised_end)
 		munmap(target->supervised_end, sizeof(*target->supervised_end));
 	close_at(&target->gate);
 	target->pid = target->supervisor = 0;
-	target->supervised_end = NULL;
+	target->supervised_end = nullptr;
 }
 
 bool target_fork(struct target *target, const struct supervisor *supervisor, struct error *error)
@@ -145,10 +145,10 @@ bool target_fork(struct target *target, const struct supervisor *supervisor, str
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(error, "cannot create a socket");
 	if (supervisor) {
-		void *shared = mmap(NULL, sizeof(*target->supervised_end), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+		void *shared = mmap(nullptr, sizeof(*target->supervised_end),
+				    PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-		target->supervised_end = checked(shared == MAP_FAILED ? NULL : shared);
+		target->supervised_end = checked(shared == MAP_FAILED ? nullptr : shared);
 		target->supervised_end->status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
 		/* If the supervisor is killed, the program becomes our child. */
 		if (target->argv)
@@ -322,7 +322,7 @@ void target_wait_for_any(struct target *target, const int *fds, size_t count, u6
 		struct timespec timeout =
 			time_until(looks ? MIN(deadline, target->next_stop_check) : deadline);
 
-		ready = ppoll(waits, count + 1, &timeout, NULL);
+		ready = ppoll(waits, count + 1, &timeout, nullptr);
 
 		bool signalled = ready > 0 && waits[0].revents;
 
@@ -370,12 +370,12 @@ int target_pass_on_status(int status)
 	int fatal = WTERMSIG(status);
 	sigset_t set;
 
-	fflush(NULL);
+	fflush(nullptr);
 	prctl(PR_SET_DUMPABLE, 0); /* our core must not replace the program's */
 	signal(fatal, SIG_DFL);
 	sigemptyset(&set);
 	sigaddset(&set, fatal);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	sigprocmask(SIG_UNBLOCK, &set, nullptr);
 	raise(fatal);
 	return 128 + fatal;
 }

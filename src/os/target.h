@@ -24,7 +24,7 @@ struct supervisor {
 };
 
 struct target {
-	char *const *argv; /* NULL if there is no command: then only a signal ends the target */
+	char *const *argv; /* nullptr if there is no command: then only a signal ends the target */
 	pid_t pid;
 	pid_t supervisor;
 	bool adopts;	    /* orphans among our descendants become our children */
@@ -45,7 +45,8 @@ struct target {
 
 /* Takes over the signals that would end us, and raises our limit on descriptors. */
 bool target_init(struct target *target, char *const *argv, struct error *error);
-/* Forks, and holds the child before its exec. `supervisor` may be NULL. Replaces an earlier child.
+/* Forks, and holds the child before its exec. `supervisor` may be nullptr. Replaces an earlier
+ * child.
  */
 bool target_fork(struct target *target, const struct supervisor *supervisor, struct error *error);
 /* Confines the held child, and so all that it will start, to these CPUs. */

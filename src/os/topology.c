@@ -17,7 +17,7 @@ static void read_list(u32_vec *members, const char *root, const char *name)
 static void assign_node(struct topology *topology, const char *root, u32 node)
 {
 	AUTO_FREE char *name = format("node/node%u/cpulist", node);
-	AUTO_VEC u32_vec members = { 0 };
+	AUTO_VEC u32_vec members = {};
 
 	read_list(&members, root, name);
 	vec_each (cpu, &topology->cpus)
@@ -27,9 +27,9 @@ static void assign_node(struct topology *topology, const char *root, u32 node)
 
 bool topology_read(struct topology *topology, const char *root, struct error *error)
 {
-	AUTO_VEC u32_vec cpus = { 0 }, nodes = { 0 };
+	AUTO_VEC u32_vec cpus = {}, nodes = {};
 
-	*topology = (struct topology){ 0 };
+	*topology = (struct topology){};
 	read_list(&cpus, root, "cpu/online");
 	if (!cpus.count)
 		return fail(error, "cannot read %s/sys/devices/system/cpu/online; mount /sys",
@@ -58,7 +58,7 @@ const struct online_cpu *topology_cpu(const struct topology *topology, u32 id)
 
 	return at < topology->cpus.count && topology->cpus.items[at].id == id
 		       ? &topology->cpus.items[at]
-		       : NULL;
+		       : nullptr;
 }
 
 void list_usable_cpus(u32 pid, u32_vec *cpus)
@@ -75,7 +75,7 @@ void list_usable_cpus(u32 pid, u32_vec *cpus)
 static u32 count_earlier_siblings(const char *root, const u32_vec *cpus, u32 cpu)
 {
 	AUTO_FREE char *name = format("cpu/cpu%u/topology/thread_siblings_list", cpu);
-	AUTO_VEC u32_vec siblings = { 0 };
+	AUTO_VEC u32_vec siblings = {};
 	u32 count = 0;
 
 	read_list(&siblings, root, name);
@@ -86,7 +86,7 @@ static u32 count_earlier_siblings(const char *root, const u32_vec *cpus, u32 cpu
 
 void order_cpus_by_core(const char *root, u32_vec *cpus)
 {
-	AUTO_VEC u32_vec ranks = { 0 };
+	AUTO_VEC u32_vec ranks = {};
 
 	vec_each (cpu, cpus)
 		vec_push(&ranks, count_earlier_siblings(root, cpus, *cpu) * MAX_CPUS + *cpu);
@@ -101,10 +101,10 @@ void describe_memory_blocks(const char *root, struct sink *sink)
 	AUTO_FREE char *size_text =
 		sysfs_read("%s/sys/devices/system/memory/block_size_bytes", root);
 	AUTO_FREE char *pattern = format("%s/sys/devices/system/node/node*/memory[0-9]*", root);
-	u64 size = strtoull(size_text ?: "", NULL, 16);
-	glob_t found = { 0 };
+	u64 size = strtoull(size_text ?: "", nullptr, 16);
+	glob_t found = {};
 
-	glob(pattern, GLOB_NOSORT, NULL, &found);
+	glob(pattern, GLOB_NOSORT, nullptr, &found);
 	for (size_t i = 0; size && i < found.gl_pathc; i++) {
 		char *rest;
 		u32 node = strtoul(found.gl_pathv[i] + strlen(root) +
@@ -112,8 +112,9 @@ void describe_memory_blocks(const char *root, struct sink *sink)
 				   &rest, 10);
 
 		sink_put(sink, TABLE_MEMORY,
-			 &(struct memory_range){
-				 strtoull(rest + strlen("/memory"), NULL, 10) * size, size, node });
+			 &(struct memory_range){ strtoull(rest + strlen("/memory"), nullptr, 10) *
+							 size,
+						 size, node });
 	}
 	globfree(&found);
 }

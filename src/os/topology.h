@@ -26,7 +26,7 @@ static inline bool line_size_is_valid(u64 size)
 }
 
 bool topology_read(struct topology *topology, const char *root, struct error *error);
-/* NULL if the CPU is not online. */
+/* nullptr if the CPU is not online. */
 const struct online_cpu *topology_cpu(const struct topology *topology, u32 id);
 /* Appends the CPUs that a process may run on; pid 0 is ours. */
 void list_usable_cpus(u32 pid, u32_vec *cpus);

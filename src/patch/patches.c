@@ -71,9 +71,9 @@ static void add_fix(struct project *project, struct patch *patch, const struct f
 
 void patches_plan(struct patches *patches, const struct report_set *set)
 {
-	AUTO_VEC edit_vec all = { 0 };
+	AUTO_VEC edit_vec all = {};
 
-	*patches = (struct patches){ 0 };
+	*patches = (struct patches){};
 	vec_each (report, &set->reports)
 		project_add_recorded(&patches->project, &report->sources);
 	vec_each (entry, &set->findings) {

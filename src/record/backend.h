@@ -14,7 +14,7 @@ struct backend {
 	int wake_fd; /* readable when turn() should not wait for its time */
 	/* Starts sampling, once the program runs. */
 	void (*start)(struct backend *backend);
-	/* Takes in what has happened, before any backend has its turn. May be NULL. */
+	/* Takes in what has happened, before any backend has its turn. May be nullptr. */
 	void (*collect)(struct backend *backend);
 	/* Does what is due, and returns when to be called again. It may be called earlier. */
 	u64 (*turn)(struct backend *backend);

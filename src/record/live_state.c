@@ -19,9 +19,9 @@ enum {
 #define CLOCK_INTERVAL (8 * MILLISECOND)
 #define SWEEP_INTERVAL (10 * SECOND)
 
-static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void take_row(struct sink *sink, enum table_id table, const void *row,
+		     [[maybe_unused]] size_t count)
 {
-	(void)count;
 	live_take(CONTAINER_OF(sink, struct live_state, sink), table, row);
 }
 
@@ -158,7 +158,7 @@ void live_tick(struct live_state *live)
 /* Its exit may still be on its way to us, so a thread has until the next sweep. */
 static void end_vanished_threads(struct live_state *live, u64 time)
 {
-	AUTO_VEC VEC(struct task_row) exits = { 0 };
+	AUTO_VEC VEC(struct task_row) exits = {};
 
 	vec_each (thread, &live->spaces.threads) {
 		bool is_gone = syscall(SYS_tgkill, (pid_t)thread->pid, (pid_t)thread->key, 0) &&
@@ -186,7 +186,7 @@ static void end_vanished_threads(struct live_state *live, u64 time)
 
 static void drop_unused_paths(struct live_state *live)
 {
-	struct pool used = { 0 };
+	struct pool used = {};
 
 	vec_each (process, &live->spaces.processes) {
 		vec_each (mapping, &process->mappings) {
@@ -225,7 +225,7 @@ void live_note_node(struct live_state *live, const struct sample *sample)
 	if (page->time && sample->time - page->time < SECOND)
 		return;
 	page->time = sample->time;
-	if (move_pages((int)sample->pid, 1, &(void *){ (void *)(uintptr_t)address }, NULL, &node,
+	if (move_pages((int)sample->pid, 1, &(void *){ (void *)(uintptr_t)address }, nullptr, &node,
 		       0) == 0 &&
 	    node >= 0)
 		sink_put(live->out, TABLE_PAGES,

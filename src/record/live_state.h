@@ -31,7 +31,7 @@ struct live_state {
 	thread_names names;
 	/* The first backend sets these two. */
 	bool describes;		       /* processes that were running before us, from /proc */
-	struct process_poller *poller; /* NULL if the kernel tells of tasks and mappings */
+	struct process_poller *poller; /* nullptr if the kernel tells of tasks and mappings */
 	u32 last_mapping;
 	HASHMAP(struct process_clock) clocks;
 	u64 clocks_read;

@@ -17,9 +17,9 @@ static void describe_machine(struct session *session)
 	sink_fact(out, "host", system.nodename, 0);
 	sink_fact(out, "kernel", system.release, 0);
 	sink_fact(out, "arch", system.machine, 0);
-	sink_fact(out, "line_size", NULL, session->scope->topology.line_size);
-	sink_fact(out, "page_size", NULL, getpagesize());
-	sink_fact(out, "nodes", NULL, session->scope->topology.nodes);
+	sink_fact(out, "line_size", nullptr, session->scope->topology.line_size);
+	sink_fact(out, "page_size", nullptr, getpagesize());
+	sink_fact(out, "nodes", nullptr, session->scope->topology.nodes);
 	vec_each (cpu, &session->scope->topology.cpus)
 		sink_put(out, TABLE_CPUS, &(struct cpu_row){ cpu->id, cpu->node });
 }
@@ -27,7 +27,7 @@ static void describe_machine(struct session *session)
 static char *describe_process(u32 pid, bool with_arguments)
 {
 	char line[4096] = "";
-	AUTO_VEC string_vec words = { 0 };
+	AUTO_VEC string_vec words = {};
 
 	/* The last byte stays 0, to end the list. */
 	read_thread_file(pid, pid, "cmdline", line, sizeof(line) - 1);
@@ -36,7 +36,7 @@ static char *describe_process(u32 pid, bool with_arguments)
 		line[strcspn(line, " ")] = '\0';
 	for (const char *word = line; *word; word += strlen(word) + 1)
 		vec_push(&words, word);
-	vec_push(&words, NULL);
+	vec_push(&words, nullptr);
 	return command_text((char *const *)words.items, with_arguments);
 }
 
@@ -56,7 +56,7 @@ static char *describe_scope(const struct scope *scope, const struct session_opti
 static size_t count_usable_cpus(const struct session *session)
 {
 	const struct scope *scope = session->scope;
-	AUTO_VEC u32_vec usable = { 0 };
+	AUTO_VEC u32_vec usable = {};
 
 	if (session->options.cpus.count)
 		return session->options.cpus.count;
@@ -85,7 +85,7 @@ bool session_prepare(struct session *session, struct scope *scope,
 {
 	*session = (struct session){ .options = *options, .scope = scope };
 	return target_init(&session->target, options->command, error) &&
-	       check_cpus(session, error) && target_fork(&session->target, NULL, error);
+	       check_cpus(session, error) && target_fork(&session->target, nullptr, error);
 }
 
 static bool open_backends(struct session *session, struct error *error)
@@ -116,9 +116,9 @@ bool session_open(struct session *session, struct sink *out, struct error *error
 	live_init(&session->live, arch_of_host(), &session->namer.sink);
 	describe_machine(session);
 	command_store(&session->namer.sink, what, options->with_arguments);
-	sink_fact(&session->namer.sink, "attached", NULL, scope_is_attached(session->scope));
-	sink_fact(&session->namer.sink, "usable_cpus", NULL, count_usable_cpus(session));
-	sink_fact(&session->namer.sink, "delay", NULL, options->delay);
+	sink_fact(&session->namer.sink, "attached", nullptr, scope_is_attached(session->scope));
+	sink_fact(&session->namer.sink, "usable_cpus", nullptr, count_usable_cpus(session));
+	sink_fact(&session->namer.sink, "delay", nullptr, options->delay);
 	if (!open_backends(session, error))
 		return false;
 	return !options->cpus.count || target_set_cpus(&session->target, &options->cpus, error);
@@ -130,8 +130,8 @@ bool session_start(struct session *session, struct error *error)
 
 	session->began = now();
 	session->next_tick = ticker ? session->began + ticker->interval : UINT64_MAX;
-	sink_fact(&session->namer.sink, "start_time", NULL, session->began);
-	sink_fact(&session->namer.sink, "wall_clock", NULL, clock_read(CLOCK_REALTIME));
+	sink_fact(&session->namer.sink, "start_time", nullptr, session->began);
+	sink_fact(&session->namer.sink, "wall_clock", nullptr, clock_read(CLOCK_REALTIME));
 	return target_release(&session->target, error);
 }
 
@@ -194,14 +194,14 @@ static void describe_end(struct session *session)
 	const struct program_end *end = &session->target.end;
 	struct sink *out = &session->namer.sink;
 
-	sink_fact(out, "end_time", NULL, session->ended);
+	sink_fact(out, "end_time", nullptr, session->ended);
 	if (!session->target.ended || scope_is_attached(session->scope) ||
 	    session->options.skips_totals)
 		return;
-	sink_fact(out, "exit_status", NULL, end->status);
-	sink_fact(out, "user_time", NULL, nanoseconds_of(end->usage.ru_utime));
-	sink_fact(out, "system_time", NULL, nanoseconds_of(end->usage.ru_stime));
-	sink_fact(out, "page_faults", NULL, end->usage.ru_minflt + end->usage.ru_majflt);
+	sink_fact(out, "exit_status", nullptr, end->status);
+	sink_fact(out, "user_time", nullptr, nanoseconds_of(end->usage.ru_utime));
+	sink_fact(out, "system_time", nullptr, nanoseconds_of(end->usage.ru_stime));
+	sink_fact(out, "page_faults", nullptr, end->usage.ru_minflt + end->usage.ru_majflt);
 }
 
 void session_run(struct session *session)
@@ -228,7 +228,7 @@ void session_run(struct session *session)
 	}
 	session->ended = now();
 	if (!session->options.skips_totals)
-		sink_fact(&session->namer.sink, "own_time", NULL,
+		sink_fact(&session->namer.sink, "own_time", nullptr,
 			  clock_read(CLOCK_PROCESS_CPUTIME_ID) - own_time);
 	describe_end(session);
 	close_backends(session);
@@ -257,7 +257,7 @@ void session_await_command(struct session *session)
 
 static void signal_family(const struct session *session, int signal)
 {
-	AUTO_VEC u32_vec family = { 0 };
+	AUTO_VEC u32_vec family = {};
 
 	scope_processes(session->scope, &family);
 	vec_each (pid, &family)

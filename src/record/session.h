@@ -26,7 +26,7 @@ struct session_options {
 	bool skips_totals; /* of the whole run, since the rows will be read in parts */
 	u32_vec cpus;	   /* for the command to run on; empty to leave it ours */
 	struct backend_request backends[MAX_BACKENDS]; /* the unused ones are zero */
-	struct ticker *ticker;			       /* may be NULL */
+	struct ticker *ticker;			       /* may be nullptr */
 };
 
 struct session {

@@ -24,7 +24,7 @@ enum uncertainty {
 };
 
 struct change {
-	const struct set_finding *old, *new; /* one may be NULL */
+	const struct set_finding *old, *new; /* one may be nullptr */
 	const struct finding *finding;	     /* the new one if there is one */
 	enum outcome outcome;
 	enum uncertainty uncertainty;

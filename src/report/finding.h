@@ -54,7 +54,7 @@ struct excerpt {
 
 struct excerpts {
 	VEC(struct excerpt) all;
-	const char *omitted_file; /* one that cannot be shown, or NULL */
+	const char *omitted_file; /* one that cannot be shown, or nullptr */
 	enum source_state omitted_state;
 };
 

@@ -123,5 +123,5 @@ const struct idiom *idiom_of_function(const char *function, bool atomic, bool *b
 		if (*begins || matches_any(idiom->continues, function))
 			return idiom;
 	}
-	return NULL;
+	return nullptr;
 }

@@ -15,11 +15,12 @@ struct idiom {
 	const char *begins[MAX_IDIOM_PATTERNS], *continues[MAX_IDIOM_PATTERNS];
 	bool is_lock;
 	bool only_atomics; /* the same functions also read the user's own pointer */
-	const char *noun;  /* for its bytes, where the user has no name for them; may be NULL */
-	/* {names} stands for the data and {site} for the code. NULL if the general advice is best.
+	const char *noun;  /* for its bytes, where the user has no name for them; may be nullptr */
+	/* {names} stands for the data and {site} for the code. nullptr if the general advice is
+	 * best.
 	 */
 	const char *advice;
 };
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct idiom *idiom_of_function(const char *function, bool atomic, bool *begins);

@@ -29,7 +29,7 @@ static struct trend *find(const trend_vec *trends, u64 key)
 	vec_each (trend, trends)
 		if (trend->key == key)
 			return trend;
-	return NULL;
+	return nullptr;
 }
 
 void trends_add(trend_vec *trends, const char *name, double share)
@@ -45,7 +45,7 @@ struct trend trends_find(const trend_vec *trends, const char *name)
 {
 	const struct trend *trend = find(trends, key_of(name));
 
-	return trend ? *trend : (struct trend){ 0 };
+	return trend ? *trend : (struct trend){};
 }
 
 /* How many intervals ago it last had a share, or TREND_LENGTH. */

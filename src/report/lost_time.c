@@ -18,14 +18,14 @@ static void drop_absent(struct lost_time *lost, u64 wall_clock)
 	lost->findings.count = kept;
 }
 
-/* NULL if there is no room for it. */
+/* nullptr if there is no room for it. */
 static struct finding_cost *cost_of(struct lost_time *lost, const struct finding *finding)
 {
 	vec_each (cost, &lost->findings)
 		if (cost->verdict == finding->verdict && equal(cost->key, finding->key))
 			return cost;
 	if (lost->findings.count == MAX_COUNTED_FINDINGS)
-		return NULL;
+		return nullptr;
 	return vec_push(&lost->findings,
 			{ .key = format("%s", finding->key), .verdict = finding->verdict });
 }

@@ -21,7 +21,7 @@ enum gate_result {
 struct unmatched_line {
 	u32 number;		 /* from 1 */
 	const char *text;	 /* printable, and without its comment */
-	const char *nearest_key; /* NULL if every finding is accepted */
+	const char *nearest_key; /* nullptr if every finding is accepted */
 };
 
 struct unmatched_lines {

@@ -9,7 +9,7 @@ struct report_source {
 	const char *path;
 	const char *dialect; /* as in struct source_file */
 	enum source_state state;
-	char *text; /* NULL unless it is unchanged */
+	char *text; /* nullptr unless it is unchanged */
 };
 
 struct report_sources {

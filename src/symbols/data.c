@@ -62,14 +62,14 @@ static const struct type *find_static(struct source_cache *cache, const struct d
 	struct module *module = modules_get(cache->modules, query->image);
 
 	if (!module)
-		return NULL;
+		return nullptr;
 
 	u64 address = query->address - module_bias(module, query->image);
 
 	vec_each (segment, &module->segments)
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
 			return name_global(cache, query, module, address, STORAGE_GLOBAL, out);
-	return NULL;
+	return nullptr;
 }
 
 /* On x86-64, the executable's own block ends at the thread pointer. */
@@ -81,7 +81,7 @@ static const struct type *find_thread_local(struct source_cache *cache,
 
 	if (!module || !query->thread_pointer || module->header.e_machine != EM_X86_64 ||
 	    strstr(module->path, ".so"))
-		return NULL;
+		return nullptr;
 	vec_each (segment, &module->segments) {
 		u64 offset =
 			query->address - (query->thread_pointer -
@@ -90,7 +90,7 @@ static const struct type *find_thread_local(struct source_cache *cache,
 		if (segment->p_type == PT_TLS && offset < segment->p_memsz)
 			return name_global(cache, query, module, offset, STORAGE_THREAD_LOCAL, out);
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* The index of the instruction that covers the address, or -1. */
@@ -115,7 +115,8 @@ static ptrdiff_t start_tracing(struct source_cache *cache, struct code_address c
 		listings_get(&cache->listings, tracing->module, address, &tracing->listing)
 			? listing_find(&tracing->listing, address)
 			: -1;
-	const struct instruction *found = index >= 0 ? &tracing->listing.code.items[index] : NULL;
+	const struct instruction *found =
+		index >= 0 ? &tracing->listing.code.items[index] : nullptr;
 
 	/* Anything but an access there means that the file is not the code that ran. */
 	if (found && must_access && (found->address != address || !found->operand.kind))
@@ -170,7 +171,7 @@ static struct pointer trace_through_callers(struct source_cache *cache,
 			   found.argument != NO_REGISTER;
 	     i++) {
 		const struct module *callee =
-			i || !query->is_first_argument ? tracing.module : NULL;
+			i || !query->is_first_argument ? tracing.module : nullptr;
 		u64 entry = callee ? tracing.listing.code.items->address : 0;
 
 		index = start_tracing(cache,
@@ -236,7 +237,7 @@ static bool narrow_to_element(struct source_cache *cache, struct pointer *pointe
 
 static bool ends_in_open_array(const struct type *type)
 {
-	const struct member *last = type->members.count ? vec_last(&type->members) : NULL;
+	const struct member *last = type->members.count ? vec_last(&type->members) : nullptr;
 
 	if (last)
 		return last->type->element && last->size <= last->type->element->row.size;
@@ -273,12 +274,12 @@ static const struct type *find_through_pointer(struct source_cache *cache,
 	/* A global is known by its address, so an index must have led the pointer out of this one.
 	 */
 	if (!pointer_rank(&pointer) || pointer.is_global || !wrap_to_element(&pointer, query->size))
-		return NULL;
+		return nullptr;
 	if (pointer.indexed && pointer.type->has_array) {
 		struct pointer whole = pointer;
 
 		if (!narrow_to_element(cache, &pointer, query->size))
-			return NULL;
+			return nullptr;
 		if (type_is_user_record(whole.type)) {
 			datum->owner = whole.type;
 			out->owner_offset = whole.offset - pointer.offset;

@@ -10,8 +10,8 @@ enum {
 
 struct datum {
 	struct data_name row;
-	const struct type *type;  /* NULL without debug information */
-	const struct type *owner; /* as in the row; mostly NULL */
+	const struct type *type;  /* nullptr without debug information */
+	const struct type *owner; /* as in the row; mostly nullptr */
 };
 
 struct code_address {

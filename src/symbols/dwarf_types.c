@@ -19,7 +19,7 @@ enum language die_language(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
 
-	switch (dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL))) {
+	switch (dwarf_srclang(dwarf_diecu(die, &unit, nullptr, nullptr))) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -45,11 +45,12 @@ enum language die_language(Dwarf_Die *die)
 	}
 }
 
-/* The types of Rust and Go have no source file, but the functions beside them do. May be NULL. */
+/* The types of Rust and Go have no source file, but the functions beside them do. May be nullptr.
+ */
 static const char *file_of_first_function(Dwarf_Die *scope, int depth)
 {
 	die_each_child (child, scope) {
-		const char *file = NULL;
+		const char *file = nullptr;
 
 		if (dwarf_tag(&child) == DW_TAG_subprogram)
 			file = die_file(&child, DW_AT_decl_file);
@@ -58,7 +59,7 @@ static const char *file_of_first_function(Dwarf_Die *scope, int depth)
 		if (file)
 			return file;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Slices, tuples and boxes stand outside every crate. */
@@ -66,7 +67,7 @@ static bool is_users_crate(Dwarf_Die *die)
 {
 	static const char *const crates[] = {
 		"core",	       "std",	   "alloc",	      "hashbrown", "crossbeam_utils",
-		"parking_lot", "lock_api", "portable_atomic", NULL
+		"parking_lot", "lock_api", "portable_atomic", nullptr
 	};
 
 	return dwarf_tag(die) == DW_TAG_namespace && !is_one_of(dwarf_diename(die), crates) &&
@@ -79,7 +80,7 @@ static bool in_library_crate(struct type_converter *self, Dwarf_Die *die)
 	struct unit_namespaces *namespaces = hashmap_get(&self->namespaces, die->cu);
 	Dwarf_Die unit;
 
-	if (self->namespaces.count > known && dwarf_diecu(die, &unit, NULL, NULL))
+	if (self->namespaces.count > known && dwarf_diecu(die, &unit, nullptr, nullptr))
 		die_each_child (child, &unit)
 			vec_push(&namespaces->list,
 				 { dwarf_dieoffset(&child), !is_users_crate(&child) });
@@ -95,13 +96,14 @@ static bool in_downloaded_package(Dwarf_Die *die, const char *type_name)
 {
 	AUTO_FREE char *package = checked(strndup(type_name, strcspn(type_name, "[")));
 	char *dot = strrchr(package, '.');
-	Dwarf_CU *cu = NULL;
+	Dwarf_CU *cu = nullptr;
 	Dwarf_Die unit;
 
 	if (!dot || !strchr(package, '/'))
 		return false;
 	*dot = '\0';
-	while (dwarf_get_units(dwarf_cu_getdwarf(die->cu), cu, &cu, NULL, NULL, &unit, NULL) == 0)
+	while (dwarf_get_units(dwarf_cu_getdwarf(die->cu), cu, &cu, nullptr, nullptr, &unit,
+			       nullptr) == 0)
 		if (unit.addr && equal(dwarf_diename(&unit) ?: "", package))
 			return is_library_source(file_of_first_function(&unit, 0));
 	return false;
@@ -143,7 +145,7 @@ static const struct type *convert_descriptor(struct type_converter *self, Dwarf_
 	row.kind = TYPE_RECORD;
 	row.in_library = true;
 
-	const struct type *type = types_add(self->types, &row, NULL);
+	const struct type *type = types_add(self->types, &row, nullptr);
 
 	hashmap_get(&self->pointers, type->row.id)->pointee = *die;
 	return type;
@@ -169,7 +171,7 @@ static const struct type *convert_array(struct type_converter *self, Dwarf_Die *
 	if (!element || !dimensions || dwarf_hasattr(die, DW_AT_GNU_vector)) {
 		dwarf_aggregate_size(die, &row.size);
 		row.alignment = natural_alignment(row.size);
-		return types_add(self->types, &row, NULL);
+		return types_add(self->types, &row, nullptr);
 	}
 	for (size_t i = 0; i < dimensions; i++) {
 		/* From the inside out: Fortran's first index runs fastest, and C's last. */
@@ -223,7 +225,7 @@ static void place_bits(Dwarf_Die *die, struct member *member)
 static const char *member_name(struct type_converter *self, Dwarf_Die *die,
 			       const struct type_row *owner)
 {
-	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) : NULL;
+	const char *name = dwarf_tag(die) == DW_TAG_member ? dwarf_diename(die) : nullptr;
 	bool c_like = owner->language == LANGUAGE_C || owner->language == LANGUAGE_CXX;
 	bool is_tuple = owner->language == LANGUAGE_RUST && owner->name[0] == '(';
 
@@ -264,7 +266,7 @@ static void restore_element_type(struct type_converter *self, Dwarf_Die *die, st
 		struct type_row row = member->type->row;
 
 		row.id = 0;
-		member->type = types_add(self->types, &row, NULL);
+		member->type = types_add(self->types, &row, nullptr);
 		hashmap_get(&self->pointers, member->type->row.id)->pointee = child;
 		return;
 	}
@@ -273,7 +275,7 @@ static void restore_element_type(struct type_converter *self, Dwarf_Die *die, st
 static const struct type *convert_record(struct type_converter *self, Dwarf_Die *die,
 					 struct type_row row)
 {
-	AUTO_VEC VEC(struct member) members = { 0 };
+	AUTO_VEC VEC(struct member) members = {};
 
 	row.kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION : TYPE_RECORD;
 	row.in_library = is_library_type(self, die, &row);
@@ -303,7 +305,7 @@ static const struct type *convert_record(struct type_converter *self, Dwarf_Die 
 			vec_push(&members, member);
 	}
 
-	struct type *type = types_add(self->types, &row, NULL);
+	struct type *type = types_add(self->types, &row, nullptr);
 
 	vec_each (member, &members)
 		type_add_member(type, *member);
@@ -378,7 +380,7 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 	if (points && !*row.name)
 		row.name = "pointer";
 
-	const struct type *type = types_add(self->types, &row, NULL);
+	const struct type *type = types_add(self->types, &row, nullptr);
 
 	if (points)
 		hashmap_get(&self->pointers, type->row.id)->pointee = *die;
@@ -388,12 +390,12 @@ static const struct type *convert_peeled(struct type_converter *self, Dwarf_Die 
 const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *entity)
 {
 	Dwarf_Die die;
-	const char *alias = NULL;
+	const char *alias = nullptr;
 	bool lock = false;
 
 	if (converter->depth >= MAX_DEPTH || !die_reference(entity, DW_AT_type, &die) ||
 	    !peel(&die, &alias, &lock))
-		return NULL;
+		return nullptr;
 
 	/* A struct is one type under any alias; a lock may be an alias of a plain int. */
 	const void *key = (const char *)die.addr + lock;
@@ -404,7 +406,8 @@ const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *
 	converter->depth++;
 
 	const struct type *type = convert_peeled(
-		converter, &die, dwarf_tag(&die) == DW_TAG_base_type && !lock ? NULL : alias, lock);
+		converter, &die, dwarf_tag(&die) == DW_TAG_base_type && !lock ? nullptr : alias,
+		lock);
 
 	converter->depth--;
 	return hashmap_get(&converter->converted, key)->type = type;
@@ -416,7 +419,7 @@ const struct type *convert_pointee(struct type_converter *converter, const struc
 	Dwarf_Die die;
 
 	if (!entry)
-		return NULL;
+		return nullptr;
 	die = entry->pointee;
 	return convert_type_of(converter, &die);
 }

@@ -36,9 +36,9 @@ struct type_converter {
 			     */
 };
 
-/* The type of a variable or member. NULL for void. */
+/* The type of a variable or member. nullptr for void. */
 const struct type *convert_type_of(struct type_converter *converter, Dwarf_Die *entity);
-/* What a pointer type points to. NULL for void, and for any other type. */
+/* What a pointer type points to. nullptr for void, and for any other type. */
 const struct type *convert_pointee(struct type_converter *converter, const struct type *pointer);
 enum language die_language(Dwarf_Die *die);
 void type_converter_free(struct type_converter *converter);

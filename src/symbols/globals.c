@@ -65,18 +65,19 @@ const struct global *globals_in_unit(struct globals *globals, Dwarf_Die *unit, u
 
 	return below && index->list.items[below - 1].is_thread_local == is_thread_local
 		       ? &index->list.items[below - 1]
-		       : NULL;
+		       : nullptr;
 }
 
 /* The unit whose part of .debug_info, or of .debug_addr, has this offset. */
 static bool unit_at(struct module *module, u64 offset, bool in_address_table, Dwarf_Die *found)
 {
-	Dwarf_CU *cu = NULL;
+	Dwarf_CU *cu = nullptr;
 	Dwarf_Die unit;
 	u64 best = 0;
 
 	for (size_t i = 1;
-	     dwarf_get_units(module_dwarf(module), cu, &cu, NULL, NULL, &unit, NULL) == 0; i++) {
+	     dwarf_get_units(module_dwarf(module), cu, &cu, nullptr, nullptr, &unit, nullptr) == 0;
+	     i++) {
 		if (!unit.addr)
 			continue;
 
@@ -126,7 +127,7 @@ static const struct global *scan(struct globals *globals, struct module *module,
 		if (global && global->address == address)
 			return global;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const struct global *globals_search(struct globals *globals, struct module *module, u64 address)
@@ -141,7 +142,7 @@ const struct global *globals_search(struct globals *globals, struct module *modu
 		if (global)
 			found->global = *global;
 	}
-	return found->global.die.addr ? &found->global : NULL;
+	return found->global.die.addr ? &found->global : nullptr;
 }
 
 void globals_free(struct globals *globals)

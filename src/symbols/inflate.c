@@ -18,7 +18,7 @@ struct packed_section {
 	Elf_Scn *section;
 	const char *packed;
 	size_t packed_size;
-	char *plain; /* NULL if the stream is damaged */
+	char *plain; /* nullptr if the stream is damaged */
 	size_t plain_size;
 };
 
@@ -36,7 +36,7 @@ static void add_if_packed(Elf *elf, Elf_Scn *section, section_vec *sections)
 	    !gelf_getchdr(section, &packing) || packing.ch_type != ELFCOMPRESS_ZLIB)
 		return;
 
-	const Elf_Data *raw = elf_rawdata(section, NULL);
+	const Elf_Data *raw = elf_rawdata(section, nullptr);
 
 	if (raw && raw->d_size > header_size && packing.ch_size / MAX_EXPANSION < raw->d_size)
 		vec_push(sections, { .section = section,
@@ -52,10 +52,10 @@ static void *inflate_section(void *context)
 
 	if (libdeflate_zlib_decompress(inflater, section->packed, section->packed_size,
 				       section->plain, section->plain_size,
-				       NULL) != LIBDEFLATE_SUCCESS)
-		section->plain = NULL;
+				       nullptr) != LIBDEFLATE_SUCCESS)
+		section->plain = nullptr;
 	libdeflate_free_decompressor(inflater);
-	return NULL;
+	return nullptr;
 }
 
 /* The first section is about as large as all the others, so it gets a thread of its own. */
@@ -64,19 +64,19 @@ static void inflate_all(const section_vec *sections)
 	struct packed_section *first = sections->items;
 	pthread_t thread;
 	bool has_thread = first->packed_size >= WORTH_A_THREAD &&
-			  pthread_create(&thread, NULL, inflate_section, first) == 0;
+			  pthread_create(&thread, nullptr, inflate_section, first) == 0;
 
 	for (size_t i = has_thread ? 1 : 0; i < sections->count; i++)
 		inflate_section(&sections->items[i]);
 	if (has_thread)
-		pthread_join(thread, NULL);
+		pthread_join(thread, nullptr);
 }
 
 static void replace_contents(const struct packed_section *inflated)
 {
 	/* Some versions of libdw ask for the one, and some for the other. */
-	Elf_Data *views[] = { elf_getdata(inflated->section, NULL),
-			      elf_rawdata(inflated->section, NULL) };
+	Elf_Data *views[] = { elf_getdata(inflated->section, nullptr),
+			      elf_rawdata(inflated->section, nullptr) };
 	GElf_Shdr header;
 
 	if (!views[0] || !views[1] || !gelf_getshdr(inflated->section, &header))
@@ -102,17 +102,17 @@ static int largest_first(const void *a, const void *b)
 
 void *inflate_debug_sections(Elf *elf)
 {
-	AUTO_VEC section_vec sections = { 0 };
+	AUTO_VEC section_vec sections = {};
 	GElf_Ehdr header;
 	size_t size = 0;
 
 	/* libdwfl relocates the sections of an object file, and inflates them for that. */
 	if (!gelf_getehdr(elf, &header) || header.e_type == ET_REL)
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		return nullptr;
+	for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));)
 		add_if_packed(elf, section, &sections);
 	if (!sections.count)
-		return NULL;
+		return nullptr;
 	vec_sort(&sections, largest_first);
 	vec_each (section, &sections)
 		size += round_up(section->plain_size, SECTION_ALIGNMENT);
@@ -120,7 +120,7 @@ void *inflate_debug_sections(Elf *elf)
 	char *memory = malloc(size + 1), *next = memory;
 
 	if (!memory)
-		return NULL;
+		return nullptr;
 	vec_each (section, &sections) {
 		section->plain = next;
 		next += round_up(section->plain_size, SECTION_ALIGNMENT);

@@ -11,7 +11,7 @@
 
 void jit_map_parse(struct jit_map *map, struct pool *strings, FILE *file)
 {
-	AUTO_FREE char *buffer = NULL;
+	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0;
 
 	for (char *line; (line = text_next_line(file, &buffer, &capacity));) {
@@ -29,7 +29,7 @@ void jit_map_parse(struct jit_map *map, struct pool *strings, FILE *file)
 static char *map_path(u32 pid)
 {
 	char status[4096];
-	AUTO_VEC u32_vec ids = { 0 };
+	AUTO_VEC u32_vec ids = {};
 
 	read_thread_file(pid, pid, "status", status, sizeof(status));
 	parse_numbers(status_field(status, "NSpid"), &ids);
@@ -65,7 +65,7 @@ const char *jit_name(struct jit_maps *maps, struct pool *strings, u32 pid, u64 i
 	for (size_t i = map->symbols.count; i--;)
 		if (ip - map->symbols.items[i].start < map->symbols.items[i].size)
 			return map->symbols.items[i].name;
-	return NULL;
+	return nullptr;
 }
 
 void jit_maps_free(struct jit_maps *maps)

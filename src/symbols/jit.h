@@ -19,7 +19,7 @@ struct jit_maps {
 	u64 not_before; /* wall-clock time; an older file is from another process with that pid */
 };
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const char *jit_name(struct jit_maps *maps, struct pool *strings, u32 pid, u64 ip);
 void jit_maps_free(struct jit_maps *maps);
 /* Appends the entries of a map file. */

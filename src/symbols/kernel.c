@@ -39,9 +39,9 @@ static bool parse_symbol(char *line, struct symbol *symbol)
 
 void kernel_read_symbols(FILE *listing, struct pool *strings, symbol_vec *symbols)
 {
-	AUTO_FREE char *buffer = NULL;
+	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0;
-	struct symbol symbol = { 0 };
+	struct symbol symbol = {};
 
 	for (char *line; (line = text_next_line(listing, &buffer, &capacity));)
 		if (parse_symbol(line, &symbol))
@@ -60,7 +60,7 @@ void kernel_read_symbols(FILE *listing, struct pool *strings, symbol_vec *symbol
 bool kernel_describe(struct modules *modules, struct mapping *mapping)
 {
 	AUTO_FCLOSE FILE *listing = fopen("/proc/kallsyms", "re");
-	AUTO_FREE char *buffer = NULL;
+	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0;
 	struct symbol symbol;
 
@@ -90,10 +90,10 @@ struct module *kernel_module(struct modules *modules, const char *identity)
 {
 	AUTO_FCLOSE FILE *listing = equal(identity, running_identity(&modules->strings))
 					    ? fopen("/proc/kallsyms", "re")
-					    : NULL;
+					    : nullptr;
 
 	if (!listing)
-		return NULL;
+		return nullptr;
 
 	struct module *module = NEW(struct module);
 

@@ -38,7 +38,7 @@ bool is_in_go_library(const char *name)
 		"image",    "internal", "io",	   "log",      "maps",	    "math",    "mime",
 		"net",	    "os",	"reflect", "regexp",   "runtime",   "slices",  "sort",
 		"strconv",  "strings",	"sync",	   "syscall",  "text",	    "time",    "unicode",
-		"unique",   "vendor",	NULL
+		"unique",   "vendor",	nullptr
 	};
 	AUTO_FREE char *root = checked(strndup(name, strcspn(name, "./")));
 

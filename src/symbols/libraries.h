@@ -6,7 +6,7 @@
 
 /* Whether the file is a shared library that the system installed. */
 bool is_system_library(const char *path);
-/* Whether it is the C or C++ library, wherever that lies. `mapping` may be NULL. */
+/* Whether it is the C or C++ library, wherever that lies. `mapping` may be nullptr. */
 bool mapping_is_runtime(const struct mapping *mapping);
 /* Whether it is a system library, or a language's runtime or interpreter wherever that lies. */
 bool is_library_module(const char *path);

@@ -19,7 +19,7 @@ struct instruction module_instruction_at(const struct module *module, u64 addres
 
 	if (arch && arch->decode(bytes, size, address, true, &instruction))
 		return instruction;
-	return (struct instruction){ 0 };
+	return (struct instruction){};
 }
 
 bool listing_load(struct listing *listing, struct module *module, u64 address)

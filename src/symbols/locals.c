@@ -18,7 +18,7 @@ static bool names_register(const Dwarf_Op *op, u8 *number)
 
 static bool find_frame_address(const struct site *site, struct local *out)
 {
-	AUTO_FREE Dwarf_Frame *frame = NULL;
+	AUTO_FREE Dwarf_Frame *frame = nullptr;
 	Dwarf_Op *ops;
 	size_t count;
 
@@ -115,8 +115,8 @@ static void add_pieces(const struct site *site, Dwarf_Die *die, unsigned attribu
 void find_locals(struct source_cache *cache, struct module *module, u64 address, local_vec *locals)
 {
 	struct site site = { .module = module, .address = address };
-	AUTO_VEC die_vec scopes = { 0 };
-	AUTO_VEC local_vec bases = { 0 };
+	AUTO_VEC die_vec scopes = {};
+	AUTO_VEC local_vec bases = {};
 	Dwarf_Die unit;
 
 	if (units_find(&cache->units, module, address, &unit))

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-/* The locks of system libraries. A member is NULL where there is none, or it says too little. */
+/* The locks of system libraries. A member is nullptr where there is none, or it says too little. */
 static const struct lock_family {
 	const char *type;
 	const char *prefix; /* of the functions that work on it */
@@ -13,22 +13,22 @@ static const struct lock_family {
 } families[] = {
 	{ "pthread_mutex_t", "pthread_mutex", "mutex" },
 	{ "pthread_rwlock_t", "pthread_rwlock", "rwlock" },
-	{ "pthread_spinlock_t", "pthread_spin", NULL },
+	{ "pthread_spinlock_t", "pthread_spin", nullptr },
 	{ "pthread_cond_t", "pthread_cond", "cond" },
 	{ "pthread_barrier_t", "pthread_barrier", "barrier" },
 	{ "sem_t", "sem_", "sem_" },
-	{ "mtx_t", NULL, "mtx_" },
-	{ "cnd_t", NULL, "cnd_" },
-	{ "omp_lock_t", NULL, NULL },
+	{ "mtx_t", nullptr, "mtx_" },
+	{ "cnd_t", nullptr, "cnd_" },
+	{ "omp_lock_t", nullptr, nullptr },
 	/* Go. */
-	{ "sync.Mutex", NULL, NULL },
-	{ "sync.RWMutex", NULL, NULL },
-	{ "sync.WaitGroup", NULL, NULL },
-	{ "runtime.mutex", NULL, NULL },
+	{ "sync.Mutex", nullptr, nullptr },
+	{ "sync.RWMutex", nullptr, nullptr },
+	{ "sync.WaitGroup", nullptr, nullptr },
+	{ "runtime.mutex", nullptr, nullptr },
 	/* The insides of glibc. */
-	{ NULL, "lll_", NULL },
-	{ NULL, "new_sem_", NULL },
-	{ NULL, "condvar_", NULL },
+	{ nullptr, "lll_", nullptr },
+	{ nullptr, "new_sem_", nullptr },
+	{ nullptr, "condvar_", nullptr },
 };
 
 bool is_lock_name(const char *name)
@@ -53,7 +53,7 @@ bool is_library_lock_name(const char *name)
 		"Condvar",
 		"RawMutex",
 		"RawRwLock",
-		NULL,
+		nullptr,
 	};
 
 	return is_one_of(name, names);
@@ -88,7 +88,7 @@ static const char *next_word(const char *at, char *word, size_t size)
 		at++;
 	}
 	word[length] = '\0';
-	return length ? at : NULL;
+	return length ? at : nullptr;
 }
 
 /* "ns::Type<Mutex>::method(args)" is about `method`: its class and arguments say nothing. */
@@ -114,17 +114,17 @@ static char *own_name(const char *function)
 
 enum lock_role lock_role_of_function(const char *function)
 {
-	static const char *const releasing[] = { "unlock", "runlock", "spinunlock", NULL };
+	static const char *const releasing[] = { "unlock", "runlock", "spinunlock", nullptr };
 	static const char *const taking[] = { "lock",	   "trylock",  "timedlock", "clocklock",
 					      "rdlock",	   "wrlock",   "rlock",	    "tryrdlock",
-					      "trywrlock", "spinlock", "lwlock",    NULL };
+					      "trywrlock", "spinlock", "lwlock",    nullptr };
 	/* Words that may stand beside those in the name of a lock's own function. */
 	static const char *const fillers[] = {
 		"spin",	     "ticket",	"mutex",   "rw",	"raw",	"try",
 		"read",	     "write",	"shared",  "exclusive", "slow", "fast",
 		"contended", "acquire", "release", "take",	"my",	"do",
 		"tas",	     "ttas",	"mcs",	   "futex",	"lw",	"s",
-		"rwlock",    "part",	"isra",	   "constprop", NULL
+		"rwlock",    "part",	"isra",	   "constprop", nullptr
 	};
 
 	if (!is_set(function))

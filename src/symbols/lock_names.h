@@ -14,7 +14,7 @@ enum lock_role {
 enum lock_role lock_role_of_function(const char *function);
 /* Whether a function of the C or C++ library waits on what its first argument points to. */
 bool takes_lock_first(const char *function);
-/* For a type wherever it is declared. The name may be NULL. */
+/* For a type wherever it is declared. The name may be nullptr. */
 bool is_lock_name(const char *name);
 /* For a type of a library: these names are too common to mean a lock in the user's own code. */
 bool is_library_lock_name(const char *name);

@@ -53,10 +53,10 @@ static struct module *module_open(struct modules *modules, const char *full_path
 	if (stat(full_path, &module->status) == 0 && S_ISREG(module->status.st_mode))
 		module->fd = open(full_path, O_RDONLY | O_CLOEXEC);
 	if (module->fd >= 0)
-		module->elf = elf_begin(module->fd, ELF_C_READ_MMAP, NULL);
+		module->elf = elf_begin(module->fd, ELF_C_READ_MMAP, nullptr);
 	if (!gelf_getehdr(module->elf, &module->header) || elf_getphdrnum(module->elf, &segments)) {
 		module_close(module);
-		return NULL;
+		return nullptr;
 	}
 	for (size_t i = 0; i < segments; i++) {
 		GElf_Phdr segment;
@@ -94,14 +94,14 @@ static struct module *open_matching(struct modules *modules, const struct mappin
 				    const char *identity, bool as_process_sees_it)
 {
 	AUTO_FREE char *inner =
-		as_process_sees_it ? path_in_process(mapping->pid, mapping->path) : NULL;
+		as_process_sees_it ? path_in_process(mapping->pid, mapping->path) : nullptr;
 	struct module *module = module_open(modules, inner ?: mapping->path, mapping->path);
 
 	if (module &&
 	    (*identity ? equal(identity, module->identity) : is_mapped_file(module, mapping)))
 		return module;
 	module_close(module);
-	return NULL;
+	return nullptr;
 }
 
 static struct module *keep(struct modules *modules, struct module *module, const char *path,
@@ -155,7 +155,7 @@ static struct module *open_file(struct modules *modules, const struct mapping *m
 		return module ?: open_matching(modules, mapping, identity, true);
 	if (module && mapping->inode && mapping->inode != module->status.st_ino) {
 		module_close(module);
-		return NULL;
+		return nullptr;
 	}
 	return module;
 }
@@ -165,7 +165,7 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 	bool kernel = mapping && starts_with(mapping->path, KERNEL_PATH);
 
 	if (!mapping || !(kernel || mapping_is_file(mapping)))
-		return NULL;
+		return nullptr;
 
 	const char *path = pool_add(&modules->strings, mapping->path);
 	const char *identity = pool_add(&modules->strings, mapping->identity);
@@ -183,7 +183,7 @@ struct module *modules_get(struct modules *modules, const struct mapping *mappin
 	if (module)
 		return keep(modules, module, path, identity);
 	hashmap_get(&modules->entries, { path, identity });
-	return NULL;
+	return nullptr;
 }
 
 void modules_trim(struct modules *modules)

@@ -48,7 +48,7 @@ struct module_entry {
 	struct {
 		const char *path, *identity;
 	} key;
-	struct module *module; /* NULL if no such file could be opened */
+	struct module *module; /* nullptr if no such file could be opened */
 };
 
 struct modules {
@@ -63,7 +63,7 @@ struct modules {
 
 /* For a mapping that was just made, by a process that may be in another mount namespace. */
 const char *modules_identify(struct modules *modules, const struct mapping *mapping);
-/* The mapping's file, or NULL if it is gone or has changed. */
+/* The mapping's file, or nullptr if it is gone or has changed. */
 struct module *modules_get(struct modules *modules, const struct mapping *mapping);
 /* Closes the least used files beyond a limit. Pointers to modules do not survive it. */
 void modules_trim(struct modules *modules);
@@ -74,7 +74,7 @@ u64 module_bias(struct module *module, const struct mapping *mapping);
 /* Copies up to `size` bytes of the loaded image, and returns how many. */
 size_t module_read(const struct module *module, u64 address, void *buffer, size_t size);
 Dwarf_CFI *module_cfi(struct module *module);
-/* Debug information, from the file itself or a separate one. NULL if there is none. */
+/* Debug information, from the file itself or a separate one. nullptr if there is none. */
 Dwarf *module_dwarf(struct module *module);
 /* Whether module_dwarf() leaves it unread for now: see `quick`. */
 bool module_skips_dwarf(const struct module *module);

@@ -17,8 +17,8 @@ static int find_debug_file(Dwfl_Module *debug, void **context, const char *name,
 			   const char *file, const char *link, GElf_Word link_crc, char **found)
 {
 	const struct module *module = *context;
-	const char *servers = module->owner->quick ? getenv("DEBUGINFOD_URLS") : NULL;
-	AUTO_FREE char *hidden = servers ? format("%s", servers) : NULL;
+	const char *servers = module->owner->quick ? getenv("DEBUGINFOD_URLS") : nullptr;
+	AUTO_FREE char *hidden = servers ? format("%s", servers) : nullptr;
 
 	if (hidden)
 		unsetenv("DEBUGINFOD_URLS");
@@ -47,13 +47,13 @@ static Dwfl_Module *debug_module(struct module *module)
 		if (module->debug) {
 			void **context;
 
-			dwfl_module_info(module->debug, &context, NULL, NULL, NULL, NULL, NULL,
-					 NULL);
+			dwfl_module_info(module->debug, &context, nullptr, nullptr, nullptr,
+					 nullptr, nullptr, nullptr);
 			*context = module;
 		} else {
 			close_at(&fd);
 		}
-		dwfl_report_end(module->session, NULL, NULL);
+		dwfl_report_end(module->session, nullptr, nullptr);
 	}
 	return module->debug;
 }
@@ -63,18 +63,19 @@ const Elf_Data *module_debug_section(struct module *module, const char *name)
 	Elf *elf = dwarf_getelf(module_dwarf(module));
 	size_t names;
 
-	for (Elf_Scn *section = NULL;
+	for (Elf_Scn *section = nullptr;
 	     elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		const char *own = gelf_getshdr(section, &header)
 					  ? elf_strptr(elf, names, header.sh_name)
-					  : NULL;
-		const Elf_Data *data = own && equal(own, name) ? elf_getdata(section, NULL) : NULL;
+					  : nullptr;
+		const Elf_Data *data =
+			own && equal(own, name) ? elf_getdata(section, nullptr) : nullptr;
 
 		if (data && data->d_buf)
 			return data;
 	}
-	return NULL;
+	return nullptr;
 }
 
 void module_release_pages(struct module *module)
@@ -90,14 +91,15 @@ static void skim_large_info(struct module *module)
 	const Elf_Data *info = module_debug_section(module, ".debug_info");
 	size_t file_size;
 	const char *file = elf_rawfile(dwarf_getelf(module->dwarf), &file_size);
-	Dwarf_CU *unit = NULL;
+	Dwarf_CU *unit = nullptr;
 
 	/* A compressed section was inflated into memory that could not be read again. */
 	if (!info || info->d_size < LARGE_DEBUG_INFO ||
 	    (uintptr_t)info->d_buf - (uintptr_t)file >= file_size)
 		return;
 	module->mapped_info = info;
-	for (size_t i = 1; dwarf_get_units(module->dwarf, unit, &unit, NULL, NULL, NULL, NULL) == 0;
+	for (size_t i = 1;
+	     dwarf_get_units(module->dwarf, unit, &unit, nullptr, nullptr, nullptr, nullptr) == 0;
 	     i++)
 		if (i % UNITS_BETWEEN_RELEASES == 0)
 			module_release_pages(module);
@@ -111,12 +113,13 @@ bool module_skips_dwarf(const struct module *module)
 /* That is nearly always the file with the debug information, which libdwfl does not give out. */
 static Elf *file_with_symbols(struct module *module)
 {
-	Elf *elf = NULL;
+	Elf *elf = nullptr;
 	GElf_Sym symbol;
 	GElf_Addr address;
 
 	if (dwfl_module_getsymtab(debug_module(module)) > 0)
-		dwfl_module_getsym_info(module->debug, 0, &symbol, &address, NULL, &elf, NULL);
+		dwfl_module_getsym_info(module->debug, 0, &symbol, &address, nullptr, &elf,
+					nullptr);
 	return elf;
 }
 
@@ -151,7 +154,7 @@ static void load_symbols(struct module *module)
 		GElf_Addr address;
 		GElf_Word section;
 		const char *name = dwfl_module_getsym_info(module->debug, i, &symbol, &address,
-							   &section, NULL, NULL);
+							   &section, nullptr, nullptr);
 
 		if (!is_set(name) || section == SHN_UNDEF ||
 		    !(symbol.st_size || equal(name, "_text") || equal(name, "_stext")))
@@ -174,9 +177,9 @@ static void load_symbols(struct module *module)
 static const struct symbol *symbol_covering(const symbol_vec *symbols, u64 address)
 {
 	size_t below = vec_partition_point(symbols, symbol, symbol->address <= address);
-	const struct symbol *symbol = below ? &symbols->items[below - 1] : NULL;
+	const struct symbol *symbol = below ? &symbols->items[below - 1] : nullptr;
 
-	return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+	return symbol && address - symbol->address < symbol->size ? symbol : nullptr;
 }
 
 const struct symbol *module_symbol(struct module *module, u64 address)
@@ -193,12 +196,12 @@ const struct symbol *module_thread_symbol(struct module *module, u64 offset)
 
 bool module_mentions_symbol(const struct module *module, const char *name)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));) {
+	for (Elf_Scn *section = nullptr; (section = elf_nextscn(module->elf, section));) {
 		GElf_Shdr header;
 		const Elf_Data *data =
 			gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB
-				? elf_getdata(section, NULL)
-				: NULL;
+				? elf_getdata(section, nullptr)
+				: nullptr;
 
 		if (data && data->d_buf &&
 		    memmem(data->d_buf, data->d_size, name, strlen(name) + 1))
@@ -213,5 +216,5 @@ const struct symbol *module_symbol_named(struct module *module, const char *name
 	vec_each (symbol, &module->symbols)
 		if (equal(symbol->name, name))
 			return symbol;
-	return NULL;
+	return nullptr;
 }

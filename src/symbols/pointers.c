@@ -77,7 +77,7 @@ static const char *member_expression(struct tracing *tracing, const struct point
 
 	if ((language != LANGUAGE_C && language != LANGUAGE_CXX) || holder->is_variable ||
 	    holder->indexed || members[0] != '.' || !*stem || equal(stem, "this"))
-		return NULL;
+		return nullptr;
 	return pool_format(tracing->cache->strings, "%s->%s", stem, members + 1);
 }
 
@@ -86,7 +86,7 @@ static struct pointer load_pointer(struct tracing *tracing, const struct pointer
 {
 	const struct type *type = holder->type;
 	struct path path;
-	AUTO_FREE char *members = NULL;
+	AUTO_FREE char *members = nullptr;
 	size_t length;
 
 	if (!type || !pointer_rank(holder) || holder->offset < 0 ||
@@ -144,8 +144,8 @@ static bool is_mere_copy(const struct tracing *tracing, const struct local *loca
 static struct pointer ask_dwarf(struct tracing *tracing, u32 index, u8 number, i64 offset,
 				bool at_entry)
 {
-	AUTO_VEC local_vec locals = { 0 };
-	struct pointer best = { 0 };
+	AUTO_VEC local_vec locals = {};
+	struct pointer best = {};
 
 	find_locals(tracing->cache, tracing->module, tracing->listing.code.items[index].address,
 		    &locals);
@@ -249,7 +249,7 @@ static void follow_into(struct walk *walk, u32 index, u8 number, i64 offset)
 	u32 written = instruction->written |
 		      (instruction->flow == FLOW_CALL ? tracing->listing.arch->call_clobbered : 0);
 	u8 assignment = instruction->destination == number ? instruction->assignment : ASSIGN_OTHER;
-	struct pointer value = { 0 };
+	struct pointer value = {};
 
 	if (!(written & register_bit(number))) {
 		follow(walk, index, number, offset);
@@ -306,7 +306,7 @@ static void expand(struct walk *walk, struct query query)
 	struct tracing *tracing = walk->tracing;
 	struct pointer known =
 		ask_dwarf(tracing, query.key.index, query.key.number, query.offset, false);
-	AUTO_VEC u32_vec predecessors = { 0 };
+	AUTO_VEC u32_vec predecessors = {};
 
 	if (pointer_rank(&known) >= NAMES_RECORD) {
 		end_path(walk, known);

@@ -10,11 +10,11 @@
 
 /* A pointer to `offset` bytes into an object of `type`. */
 struct pointer {
-	const struct type *type; /* NULL if unknown */
+	const struct type *type; /* nullptr if unknown */
 	i64 offset;
-	const char *name; /* of the object if `is_variable`, else of the pointer */
-	const char
-		*expression; /* the pointer as C would spell it, as in "job->total"; may be NULL */
+	const char *name;	/* of the object if `is_variable`, else of the pointer */
+	const char *expression; /* the pointer as C would spell it, as in "job->total"; may be
+				   nullptr */
 	Dwarf_Die variable;
 	bool is_variable, is_global;
 	bool indexed; /* an amount that only the run knows was added too */

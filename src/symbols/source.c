@@ -29,18 +29,18 @@ static const struct type *type_covering(struct source_cache *cache, const struct
 					u64 address, struct global *out)
 {
 	if (!global)
-		return NULL;
+		return nullptr;
 	*out = *global;
 
 	const struct type *type = convert_type_of(&cache->converter, &out->die);
 
-	return type && address - out->address < type->row.size ? type : NULL;
+	return type && address - out->address < type->row.size ? type : nullptr;
 }
 
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
 				      u64 address, bool is_thread_local, struct global *out)
 {
-	const struct type *type = NULL;
+	const struct type *type = nullptr;
 	Dwarf_Die unit;
 
 	cache->converter.reads_library = is_library_module(module->path);
@@ -56,7 +56,7 @@ const struct type *source_find_global(struct source_cache *cache, struct module 
 	return symbol ? type_covering(cache,
 				      globals_search(&cache->globals, module, symbol->address),
 				      address, out)
-		      : NULL;
+		      : nullptr;
 }
 
 static const char *function_name(struct source_cache *cache, Dwarf_Die *function)
@@ -72,7 +72,7 @@ static const char *function_name(struct source_cache *cache, Dwarf_Die *function
 static void add_dwarf_frames(struct source_cache *cache, struct module *module, u64 address,
 			     code_frames *frames)
 {
-	AUTO_VEC die_vec scopes = { 0 };
+	AUTO_VEC die_vec scopes = {};
 	Dwarf_Die unit;
 	int number = 0;
 
@@ -80,7 +80,7 @@ static void add_dwarf_frames(struct source_cache *cache, struct module *module, 
 		return;
 
 	Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
-	const char *file = dwarf_linesrc(line, NULL, NULL);
+	const char *file = dwarf_linesrc(line, nullptr, nullptr);
 
 	dwarf_lineno(line, &number);
 	units_scopes(&cache->units, &unit, address, &scopes);
@@ -112,13 +112,14 @@ const char *source_find_function(struct source_cache *cache, const struct mappin
 {
 	struct module *module = modules_get(cache->modules, mapping);
 	const struct symbol *symbol =
-		module ? module_symbol(module, ip - module_bias(module, mapping)) : NULL;
+		module ? module_symbol(module, ip - module_bias(module, mapping)) : nullptr;
 	bool generated = mapping && !module && mapping->pid != KERNEL_PID &&
 			 (!mapping_is_file(mapping) || strstr(mapping->path, "(deleted)"));
 
 	if (symbol)
 		return pool_take(cache->strings, demangle(symbol->name));
-	return (generated ? jit_name(&cache->jit, cache->strings, mapping->pid, ip) : NULL) ?: "";
+	return (generated ? jit_name(&cache->jit, cache->strings, mapping->pid, ip) : nullptr)
+		       ?: "";
 }
 
 void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
@@ -127,7 +128,7 @@ void source_find(struct source_cache *cache, const struct mapping *mapping, u64 
 	struct module *module = modules_get(cache->modules, mapping);
 	bool library = mapping && is_library_module(mapping->path);
 	bool stores_constant = false;
-	const struct symbol *symbol = NULL;
+	const struct symbol *symbol = nullptr;
 
 	if (module) {
 		u64 address = ip - module_bias(module, mapping);

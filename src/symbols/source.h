@@ -26,12 +26,12 @@ struct source_cache {
 
 void source_cache_init(struct source_cache *cache, struct modules *modules, struct pool *strings,
 		       struct types *types);
-/* Appends at least one frame. `mapping` may be NULL. */
+/* Appends at least one frame. `mapping` may be nullptr. */
 void source_find(struct source_cache *cache, const struct mapping *mapping, u64 ip,
 		 code_frames *frames);
 /* From the symbols alone, or a JIT's map. "" if unknown. */
 const char *source_find_function(struct source_cache *cache, const struct mapping *mapping, u64 ip);
-/* The type of the variable that covers `address`, or NULL. The unit of `code` is tried first. */
+/* The type of the variable that covers `address`, or nullptr. The unit of `code` is tried first. */
 const struct type *source_find_global(struct source_cache *cache, struct module *module, u64 code,
 				      u64 address, bool is_thread_local, struct global *out);
 void source_cache_free(struct source_cache *cache);

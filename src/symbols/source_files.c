@@ -35,7 +35,7 @@ static bool has_source_suffix(const char *path)
 /* A recording can name any path, and opening a device or a FIFO has effects. */
 static int open_source(const char *path, struct stat *status)
 {
-	AUTO_FREE char *target = realpath(path, NULL);
+	AUTO_FREE char *target = realpath(path, nullptr);
 
 	if (!target || !has_source_suffix(target) || stat(target, status) ||
 	    !S_ISREG(status->st_mode) || status->st_size > MAX_SOURCE_SIZE)
@@ -43,14 +43,14 @@ static int open_source(const char *path, struct stat *status)
 	return open(target, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }
 
-/* NULL unless it is a text file of source code. The caller frees it. */
+/* nullptr unless it is a text file of source code. The caller frees it. */
 static char *read_source(const char *path)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = open_source(path, &status);
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 
 	size_t size = status.st_size;
 	char *text = allocate(size + 1, 1);
@@ -58,7 +58,7 @@ static char *read_source(const char *path)
 	if (read(fd, text, size) == (ssize_t)size && strlen(text) == size)
 		return text;
 	free(text);
-	return NULL;
+	return nullptr;
 }
 
 /* If two programs were built from different versions of a file, neither can be trusted. */
@@ -84,14 +84,14 @@ static const char *checksum_of(const struct source_files *files, const char *pat
 	vec_each (known, &files->known)
 		if (equal(known->key, path))
 			return known->checksum;
-	return NULL;
+	return nullptr;
 }
 
 enum source_state source_files_read(const struct source_files *files, const char *path, char **text)
 {
 	const char *recorded = checksum_of(files, path);
 
-	*text = NULL;
+	*text = nullptr;
 	if (!recorded)
 		return SOURCE_NO_CHECKSUM;
 	if (!*recorded)
@@ -136,7 +136,7 @@ static bool was_built_from(struct module *module, Dwarf_Die *unit, const char *p
 /* GCC calls itself "GNU C99 12.2.0". Clang does not tell. */
 static const char *dialect_of(struct source_files *files, Dwarf_Die *unit)
 {
-	const char *producer = unit ? die_string(unit, DW_AT_producer) : NULL;
+	const char *producer = unit ? die_string(unit, DW_AT_producer) : nullptr;
 
 	if (!producer || !starts_with(producer, "GNU C"))
 		return "";

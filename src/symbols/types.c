@@ -7,7 +7,7 @@ const struct type *types_find(const struct types *types, u32 id)
 {
 	const struct type_entry *entry = hashmap_find(&types->all, id);
 
-	return entry ? entry->type : NULL;
+	return entry ? entry->type : nullptr;
 }
 
 struct type *types_add(struct types *types, const struct type_row *row, const struct type *element)
@@ -86,7 +86,7 @@ static bool is_flexible(const struct member *member)
 /* Of members that overlap, as in a union, only one that fits the access exactly is credible. */
 static const struct member *member_holding(const struct type *type, u64 offset, u64 size)
 {
-	const struct member *holder = NULL, *exact = NULL;
+	const struct member *holder = nullptr, *exact = nullptr;
 	size_t holders = 0, exacts = 0, touched = 0;
 
 	vec_each (member, &type->members) {
@@ -111,8 +111,8 @@ static const struct member *member_holding(const struct type *type, u64 offset, 
 		}
 	}
 	if (touched == 1)
-		return holders || holder->size < holder->type->row.size ? holder : NULL;
-	return type->row.kind == TYPE_UNION && exacts == 1 ? exact : NULL;
+		return holders || holder->size < holder->type->row.size ? holder : nullptr;
+	return type->row.kind == TYPE_UNION && exacts == 1 ? exact : nullptr;
 }
 
 void type_path(const struct type *type, u64 offset, u64 size, struct path *path)

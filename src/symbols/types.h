@@ -36,7 +36,7 @@ void types_load(struct types *types, const struct recording *recording);
 /* A new type. What it is made of must exist already, which keeps types free of cycles. */
 struct type *types_add(struct types *types, const struct type_row *row, const struct type *element);
 void type_add_member(struct type *type, struct member member);
-/* NULL for id 0. */
+/* nullptr for id 0. */
 const struct type *types_find(const struct types *types, u32 id);
 /* Gives the sink the rows of the type and of its parts, once each. */
 void type_store(const struct type *type, struct sink *sink);
@@ -55,7 +55,7 @@ enum {
 /* From a struct into a member, or from an array into an element. */
 struct path_step {
 	const struct type *container, *type;
-	const struct member *member; /* NULL for an element */
+	const struct member *member; /* nullptr for an element */
 	u64 index;
 	u64 offset; /* of `type` in the whole object */
 };

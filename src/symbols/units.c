@@ -53,10 +53,10 @@ const char *die_file(Dwarf_Die *die, unsigned attribute)
 	Dwarf_Die unit;
 
 	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) ||
-	    !dwarf_cu_die(value.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (!number && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
-		return NULL;
-	return dwarf_filesrc(files, number, NULL, NULL);
+	    !dwarf_cu_die(value.cu, &unit, &version, nullptr, nullptr, nullptr, nullptr, nullptr) ||
+	    (!number && version < 5) || dwarf_getsrcfiles(&unit, &files, nullptr))
+		return nullptr;
+	return dwarf_filesrc(files, number, nullptr, nullptr);
 }
 
 const char *unit_path(struct pool *strings, Dwarf_Die *unit, const char *file)
@@ -75,7 +75,7 @@ const char *die_declaring_path(struct pool *strings, Dwarf_Die *die)
 	Dwarf_Die unit;
 
 	if (!dwarf_attr_integrate(die, DW_AT_decl_file, &value) ||
-	    !dwarf_cu_die(value.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+	    !dwarf_cu_die(value.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr))
 		return pool_add(strings, "");
 	return unit_path(strings, &unit, die_file(die, DW_AT_decl_file));
 }
@@ -89,11 +89,12 @@ static int by_unit_start(const void *a, const void *b)
 /* .debug_aranges is optional, and clang omits it. Each unit's first entry has the same facts. */
 static void index_units(struct module *module, struct unit_index *index)
 {
-	Dwarf_CU *cu = NULL;
+	Dwarf_CU *cu = nullptr;
 	Dwarf_Die unit;
 
 	for (size_t i = 1;
-	     dwarf_get_units(module_dwarf(module), cu, &cu, NULL, NULL, &unit, NULL) == 0; i++) {
+	     dwarf_get_units(module_dwarf(module), cu, &cu, nullptr, nullptr, &unit, nullptr) == 0;
+	     i++) {
 		Dwarf_Addr base, start, end;
 
 		if (i % UNITS_BETWEEN_RELEASES == 0)
@@ -129,7 +130,8 @@ void prefer_split_unit(Dwarf_Die *unit)
 	Dwarf_Die split;
 	u8 type;
 
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	if (dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) ==
+		    0 &&
 	    type == DW_UT_skeleton && split.addr)
 		*unit = split;
 }

@@ -61,13 +61,14 @@ bool die_location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *location)
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 u64 die_number(Dwarf_Die *die, unsigned attribute, u64 fallback);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
-/* The file that DW_AT_decl_file or DW_AT_call_file names, or NULL. */
+/* The file that DW_AT_decl_file or DW_AT_call_file names, or nullptr. */
 const char *die_file(Dwarf_Die *die, unsigned attribute);
-/* The file's path, made absolute if the unit says where it was compiled. "" for NULL. */
+/* The file's path, made absolute if the unit says where it was compiled. "" for nullptr. */
 const char *unit_path(struct pool *strings, Dwarf_Die *unit, const char *file);
 /* The same, of the file that declares the entry. */
 const char *die_declaring_path(struct pool *strings, Dwarf_Die *die);
 
 #define die_each_child(child, parent)                                                              \
-	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &(child)) ? NULL : &(child);     \
-	     more_##child; more_##child = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
+	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &(child)) ? nullptr : &(child);  \
+	     more_##child;                                                                         \
+	     more_##child = dwarf_siblingof(&(child), &(child)) ? nullptr : &(child))

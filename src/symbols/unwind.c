@@ -24,8 +24,8 @@ static void find_rule(const struct unwinder *unwinder, const struct mapping *map
 {
 	const struct arch *arch = unwinder->arch;
 	struct module *module = modules_get(unwinder->modules, mapping);
-	Dwarf_CFI *cfi = module ? module_cfi(module) : NULL;
-	AUTO_FREE Dwarf_Frame *frame = NULL;
+	Dwarf_CFI *cfi = module ? module_cfi(module) : nullptr;
+	AUTO_FREE Dwarf_Frame *frame = nullptr;
 	Dwarf_Op *ops;
 	size_t count;
 
@@ -42,7 +42,7 @@ static void find_rule(const struct unwinder *unwinder, const struct mapping *map
 		return;
 	Dwarf_Addr start;
 
-	dwarf_frame_info(frame, &start, NULL, NULL);
+	dwarf_frame_info(frame, &start, nullptr, nullptr);
 	rule->since = rule->key.ip - module_bias(module, mapping) - start;
 	rule->frame_register = ops[0].number;
 	rule->frame_offset = (i32)ops[0].number2;
@@ -55,7 +55,7 @@ static struct frame_rule *rule_at(struct unwinder *unwinder, const struct proces
 	const struct mapping *mapping = process_mapping(process, ip);
 
 	if (!mapping || !(mapping->flags & MAPPING_EXECUTABLE))
-		return NULL;
+		return nullptr;
 	if (unwinder->rules.count >= MAX_CACHED)
 		hashmap_free(&unwinder->rules);
 
@@ -79,7 +79,7 @@ static u64 stack_word(const struct stack_copy *stack, u64 offset)
 /* What an x86-64 prologue subtracts from rsp. Stale return addresses can lie in that space. */
 static i32 size_of_locals(u32 tid, const struct frame_rule *rule)
 {
-	u8 code[64] = { 0 };
+	u8 code[64] = {};
 	size_t size = process_read(tid, rule->key.ip - rule->since - 8, code,
 				   MIN(sizeof(code) - 8, rule->since + 8));
 	i64 total = 0;

@@ -20,7 +20,7 @@ struct comparison {
 static bool has_leak_sanitizer(const struct mapping *mapping)
 {
 	const char *name = path_basename(mapping->path);
-	CLEANUP(modules_free) struct modules modules = { 0 };
+	CLEANUP(modules_free) struct modules modules = {};
 	struct mapping identified = *mapping;
 
 	if (starts_with(name, "libasan.") || starts_with(name, "liblsan.") ||
@@ -42,7 +42,8 @@ static bool is_same_mapping(const struct mapping *a, const struct mapping *b)
 	       a->inode == b->inode && a->flags == b->flags;
 }
 
-static void compare_mapping(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void compare_mapping(struct sink *sink, enum table_id table, const void *row,
+			    [[maybe_unused]] size_t count)
 {
 	struct comparison *comparison = (struct comparison *)sink;
 	struct process_poller *poller = comparison->poller;
@@ -50,7 +51,6 @@ static void compare_mapping(struct sink *sink, enum table_id table, const void *
 	const struct mapping *known =
 		process_mapping(spaces_process(&poller->spaces, mapping.pid), mapping.start);
 
-	(void)count;
 	if (poller->own_file && strstr(mapping.path, poller->own_file))
 		return;
 	if ((mapping.flags & MAPPING_SHARED) && (mapping.flags & MAPPING_WRITABLE))

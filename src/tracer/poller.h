@@ -16,8 +16,8 @@ struct polled_process {
 
 struct process_poller {
 	HASHMAP(struct polled_process) processes;
-	struct spaces spaces;	 /* as last read, to tell what is new */
-	const char *own_file;	 /* part of the name of a mapping of ours to leave out, or NULL */
+	struct spaces spaces; /* as last read, to tell what is new */
+	const char *own_file; /* part of the name of a mapping of ours to leave out, or nullptr */
 	bool ignores_sanitizers; /* so `traces_itself` is never set */
 };
 

@@ -87,34 +87,35 @@ struct tracer {
 	void (*set_rate)(struct tracer *tracer, unsigned rate);
 	/*
 	 * Lets it weigh what its events cost. Returns 0 while every rate works. Otherwise only
-	 * BURST_RATE does, for at least the time returned. May be NULL.
+	 * BURST_RATE does, for at least the time returned. May be nullptr.
 	 */
 	u64 (*review)(struct tracer *tracer, double switches_per_second, u64 time);
-	/* Sets `trap_cost`, which can take too long to do before a program starts. May be NULL. */
+	/* Sets `trap_cost`, which can take too long to do before a program starts. May be nullptr.
+	 */
 	void (*time_traps)(struct tracer *tracer);
 	/* A thread's traps are adjacent. They are armed in order, and for `window`. */
 	struct armed_probe (*arm)(struct tracer *tracer, struct trap *traps, size_t count,
 				  u64 window);
-	/* Whether the armed probe has had a hit. NULL if a probe cannot outlast its window. */
+	/* Whether the armed probe has had a hit. nullptr if a probe cannot outlast its window. */
 	bool (*was_hit)(struct tracer *tracer);
 	/* The next drain() reports the last hits. */
 	void (*disarm)(struct tracer *tracer);
 	void (*drain)(struct tracer *tracer, struct tracer_listener *listener);
-	/* Tells of what only shows at the end, after the last drain(). May be NULL. */
+	/* Tells of what only shows at the end, after the last drain(). May be nullptr. */
 	void (*conclude)(struct tracer *tracer, struct tracer_listener *listener);
 	void (*close)(struct tracer *tracer);
-	struct stream *stream;	       /* that further perf events can join, or NULL */
-	struct companions *companions; /* for those that are to follow its visits, or NULL */
+	struct stream *stream;	       /* that further perf events can join, or nullptr */
+	struct companions *companions; /* for those that are to follow its visits, or nullptr */
 };
 
 struct tracer_options {
-	const struct arch *arch; /* NULL for perf events without timers or traps */
+	const struct arch *arch; /* nullptr for perf events without timers or traps */
 	const struct scope *scope;
 	bool call_chains;
 };
 
 struct tracer *perf_tracer_open(const struct tracer_options *options, struct error *error);
-/* Whether the sampling library can observe the scope and the command, which may be NULL. */
+/* Whether the sampling library can observe the scope and the command, which may be nullptr. */
 bool preload_fits(const struct scope *scope, const char *command, struct error *error);
 /* Forks the target anew, with the sampling library. Fails if the command cannot load that. */
 struct tracer *preload_tracer_open(const struct tracer_options *options, struct target *target,

@@ -22,7 +22,7 @@ char *format_list(const char *pattern, va_list arguments)
 {
 	char *text;
 
-	return checked(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+	return checked(vasprintf(&text, pattern, arguments) < 0 ? nullptr : text);
 }
 
 char *format(const char *pattern, ...)
@@ -46,7 +46,7 @@ void close_all_except(const int *kept, size_t count)
 	if (!listing)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
+		int fd = (int)strtol(entry->d_name, nullptr, 10);
 
 		if (entry->d_name[0] != '.' && !is_among(fd, kept, count) && fd != dirfd(listing))
 			close(fd);

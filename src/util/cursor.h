@@ -21,13 +21,13 @@ static inline size_t cursor_left(const struct cursor *cursor)
 	return cursor->end - cursor->at;
 }
 
-/* The next `size` bytes, or NULL. */
+/* The next `size` bytes, or nullptr. */
 static inline const void *cursor_take(struct cursor *cursor, u64 size)
 {
 	if (size > cursor_left(cursor)) {
 		cursor->at = cursor->end;
 		cursor->failed = true;
-		return NULL;
+		return nullptr;
 	}
 	cursor->at += size;
 	return cursor->at - size;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A function that can fail returns false or NULL and explains itself. Only commands print. */
+/* A function that can fail returns false or nullptr and explains itself. Only commands print. */
 #pragma once
 
 #include "util/base.h"

@@ -53,22 +53,22 @@ void hashmap_unlink(struct hashmap_index *index, void *items, size_t count, size
 		    const void *item, size_t key_size);
 void hashmap_free_at(void *table);
 
-/* The item whose key has this initialiser, or NULL. */
+/* The item whose key has this initialiser, or nullptr. */
 #define hashmap_find(table, ...)                                                                   \
 	({                                                                                         \
-		__auto_type searched_ = (table);                                                   \
+		auto searched_ = (table);                                                          \
 		typeof(searched_->items->key) sought_ = __VA_ARGS__;                               \
 		u32 found_ = searched_->count ? *hashmap_slot(&searched_->index, searched_->items, \
 							      sizeof(*searched_->items), &sought_, \
 							      sizeof(sought_))                     \
 					      : 0;                                                 \
-		found_ ? &searched_->items[found_ - 1] : NULL;                                     \
+		found_ ? &searched_->items[found_ - 1] : nullptr;                                  \
 	})
 
 /* The item with this key, added with its other members zero if it is new. */
 #define hashmap_get(table, ...)                                                                    \
 	({                                                                                         \
-		__auto_type table_ = (table);                                                      \
+		auto table_ = (table);                                                             \
 		typeof(table_->items->key) key_ = __VA_ARGS__;                                     \
 		if (2 * table_->count >= table_->index.mask)                                       \
 			hashmap_reindex(&table_->index, table_->items, table_->count,              \
@@ -91,7 +91,7 @@ void hashmap_free_at(void *table);
 /* Removes every item for which `condition`, written in terms of `item`, holds. */
 #define hashmap_remove_if(table, item, condition)                                                  \
 	for (size_t left_ = (table)->count; left_--;) {                                            \
-		__auto_type item = &(table)->items[left_];                                         \
+		auto item = &(table)->items[left_];                                                \
 		if (condition)                                                                     \
 			hashmap_remove(table, item);                                               \
 	}

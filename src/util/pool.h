@@ -13,7 +13,7 @@ struct pool {
 	HASHMAP(struct pooled_string) strings;
 };
 
-/* NULL counts as the empty string. */
+/* nullptr counts as the empty string. */
 const char *pool_add(struct pool *pool, const char *text) __attribute__((returns_nonnull));
 /* As pool_add(), and frees the argument. */
 const char *pool_take(struct pool *pool, char *text) __attribute__((returns_nonnull));

@@ -68,7 +68,7 @@ char *text_printable(const char *bytes)
 		}
 
 		wchar_t character;
-		size_t length = mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
+		size_t length = mbrtowc(&character, bytes, left, &(mbstate_t){});
 
 		if (length <= left && iswprint(character) && !changes_direction(character)) {
 			end = mempcpy(end, bytes, length);
@@ -133,7 +133,7 @@ char *text_next_line(FILE *file, char **buffer, size_t *capacity)
 		if (*line)
 			return line;
 	}
-	return NULL;
+	return nullptr;
 }
 
 char *short_name(const char *name)
@@ -177,5 +177,5 @@ char *text_read_file(const char *path, size_t limit, struct error *error)
 		error_set(error, 0, "%s is not UTF-8 text; save it as UTF-8", path);
 	else
 		return checked(strdup(text + (starts_with(text, mark) ? strlen(mark) : 0)));
-	return NULL;
+	return nullptr;
 }

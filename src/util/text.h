@@ -9,7 +9,7 @@ typedef VEC(const char *) string_vec;
 
 /* Appends the string unless an equal one is there. For short lists. */
 void string_vec_add(string_vec *strings, const char *text);
-/* The list ends with NULL. The word may be NULL too. */
+/* The list ends with nullptr. The word may be nullptr too. */
 bool is_one_of(const char *word, const char *const *list);
 int compare_strings(const void *a, const void *b);
 /* "a, b and c", or beyond `limit` "a, b and 3 more". The caller frees it. */
@@ -28,7 +28,8 @@ char *text_trim(char *text);
 char *text_hex(const void *bytes, size_t size);
 /* The next line that is not blank, without a byte-order mark or surrounding space; as getline(). */
 char *text_next_line(FILE *file, char **buffer, size_t *capacity);
-/* The whole of a file that a user wrote, without a byte-order mark, or NULL. The caller frees it.
+/* The whole of a file that a user wrote, without a byte-order mark, or nullptr. The caller frees
+ * it.
  */
 char *text_read_file(const char *path, size_t limit, struct error *error);
 /* Leaves out template arguments, if the name is long. The caller frees it. */

@@ -20,7 +20,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 /* Adds `more` uninitialised items and gives the first. */
 #define vec_extend(vec, more)                                                                      \
 	({                                                                                         \
-		__auto_type extended_ = (vec);                                                     \
+		auto extended_ = (vec);                                                            \
 		size_t more_ = (more);                                                             \
 		if (!extended_->items || extended_->count + more_ > extended_->capacity)           \
 			extended_->items = vec_grow(extended_->items, &extended_->capacity,        \
@@ -34,7 +34,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 #define vec_push(vec, ...)                                                                         \
 	({                                                                                         \
 		typeof(*(vec)->items) pushed_ = __VA_ARGS__;                                       \
-		__auto_type slot_ = vec_extend(vec, 1);                                            \
+		auto slot_ = vec_extend(vec, 1);                                                   \
 		*slot_ = pushed_;                                                                  \
 		slot_;                                                                             \
 	})
@@ -48,7 +48,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 	})
 
 #define vec_each(item, vec)                                                                        \
-	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+	for (auto item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
@@ -64,7 +64,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 		size_t low_ = 0, high_ = (vec)->count;                                             \
 		while (low_ < high_) {                                                             \
 			size_t middle_ = low_ + (high_ - low_) / 2;                                \
-			__auto_type item = &(vec)->items[middle_];                                 \
+			auto item = &(vec)->items[middle_];                                        \
 			if (condition)                                                             \
 				low_ = middle_ + 1;                                                \
 			else                                                                       \

@@ -58,7 +58,7 @@ static bool is_recent(const struct copy *copy, const struct sample *sample)
 static void find_needed_threads(struct copy *copy)
 {
 	const struct recording *rows = copy->rows;
-	AUTO_HASHMAP id_set exited = { 0 };
+	AUTO_HASHMAP id_set exited = {};
 
 	vec_each (sample, &rows->samples)
 		if (is_recent(copy, sample))
@@ -98,10 +98,10 @@ static void copy_facts(const struct copy *copy)
 			sink_put(copy->out, TABLE_FACTS, fact);
 	if (!skipped)
 		return;
-	sink_fact(copy->out, "start_time", NULL, copy->horizon.probes);
-	sink_fact(copy->out, "wall_clock", NULL, recording_number(rows, "wall_clock") + skipped);
-	sink_fact(copy->out, "delay", NULL, delay - MIN(delay, skipped));
-	sink_fact(copy->out, "attached", NULL, true);
+	sink_fact(copy->out, "start_time", nullptr, copy->horizon.probes);
+	sink_fact(copy->out, "wall_clock", nullptr, recording_number(rows, "wall_clock") + skipped);
+	sink_fact(copy->out, "delay", nullptr, delay - MIN(delay, skipped));
+	sink_fact(copy->out, "attached", nullptr, true);
 }
 
 static void copy_table(const struct copy *copy, enum table_id id)
@@ -114,7 +114,7 @@ static void copy_table(const struct copy *copy, enum table_id id)
 /* Rows that tell of the state at the start have the time 0, so that no sample comes before them. */
 static void describe_threads_at_start(const struct copy *copy, const struct replay *replay)
 {
-	AUTO_HASHMAP thread_names names = { 0 };
+	AUTO_HASHMAP thread_names names = {};
 
 	for (size_t i = 0; i < replay->next_task; i++)
 		thread_names_update(&names, &copy->rows->tasks.items[i]);
@@ -143,12 +143,12 @@ struct mapping_position {
 static void describe_mappings_at_start(const struct copy *copy, const struct replay *replay)
 {
 	const struct mapping *all = copy->rows->mappings.items;
-	AUTO_HASHMAP HASHMAP(struct mapping_position) positions = { 0 };
+	AUTO_HASHMAP HASHMAP(struct mapping_position) positions = {};
 
 	for (u32 i = replay->next_mapping; i--;)
 		hashmap_get(&positions, all[i].id)->index = i;
 	vec_each (process, &replay->spaces.processes) {
-		AUTO_VEC u32_vec indexes = { 0 };
+		AUTO_VEC u32_vec indexes = {};
 
 		if (!is_needed(copy, process->key))
 			continue;
@@ -185,7 +185,7 @@ static void copy_processes(const struct copy *copy)
 static void copy_stacks(const struct copy *copy)
 {
 	const struct recording *rows = copy->rows;
-	AUTO_HASHMAP id_set used = { 0 };
+	AUTO_HASHMAP id_set used = {};
 
 	vec_each (sample, &rows->samples)
 		if (sample->stack && is_recent(copy, sample))
@@ -208,7 +208,7 @@ struct object_life {
 
 static void copy_allocations(const struct copy *copy)
 {
-	AUTO_HASHMAP HASHMAP(struct object_life) objects = { 0 };
+	AUTO_HASHMAP HASHMAP(struct object_life) objects = {};
 
 	vec_each (row, &copy->rows->allocations)
 		if (is_needed(copy, row->pid))

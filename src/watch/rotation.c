@@ -7,7 +7,7 @@
 
 char *dated_name(const char *stem)
 {
-	time_t seconds = time(NULL);
+	time_t seconds = time(nullptr);
 	struct tm parts;
 	struct stat status;
 	char date[32];
@@ -36,7 +36,7 @@ static void delete_if_untouched(const struct finished_file *file)
 
 void rotation_count_file(struct rotation *rotation)
 {
-	__auto_type finished = &rotation->finished;
+	auto finished = &rotation->finished;
 	struct stat status;
 
 	if (!rotation->options.keep || fstat(rotation->file->output.fd, &status))
@@ -64,20 +64,20 @@ static void describe_state(struct rotation *rotation, struct session *session, u
 /* The next file is created first, so that the current one is still open if that fails. */
 static bool rotate(struct rotation *rotation, struct session *session, u64 time)
 {
-	CLEANUP(recording_file_close) struct recording_file next = { 0 };
+	CLEANUP(recording_file_close) struct recording_file next = {};
 	AUTO_FREE char *name = dated_name(rotation->stem);
 	struct recording_file *file = rotation->file;
 	struct error ignored; /* a failed write is reported when the caller completes the file */
 
 	if (!recording_file_create(&next, name, &rotation->error))
 		return false;
-	sink_fact(&file->writer.sink, "end_time", NULL, time);
+	sink_fact(&file->writer.sink, "end_time", nullptr, time);
 	if (!recording_file_finish(file, session, &ignored))
 		return false;
 	rotation_count_file(rotation);
 	recording_file_close(file);
 	*file = next;
-	next = (struct recording_file){ 0 };
+	next = (struct recording_file){};
 	recording_file_begin(file, session, false, &ignored);
 	describe_state(rotation, session, time);
 	recording_file_flush(file, session);

@@ -5,7 +5,7 @@
 
 static void list_members(const struct service *service, u32_vec *members)
 {
-	AUTO_VEC u32_vec listed = { 0 };
+	AUTO_VEC u32_vec listed = {};
 
 	cgroup_processes(service->folder, &listed);
 	vec_each (pid, &listed) {
@@ -24,11 +24,11 @@ void service_fill_scope(struct service *service, struct scope *scope)
 
 bool service_has_changed(struct service *service, const struct session *session)
 {
-	AUTO_VEC u32_vec members = { 0 };
+	AUTO_VEC u32_vec members = {};
 	AUTO_VEC u32_vec earlier = service->strangers;
 	bool changed = false;
 
-	service->strangers = (u32_vec){ 0 };
+	service->strangers = (u32_vec){};
 	list_members(service, &members);
 	vec_each (pid, &members) {
 		if (u32_vec_has(&session->scope->pids, *pid) ||

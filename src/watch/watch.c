@@ -52,8 +52,8 @@ static void analyze_interval(struct look *look, struct watch *watch, struct modu
 
 	loader_init(&loader);
 	history_copy(&watch->history, horizon, &loader.sink);
-	sink_fact(&loader.sink, "end_time", NULL, time);
-	sink_fact(&loader.sink, "live", NULL, true);
+	sink_fact(&loader.sink, "end_time", nullptr, time);
+	sink_fact(&loader.sink, "live", nullptr, true);
 	options.selection.from =
 		before(watch->looked, recording_number(&loader.recording, "start_time"));
 	/* Nothing is sampled meanwhile, so there is no time for a download. */
@@ -113,7 +113,7 @@ struct look watch_look(struct watch *watch, struct session *session, u64 time, b
 bool watch_save(struct watch *watch, struct modules *modules, u64 time, const char *path,
 		struct error *error)
 {
-	CLEANUP(output_file_close) struct output_file file = { 0 };
+	CLEANUP(output_file_close) struct output_file file = {};
 	u64 start = before(time, SAVED_TIME);
 
 	if (!output_file_create(&file, path, OUTPUT_RECORDING, error))
@@ -125,7 +125,7 @@ bool watch_save(struct watch *watch, struct modules *modules, u64 time, const ch
 	writer_init(&writer, file.fd, MAX_CHUNK_ROWS);
 	namer_init(&namer, &writer.sink);
 	history_copy(&watch->history, (struct horizon){ start, start }, &namer.sink);
-	sink_fact(&namer.sink, "end_time", NULL, time);
+	sink_fact(&namer.sink, "end_time", nullptr, time);
 	namer_finish(&namer, modules);
 	writer_finish(&writer);
 	return writer_check(&writer, path, error) && output_file_install(&file, error);

@@ -19,11 +19,11 @@ struct entry {
 
 int main(int argc, char **argv)
 {
-	u64 keys = argc > 1 ? strtoull(argv[1], NULL, 10) : 1, state = 1, repeats = 0;
+	u64 keys = argc > 1 ? strtoull(argv[1], nullptr, 10) : 1, state = 1, repeats = 0;
 #ifdef UTHASH
-	struct entry *table = NULL;
+	struct entry *table = nullptr;
 #else
-	HASHMAP(struct entry) table = { 0 };
+	HASHMAP(struct entry) table = {};
 #endif
 
 	for (int i = 0; keys && i < LOOKUPS; i++) {

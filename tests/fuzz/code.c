@@ -11,7 +11,7 @@ void fuzz_arm64(const u8 *bytes, size_t size)
 {
 	for (size_t at = 0; at < size; at += 4)
 		arch_arm64.decode(bytes + at, size - at, CODE_ADDRESS + at, true,
-				  &(struct instruction){ 0 });
+				  &(struct instruction){});
 }
 
 static void stop_in(const struct arch *arch, const struct code_window *code, u64 ip)
@@ -38,7 +38,7 @@ void fuzz_code(const u8 *bytes, size_t size)
 	if (size < 2)
 		return;
 
-	struct code_window code = { CODE_ADDRESS, MIN(size - 1, sizeof(code.bytes)), { 0 } };
+	struct code_window code = { CODE_ADDRESS, MIN(size - 1, sizeof(code.bytes)), {} };
 	u64 ip = CODE_ADDRESS + bytes[0] % code.size;
 
 	memcpy(code.bytes, bytes + 1, code.size);

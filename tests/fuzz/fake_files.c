@@ -10,7 +10,7 @@ int __real_access(const char *path, int mode);
 FILE *__real_fopen(const char *path, const char *mode);
 
 /* libFuzzer's own threads must still see the real ones. */
-static _Thread_local const char *files, *files_end;
+static thread_local const char *files, *files_end;
 
 void use_fake_files(const void *bytes, size_t size)
 {
@@ -20,7 +20,7 @@ void use_fake_files(const void *bytes, size_t size)
 
 void use_real_files(void)
 {
-	files = NULL;
+	files = nullptr;
 }
 
 static bool is_real(const char *path)
@@ -59,7 +59,7 @@ FILE *__wrap_fopen(const char *path, const char *mode)
 
 	int fd = open_fake(path);
 
-	return fd < 0 ? NULL : fdopen(fd, "r");
+	return fd < 0 ? nullptr : fdopen(fd, "r");
 }
 
 int __wrap_access(const char *path, int mode)

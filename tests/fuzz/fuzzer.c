@@ -50,11 +50,11 @@ char *path_of_fd(int fd)
 	return format("/proc/self/fd/%d", fd);
 }
 
-static void read_strings(struct sink *sink, enum table_id table, const void *rows, size_t count)
+static void read_strings([[maybe_unused]] struct sink *sink, enum table_id table, const void *rows,
+			 size_t count)
 {
 	const struct schema *schema = &schemas[table];
 
-	(void)sink;
 	for (const char *row = rows; count--; row += schema->row_size)
 		for (size_t i = 0; i < schema->column_count; i++)
 			if (schema->columns[i].style == COLUMN_STRING)

@@ -8,13 +8,12 @@
 static struct cursor answers;
 
 /* The linker sends reads of the program here. Each gets a size and that many bytes, then zeros. */
-size_t __wrap_process_read(u32 pid, u64 address, void *buffer, size_t size)
+size_t __wrap_process_read([[maybe_unused]] u32 pid, [[maybe_unused]] u64 address, void *buffer,
+			   size_t size)
 {
 	size_t given = cursor_u8(&answers);
 	const void *bytes = cursor_take(&answers, given);
 
-	(void)pid;
-	(void)address;
 	if (!answers.at || answers.failed)
 		return 0;
 	memset(buffer, 0, size);

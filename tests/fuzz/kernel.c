@@ -13,11 +13,11 @@
 void fuzz_proc(const u8 *bytes, size_t size)
 {
 	const u32 pid = NO_SUCH_PROCESS;
-	AUTO_VEC u32_vec pids = { 0 };
+	AUTO_VEC u32_vec pids = {};
 
 	use_fake_files(bytes, size);
-	read_thread_stat(pid, pid, &(struct thread_stat){ 0 });
-	read_thread_totals(pid, &(struct thread_totals){ 0 });
+	read_thread_stat(pid, pid, &(struct thread_stat){});
+	read_thread_totals(pid, &(struct thread_totals){});
 	process_of_thread(pid);
 	thread_is_off_limits(pid, pid);
 	count_seccomp_filters(pid, pid);
@@ -30,7 +30,7 @@ void fuzz_proc(const u8 *bytes, size_t size)
 static void read_machine(void)
 {
 	CLEANUP(topology_free) struct topology topology;
-	AUTO_VEC u32_vec cpus = { 0 };
+	AUTO_VEC u32_vec cpus = {};
 	struct error error;
 
 	topology_read(&topology, "/nonexistent", &error);
@@ -42,7 +42,7 @@ static void read_machine(void)
 static void read_pmu(void)
 {
 	CLEANUP(pmus_free) struct pmus pmus = { .root = "/nonexistent", .loaded = true };
-	AUTO_VEC event_specs specs = { 0 };
+	AUTO_VEC event_specs specs = {};
 	struct error error;
 
 	vec_push(&pmus.all, { .name = "cpu", .directory = "/nonexistent", .is_core = true });
@@ -52,7 +52,7 @@ static void read_pmu(void)
 void fuzz_sysfs(const u8 *bytes, size_t size)
 {
 	AUTO_FREE char *group = text_of_input(bytes, size);
-	AUTO_VEC u32_vec pids = { 0 };
+	AUTO_VEC u32_vec pids = {};
 	struct error error;
 
 	use_fake_files(bytes, size);

@@ -34,9 +34,9 @@ int __wrap_ptrace_try(void)
 	return 0;
 }
 
-static void read_stop(struct tracer_listener *listener, const struct thread_stop *stop)
+static void read_stop([[maybe_unused]] struct tracer_listener *listener,
+		      const struct thread_stop *stop)
 {
-	(void)listener;
 	free(text_hex(stop->stack, stop->stack_size));
 }
 
@@ -64,7 +64,7 @@ void fuzz_mailbox(const u8 *bytes, size_t size)
 	static const char files[] = "\fmaps\n0-800000000000 r-xp 0 00:00 0\n";
 	const struct scope scope = { .root = "" };
 	struct tracer_listener listener = { *reading_sink(), read_stop };
-	struct target target = { 0 };
+	struct target target = {};
 	struct error error;
 
 	use_fake_files(files, strlen(files));

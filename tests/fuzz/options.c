@@ -22,12 +22,12 @@ static const struct option_spec options[] = {
 	{ 'l', "line-size", "BYTES", "" },
 	{ 'o', "output", "FILE", "" },
 	{ 'p', "pid", "PID,...", "" },
-	{ 'q', "quiet", NULL, "" },
+	{ 'q', "quiet", nullptr, "" },
 	{ 'r', "repeat", "N", "" },
 	{ 's', "threshold", "PERCENT", "" },
 	{ 't', "thread", "THREAD", "" },
 	{ 'T', "time", "FROM,TO", "" },
-	{ 0 },
+	{},
 };
 
 struct values {
@@ -38,10 +38,10 @@ struct values {
 
 static jmp_buf *on_exit_call;
 
-_Noreturn void __real_exit(int status);
+[[noreturn]] void __real_exit(int status);
 
 /* Bad usage ends the process, so the linker sends exit() here. */
-_Noreturn void __wrap_exit(int status)
+[[noreturn]] void __wrap_exit(int status)
 {
 	if (on_exit_call)
 		longjmp(*on_exit_call, 1);
@@ -81,7 +81,7 @@ static void parse_until_exit(struct cli *cli, struct values *values)
 	if (!setjmp(exited))
 		for (int key; (key = cli_next(cli));)
 			parse_value(cli, key, values);
-	on_exit_call = NULL;
+	on_exit_call = nullptr;
 	__lsan_enable();
 }
 
@@ -97,7 +97,7 @@ void fuzz_options(const u8 *bytes, size_t size)
 	AUTO_FREE char *text = text_of_input(bytes, size);
 	char *words[MAX_WORDS + 1] = { "fuzz" };
 	struct cli cli = { .command = &command, .argc = 1, .argv = words };
-	struct values values = { 0 };
+	struct values values = {};
 
 	free(command_program(text));
 	for (char *rest = text; rest && cli.argc < MAX_WORDS;)
@@ -112,7 +112,7 @@ void fuzz_events(const u8 *bytes, size_t size)
 {
 	AUTO_FREE char *text = text_of_input(bytes, size);
 	CLEANUP(pmus_free) struct pmus pmus = { .root = getenv("FUZZ_MACHINE") ?: "/nonexistent" };
-	AUTO_VEC event_specs specs = { 0 };
+	AUTO_VEC event_specs specs = {};
 	struct error error;
 
 	parse_events(&pmus, text, &specs, &error);

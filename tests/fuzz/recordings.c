@@ -50,7 +50,7 @@ static void report_on(int fd)
 	if (loader_read(&loader, path, &error)) {
 		const struct report_options options = { .wants_traffic = true,
 							.wants_source = true };
-		CLEANUP(report_set_free) struct report_set set = { 0 };
+		CLEANUP(report_set_free) struct report_set set = {};
 
 		analyze_rows(vec_extend(&set.reports, 1), &loader, &modules, &options);
 		report_set_gather(&set);
@@ -59,7 +59,7 @@ static void report_on(int fd)
 	if (input_open(&input, path, &error) && read_in_parallel(&input, &states.sink, &error)) {
 		CLEANUP(sleep_report_free) struct sleep_report sleeps;
 
-		analyze_sleep_rows(&sleeps, &states, &modules, &(struct sleep_options){ 0 });
+		analyze_sleep_rows(&sleeps, &states, &modules, &(struct sleep_options){});
 		print_sleep_report(&terminal, &sleeps, false);
 		print_timeline(nowhere, &sleeps);
 		print_sleep_page(nowhere, &sleeps);
@@ -104,6 +104,6 @@ void fuzz_spe(const u8 *bytes, size_t size)
 {
 	struct spe_decoder decoder = spe_decoder_over(bytes, size, size % 2 ? 0x410fd0c0 : 0);
 
-	while (spe_next(&decoder, &(struct sample){ 0 }))
+	while (spe_next(&decoder, &(struct sample){}))
 		;
 }

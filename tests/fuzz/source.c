@@ -50,7 +50,7 @@ void fuzz_source(const u8 *bytes, size_t size)
 	AUTO_FREE char *text = text_of_input(bytes, size);
 
 	for (enum language language = LANGUAGE_C; language <= LANGUAGE_GO; language++) {
-		CLEANUP(project_free) struct project project = { 0 };
+		CLEANUP(project_free) struct project project = {};
 		struct report_source file = { paths[language], "", SOURCE_UNCHANGED, text };
 
 		project_add_recorded(&project,

@@ -9,13 +9,13 @@
 /* A JIT's perf map, and the kernel's symbols and build id. */
 void fuzz_names(const u8 *bytes, size_t size)
 {
-	CLEANUP(modules_free) struct modules modules = { 0 };
-	CLEANUP(jit_maps_free) struct jit_maps maps = { 0 };
-	AUTO_VEC symbol_vec symbols = { 0 };
+	CLEANUP(modules_free) struct modules modules = {};
+	CLEANUP(jit_maps_free) struct jit_maps maps = {};
+	AUTO_VEC symbol_vec symbols = {};
 
 	use_fake_files(bytes, size);
 	free(short_name(jit_name(&maps, &modules.strings, NO_SUCH_PROCESS, 0x1000) ?: ""));
-	kernel_describe(&modules, &(struct mapping){ 0 });
+	kernel_describe(&modules, &(struct mapping){});
 
 	AUTO_FCLOSE FILE *listing = fopen("kallsyms", "re");
 

@@ -39,11 +39,11 @@ void fuzz_accept(const u8 *bytes, size_t size)
 						      .count = ARRAY_SIZE(aliases) } };
 	struct report_set set = { .findings = { &(struct set_finding){ .finding = &finding }, 1,
 						1 } };
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 	CLEANUP(screen_close) struct screen screen;
 	AUTO_CLOSE int fd = file_holding(bytes, size);
 	AUTO_FREE char *path = path_of_fd(fd);
-	AUTO_FREE char *text = text_read_file(path, size, &(struct error){ 0 });
+	AUTO_FREE char *text = text_read_file(path, size, &(struct error){});
 
 	screen_open(&screen);
 	accept_findings(&set, text ?: "", &unmatched);
@@ -54,13 +54,13 @@ void fuzz_baseline(const u8 *bytes, size_t size)
 {
 	struct measure measure = { "elapsed", "s", { .count = 10, .mean = 1, .squares = 0.01 } };
 	const struct baseline present = { .measures = { &measure, 1, 1 } };
-	CLEANUP(baseline_free) struct baseline saved = { 0 };
+	CLEANUP(baseline_free) struct baseline saved = {};
 	CLEANUP(screen_close) struct screen screen;
 	AUTO_CLOSE int fd = file_holding(bytes, size);
 	AUTO_FREE char *path = path_of_fd(fd);
 
 	screen_open(&screen);
-	if (!baseline_load(&saved, path, &(struct error){ 0 }))
+	if (!baseline_load(&saved, path, &(struct error){}))
 		return;
 	print_comparison(&(struct count_style){ .out = screen.out }, &saved, &present);
 	print_comparison(&(struct count_style){ .out = screen.out, .json = true }, &saved,
@@ -73,7 +73,7 @@ void fuzz_journal(const u8 *bytes, size_t size)
 	AUTO_CLOSE int fd = file_holding(bytes, size);
 
 	use_fake_files("", 0);
-	journal_restore(fd, NULL, &(struct error){ 0 });
+	journal_restore(fd, nullptr, &(struct error){});
 	use_real_files();
 }
 
@@ -83,5 +83,5 @@ void fuzz_output(const u8 *bytes, size_t size)
 	AUTO_CLOSE int fd = file_holding(bytes, size);
 	AUTO_FREE char *path = path_of_fd(fd);
 
-	output_may_append_counts(path, &(struct error){ 0 });
+	output_may_append_counts(path, &(struct error){});
 }

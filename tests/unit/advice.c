@@ -173,7 +173,7 @@ TEST(a_fix_says_which_members_move_where_after_its_recording_is_freed)
 
 	CLEANUP(report_free) struct report report = stage.report;
 
-	stage.report = (struct report){ 0 };
+	stage.report = (struct report){};
 	stage_free(&stage);
 
 	const struct fix *fix = report.findings.items->fixes.items;
@@ -281,7 +281,7 @@ TEST(a_misplaced_object_of_an_aligned_type_needs_only_another_allocator)
 				 .is_aligned_already = true,
 				 .needs_aligned_allocator = true };
 
-	assert_says(fix_text(NULL, &fix),
+	assert_says(fix_text(nullptr, &fix),
 		    "does not start on one. Get it from aligned_alloc(64, n * 64)");
 }
 

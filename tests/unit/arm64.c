@@ -58,13 +58,13 @@ static bool has_prefix(const char *text, const char *const *prefixes)
 	return *prefixes;
 }
 
-#define HAS_PREFIX(text, ...) has_prefix(text, (const char *const[]){ __VA_ARGS__, NULL })
+#define HAS_PREFIX(text, ...) has_prefix(text, (const char *const[]){ __VA_ARGS__, nullptr })
 
 static u8 register_in(const char *text)
 {
 	return starts_with(text, "sp")	     ? 31
 	       : starts_with(text + 1, "zr") ? NO_REGISTER
-					     : strtoul(text + 1, NULL, 10);
+					     : strtoul(text + 1, nullptr, 10);
 }
 
 static u32 size_in(const char *mnemonic, const char *operands)
@@ -101,7 +101,7 @@ static void check_access(const struct instruction *decoded, const char *mnemonic
 		return;
 	assert_int_equal(decoded->operand.index, indexed ? register_in(comma + 2) : NO_REGISTER);
 	assert_int_equal(indexed ? decoded->operand.shift : decoded->operand.displacement,
-			 *comma == ',' && amount ? strtol(amount + 1, NULL, 0) : 0);
+			 *comma == ',' && amount ? strtol(amount + 1, nullptr, 0) : 0);
 	if (strstr(address, "]!") || strstr(address, "], "))
 		assert_true(operand_depends_on(&decoded->operand, decoded->written));
 	if (*operands != '{')
@@ -137,7 +137,7 @@ TEST(arm64_agrees_with_objdump_over_a_whole_libc)
 
 	FILE *listing =
 		popen("aarch64-linux-gnu-objdump -d /usr/aarch64-linux-gnu/lib/libc.so.6", "r");
-	AUTO_FREE char *buffer = NULL;
+	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0, count = 0;
 
 	for (char *line; (line = text_next_line(listing, &buffer, &capacity));) {
@@ -150,7 +150,7 @@ TEST(arm64_agrees_with_objdump_over_a_whole_libc)
 		if (!mnemonic || *mnemonic == '.' ||
 		    HAS_PREFIX(mnemonic, "stg", "st2g", "stzg", "stz2g", "ldg"))
 			continue;
-		check_instruction(strtoul(word, NULL, 16), mnemonic, operands);
+		check_instruction(strtoul(word, nullptr, 16), mnemonic, operands);
 		count++;
 	}
 	assert_int_equal(pclose(listing), 0);

@@ -14,7 +14,7 @@ static void cast(struct part parts[3], u64 line, u64 apart)
 
 	parts[0] = (struct part){ ALICE, ADD, address, .ip = ip };
 	parts[1] = (struct part){ BOB, ADD, address + apart, .ip = ip };
-	parts[2] = (struct part){ 0 };
+	parts[2] = (struct part){};
 }
 
 /* The threads are sampled on each line at different times, so that samples prove nothing. */

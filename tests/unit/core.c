@@ -17,12 +17,12 @@ TEST(table_agrees_with_an_array)
 	struct entry {
 		u64 key, value;
 	};
-	AUTO_HASHMAP HASHMAP(struct entry) table = { 0 };
-	u64 model[300] = { 0 };
+	AUTO_HASHMAP HASHMAP(struct entry) table = {};
+	u64 model[300] = {};
 
 	for (int step = 0; step < 20000; step++) {
 		u64 key = random_below(ARRAY_SIZE(model));
-		__auto_type found = hashmap_find(&table, key);
+		auto found = hashmap_find(&table, key);
 
 		assert_int_equal(found ? found->value : 0, model[key]);
 		if (found && random_below(2)) {
@@ -36,11 +36,11 @@ TEST(table_agrees_with_an_array)
 
 TEST(mappings_agree_with_a_page_table)
 {
-	CLEANUP(spaces_free) struct spaces spaces = { 0 };
+	CLEANUP(spaces_free) struct spaces spaces = {};
 	struct {
 		u32 id;
 		u64 offset;
-	} pages[64] = { 0 };
+	} pages[64] = {};
 
 	for (u32 id = 1; id < 500; id++) {
 		struct mapping mapping = { .start = random_below(56),
@@ -68,7 +68,7 @@ TEST(mappings_agree_with_a_page_table)
 
 TEST(numbers_are_not_taken_for_pointers_to_data)
 {
-	CLEANUP(spaces_free) struct spaces spaces = { 0 };
+	CLEANUP(spaces_free) struct spaces spaces = {};
 	const u64 code = 0x550000000000, data = 0x7f0000000000, size = 1 << 20;
 
 	spaces_apply_mapping(
@@ -99,7 +99,8 @@ TEST(unprintable_bytes_are_escaped)
 
 TEST(command_lines_are_quoted_for_a_shell)
 {
-	AUTO_FREE char *line = text_command_line((char *[]){ "sh", "-c", "echo it's", "", NULL });
+	AUTO_FREE char *line =
+		text_command_line((char *[]){ "sh", "-c", "echo it's", "", nullptr });
 
 	assert_string_equal(line, "sh -c 'echo it'\\''s' ''");
 }
@@ -107,7 +108,7 @@ TEST(command_lines_are_quoted_for_a_shell)
 TEST(cpu_lists_are_parsed_or_refused)
 {
 	const char *const bad[] = { "3-1", "1,,2", "x", "1-", "0-99999999" };
-	AUTO_VEC u32_vec cpus = { 0 };
+	AUTO_VEC u32_vec cpus = {};
 
 	assert_true(parse_cpu_list("0-2, 8", &cpus));
 	assert_memory_equal(cpus.items, ((u32[]){ 0, 1, 2, 8 }), 4 * sizeof(u32));
@@ -147,7 +148,7 @@ TEST(only_close_words_are_suggested)
 {
 	struct suggestion close = { .typed = "reprot" }, far = { .typed = "banana" };
 
-	for (const char *const *word = (const char *[]){ "record", "report", NULL }; *word;
+	for (const char *const *word = (const char *[]){ "record", "report", nullptr }; *word;
 	     word++) {
 		suggestion_offer(&close, *word);
 		suggestion_offer(&far, *word);
@@ -161,8 +162,8 @@ TEST(jit_maps_read_the_same_from_any_editor)
 	char text[] = "\xef\xbb\xbf"
 		      "0x10 0x8 void A.b(int)\r\n\r\n  20 4   c  \r\nnonsense\n";
 	AUTO_FCLOSE FILE *file = fmemopen(text, strlen(text), "r");
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	struct jit_map map = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	struct jit_map map = {};
 
 	jit_map_parse(&map, &strings, file);
 	assert_int_equal(map.symbols.count, 2);

@@ -21,7 +21,7 @@ TEST(the_interval_covers_the_true_change)
 			int covered = 0, real = 0;
 
 			for (int trial = 0; trial < 2000; trial++) {
-				struct moments before = { 0 }, after = { 0 };
+				struct moments before = {}, after = {};
 
 				for (int i = 0; i < runs; i++) {
 					moments_add(&before, skewed(seed, 3));
@@ -45,7 +45,7 @@ TEST(one_run_shows_no_change)
 
 static event_specs parsed(struct pmus *pmus, const char *text)
 {
-	event_specs specs = { 0 };
+	event_specs specs = {};
 	struct error error;
 
 	assert_true(parse_events(pmus, text, &specs, &error));
@@ -79,17 +79,17 @@ static struct results count_with(const char *events, const struct count *values)
 	AUTO_VEC event_specs specs = parsed(&pmus, events);
 	struct scope scope = { .root = pmus.root,
 			       .launched = getpid(),
-			       .cpus = { (u32[]){ 0 }, 1, 1 } };
+			       .cpus = { (u32[]){}, 1, 1 } };
 	struct counters counters = { .scope = &scope };
-	struct fake_kernel kernel = { 0 };
-	struct results results = { 0 };
+	struct fake_kernel kernel = {};
+	struct results results = {};
 	struct error error;
 
 	fake_kernel_enter(&kernel);
 	assert_true(counters_open(&counters, &specs, &error));
 	vec_each (event, &kernel.events)
 		assert_int_equal(pwrite(event->fd, values++, sizeof(*values), 0), sizeof(*values));
-	AUTO_HASHMAP tally counts = counters_read(&counters, NULL);
+	AUTO_HASHMAP tally counts = counters_read(&counters, nullptr);
 
 	results_add(&results, &counters, &counts, 1000);
 	counters_close(&counters);

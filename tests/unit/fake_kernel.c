@@ -67,7 +67,7 @@ void fake_kernel_enter(struct fake_kernel *kernel)
 void fake_kernel_leave(struct fake_kernel *kernel)
 {
 	vec_free(&kernel->events);
-	current = NULL;
+	current = nullptr;
 }
 
 struct fake_event *fake_event(struct fake_kernel *kernel, u32 type, u64 config, int cpu)
@@ -90,7 +90,7 @@ u64 fake_event_id(const struct fake_event *event)
 void fake_record(const struct fake_event *event, u32 type, u16 misc, const u64 *words, size_t count)
 {
 	struct perf_event_mmap_page *page =
-		mmap(NULL, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, event->output_fd, 0);
+		mmap(nullptr, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, event->output_fd, 0);
 	const struct perf_event_header header = { type, misc,
 						  sizeof(header) + count * sizeof(u64) };
 

@@ -22,9 +22,9 @@ struct fake_event {
 };
 
 struct fake_kernel {
-	/* An errno value, or 0 to accept. May be NULL. */
+	/* An errno value, or 0 to accept. May be nullptr. */
 	int (*judge)(const struct perf_event_attr *attr, int tid, int group_fd);
-	/* Called when an event is turned on, so that it can give samples. May be NULL. */
+	/* Called when an event is turned on, so that it can give samples. May be nullptr. */
 	void (*on_enable)(const struct fake_event *event);
 	VEC(struct fake_event) events; /* every one that was accepted */
 	size_t calls;		       /* to open or control an event */

@@ -45,7 +45,7 @@ static byte_vec serialise(const struct recording *recording)
 {
 	AUTO_CLOSE int fd = file_holding("", 0);
 	struct writer writer;
-	byte_vec bytes = { 0 };
+	byte_vec bytes = {};
 
 	writer_init(&writer, fd, CHUNK_ROWS);
 	for (enum table_id id = 0; id < TABLE_COUNT; id++)

@@ -30,9 +30,9 @@ struct bench {
 	struct error fallback, error;
 };
 
-static void keep_sample(struct samplers *samplers, struct sample *sample, bool foreign)
+static void keep_sample(struct samplers *samplers, struct sample *sample,
+			[[maybe_unused]] bool foreign)
 {
-	(void)foreign;
 	sink_put(samplers->out, TABLE_SAMPLES, sample);
 }
 
@@ -137,9 +137,9 @@ TEST(hybrid_cores_get_their_own_events_and_the_leader)
 	assert_int_equal(on_child, 2 * 3 + 2 * 2);
 }
 
-static int as_an_old_kernel_to_a_user(const struct perf_event_attr *attr, int tid, int group_fd)
+static int as_an_old_kernel_to_a_user(const struct perf_event_attr *attr, [[maybe_unused]] int tid,
+				      [[maybe_unused]] int group_fd)
 {
-	(void)tid, (void)group_fd;
 	if (attr->sample_type & SAMPLE_TYPE_WEIGHT_STRUCT)
 		return EINVAL;
 	if (!attr->exclude_kernel || !attr->exclude_callchain_kernel ||
@@ -178,9 +178,9 @@ TEST(the_kernel_is_not_given_up_if_it_was_asked_for)
 	assert_contains(bench.error.message, "needs root");
 }
 
-static int as_a_guest_without_pebs(const struct perf_event_attr *attr, int tid, int group_fd)
+static int as_a_guest_without_pebs(const struct perf_event_attr *attr, [[maybe_unused]] int tid,
+				   [[maybe_unused]] int group_fd)
 {
-	(void)tid, (void)group_fd;
 	return attr->precise_ip ? EOPNOTSUPP : 0;
 }
 
@@ -203,9 +203,9 @@ TEST(a_backend_that_was_asked_for_is_not_replaced)
 	assert_contains(bench.error.message, "memc2c doctor");
 }
 
-static int as_linux_6_1_ibs(const struct perf_event_attr *attr, int tid, int group_fd)
+static int as_linux_6_1_ibs(const struct perf_event_attr *attr, int tid,
+			    [[maybe_unused]] int group_fd)
 {
-	(void)group_fd;
 	return attr->type == IBS_TYPE && (attr->exclude_kernel || attr->exclude_hv || tid != -1)
 		       ? EINVAL
 		       : 0;
@@ -349,9 +349,9 @@ TEST(the_frequency_stays_within_the_limit_of_the_kernel)
 			 750);
 }
 
-static int as_if_its_cpus_were_offline(const struct perf_event_attr *attr, int tid, int group_fd)
+static int as_if_its_cpus_were_offline(const struct perf_event_attr *attr, [[maybe_unused]] int tid,
+				       [[maybe_unused]] int group_fd)
 {
-	(void)tid, (void)group_fd;
 	return attr->type == CPU_TYPE ? ENODEV : 0;
 }
 

@@ -75,7 +75,7 @@ TEST(without_a_timer_transfers_count_only_if_they_can_have_taken_time)
 {
 	for (u64 period = 1; period <= 1000; period *= 1000) {
 		STAGE(stage);
-		sink_fact(&stage.loader.sink, "hardware_sample_rate", NULL, 1000);
+		sink_fact(&stage.loader.sink, "hardware_sample_rate", nullptr, 1000);
 		for (u64 tick = 0; tick < 1000; tick++) {
 			u32 tid = ALICE + tick % 2;
 			u64 word = 8 * (tick % 2);
@@ -226,7 +226,7 @@ TEST(kernel_symbols_reach_to_the_next)
 	char text[] =
 		"ffffffff81000000 T _text\nffffffff81000000 T startup\nffffffff81000100 t spin\t[module]\n0000000000000000 A hidden\n";
 	AUTO_FCLOSE FILE *listing = fmemopen(text, strlen(text), "r");
-	CLEANUP(pool_free) struct pool strings = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
 	struct module kernel = { .symbols_sought = true };
 
 	kernel_read_symbols(listing, &strings, &kernel.symbols);
@@ -283,13 +283,13 @@ TEST(folded_samples_keep_their_counts_and_their_times)
 
 TEST(a_long_run_holds_only_some_of_a_line)
 {
-	const struct selection whole = { 0 };
+	const struct selection whole = {};
 	CLEANUP(profile_free) struct profile profile;
 
 	STAGE(stage);
 	stage_long_run(&stage);
 	stage_load(&stage);
-	profile_build(&profile, &stage.loader, &whole, NULL);
+	profile_build(&profile, &stage.loader, &whole, nullptr);
 	assert_int_equal(profile.lines.count, 1);
 	assert_true(profile.lines.items->count < LONG_RUN_SAMPLES / 3);
 }

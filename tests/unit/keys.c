@@ -33,7 +33,7 @@ static void run_free(struct run *run)
 }
 
 #define RUN(name)                                                                                  \
-	CLEANUP(run_free) struct run name = { 0 };                                                 \
+	CLEANUP(run_free) struct run name = {};                                                    \
 	stage_init(&(name).stage)
 
 /* Each field has an instruction of its own. */
@@ -78,7 +78,7 @@ static void declare_big(struct run *run)
 /* Two threads each add to a field, between two times of the run in milliseconds. */
 static void contend(struct run *run, u64 from, u64 to, u64 first, u64 second)
 {
-	const struct part parts[] = { use(ALICE, ADD, first), use(BOB, ADD, second), { 0 } };
+	const struct part parts[] = { use(ALICE, ADD, first), use(BOB, ADD, second), {} };
 
 	stage_run(&run->stage, from, to, parts);
 	stage_probes(&run->stage, from, 4, parts);
@@ -124,7 +124,7 @@ static void contend_for(struct run *run, u64 milliseconds)
 
 static struct change only_change(struct run *old, struct run *new)
 {
-	CLEANUP(difference_free) struct difference difference = { 0 };
+	CLEANUP(difference_free) struct difference difference = {};
 
 	difference_find(&difference, finish(old), finish(new));
 	assert_int_equal(difference.changes.count, 1);
@@ -144,7 +144,7 @@ TEST(a_rare_field_changes_the_name_but_not_the_key)
 	assert_string_equal(finding_of(&rare, 0)->key, "big.parsed");
 	assert_string_equal(finding_of(&plain, 0)->key, "big.parsed");
 
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 
 	accept_findings(finish(&rare), finding_of(&plain, 0)->name, &unmatched);
 	accept_findings(finish(&plain), finding_of(&rare, 0)->name, &unmatched);
@@ -169,8 +169,8 @@ TEST(findings_of_a_stripped_program_are_told_apart)
 	compute(&one, 600, 1000);
 	assert_string_equal(finding_of(&both, 1)->key, "data in app+0x200");
 
-	CLEANUP(difference_free) struct difference difference = { 0 };
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	CLEANUP(difference_free) struct difference difference = {};
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 
 	difference_find(&difference, finish(&both), finish(&one));
 	assert_int_equal(difference.changes.count, 2);
@@ -190,7 +190,7 @@ TEST(a_finding_of_a_rebuilt_stripped_program_is_not_called_fixed)
 	contend(&old, 0, 1000, PARSED, STORED);
 	contend(&new, 0, 1000, IN, OUT);
 
-	CLEANUP(difference_free) struct difference difference = { 0 };
+	CLEANUP(difference_free) struct difference difference = {};
 
 	difference_find(&difference, finish(&old), finish(&new));
 	assert_int_equal(difference.changes.count, 2);
@@ -210,7 +210,7 @@ TEST(an_accept_file_is_read_as_people_write_it)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+		CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 
 		RUN(run);
 		declare_big(&run);
@@ -224,7 +224,7 @@ TEST(an_accept_file_is_read_as_people_write_it)
 
 TEST(a_line_that_matches_nothing_gets_the_nearest_key)
 {
-	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = { 0 };
+	CLEANUP(unmatched_lines_free) struct unmatched_lines unmatched = {};
 
 	RUN(run);
 	declare_big(&run);
@@ -277,7 +277,7 @@ TEST(a_mixed_line_that_became_true_sharing_is_one_change)
 				      use(ALICE, ADD, ASKED),
 				      use(BOB, ADD, STORED),
 				      use(BOB, ADD, PARSED),
-				      { 0 } };
+				      {} };
 
 	RUN(mixed);
 	RUN(padded);
@@ -295,7 +295,7 @@ TEST(a_mixed_line_that_became_true_sharing_is_one_change)
 /* The run has true sharing, which does not fail, and lacks the false sharing of an earlier one. */
 static void assert_incomplete(struct run *run, const char *reason)
 {
-	CLEANUP(difference_free) struct difference difference = { 0 };
+	CLEANUP(difference_free) struct difference difference = {};
 
 	RUN(earlier);
 	contend_for(&earlier, 1000);
@@ -318,7 +318,7 @@ TEST(findings_do_not_hide_that_a_recording_is_incomplete)
 	assert_incomplete(&blind, "could not be profiled");
 	assert_says(remark_text(&blind.stage.report.summary.notes.items[0]), "Process 7");
 	assert_says(remark_text(&blind.stage.report.summary.notes.items[1]), "Process 8");
-	sink_fact(&cut.stage.loader.sink, "partial", NULL, 1);
+	sink_fact(&cut.stage.loader.sink, "partial", nullptr, 1);
 	assert_incomplete(&cut, "cut short");
 	sink_put(&lossy.stage.loader.sink, TABLE_LOSSES, &(struct loss){ .count = 5000 });
 	assert_incomplete(&lossy, "samples were lost");

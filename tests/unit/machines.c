@@ -47,7 +47,7 @@ TEST(a_cpuset_that_grows_leaves_a_blind_spot)
 		stream_drain(&stream, &rows.sink);
 		stream_drain(&stream, &rows.sink);
 		assert_int_equal(rows.facts.count, grows);
-		assert_int_equal(recording_fact(&rows, "blind_spot") != NULL, grows);
+		assert_int_equal(recording_fact(&rows, "blind_spot") != nullptr, grows);
 	}
 }
 

@@ -51,19 +51,18 @@ int file_holding(const void *bytes, size_t size)
 	return fd;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *status,
+			[[maybe_unused]] int type, [[maybe_unused]] struct FTW *walk)
 {
-	(void)status, (void)type, (void)walk;
 	return remove(path);
 }
 
-static int reset(void **state)
+static int reset([[maybe_unused]] void **state)
 {
-	(void)state;
 	if (scratch_folder)
 		nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	free(scratch_folder);
-	scratch_folder = NULL;
+	scratch_folder = nullptr;
 	random_state = 0;
 	return 0;
 }
@@ -78,5 +77,5 @@ int main(int argc, char **argv)
 	text_init();
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
-	return _cmocka_run_group_tests("memc2c", tests.items, tests.count, NULL, NULL) != 0;
+	return _cmocka_run_group_tests("memc2c", tests.items, tests.count, nullptr, nullptr) != 0;
 }

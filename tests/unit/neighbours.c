@@ -4,7 +4,7 @@
 
 static const struct part hammer_and_idler[] = { { ALICE, ADD, .address = DATA },
 						{ .tid = BOB },
-						{ 0 } };
+						{} };
 
 static void play(struct stage *stage, const struct part *probed)
 {

@@ -11,8 +11,8 @@ struct paced_run {
 static struct paced_run pace(u64 duration, bool switches_often, u64 lifetime, u64 lateness)
 {
 	struct pacer pacer = { .rate = FIRST_RATE };
-	struct paced_run run = { 0 };
-	u64 ran[RATE_COUNT] = { 0 };
+	struct paced_run run = {};
+	u64 ran[RATE_COUNT] = {};
 
 	for (u64 time = 1, reviewed = 0, next; time < duration; time = next) {
 		if (time - reviewed >= RATE_REVIEW) {

@@ -14,8 +14,8 @@ struct scene {
 	const char *type;      /* the default is T */
 	u32 line;	       /* of the declaration; the default is 1 */
 	u32 site_line;	       /* of the recorded allocation, or 0 */
-	const char *dialect;   /* may be NULL */
-	const char *neighbour; /* the text of another file with this suffix, or NULL */
+	const char *dialect;   /* may be nullptr */
+	const char *neighbour; /* the text of another file with this suffix, or nullptr */
 	bool is_unplaced;      /* the debug information does not say where the array is declared */
 	bool on_heap, is_library_type, as_diff;
 };
@@ -63,7 +63,7 @@ static void print_patch(FILE *out, const struct patch *patch, bool as_diff)
 		fprintf(out, "refused: %s", refusal->reason);
 	if (as_diff)
 		print_diff(out, &patch->edits, scratch());
-	for (struct file_edits file = { 0 }; !as_diff && edits_next_file(&patch->edits, &file);) {
+	for (struct file_edits file = {}; !as_diff && edits_next_file(&patch->edits, &file);) {
 		AUTO_FREE char *text = edited_text(file);
 
 		fputs(text, out);

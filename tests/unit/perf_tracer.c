@@ -41,9 +41,9 @@ struct rig {
 	size_t notes;
 };
 
-static int deny_whole_cpus(const struct perf_event_attr *attr, int tid, int group_fd)
+static int deny_whole_cpus([[maybe_unused]] const struct perf_event_attr *attr, int tid,
+			   [[maybe_unused]] int group_fd)
 {
-	(void)attr, (void)group_fd;
 	return tid == -1 ? EACCES : 0;
 }
 
@@ -60,24 +60,24 @@ static pid_t start_sleepers(unsigned threads)
 	pid_t child = fork();
 
 	if (child) {
-		waitpid(child, NULL, WUNTRACED);
+		waitpid(child, nullptr, WUNTRACED);
 		return child;
 	}
 	prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed assertion skips the cleanup */
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, SMALL_STACK);
 	while (--threads)
-		pthread_create(&thread, &attributes, sleep_for_good, NULL);
+		pthread_create(&thread, &attributes, sleep_for_good, nullptr);
 	raise(SIGSTOP);
 	_exit(0);
 }
 
-static void note_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void note_row(struct sink *sink, enum table_id table, const void *row,
+		     [[maybe_unused]] size_t count)
 {
 	struct rig *rig = (struct rig *)sink;
 	const struct task_row *task = row;
 
-	(void)count;
 	if (table == TABLE_TASKS && task->change == TASK_START)
 		vec_push(&rig->started, task->tid);
 	if (table == TABLE_TASKS && task->change == TASK_EXIT)
@@ -87,7 +87,7 @@ static void note_row(struct sink *sink, enum table_id table, const void *row, si
 
 static size_t count_descriptors(void)
 {
-	AUTO_VEC u32_vec fds = { 0 };
+	AUTO_VEC u32_vec fds = {};
 
 	list_descriptors(getpid(), &fds);
 	return fds.count;
@@ -98,11 +98,11 @@ struct ring_sum {
 	size_t bytes;
 };
 
-static void add_ring(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void add_ring(struct sink *sink, [[maybe_unused]] enum table_id table, const void *row,
+		     [[maybe_unused]] size_t count)
 {
 	const struct mapping *mapping = row;
 
-	(void)table, (void)count;
 	if ((mapping->flags & MAPPING_SHARED) && (mapping->flags & MAPPING_WRITABLE))
 		((struct ring_sum *)sink)->bytes += mapping->size;
 }
@@ -137,7 +137,7 @@ static void rig_open(struct rig *rig)
 	else
 		vec_push(&rig->scope.pids, rig->child);
 	assert_true(scope_resolve(&rig->scope, &error));
-	rig->kernel.judge = rig->privileged ? NULL : deny_whole_cpus;
+	rig->kernel.judge = rig->privileged ? nullptr : deny_whole_cpus;
 	fake_kernel_enter(&rig->kernel);
 	rig->descriptors_before = count_descriptors();
 	rig->tracer = perf_tracer_open(
@@ -152,7 +152,7 @@ static void rig_free(struct rig *rig)
 	rig->tracer->close(rig->tracer);
 	fake_kernel_leave(&rig->kernel);
 	kill(rig->child, SIGKILL);
-	waitpid(rig->child, NULL, 0);
+	waitpid(rig->child, nullptr, 0);
 	setrlimit(RLIMIT_MEMLOCK, &rig->old_lock_limit);
 	setrlimit(RLIMIT_NOFILE, &rig->old_file_limit);
 	scope_free(&rig->scope);
@@ -185,7 +185,7 @@ static void tell_of_task(struct rig *rig, u32 type, u64 pid, u64 tid, u64 parent
 
 static void tell_of_threads(struct rig *rig)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 
 	if (!rig->launched || !rig->tracer->stream->sideband.fds.count)
 		return;
@@ -194,9 +194,9 @@ static void tell_of_threads(struct rig *rig)
 		tell_of_task(rig, PERF_RECORD_FORK, rig->child, tids.items[i], rig->child);
 }
 
-static void keep_sample(struct samplers *samplers, struct sample *sample, bool foreign)
+static void keep_sample(struct samplers *samplers, struct sample *sample,
+			[[maybe_unused]] bool foreign)
 {
-	(void)foreign;
 	CONTAINER_OF(samplers, struct rig, samplers)->last_sample = *sample;
 }
 
@@ -207,7 +207,7 @@ static void add_samplers(struct rig *rig)
 					   .attr = event_attr(PERF_TYPE_SOFTWARE,
 							      PERF_COUNT_SW_PAGE_FAULTS) };
 	CLEANUP(pmus_free) struct pmus pmus = { .root = scratch() };
-	AUTO_VEC event_plan plan = { 0 };
+	AUTO_VEC event_plan plan = {};
 	struct error error;
 
 	describe_intel_core("cpu", "type=4", "events/mem-loads=event=0xcd,umask=0x1,ldlat=3",
@@ -275,7 +275,7 @@ TEST(costs_grow_with_cpus_plus_threads)
 TEST(on_many_cpus_a_command_inherits_events_only_once_its_threads_prove_brief)
 {
 	RIG(.cpus = 128, .threads = 2, .launched = true);
-	struct census census = { 0 };
+	struct census census = {};
 	struct stop_source source = { .arch = arch_of_host() };
 	struct visit visit = { .source = &source, .companions.stream = &source.stream };
 

@@ -13,7 +13,7 @@ enum {
 
 /* Each file is given as "path=contents". */
 void describe_pmu(const char *name, const char *const *files);
-#define PMU(name, ...) describe_pmu(name, (const char *const[]){ __VA_ARGS__, NULL })
+#define PMU(name, ...) describe_pmu(name, (const char *const[]){ __VA_ARGS__, nullptr })
 
 void describe_intel_core(const char *name, const char *type, const char *loads, const char *stores);
 /* Two P-cores that need the auxiliary leader, and two E-cores. */

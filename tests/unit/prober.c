@@ -50,9 +50,8 @@ static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t 
 	return (struct armed_probe){ fake->time + window, ARMING_COST };
 }
 
-static void disarm(struct tracer *tracer)
+static void disarm([[maybe_unused]] struct tracer *tracer)
 {
-	(void)tracer;
 }
 
 static struct sample sample_of(const struct fake *fake, const struct habit *habit, u8 origin)
@@ -69,7 +68,7 @@ static struct sample sample_of(const struct fake *fake, const struct habit *habi
 				.size = WATCH_WORD };
 }
 
-/* The trap that the thread runs into, or NULL. */
+/* The trap that the thread runs into, or nullptr. */
 static const struct trap *trap_for(const struct fake *fake, const struct habit *habit)
 {
 	vec_each (trap, &fake->prober.plan) {
@@ -81,7 +80,7 @@ static const struct trap *trap_for(const struct fake *fake, const struct habit *
 		if (trap->tid == habit->tid && is_met)
 			return trap;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void deliver_hits(struct fake *fake)

@@ -99,14 +99,14 @@ TEST(the_sleep_report_sums_a_lock_and_names_its_holder)
 {
 	STAGE(stage);
 	CLEANUP(states_free) struct states states;
-	CLEANUP(sleep_report_free) struct sleep_report report = { 0 };
+	CLEANUP(sleep_report_free) struct sleep_report report = {};
 
 	stage_long_hold(&stage);
 	states_init(&states, false);
 	for (enum table_id table = 0; table < TABLE_COUNT; table++)
 		states.sink.take(&states.sink, table, stage.loader.recording.tables[table].items,
 				 stage.loader.recording.tables[table].count);
-	analyze_sleep_rows(&report, &states, &stage.modules, &(struct sleep_options){ 0 });
+	analyze_sleep_rows(&report, &states, &stage.modules, &(struct sleep_options){});
 	assert_int_equal(report.locks.count, 1);
 	assert_float_equal(report.locks.items->time / SECOND, 0.6, 1e-3);
 	assert_int_equal(report.locks.items->holders.items->key, ALICE);

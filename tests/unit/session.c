@@ -31,7 +31,7 @@ static void bench_free(struct bench *bench)
 
 static bool run_script(struct bench *bench, const char *script, struct sink *out)
 {
-	char *command[] = { "sh", "-c", (char *)script, NULL };
+	char *command[] = { "sh", "-c", (char *)script, nullptr };
 	struct session_options options = bench->options;
 
 	options.command = command;

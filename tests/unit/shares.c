@@ -26,9 +26,9 @@ static double share_without_kernel_time(void)
 
 static void stage_totals(struct stage *stage, u64 user_time, u64 system_time)
 {
-	sink_fact(&stage->loader.sink, "exit_status", NULL, 0);
-	sink_fact(&stage->loader.sink, "user_time", NULL, user_time);
-	sink_fact(&stage->loader.sink, "system_time", NULL, system_time);
+	sink_fact(&stage->loader.sink, "exit_status", nullptr, 0);
+	sink_fact(&stage->loader.sink, "user_time", nullptr, user_time);
+	sink_fact(&stage->loader.sink, "system_time", nullptr, system_time);
 }
 
 TEST(a_commands_time_in_the_kernel_counts)

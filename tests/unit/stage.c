@@ -11,9 +11,9 @@ void stage_init(struct stage *stage)
 
 	*stage = (struct stage){ .options.min_share = DEFAULT_MIN_SHARE };
 	loader_init(&stage->loader);
-	sink_fact(sink, "start_time", NULL, RUN_START);
-	sink_fact(sink, "end_time", NULL, RUN_START + SECOND);
-	sink_fact(sink, "trap_cost", NULL, TRAP_COST);
+	sink_fact(sink, "start_time", nullptr, RUN_START);
+	sink_fact(sink, "end_time", nullptr, RUN_START + SECOND);
+	sink_fact(sink, "trap_cost", nullptr, TRAP_COST);
 
 	sink_put(sink, TABLE_MAPPINGS,
 		 &(struct mapping){ .start = TEXT,

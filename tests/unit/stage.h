@@ -50,7 +50,7 @@ struct part {
 	bool first_cpu; /* else each thread has its own */
 };
 
-#define PARTS(...) ((const struct part[]){ __VA_ARGS__, { 0 } })
+#define PARTS(...) ((const struct part[]){ __VA_ARGS__, {} })
 #define STAGE(name)                                                                                \
 	CLEANUP(stage_free) struct stage name;                                                     \
 	stage_init(&name)

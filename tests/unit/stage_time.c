@@ -27,10 +27,10 @@ void begin(struct stage *stage, u64 user, u64 system)
 	struct sink *sink = &stage->loader.sink;
 
 	sink_fact(sink, "backend", "perf", 0);
-	sink_fact(sink, "usable_cpus", NULL, 2);
-	sink_fact(sink, "exit_status", NULL, 0);
-	sink_fact(sink, "user_time", NULL, user * MILLISECOND);
-	sink_fact(sink, "system_time", NULL, system * MILLISECOND);
+	sink_fact(sink, "usable_cpus", nullptr, 2);
+	sink_fact(sink, "exit_status", nullptr, 0);
+	sink_fact(sink, "user_time", nullptr, user * MILLISECOND);
+	sink_fact(sink, "system_time", nullptr, system * MILLISECOND);
 	for (u32 function = SOLVE; function < FUNCTIONS; function++) {
 		u64 ip = address_of(function);
 

@@ -7,7 +7,7 @@ static struct thread_life *replay(struct states *states, const struct switch_row
 {
 	states_init(states, false);
 	states->sink.take(&states->sink, TABLE_SWITCHES, rows, count);
-	sink_fact(&states->sink, "end_time", NULL, end);
+	sink_fact(&states->sink, "end_time", nullptr, end);
 	states_finish(states);
 	return states->threads.items;
 }

@@ -19,7 +19,7 @@ void register_test(const char *name, CMUnitTestFunction function);
 	{                                                                                          \
 		register_test(#name, name);                                                        \
 	}                                                                                          \
-	static void name(__attribute__((unused)) void **state)
+	static void name([[maybe_unused]] void **state)
 
 #define assert_contains(text, part)                                                                \
 	do {                                                                                       \

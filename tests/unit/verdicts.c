@@ -16,15 +16,15 @@ static double top_share(struct stage *stage)
 
 static const struct part hammer_and_idler[] = { { ALICE, ADD, .address = DATA },
 						{ .tid = BOB },
-						{ 0 } };
+						{} };
 static const struct part neighbours[] = { { ALICE, ADD, .address = DATA },
 					  { BOB, ADD, .address = DATA + 8 },
-					  { 0 } };
+					  {} };
 
 TEST(neighbouring_fields_are_false_sharing)
 {
 	STAGE(stage);
-	play(&stage, neighbours, NULL);
+	play(&stage, neighbours, nullptr);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 
 	/* An uncontended atomic costs something too. */
@@ -39,7 +39,7 @@ TEST(bytes_of_one_word_are_false_sharing)
 {
 	STAGE(stage);
 	play(&stage, PARTS({ ALICE, ADD, DATA, .size = 1 }, { BOB, ADD, DATA + 1, .size = 1 }),
-	     NULL);
+	     nullptr);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 }
 
@@ -47,7 +47,7 @@ TEST(overlapping_bytes_are_true_sharing)
 {
 	STAGE(stage);
 	play(&stage, PARTS({ ALICE, WRITE, .address = DATA }, { BOB, READ, DATA + 4, .size = 4 }),
-	     NULL);
+	     nullptr);
 	assert_verdict(&stage, VERDICT_TRUE_SHARING);
 }
 
@@ -109,7 +109,7 @@ TEST(a_writer_seen_only_by_watchpoints_counts)
 TEST(heat_alone_is_clean)
 {
 	STAGE(stage);
-	play(&stage, hammer_and_idler, NULL);
+	play(&stage, hammer_and_idler, nullptr);
 	assert_status(&stage, STATUS_CLEAN);
 	assert_says(conclusion_text(&stage.report), "in parallel for 1.00 s");
 }
@@ -118,7 +118,7 @@ TEST(readers_alone_are_clean)
 {
 	STAGE(stage);
 	play(&stage, PARTS({ ALICE, READ, .address = DATA }, { BOB, READ, .address = DATA + 8 }),
-	     NULL);
+	     nullptr);
 	assert_status(&stage, STATUS_CLEAN);
 }
 
@@ -158,7 +158,7 @@ TEST(a_threshold_below_the_limit_is_not_vouched_for)
 {
 	STAGE(stage);
 	stage.options.threshold = stage.options.min_share = 0.0005;
-	play(&stage, hammer_and_idler, NULL);
+	play(&stage, hammer_and_idler, nullptr);
 	assert_int_equal(stage_report(&stage)->summary.doubt.kind, DOUBT_THRESHOLD_TOO_LOW);
 }
 
@@ -179,7 +179,7 @@ TEST(tasks_that_swap_threads_share_falsely)
 {
 	const struct part swapped[] = { { ALICE, ADD, .address = DATA + 8 },
 					{ BOB, ADD, .address = DATA },
-					{ 0 } };
+					{} };
 
 	STAGE(stage);
 	for (u64 at = 0; at < 1000; at += 4) {
@@ -194,7 +194,7 @@ TEST(a_line_with_two_phases_is_mixed_by_what_each_costs)
 {
 	const struct part counter[] = { { ALICE, ADD, .address = DATA + 16 },
 					{ BOB, ADD, .address = DATA + 16 },
-					{ 0 } };
+					{} };
 
 	STAGE(stage);
 	stage_run(&stage, 0, 750, counter);
@@ -212,7 +212,7 @@ TEST(a_line_that_is_only_stored_to_is_paid_for_at_other_stores)
 {
 	const struct part private_stores[] = { { ALICE, WRITE, 4 * DATA, .ip = TEXT + 5 },
 					       { BOB, WRITE, 5 * DATA, .ip = TEXT + 5 },
-					       { 0 } };
+					       {} };
 
 	STAGE(stage);
 	stage_run(&stage, 0, 1000, private_stores);
@@ -226,10 +226,10 @@ TEST(a_line_that_is_only_stored_to_is_paid_for_at_other_stores)
 
 static const struct part alternating[] = { { ALICE, ADD, DATA, .halftime = true },
 					   { BOB, ADD, DATA + 8, .halftime = true },
-					   { 0 } };
+					   {} };
 static const struct part back_to_back[] = { { ALICE, ADD, DATA, .delay = 40 * MICROSECOND },
 					    { BOB, ADD, DATA + 8, .delay = 130 * MICROSECOND },
-					    { 0 } };
+					    {} };
 
 TEST(probes_overrule_samples_of_threads_that_take_turns)
 {
@@ -270,7 +270,7 @@ TEST(threads_that_are_always_on_the_line_cannot_be_taking_turns)
 TEST(samples_suffice_without_watchpoints)
 {
 	STAGE(stage);
-	sink_fact(&stage.loader.sink, "trap_cost", NULL, 0);
+	sink_fact(&stage.loader.sink, "trap_cost", nullptr, 0);
 	stage_run(&stage, 0, 1000, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
 	assert_says(remark_text(&stage.report.summary.notes.items[0]), "timer samples alone");
@@ -279,7 +279,7 @@ TEST(samples_suffice_without_watchpoints)
 TEST(a_hot_line_without_watchpoints_is_inconclusive)
 {
 	STAGE(stage);
-	sink_fact(&stage.loader.sink, "trap_cost", NULL, 0);
+	sink_fact(&stage.loader.sink, "trap_cost", nullptr, 0);
 	stage_run(&stage, 0, 1000, hammer_and_idler);
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
@@ -309,7 +309,7 @@ TEST(one_cpu_is_inconclusive)
 	play(&stage,
 	     PARTS({ ALICE, ADD, DATA, .first_cpu = true },
 		   { BOB, ADD, DATA + 8, .first_cpu = true }),
-	     NULL);
+	     nullptr);
 	assert_status(&stage, STATUS_INCONCLUSIVE);
 }
 
@@ -337,7 +337,7 @@ TEST(few_samples_are_inconclusive_and_losses_are_stated)
 TEST(only_the_contended_part_of_a_run_counts)
 {
 	STAGE(stage);
-	play(&stage, hammer_and_idler, NULL);
+	play(&stage, hammer_and_idler, nullptr);
 	stage_probes(&stage, 700, 2, hammer_and_idler);
 	stage_probes(&stage, 900, 6, neighbours);
 	assert_verdict(&stage, VERDICT_FALSE_SHARING);
@@ -377,7 +377,7 @@ TEST(a_line_is_known_by_its_backing)
 		play(&stage,
 		     PARTS({ ALICE, ADD, DATA, .pid = ALICE },
 			   { BOB, ADD, elsewhere + 8, .pid = BOB }),
-		     NULL);
+		     nullptr);
 		assert_status(&stage, flags ? STATUS_CONTENDED : STATUS_CLEAN);
 	}
 }

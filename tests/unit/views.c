@@ -32,7 +32,7 @@ static void print_as_pane(FILE *out, const struct report_set *set)
 static char *rendered(void (*render)(FILE *, const struct report_set *),
 		      const struct report_set *set)
 {
-	char *text = NULL;
+	char *text = nullptr;
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 
@@ -57,12 +57,12 @@ static struct report *add_staged_report(struct report_set *set, const char *note
 
 	struct report *report = vec_push(&set->reports, *stage_report(&stage));
 
-	stage.report = (struct report){ 0 };
+	stage.report = (struct report){};
 	return report;
 }
 
 #define STAGED_SET(name)                                                                           \
-	CLEANUP(report_set_free) struct report_set name = { 0 };                                   \
+	CLEANUP(report_set_free) struct report_set name = {};                                      \
 	add_staged_report(&name, "A note.");                                                       \
 	report_set_gather(&name)
 
@@ -90,7 +90,7 @@ TEST(every_renderer_shows_hardware_counts_call_chains_and_all_notes)
 	const char *const parts[] = { "HITM l/r",	"71/17",       "outermost",
 				      "Of one.",	"Of another.", "In 2 of 2 recordings",
 				      "offsets 0 and 8" };
-	CLEANUP(report_set_free) struct report_set set = { 0 };
+	CLEANUP(report_set_free) struct report_set set = {};
 
 	add_report(&set, "Of one.");
 	add_report(&set, "Of another.");
@@ -116,8 +116,8 @@ TEST(a_run_of_elements_is_one_row)
 		access->name = pool_format(&set.reports.items->strings, "slots[%u].on",
 					   8 + access->offset);
 		access->generic_name = "slots[].on";
-		access->by_thread = (thread_costs){ 0 };
-		access->tids = (u32_vec){ 0 };
+		access->by_thread = (thread_costs){};
+		access->tids = (u32_vec){};
 		vec_push(&access->tids, index < 8 ? ALICE : BOB);
 	}
 	assert_all_show(&set, "slots[8..15].on");
@@ -191,7 +191,7 @@ TEST(teams_that_follow_each_other_did_not_run_in_parallel)
 
 TEST(html_escapes_every_conversion_and_no_markup)
 {
-	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *text = nullptr;
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 

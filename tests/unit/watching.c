@@ -63,7 +63,7 @@ static struct world start_server(struct history *history)
 {
 	struct world world = { .out = &history->rows.sink, .last_pid = 1000 };
 
-	sink_fact(world.out, "start_time", NULL, SECOND);
+	sink_fact(world.out, "start_time", nullptr, SECOND);
 	add_task(&world, SECOND + 1, TASK_EXEC, SERVER, SERVER, 0);
 	add_code(&world, SECOND + 2, SERVER, SERVER_CODE, 3ULL * PAGE, "server");
 	add_task(&world, SECOND + 3, TASK_START, SERVER, WORKER, SERVER);
@@ -93,7 +93,7 @@ static void churn_once(struct world *world, u64 time)
 TEST(six_hours_of_watching_take_no_more_room_than_minutes)
 {
 	const u64 step = 2 * SECOND, interval = 60 * SECOND;
-	CLEANUP(watch_free) struct watch watch = { 0 };
+	CLEANUP(watch_free) struct watch watch = {};
 	CLEANUP(session_free) struct session session = { .began = SECOND };
 	size_t early_bytes = 0, early_strings = 0;
 
@@ -223,8 +223,8 @@ static void lose_a_second(struct lost_time *lost, const char *key, u64 wall_cloc
 
 TEST(metrics_are_escaped_and_bounded)
 {
-	CLEANUP(lost_time_free) struct lost_time lost = { 0 };
-	AUTO_FREE char *text = NULL;
+	CLEANUP(lost_time_free) struct lost_time lost = {};
+	AUTO_FREE char *text = nullptr;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
@@ -233,7 +233,7 @@ TEST(metrics_are_escaped_and_bounded)
 
 		lose_a_second(&lost, key, SECOND);
 	}
-	print_metrics(out, "a\nb", &lost, &(struct look){ 0 });
+	print_metrics(out, "a\nb", &lost, &(struct look){});
 	fclose(out);
 	assert_contains(
 		text,
@@ -246,7 +246,7 @@ TEST(metrics_are_escaped_and_bounded)
 
 TEST(a_trend_ends_when_it_has_been_flat_for_its_length)
 {
-	AUTO_VEC trend_vec trends = { 0 };
+	AUTO_VEC trend_vec trends = {};
 
 	trends_add(&trends, "stats.in", 0.5);
 	for (int i = 1; i < TREND_LENGTH; i++)
@@ -258,8 +258,8 @@ TEST(a_trend_ends_when_it_has_been_flat_for_its_length)
 
 TEST(a_finding_keeps_its_key_from_one_interval_to_the_next)
 {
-	CLEANUP(report_free) struct report report = { 0 };
-	AUTO_VEC trend_vec trends = { 0 };
+	CLEANUP(report_free) struct report report = {};
+	AUTO_VEC trend_vec trends = {};
 
 	trends_add(&trends, "stats.in", 0.5);
 	vec_push(&report.findings, { .key = "stats.out" });

@@ -139,7 +139,7 @@ TEST(a_fence_blames_the_store_that_it_waits_for)
 /* Against decoding each function of this very program from its symbol. */
 TEST(boundaries_are_found_without_symbols)
 {
-	CLEANUP(modules_free) struct modules modules = { 0 };
+	CLEANUP(modules_free) struct modules modules = {};
 	struct module *module = modules_get(
 		&modules, &(struct mapping){ .path = "/proc/self/exe", .identity = "" });
 	size_t checked_count = 0, wrong = 0;
@@ -148,8 +148,8 @@ TEST(boundaries_are_found_without_symbols)
 		skip();
 	module_symbol(module, 0);
 	vec_each (symbol, &module->symbols) {
-		CLEANUP(listing_free) struct listing listing = { 0 };
-		GElf_Phdr *text = NULL;
+		CLEANUP(listing_free) struct listing listing = {};
+		GElf_Phdr *text = nullptr;
 
 		vec_each (segment, &module->segments)
 			if ((segment->p_flags & PF_X) &&

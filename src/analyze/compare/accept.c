@@ -55,7 +55,7 @@ static void cut_count_of_rest(char *list)
 static string_vec split_names(struct pool *strings, const char *text)
 {
 	AUTO_FREE char *list = format("%s", without_spacing(strings, text));
-	string_vec names = { 0 };
+	string_vec names = {};
 
 	cut_count_of_rest(list);
 	for (const char *at = list; *at; at += *at == ',') {
@@ -120,14 +120,14 @@ static size_t count_common_pairs(const char *a, const char *b)
 	size_t count = 0;
 
 	for (; a[0] && a[1]; a++)
-		count += strcasestr(b, (char[]){ a[0], a[1], '\0' }) != NULL;
+		count += strcasestr(b, (char[]){ a[0], a[1], '\0' }) != nullptr;
 	return count;
 }
 
 /* By the pairs of letters in common, which also ranks names that are too far apart for a typo. */
 static const char *find_nearest_key(const target_vec *targets, const char *bare_line)
 {
-	const char *nearest = NULL;
+	const char *nearest = nullptr;
 	double best = -1;
 
 	vec_each (target, targets) {
@@ -185,7 +185,7 @@ static void apply_line(const target_vec *targets, char *line, u32 number,
 void accept_findings(struct report_set *set, const char *text, struct unmatched_lines *unmatched)
 {
 	struct pool *strings = &unmatched->strings;
-	AUTO_VEC target_vec targets = { 0 };
+	AUTO_VEC target_vec targets = {};
 
 	vec_each (entry, &set->findings)
 		vec_push(&targets, target_of(strings, entry));

@@ -12,7 +12,7 @@ static struct set_finding *find_cause(struct set_finding *findings, size_t count
 	for (size_t i = 0; i < count; i++)
 		if (keys_overlap(findings[i].finding, finding))
 			return &findings[i];
-	return NULL;
+	return nullptr;
 }
 
 const struct set_finding *report_set_find(const struct report_set *set,
@@ -58,7 +58,7 @@ static void add_share(struct range *share, struct range cost, const struct set_t
 static void add_findings(struct report_set *set, const struct report *report)
 {
 	size_t earlier = set->findings.count;
-	AUTO_VEC u32_vec causes = { 0 };
+	AUTO_VEC u32_vec causes = {};
 
 	vec_each (finding, &report->findings) {
 		struct set_finding *entry = find_cause(set->findings.items, earlier, finding);

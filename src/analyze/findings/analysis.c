@@ -18,7 +18,7 @@ struct finding draft_finish(struct draft_finding *draft)
 	}
 	vec_free(&draft->lines);
 	vec_free(&draft->groups);
-	draft->value = (struct finding){ 0 };
+	draft->value = (struct finding){};
 	return finding;
 }
 

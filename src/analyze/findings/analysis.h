@@ -57,7 +57,7 @@ struct analysis {
 	struct report *report;
 };
 
-/* A printable copy that the report owns. NULL counts as empty. Equal texts get one address. */
+/* A printable copy that the report owns. nullptr counts as empty. Equal texts get one address. */
 const char *analysis_text(struct analysis *analysis, const char *bytes);
 #define analysis_format(analysis, ...) pool_format(&(analysis)->report->strings, __VA_ARGS__)
 

@@ -104,7 +104,7 @@ static struct breakdown *breakdown_for(struct analysis *analysis, u32 event)
 	vec_each (other, &analysis->report->events)
 		if (other->id == event)
 			return &other->breakdown;
-	return event == MEMORY_ACCESSES ? &analysis->report->memory : NULL;
+	return event == MEMORY_ACCESSES ? &analysis->report->memory : nullptr;
 }
 
 static void rank(struct breakdown *breakdown)
@@ -148,12 +148,12 @@ static void take_nodes(struct analysis *analysis)
 	vec_append(&numa->nodes, nodes->ids.items, nodes->ids.count);
 	numa->has_one_node = nodes->only_one;
 	numa->matrix = analysis->traffic.matrix;
-	analysis->traffic.matrix = (node_matrix){ 0 };
+	analysis->traffic.matrix = (node_matrix){};
 }
 
 void break_down_traffic(struct analysis *analysis)
 {
-	__auto_type buckets = &analysis->traffic.buckets;
+	auto buckets = &analysis->traffic.buckets;
 	size_t rank_in_event = 0;
 
 	hashmap_sort(buckets, buckets_by_weight);

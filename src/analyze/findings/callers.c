@@ -9,7 +9,7 @@ enum {
 static const char *module_name(const struct mapping *mapping)
 {
 	if (!mapping)
-		return NULL;
+		return nullptr;
 	return starts_with(mapping->path, KERNEL_PATH) ? KERNEL_PATH : mapping->path;
 }
 
@@ -39,7 +39,7 @@ static struct location location_of(struct analysis *analysis, struct code_addres
 	return (struct location){
 		.function = analysis_text(analysis, frame->function),
 		.file = analysis_text(analysis, frame->file),
-		.via = analysis_text(analysis, via ? public_name(via) : NULL),
+		.via = analysis_text(analysis, via ? public_name(via) : nullptr),
 		.module = analysis_text(analysis, module_name(code.mapping)),
 		.offset = code.ip - (code.mapping ? code.mapping->start - code.mapping->offset : 0),
 		.line = frame->line,
@@ -59,7 +59,7 @@ static const code_frames *frames_of(struct analysis *analysis, const struct code
 static struct location locate(struct analysis *analysis, const struct code_address *chain,
 			      size_t count)
 {
-	const char *entered = NULL;
+	const char *entered = nullptr;
 
 	for (size_t depth = 0; depth < count; depth++) {
 		const code_frames *frames = frames_of(analysis, chain, depth);
@@ -70,7 +70,7 @@ static struct location locate(struct analysis *analysis, const struct code_addre
 		if (*vec_last(frames)->function)
 			entered = vec_last(frames)->function;
 	}
-	return location_of(analysis, chain[0], vec_last(frames_of(analysis, chain, 0)), NULL);
+	return location_of(analysis, chain[0], vec_last(frames_of(analysis, chain, 0)), nullptr);
 }
 
 static size_t chain_of(const struct analysis *analysis, const struct access *access,
@@ -120,7 +120,7 @@ struct first_touch find_first_touch(struct analysis *analysis, const struct acce
 	const struct access *fault = profile_first_touch(&analysis->profile, access);
 
 	if (!fault)
-		return (struct first_touch){ 0 };
+		return (struct first_touch){};
 	return (struct first_touch){ fault->sample->tid, locate_access(analysis, fault) };
 }
 
@@ -130,5 +130,5 @@ void name_call_chain(struct analysis *analysis, const struct access *access, loc
 
 	for (size_t depth = 0, count = chain_of(analysis, access, chain); depth < count; depth++)
 		vec_each (frame, frames_of(analysis, chain, depth))
-			vec_push(names, location_of(analysis, chain[depth], frame, NULL));
+			vec_push(names, location_of(analysis, chain[depth], frame, nullptr));
 }

@@ -93,7 +93,7 @@ static void gather_uses(const struct analysis *analysis, const struct line *line
 {
 	const struct profile *profile = &analysis->profile;
 	const u32 keys = analysis->options->row_keys;
-	AUTO_HASHMAP stack_map stacks = { 0 };
+	AUTO_HASHMAP stack_map stacks = {};
 
 	vec_each (access, line) {
 		if (!access->sample->stack)
@@ -296,7 +296,7 @@ static void finish_rows(struct draft_line *line)
 static void count_line(const struct profile *profile, const struct line *line,
 		       struct draft_line *out)
 {
-	AUTO_HASHMAP HASHMAP(struct { u32 key; }) cpus = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) cpus = {};
 
 	out->value.node = UNKNOWN_NODE;
 	vec_each (access, line) {
@@ -322,14 +322,14 @@ void describe_line(struct analysis *analysis, const struct judged_line *judged,
 	const struct profile *profile = &analysis->profile;
 	const struct access *first = judged->line->items;
 	const struct mapping *region = profile_mapping(profile, first->data_mapping);
-	CLEANUP(free_uses) use_map uses = { 0 };
-	AUTO_HASHMAP row_map rows = { 0 };
+	CLEANUP(free_uses) use_map uses = {};
+	AUTO_HASHMAP row_map rows = {};
 
 	*out = (struct draft_line){ .judged = judged };
 	out->value = (struct report_line){
 		.address = first->address - access_offset(profile, first),
 		.pid = first->sample->pid,
-		.region = analysis_text(analysis, region ? region->path : NULL),
+		.region = analysis_text(analysis, region ? region->path : nullptr),
 		.in_shared_memory = region && (region->flags & MAPPING_SHARED),
 		.first_touch = find_first_touch(analysis, first),
 

@@ -73,7 +73,7 @@ typedef VEC(struct example) example_vec;
 static void choose_examples(struct analysis *analysis, const struct line_group *group,
 			    example_vec *examples)
 {
-	AUTO_VEC line_refs lines = { 0 };
+	AUTO_VEC line_refs lines = {};
 
 	vec_append(&lines, group->lines.items, group->lines.count);
 	vec_sort(&lines, by_quality);
@@ -92,7 +92,7 @@ static void choose_examples(struct analysis *analysis, const struct line_group *
 /* Among assorted lines, one that differs from most has another cause, and cannot stand for them. */
 static bool is_outvoted(const example_vec *examples, const struct example *example)
 {
-	size_t others[VERDICT_MIXED + 1] = { 0 };
+	size_t others[VERDICT_MIXED + 1] = {};
 
 	vec_each (other, examples)
 		if (other->verdict != example->verdict &&
@@ -104,8 +104,8 @@ static bool is_outvoted(const example_vec *examples, const struct example *examp
 static struct split describe_examples(struct analysis *analysis, const struct line_group *group,
 				      struct draft_finding *finding)
 {
-	AUTO_VEC example_vec examples = { 0 };
-	struct split split = { 0 };
+	AUTO_VEC example_vec examples = {};
+	struct split split = {};
 
 	choose_examples(analysis, group, &examples);
 	vec_each (example, &examples) {
@@ -123,7 +123,7 @@ static struct split describe_examples(struct analysis *analysis, const struct li
 static void add_finding(struct analysis *analysis, u32 index)
 {
 	const struct line_group *group = &analysis->contention.groups.items[index];
-	struct draft_finding finding = { 0 };
+	struct draft_finding finding = {};
 	struct split split = describe_examples(analysis, group, &finding);
 	struct range part = false_part(&split);
 
@@ -197,7 +197,7 @@ static void add_lesser_lines(struct analysis *analysis, struct lesser_lines *les
 
 void draft_findings(struct analysis *analysis)
 {
-	AUTO_HASHMAP HASHMAP(struct lesser_lines) by_code = { 0 };
+	AUTO_HASHMAP HASHMAP(struct lesser_lines) by_code = {};
 
 	vec_sort(&analysis->contention.groups, by_cost);
 	vec_each (group, &analysis->contention.groups) {

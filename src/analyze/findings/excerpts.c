@@ -100,7 +100,7 @@ static void add_excerpt(struct analysis *analysis, file_map *files, struct excer
 
 void add_excerpts(struct analysis *analysis)
 {
-	AUTO_HASHMAP file_map files = { 0 };
+	AUTO_HASHMAP file_map files = {};
 
 	vec_each (finding, &analysis->report->findings)
 		vec_each (line, &finding->lines)

@@ -154,7 +154,7 @@ static int by_fitness(const void *a, const void *b)
 /* Gives the location of the access that the key is from. */
 static struct location choose_aliases(struct analysis *analysis, struct draft_finding *finding)
 {
-	AUTO_HASHMAP candidate_map candidates = { 0 };
+	AUTO_HASHMAP candidate_map candidates = {};
 
 	gather_candidates(analysis, finding, &candidates);
 	if (!candidates.count) {
@@ -195,11 +195,11 @@ static int by_source_order(const void *a, const void *b)
 
 void assign_keys(struct analysis *analysis)
 {
-	AUTO_VEC VEC(struct keyed_finding) all = { 0 };
+	AUTO_VEC VEC(struct keyed_finding) all = {};
 	AUTO_HASHMAP HASHMAP(struct {
 		const char *key;
 		u32 findings;
-	}) uses = { 0 };
+	}) uses = {};
 
 	vec_each (finding, &analysis->findings) {
 		double share = report_share(analysis->report, finding->value.cost.best);

@@ -25,12 +25,12 @@ static struct cause_key cause_of(struct analysis *analysis, const struct draft_a
 	if (object->allocation)
 		where = locate_allocation(analysis, object->allocation);
 	if (access_names_its_field(access))
-		return (struct cause_key){ access->value.generic_name, NULL, 0 };
+		return (struct cause_key){ access->value.generic_name, nullptr, 0 };
 	if (object_is_variable(object))
 		return (struct cause_key){ access->value.generic_name, where.function, 0 };
 	if (*where.function)
 		return (struct cause_key){ where.function, where.file, where.line };
-	return (struct cause_key){ NULL, where.module, where.offset };
+	return (struct cause_key){ nullptr, where.module, where.offset };
 }
 
 static size_t find_leader(const size_t *leaders, size_t at)
@@ -50,7 +50,7 @@ static void unite(size_t *leaders, size_t one, size_t other)
 /* Of findings that have a cause in common, the first leads the others. */
 static void choose_leaders(struct analysis *analysis, size_t *leaders)
 {
-	AUTO_HASHMAP HASHMAP(struct cause) causes = { 0 };
+	AUTO_HASHMAP HASHMAP(struct cause) causes = {};
 
 	for (size_t i = 0; i < analysis->findings.count; i++) {
 		leaders[i] = i;

@@ -147,7 +147,7 @@ const struct type *object_user_type(const struct object *object, const struct pa
 	*steps_taken = 0;
 	while (type && !(type_is_user_record(type) && *type->row.name)) {
 		if (*steps_taken == path->count)
-			return NULL;
+			return nullptr;
 		type = path->items[*steps_taken].type;
 		*steps_taken += 1;
 	}
@@ -159,7 +159,7 @@ const char *object_noun(const struct object *object, const struct path *path)
 	size_t steps;
 
 	if (!object->idiom || object_is_variable(object) || object_user_type(object, path, &steps))
-		return NULL;
+		return nullptr;
 	return object->idiom->noun;
 }
 
@@ -177,7 +177,7 @@ static void print_stem(FILE *out, const struct object *object, const struct path
 		       bool indexes)
 {
 	const struct data_name *row = &object->datum.row;
-	const struct type *own = NULL;
+	const struct type *own = nullptr;
 	size_t first = 0;
 
 	if (!object_is_variable(object))
@@ -220,7 +220,7 @@ static bool print_members(FILE *out, const struct object *object, const struct p
 
 char *object_name(const struct object *object, u64 position, u32 size, bool indexes)
 {
-	char *name = NULL;
+	char *name = nullptr;
 	size_t length;
 	FILE *out = checked(open_memstream(&name, &length));
 	struct path path;

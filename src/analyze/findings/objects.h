@@ -25,8 +25,8 @@ bool objects_overlap(const struct object *a, const struct object *b);
 /* Whether one took the other's place, as after dlclose() and dlopen(), or free() and malloc(). */
 bool objects_took_turns(const struct object *a, const struct object *b);
 
-/* For what a pointer led to: the user's own struct inside any library wrappers. May be NULL. */
+/* For what a pointer led to: the user's own struct inside any library wrappers. May be nullptr. */
 const struct type *object_user_type(const struct object *object, const struct path *path,
 				    size_t *steps_taken);
-/* What an idiom calls the bytes at the path's end, unless they are the user's. May be NULL. */
+/* What an idiom calls the bytes at the path's end, unless they are the user's. May be nullptr. */
 const char *object_noun(const struct object *object, const struct path *path);

@@ -31,7 +31,7 @@ struct report_options {
 	bool wants_traffic, wants_source, wants_evidence, skips_findings;
 	bool wants_whole_sources; /* for patches */
 	bool with_arguments;	  /* all that the recording holds of the command */
-	const char *vmlinux;	  /* for analyze_file(); may be NULL */
+	const char *vmlinux;	  /* for analyze_file(); may be nullptr */
 	bool shows_all; /* list every line with a HITM, and all the accesses that a PMU sampled */
 	struct selection selection;
 	double min_share;

@@ -17,12 +17,12 @@ static void add_line(struct analysis *analysis, const struct line *line, struct 
 {
 	/* Without a verdict, no part of what was sampled is set apart as contention. */
 	const struct judged_line sampled = { .line = line, .cost = line->heat };
-	const struct sharing unjudged = { 0 };
+	const struct sharing unjudged = {};
 	struct draft_finding alone = { .value.subject = "" };
 
 	describe_line(analysis, &sampled, EVIDENCE_HARDWARE, &unjudged,
 		      vec_extend(&alone.lines, 1));
-	alone.lines.items->judged = NULL;
+	alone.lines.items->judged = nullptr;
 	if (matches_filters(analysis, &alone)) {
 		vec_push(&all->lines, alone.lines.items[0]);
 		alone.lines.count = 0;
@@ -34,8 +34,8 @@ void list_other_lines(struct analysis *analysis)
 {
 	const struct profile *profile = &analysis->profile;
 	const line_map *sampled = profile->by_latency ? &profile->lines : &profile->hardware_lines;
-	AUTO_HASHMAP HASHMAP(struct { const struct line *key; }) listed = { 0 };
-	struct draft_finding all = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { const struct line *key; }) listed = {};
+	struct draft_finding all = {};
 
 	vec_each (finding, &analysis->findings)
 		vec_each (line, &finding->lines)

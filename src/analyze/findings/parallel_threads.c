@@ -32,10 +32,10 @@ static void count_in_span(const struct thread *thread, u32 *at_work)
 
 u32 count_parallel_threads(const struct profile *profile)
 {
-	u64 totals[TIME_SLOTS] = { 0 };
+	u64 totals[TIME_SLOTS] = {};
 	double sum = 0, squares = 0;
-	u32 at_work[TIME_SLOTS] = { 0 };
-	AUTO_VEC u64_vec counts = { 0 };
+	u32 at_work[TIME_SLOTS] = {};
+	AUTO_VEC u64_vec counts = {};
 
 	vec_each (thread, &profile->threads)
 		for (size_t slot = 0; slot < TIME_SLOTS; slot++)

@@ -114,7 +114,8 @@ static char *object_subject(const struct draft_line *line, const struct draft_ac
 		return format("%s%s", type_name, region_suffix(line));
 	if (equal(type_name, access->value.generic_name))
 		type_name = "";
-	return declared_name(access->value.generic_name, type_name, NULL, 0, region_suffix(line));
+	return declared_name(access->value.generic_name, type_name, nullptr, 0,
+			     region_suffix(line));
 }
 
 static void add_allocation(struct analysis *analysis, struct finding *finding,
@@ -122,7 +123,7 @@ static void add_allocation(struct analysis *analysis, struct finding *finding,
 {
 	const struct profile *profile = &analysis->profile;
 	struct location where = locate_allocation(analysis, allocation);
-	struct report_allocation *group = NULL;
+	struct report_allocation *group = nullptr;
 	u64 born = allocation->time - MIN(allocation->time, profile->start);
 	u64 end = MAX(allocation->freed ?: profile->end, allocation->time);
 
@@ -141,7 +142,7 @@ static void add_allocation(struct analysis *analysis, struct finding *finding,
 
 static void group_allocations(struct analysis *analysis, struct draft_finding *finding)
 {
-	AUTO_HASHMAP HASHMAP(struct { const struct allocation *key; }) seen = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { const struct allocation *key; }) seen = {};
 
 	vec_each (line, &finding->lines)
 		vec_each (access, &line->accesses)
@@ -185,20 +186,20 @@ static struct remark hint_for_module(struct analysis *analysis, const char *path
 		return (struct remark){ .kind = HINT_DEBUG_INFORMATION,
 					.name = path_basename(path) };
 
-	AUTO_FREE char *quoted = text_command_line((char *const[]){ (char *)path, NULL });
+	AUTO_FREE char *quoted = text_command_line((char *const[]){ (char *)path, nullptr });
 
 	return (struct remark){ .kind = HINT_DEBUG_PACKAGE,
 				.name = analysis_text(analysis, quoted) };
 }
 
-/* The system library that made the access, if not even its function is known. Else NULL. */
+/* The system library that made the access, if not even its function is known. Else nullptr. */
 static const char *stripped_library_of(struct analysis *analysis, const struct access *access)
 {
 	const struct mapping *code = profile_mapping(&analysis->profile, access->code_mapping);
 
 	if (!code || !is_system_library(code->path) ||
 	    *names_code(analysis->names, code, access->sample->ip)->items->function)
-		return NULL;
+		return nullptr;
 	return analysis_text(analysis, code->path);
 }
 
@@ -242,7 +243,7 @@ static void add_fields(struct analysis *analysis, string_vec *fields, const char
 
 void describe_subject(struct analysis *analysis, struct draft_finding *finding)
 {
-	AUTO_VEC string_vec known = { 0 }, unknown = { 0 }, fields = { 0 };
+	AUTO_VEC string_vec known = {}, unknown = {}, fields = {};
 	struct pool *strings = &analysis->report->strings;
 	struct finding *value = &finding->value;
 

@@ -30,8 +30,8 @@ static void count_rows(struct analysis *analysis)
 {
 	const struct recording *recording = analysis->profile.recording;
 	struct summary *summary = &analysis->report->summary;
-	AUTO_HASHMAP HASHMAP(struct { u32 key; }) processes = { 0 };
-	const char *name = NULL;
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) processes = {};
+	const char *name = nullptr;
 
 	vec_each (loss, &recording->losses) {
 		if (loss->kind == LOSS_THROTTLE)

@@ -11,7 +11,7 @@ enum {
 static void add_pairs(const struct profile *profile, const struct access *accesses, size_t count,
 		      u64 multiple, struct finding *finding)
 {
-	struct line_state line = { 0 };
+	struct line_state line = {};
 
 	for (const struct access *access = accesses; access < accesses + count; access++) {
 		u32 tid = access->sample->tid;

@@ -81,10 +81,10 @@ static struct conflict *of_bytes(const struct clash *clash)
 
 	if ((clash->only_libraries && !locks) || is_idioms_own(&clash->a) ||
 	    is_idioms_own(&clash->b))
-		return of_offsets(clash, CONFLICT_IN_LIBRARY, NULL);
+		return of_offsets(clash, CONFLICT_IN_LIBRARY, nullptr);
 	if (clash->reach)
-		return conflict_for(clash->conflicts, CONFLICT_RANGES, NULL, &clash->a);
-	return of_offsets(clash, CONFLICT_BYTES, NULL);
+		return conflict_for(clash->conflicts, CONFLICT_RANGES, nullptr, &clash->a);
+	return of_offsets(clash, CONFLICT_BYTES, nullptr);
 }
 
 /* Where each thread has a run of elements, only the start of each run needs a line. */
@@ -100,13 +100,13 @@ static struct conflict *of_elements(const struct clash *clash, const struct type
 	return conflict;
 }
 
-/* The first of the user's structs on the way down from step `first`, or NULL. */
+/* The first of the user's structs on the way down from step `first`, or nullptr. */
 static const struct type *user_type_below(const struct path *path, size_t first)
 {
 	for (size_t i = first; i < path->count; i++)
 		if (type_is_user_record(path->items[i].type))
 			return path->items[i].type;
-	return NULL;
+	return nullptr;
 }
 
 static bool same_step(const struct path_step *a, const struct path_step *b)
@@ -114,7 +114,7 @@ static bool same_step(const struct path_step *a, const struct path_step *b)
 	return a->offset == b->offset && a->member == b->member;
 }
 
-/* Within one object, the trouble is where the two paths part. NULL if they do not. */
+/* Within one object, the trouble is where the two paths part. nullptr if they do not. */
 static struct conflict *within_object(const struct clash *clash, const struct path *a,
 				      const struct path *b)
 {
@@ -123,7 +123,7 @@ static struct conflict *within_object(const struct clash *clash, const struct pa
 	while (depth < shorter && same_step(&a->items[depth], &b->items[depth]))
 		depth++;
 	if (depth == shorter)
-		return NULL;
+		return nullptr;
 
 	const struct path_step *x = &a->items[depth], *y = &b->items[depth];
 
@@ -175,12 +175,12 @@ static struct conflict *beside_inner_array(const struct clash *clash)
 	struct path a, b;
 
 	if (!(x->datum.owner || y->datum.owner) || type != enclosing_type(y))
-		return NULL;
+		return nullptr;
 	path_in_enclosing_type(&clash->a, &a);
 	path_in_enclosing_type(&clash->b, &b);
 	if (x->datum.owner && y->datum.owner) {
 		if (equal(x->datum.row.name, y->datum.row.name))
-			return NULL;
+			return nullptr;
 		if (x->datum.row.owner_offset < y->datum.row.owner_offset)
 			return within_object(clash, &a, &b);
 	}
@@ -213,7 +213,7 @@ static bool are_elements_of_one_array(const struct side *a, const struct side *b
 	return gap == size;
 }
 
-/* Two objects of one type. NULL unless the type is worth aligning. */
+/* Two objects of one type. nullptr unless the type is worth aligning. */
 static struct conflict *between_equals(const struct clash *clash)
 {
 	const struct object *x = &clash->a.access->object, *y = &clash->b.access->object;
@@ -227,9 +227,9 @@ static struct conflict *between_equals(const struct clash *clash)
 		       (clash->only_libraries && whole->row.kind != TYPE_LOCK));
 
 	if (plain || hidden)
-		return NULL;
+		return nullptr;
 	if (are_elements_of_one_array(&clash->a, &clash->b))
-		return of_elements(clash, type, NULL);
+		return of_elements(clash, type, nullptr);
 	return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS, type, &clash->a);
 }
 
@@ -242,7 +242,7 @@ static struct conflict *between_pointees(const struct clash *clash)
 		return conflict;
 	/* Objects cannot overlap, so one of these names is wrong. */
 	if (x->datum.type && y->datum.type && objects_overlap(x, y))
-		return NULL;
+		return nullptr;
 	if (x->datum.type && x->datum.type == y->datum.type)
 		return between_equals(clash);
 
@@ -252,7 +252,7 @@ static struct conflict *between_pointees(const struct clash *clash)
 	if (user_type_of(side))
 		return conflict_for(clash->conflicts, CONFLICT_ALLOCATIONS, user_type_of(side),
 				    side);
-	return NULL;
+	return nullptr;
 }
 
 static struct conflict *between_allocations(const struct clash *clash)
@@ -267,10 +267,10 @@ static struct conflict *between_allocations(const struct clash *clash)
 static struct conflict *between_variables(const struct clash *clash)
 {
 	if (clash->only_libraries && is_library_module(clash->a.line->value.region))
-		return NULL;
+		return nullptr;
 
 	struct conflict *conflict =
-		conflict_for(clash->conflicts, CONFLICT_VARIABLES, NULL, &clash->a);
+		conflict_for(clash->conflicts, CONFLICT_VARIABLES, nullptr, &clash->a);
 
 	add_variable(conflict, clash->a.access);
 	add_variable(conflict, clash->b.access);
@@ -343,7 +343,7 @@ static void add_conflict_of_stride(conflict_vec *conflicts, const struct draft_l
 	const struct type *element = path_leaf(&side.path, side.access->object.datum.type);
 	struct conflict *conflict = conflict_for(conflicts, CONFLICT_ELEMENTS, element, &side);
 
-	conflict->array = side.path.count ? vec_last(&side.path)->container : NULL;
+	conflict->array = side.path.count ? vec_last(&side.path)->container : nullptr;
 }
 
 static bool has_only_libraries(const struct draft_finding *finding)
@@ -357,7 +357,7 @@ static bool has_only_libraries(const struct draft_finding *finding)
 
 conflict_vec find_conflicts(const struct profile *profile, const struct draft_finding *finding)
 {
-	conflict_vec conflicts = { 0 };
+	conflict_vec conflicts = {};
 	struct clash clash = { .conflicts = &conflicts,
 			       .only_libraries = has_only_libraries(finding) };
 

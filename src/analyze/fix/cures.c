@@ -34,7 +34,7 @@ static bool same_data(const struct draft_access *a, const struct draft_access *b
 static const struct idiom *prevailing_idiom(const struct draft_line *line,
 					    const struct draft_access *row)
 {
-	const struct draft_access *busiest = NULL;
+	const struct draft_access *busiest = nullptr;
 	double all = 0, agreeing = 0;
 
 	vec_each (other, &line->accesses)
@@ -42,7 +42,7 @@ static const struct idiom *prevailing_idiom(const struct draft_line *line,
 		    (!busiest || sightings(other) > sightings(busiest)))
 			busiest = other;
 	if (!busiest)
-		return NULL;
+		return nullptr;
 	vec_each (other, &line->accesses) {
 		if (!other->object.idiom || !same_data(row, other))
 			continue;
@@ -50,7 +50,7 @@ static const struct idiom *prevailing_idiom(const struct draft_line *line,
 		if (other->object.idiom == busiest->object.idiom)
 			agreeing += (double)sightings(other);
 	}
-	return agreeing >= (1 - LEAST_PART) * all ? busiest->object.idiom : NULL;
+	return agreeing >= (1 - LEAST_PART) * all ? busiest->object.idiom : nullptr;
 }
 
 static bool is_updated(const struct draft_line *line, const struct draft_access *row, u8 how)
@@ -81,12 +81,12 @@ static struct cure choose_cure(const struct profile *profile, const struct draft
 	if (idiom && idiom->advice)
 		return (struct cure){ FIX_IDIOM, idiom };
 	if (row->value.lock)
-		return (struct cure){ FIX_LOCK_LESS_OFTEN, NULL };
+		return (struct cure){ FIX_LOCK_LESS_OFTEN, nullptr };
 	if (has_single_writer(profile, line, row))
-		return (struct cure){ FIX_WRITE_LESS_OFTEN, NULL };
+		return (struct cure){ FIX_WRITE_LESS_OFTEN, nullptr };
 	if (is_updated(line, row, ACCESS_READ | ACCESS_WRITE))
-		return (struct cure){ FIX_COPY_PER_THREAD, NULL };
-	return (struct cure){ FIX_STORE_IF_CHANGED, NULL };
+		return (struct cure){ FIX_COPY_PER_THREAD, nullptr };
+	return (struct cure){ FIX_STORE_IF_CHANGED, nullptr };
 }
 
 static struct fix *fix_for(fix_vec *cures, struct cure cure)
@@ -106,11 +106,11 @@ static const struct draft_access *disturber_of(const struct draft_line *line,
 					       const struct draft_access *row)
 {
 	if (is_updated(line, row, ACCESS_WRITE))
-		return NULL;
+		return nullptr;
 	vec_each (other, &line->accesses)
 		if (other->value.shared && is_written(other) && (other->apart & row->fields))
 			return other;
-	return NULL;
+	return nullptr;
 }
 
 /* After the other cures the data is still written, and still disturbs its neighbours. */
@@ -164,7 +164,7 @@ static bool is_worth_saying(const fix_vec *cures, const struct fix *cure)
 void cure_true_sharing(struct analysis *analysis, const struct draft_finding *finding,
 		       fix_vec *fixes)
 {
-	AUTO_VEC fix_vec cures = { 0 };
+	AUTO_VEC fix_vec cures = {};
 	double cost = cost_of_rows(finding);
 	size_t kept = 0;
 

@@ -79,7 +79,7 @@ static void part_conflicts(struct analysis *analysis, const struct draft_finding
 {
 	CLEANUP(conflicts_free)
 	conflict_vec conflicts = find_conflicts(&analysis->profile, finding);
-	AUTO_VEC fix_vec partings = { 0 };
+	AUTO_VEC fix_vec partings = {};
 	double removable = removable_part(finding);
 	double cost = 0;
 

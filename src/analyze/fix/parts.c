@@ -36,7 +36,7 @@ static int compare_witnesses(const struct draft_access *a, const struct draft_ac
 
 void set_site_of_idiom(const struct draft_finding *finding, struct fix *fix)
 {
-	const struct draft_access *best = NULL;
+	const struct draft_access *best = nullptr;
 
 	vec_each (line, &finding->lines)
 		vec_each (row, &line->accesses)

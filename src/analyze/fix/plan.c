@@ -31,7 +31,7 @@ static void set_holder(struct analysis *analysis, const struct draft_access *acc
 		       struct fix *fix)
 {
 	const struct data_name *row = &access->object.datum.row;
-	const char *name = access->value.generic_name, *last = NULL;
+	const char *name = access->value.generic_name, *last = nullptr;
 
 	for (const char *at = name; (at = strstr(at, "[]")); at++)
 		last = at;
@@ -149,7 +149,7 @@ static int by_offset(const void *a, const void *b)
 /* Neighbours that do not disturb each other are one part. */
 static void part_bytes(const struct conflict *conflict, struct fix *fix)
 {
-	AUTO_VEC VEC(const struct draft_access *) parties = { 0 };
+	AUTO_VEC VEC(const struct draft_access *) parties = {};
 	u64 fields = 0;
 
 	vec_append(&parties, conflict->parties.items, conflict->parties.count);

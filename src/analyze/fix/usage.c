@@ -26,7 +26,7 @@ static bool is_evidence(const struct access *access)
 bool has_single_writer(const struct profile *profile, const struct draft_line *line,
 		       const struct draft_access *row)
 {
-	AUTO_VEC u32_vec writers = { 0 }, users = { 0 };
+	AUTO_VEC u32_vec writers = {}, users = {};
 
 	vec_each (access, line->judged->line) {
 		if (!is_evidence(access) ||
@@ -42,7 +42,7 @@ bool has_single_writer(const struct profile *profile, const struct draft_line *l
 /* False unless just two threads use the line, one of them wholly below the other. */
 static bool find_extents(const struct line *line, struct extent *low, struct extent *high)
 {
-	struct extent first = { 0 }, second = { 0 };
+	struct extent first = {}, second = {};
 
 	vec_each (access, line) {
 		u32 tid = access->sample->tid;
@@ -67,7 +67,7 @@ static void look_nearby(const struct profile *profile, const struct line *line, 
 			struct nearby *nearby, const struct extent *owner,
 			const struct extent *other)
 {
-	AUTO_HASHMAP HASHMAP(struct { u64 key; }) code = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { u64 key; }) code = {};
 	struct place place = line->place;
 	u64 border = MAX(owner->start, other->start);
 
@@ -97,7 +97,7 @@ static void look_nearby(const struct profile *profile, const struct line *line, 
 u64 reach_of_ranges(const struct profile *profile, const struct draft_line *line)
 {
 	struct extent low, high;
-	struct nearby nearby = { 0 };
+	struct nearby nearby = {};
 
 	if (!find_extents(line->judged->line, &low, &high))
 		return 0;
@@ -127,7 +127,7 @@ bool has_runs_of_elements(const struct draft_line *line, const struct draft_acce
 
 bool is_interleaved(const struct draft_line *line)
 {
-	const struct draft_access *last = NULL;
+	const struct draft_access *last = nullptr;
 	u32 changes = 0;
 
 	vec_each (row, &line->accesses) {

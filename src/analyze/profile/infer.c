@@ -67,7 +67,7 @@ static const struct access *hit_in_word(struct hit_set *set, const struct access
 		if (hit->address / WATCH_WORD == access->address / WATCH_WORD)
 			return hit;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* The offset within the word if the thread's hits all agree on it, as they do for a struct member.
@@ -75,10 +75,10 @@ static const struct access *hit_in_word(struct hit_set *set, const struct access
 static const struct access *hit_with_usual_offset(const struct hit_set *set)
 {
 	if (!set)
-		return NULL;
+		return nullptr;
 	vec_each (hit, &set->hits)
 		if (((*hit)->address ^ set->hits.items[0]->address) % WATCH_WORD)
-			return NULL;
+			return nullptr;
 	return set->hits.items[0];
 }
 
@@ -98,7 +98,7 @@ static void narrow_to_byte(hit_sets *sets, struct access *access)
 
 void infer_addresses(struct profile *profile)
 {
-	AUTO_HASHMAP hit_sets sets = { 0 };
+	AUTO_HASHMAP hit_sets sets = {};
 
 	vec_each (access, &profile->accesses) {
 		const struct sample *sample = access->sample;

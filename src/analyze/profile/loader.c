@@ -87,7 +87,7 @@ static void *load_debug_information(void *module)
 	/* Any look-up makes libdw index the units. */
 	dwarf_addrdie(module_dwarf(module), 0, &unit);
 	module_symbol(module, 0);
-	return NULL;
+	return nullptr;
 }
 
 /* Inflating it can take as long as a pass over the samples. Our own recordings bring their names.
@@ -95,23 +95,23 @@ static void *load_debug_information(void *module)
 static void start_preload(struct loader *loader, const struct sample *typical)
 {
 	struct modules *modules = loader->preload;
-	struct module *module = NULL;
+	struct module *module = nullptr;
 
-	loader->preload = NULL;
+	loader->preload = nullptr;
 	if (!equal(recording_text(&loader->recording, "backend"), "perf.data"))
 		return;
 	vec_each (mapping, &loader->recording.mappings)
 		if (!module && mapping->pid == typical->pid &&
 		    typical->ip - mapping->start < mapping->size)
 			module = modules_get(modules, mapping);
-	loader->loading = module && pthread_create(&loader->preloader, NULL, load_debug_information,
-						   module) == 0;
+	loader->loading = module && pthread_create(&loader->preloader, nullptr,
+						   load_debug_information, module) == 0;
 }
 
 void loader_await_preload(struct loader *loader)
 {
 	if (loader->loading)
-		pthread_join(loader->preloader, NULL);
+		pthread_join(loader->preloader, nullptr);
 	loader->loading = false;
 }
 
@@ -176,15 +176,15 @@ void loader_each_sample(struct loader *loader, sample_visitor *visit, void *cont
 	if (!read_in_parallel(&loader->input,
 			      &(struct second_pass){ { pass_on_samples }, visit, context }.sink,
 			      &error))
-		sink_fact(&loader->recording.sink, "partial", NULL, 1);
+		sink_fact(&loader->recording.sink, "partial", nullptr, 1);
 }
 
 void loader_forget_suspects(struct loader *loader)
 {
 	free(loader->suspicion);
 	free(loader->suspects);
-	loader->suspicion = NULL;
-	loader->suspects = NULL;
+	loader->suspicion = nullptr;
+	loader->suspects = nullptr;
 }
 
 void loader_free(struct loader *loader)

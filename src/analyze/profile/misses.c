@@ -24,7 +24,7 @@ u32 replay_among_peers(const struct profile *profile, struct line_state *line,
 static void add_run(const struct profile *profile, const struct access *run, size_t count,
 		    struct miss_sums *sums)
 {
-	struct line_state state = { 0 };
+	struct line_state state = {};
 	u32 misses = 0, transfers = 0, replayed = 0;
 	double heat = 0, time = 0;
 

@@ -148,7 +148,7 @@ static bool is_page_fault(const struct profile *profile, const struct sample *sa
 {
 	const struct event_row *event = sample->origin == ORIGIN_EVENT && sample->address
 						? profile_event(profile, sample->event)
-						: NULL;
+						: nullptr;
 
 	return event && event->type == PERF_TYPE_SOFTWARE &&
 	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||

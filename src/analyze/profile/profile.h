@@ -54,9 +54,10 @@ struct line {
 	size_t samples;
 	double heat;	  /* the samples' weight */
 	double most_time; /* that their accesses can have taken, if there is a `least_cpu_time` */
-	const struct line *hardware; /* the PMU's samples of it, if they are kept apart; or NULL */
-	struct folding *folding;     /* NULL if it holds all its samples as they were */
-	size_t settled;		     /* while building: the accesses before the newest batch */
+	const struct line
+		*hardware;	 /* the PMU's samples of it, if they are kept apart; or nullptr */
+	struct folding *folding; /* nullptr if it holds all its samples as they were */
+	size_t settled;		 /* while building: the accesses before the newest batch */
 };
 
 typedef HASHMAP(struct line) line_map;
@@ -128,7 +129,7 @@ struct profile {
 	HASHMAP(struct event_count) event_counts;
 	HASHMAP(struct touched_page) first_touches;
 	struct nodes nodes;
-	struct traffic *traffic; /* sums every sample, unless it is NULL */
+	struct traffic *traffic; /* sums every sample, unless it is nullptr */
 	const struct mapping *kernel;
 
 	u64 samples;	       /* that carry weight */
@@ -158,7 +159,7 @@ void profile_build(struct profile *profile, struct loader *loader,
 		   const struct selection *selection, struct traffic *traffic);
 void profile_free(struct profile *profile);
 
-/* NULL for id 0. */
+/* nullptr for id 0. */
 const struct mapping *profile_mapping(const struct profile *profile, u32 id);
 /* The executable mapping, as the access's process had it, that holds `ip` or is the last below. */
 const struct mapping *profile_code_at(const struct profile *profile, const struct access *access,
@@ -167,9 +168,9 @@ const struct mapping *profile_code_below(const struct profile *profile, const st
 					 u64 address);
 const struct allocation *profile_allocation(const struct profile *profile,
 					    const struct access *access);
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct event_row *profile_event(const struct profile *profile, u32 id);
-/* The first sampled fault on the access's page, or NULL. */
+/* The first sampled fault on the access's page, or nullptr. */
 const struct access *profile_first_touch(const struct profile *profile,
 					 const struct access *access);
 const struct line *profile_line(const struct profile *profile, struct place place);

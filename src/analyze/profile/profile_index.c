@@ -11,9 +11,9 @@ enum {
 
 const struct mapping *profile_mapping(const struct profile *profile, u32 id)
 {
-	const struct indexed_mapping *found = id ? hashmap_find(&profile->mappings, id) : NULL;
+	const struct indexed_mapping *found = id ? hashmap_find(&profile->mappings, id) : nullptr;
 
-	return found ? found->row : NULL;
+	return found ? found->row : nullptr;
 }
 
 static const struct code_range *range_below(const struct profile *profile,
@@ -23,10 +23,10 @@ static const struct code_range *range_below(const struct profile *profile,
 	const struct {
 		const struct code_range *items;
 		size_t count;
-	} ranges = { map->count ? profile->code_ranges.items + map->first : NULL, map->count };
+	} ranges = { map->count ? profile->code_ranges.items + map->first : nullptr, map->count };
 	size_t below = vec_partition_point(&ranges, range, range->start <= address);
 
-	return below ? &ranges.items[below - 1] : NULL;
+	return below ? &ranges.items[below - 1] : nullptr;
 }
 
 const struct mapping *profile_code_at(const struct profile *profile, const struct access *access,
@@ -37,7 +37,7 @@ const struct mapping *profile_code_at(const struct profile *profile, const struc
 	if (is_kernel_address(ip))
 		return profile->kernel;
 
-	return range && ip < range->end ? profile_mapping(profile, range->mapping) : NULL;
+	return range && ip < range->end ? profile_mapping(profile, range->mapping) : nullptr;
 }
 
 const struct mapping *profile_code_below(const struct profile *profile, const struct access *access,
@@ -47,14 +47,14 @@ const struct mapping *profile_code_below(const struct profile *profile, const st
 
 	return is_kernel_address(address) ? profile->kernel
 	       : range			  ? profile_mapping(profile, range->mapping)
-					  : NULL;
+					  : nullptr;
 }
 
 const struct event_row *profile_event(const struct profile *profile, u32 id)
 {
 	const struct event_count *found = hashmap_find(&profile->event_counts, id);
 
-	return found ? found->row : NULL;
+	return found ? found->row : nullptr;
 }
 
 const struct access *profile_first_touch(const struct profile *profile, const struct access *access)
@@ -62,7 +62,7 @@ const struct access *profile_first_touch(const struct profile *profile, const st
 	const struct touched_page *page = hashmap_find(
 		&profile->first_touches, place_of_line(access->place, profile->page_size));
 
-	return page ? &page->fault : NULL;
+	return page ? &page->fault : nullptr;
 }
 
 bool profile_threads_coexist(const struct profile *profile, u32 tid, u32 other_tid)
@@ -90,7 +90,7 @@ const struct allocation *profile_allocation(const struct profile *profile,
 	const struct allocation key = { .pid = access->sample->pid,
 					.address = access->address,
 					.time = UINT64_MAX };
-	const struct allocation *best = NULL;
+	const struct allocation *best = nullptr;
 	size_t at = vec_partition_point(&profile->allocations, other,
 					by_place_and_time(other, &key) < 0);
 	u64 time = access->sample->time;
@@ -111,14 +111,14 @@ const struct allocation *profile_allocation(const struct profile *profile,
 
 static void index_allocations(struct profile *profile)
 {
-	__auto_type all = &profile->allocations;
+	auto all = &profile->allocations;
 	size_t kept = 0;
 
 	vec_append(all, profile->recording->allocations.items,
 		   profile->recording->allocations.count);
 	vec_sort(all, by_place_and_time);
 	vec_each (row, all) {
-		const struct allocation *last = kept ? &all->items[kept - 1] : NULL;
+		const struct allocation *last = kept ? &all->items[kept - 1] : nullptr;
 
 		/* The row that tells of an object's end replaces the one that told of its start. */
 		kept -= last && last->pid == row->pid && last->address == row->address &&
@@ -139,7 +139,7 @@ static void index_threads(struct profile *profile)
 {
 	vec_each (task, &profile->recording->tasks) {
 		const struct thread *parent = hashmap_find(&profile->threads, task->parent_tid);
-		const char *inherited = parent ? parent->name : NULL;
+		const char *inherited = parent ? parent->name : nullptr;
 		struct thread *thread = hashmap_get(&profile->threads, task->tid);
 
 		thread->pid = task->pid;

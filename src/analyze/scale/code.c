@@ -73,7 +73,7 @@ static const char *call_in_kernel(struct ledger *ledger, const struct chain *cha
 		if (strstr(symbol, "page_fault"))
 			return analysis_text(ledger->analysis, PAGE_FAULTS);
 	}
-	return analysis_text(ledger->analysis, NULL);
+	return analysis_text(ledger->analysis, nullptr);
 }
 
 static size_t count_kernel_frames(const struct chain *chain)
@@ -139,7 +139,7 @@ static void read_chain(struct ledger *ledger, const struct chain *chain, struct 
 	site->yields = equal(leaf, "sched_yield");
 	site->wait = wait_by_names(ledger, chain, first,
 				   site_spins(site) ? first + TELLING_FRAMES - 1 : own);
-	site->object = site->kernel_function = analysis_text(ledger->analysis, NULL);
+	site->object = site->kernel_function = analysis_text(ledger->analysis, nullptr);
 	site->lock = NO_INDEX;
 }
 
@@ -175,7 +175,7 @@ static enum site_kind kind_of_sample(const struct sample *sample)
 static void describe_sampled(struct ledger *ledger, const struct process *process,
 			     const struct sample *sample, struct site *site)
 {
-	struct chain chain = { 0 };
+	struct chain chain = {};
 
 	add_frame(ledger, process, sample->ip, &chain);
 	add_callers(ledger, process, sample->stack, &chain);
@@ -212,7 +212,7 @@ u32 site_of_sleep(struct ledger *ledger, const struct process *process,
 {
 	struct site *site = hashmap_get(&ledger->sites, { row->address, row->pid, row->stack,
 							  NO_INDEX, ORIGIN_SLEEP, row->call });
-	struct chain chain = { 0 };
+	struct chain chain = {};
 
 	if (site->via)
 		return site - ledger->sites.items;
@@ -230,11 +230,11 @@ u32 site_of_sleep(struct ledger *ledger, const struct process *process,
 	return site - ledger->sites.items;
 }
 
-/* Of the functions inlined at this place, one that is the user's own; or NULL. */
+/* Of the functions inlined at this place, one that is the user's own; or nullptr. */
 static const struct code_name *own_frame(struct ledger *ledger, struct code_address place,
 					 bool innermost)
 {
-	const struct code_name *own = NULL;
+	const struct code_name *own = nullptr;
 
 	vec_each (frame, names_code(ledger->analysis->names, place.mapping, place.ip))
 		if (!frame->in_library && *frame->function && !(own && innermost))
@@ -266,7 +266,7 @@ static struct code_share describe(struct ledger *ledger, const struct site *site
 	return (struct code_share){
 		.symbol = symbol,
 		.name = own ? analysis_text(analysis, own->function) : symbol,
-		.file = analysis_text(analysis, own ? own->file : NULL),
+		.file = analysis_text(analysis, own ? own->file : nullptr),
 		.via = via,
 		.keeps_others_waking = ledger->functions.items[site->function].keeps_others_waking,
 		.line = own ? own->line : 0

@@ -9,7 +9,7 @@ static double take_off_stops(struct ledger *ledger, double *idle)
 {
 	double delay = (double)recording_number(ledger->recording, "probe_delay");
 	double each = part_of(delay, ledger->analysis->profile.probes);
-	double unseen[MAX_STEPS] = { 0 }, all_unseen = 0, taken = 0;
+	double unseen[MAX_STEPS] = {}, all_unseen = 0, taken = 0;
 
 	vec_each (cell, &ledger->sleeps)
 		if (cell->key.site == NO_INDEX)

@@ -135,8 +135,8 @@ static double sum_of_extra(const growth_map *growths)
 /* A stall is often paid for at later instructions, so the users of a line give it their growth. */
 static void charge_users(struct ledger *ledger, growth_map *growths, struct claim *claims)
 {
-	AUTO_HASHMAP HASHMAP(struct use) uses = { 0 };
-	AUTO_HASHMAP tally_map bounds = { 0 }; /* by function */
+	AUTO_HASHMAP HASHMAP(struct use) uses = {};
+	AUTO_HASHMAP tally_map bounds = {}; /* by function */
 
 	vec_each (site, &ledger->sites)
 		if (site->key.finding != NO_INDEX && !site_spins(site))
@@ -168,7 +168,7 @@ static void charge_user_time(struct ledger *ledger, double extra)
 {
 	size_t count = ledger->analysis->report->findings.count;
 	AUTO_FREE struct claim *claims = allocate(count + 1, sizeof(*claims));
-	AUTO_HASHMAP growth_map growths = { 0 };
+	AUTO_HASHMAP growth_map growths = {};
 	double room = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -209,7 +209,7 @@ static double least_extra_user_time(const struct ledger *ledger)
 
 void measure_extra_time(struct ledger *ledger)
 {
-	AUTO_HASHMAP growth_map calls = { 0 };
+	AUTO_HASHMAP growth_map calls = {};
 	/* The sum is exact. The kernel only samples how it divides. */
 	double extra = fmax(user_work(ledger) + system_work(ledger) - ledger->baseline.user -
 				    ledger->baseline.system,
@@ -224,7 +224,7 @@ void measure_extra_time(struct ledger *ledger)
 void estimate_extra_time(struct ledger *ledger)
 {
 	size_t count = ledger->analysis->report->findings.count;
-	AUTO_HASHMAP growth_map calls = { 0 };
+	AUTO_HASHMAP growth_map calls = {};
 	double left = user_work(ledger);
 
 	for (size_t i = 0; i < count; i++) {

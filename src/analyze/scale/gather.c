@@ -78,7 +78,7 @@ static void note_hold(const struct sample_reader *reader, const struct sample *s
 	const struct hold moment = { .tid = sample->tid, .start = sample->time };
 	size_t earlier =
 		vec_partition_point(reader->holds, hold, by_thread_and_start(hold, &moment) <= 0);
-	const struct hold *hold = earlier ? &reader->holds->items[earlier - 1] : NULL;
+	const struct hold *hold = earlier ? &reader->holds->items[earlier - 1] : nullptr;
 
 	if (hold && hold->tid == sample->tid && sample->time <= hold->end)
 		tally_add(&reader->ledger->locks.items[hold->lock].holding, site, 1);
@@ -165,15 +165,15 @@ static void add_running(struct ledger *ledger, u32 step, double time, const void
 	worker->running += time;
 }
 
-static void add_queued(struct ledger *ledger, u32 step, double time, const void *context)
+static void add_queued(struct ledger *ledger, u32 step, double time,
+		       [[maybe_unused]] const void *context)
 {
-	(void)context;
 	ledger->steps[step].queued += time;
 }
 
-static void add_brief_sleep(struct ledger *ledger, u32 step, double time, const void *context)
+static void add_brief_sleep(struct ledger *ledger, u32 step, double time,
+			    [[maybe_unused]] const void *context)
 {
-	(void)context;
 	ledger->steps[step].brief_sleeps += time;
 }
 
@@ -195,10 +195,11 @@ static void take_span(struct span_listener *listener, const struct span *span)
 		ledger_spread(reader->ledger, span->start, span->end, span->time, add_running,
 			      span);
 	else if (span->state == STATE_WAITING)
-		ledger_spread(reader->ledger, span->start, span->end, span->time, add_queued, NULL);
+		ledger_spread(reader->ledger, span->start, span->end, span->time, add_queued,
+			      nullptr);
 	else if (!sleep && span->is_brief)
 		ledger_spread(reader->ledger, span->start, span->end, span->time, add_brief_sleep,
-			      NULL);
+			      nullptr);
 	else
 		ledger_spread(reader->ledger, span->start, span->end, span->time, add_sleep, &cell);
 	if (span->state == STATE_ASLEEP)
@@ -237,9 +238,9 @@ static void gather_sleeps(struct ledger *ledger, struct modules *modules, hold_v
 	hashmap_free(&reader.sleeps);
 }
 
-static void add_clocked(struct ledger *ledger, u32 step, double time, const void *context)
+static void add_clocked(struct ledger *ledger, u32 step, double time,
+			[[maybe_unused]] const void *context)
 {
-	(void)context;
 	ledger->steps[step].clocked += time;
 }
 
@@ -249,7 +250,7 @@ static void gather_steps(struct ledger *ledger)
 
 	vec_each (usage, &ledger->recording->usage)
 		ledger_spread(ledger, usage->start, usage->time, (double)usage->cpu_time,
-			      add_clocked, NULL);
+			      add_clocked, nullptr);
 	vec_each (row, &ledger->recording->coverage) {
 		if (row->probe != last_probe && row->armed >= ledger->start &&
 		    row->armed <= ledger->end)
@@ -285,7 +286,7 @@ static void find_cpu_time(struct ledger *ledger)
 
 static void give_sites_their_time(struct ledger *ledger)
 {
-	double weights[SITE_SLEEP + 1] = { 0 };
+	double weights[SITE_SLEEP + 1] = {};
 
 	vec_each (site, &ledger->sites)
 		weights[site->kind] += site->weight;
@@ -344,7 +345,7 @@ static int by_step(const void *a, const void *b)
 
 void gather_run(struct ledger *ledger, struct loader *loader, struct modules *modules)
 {
-	AUTO_VEC hold_vec holds = { 0 };
+	AUTO_VEC hold_vec holds = {};
 
 	if (ledger->has_switches)
 		gather_sleeps(ledger, modules, &holds);

@@ -80,7 +80,7 @@ static int closeness(const struct ledger *ledger, const struct site *site, const
 
 static u32 closest_lock(const struct ledger *ledger, const struct site *site)
 {
-	const struct lock *best = NULL;
+	const struct lock *best = nullptr;
 	int best_closeness = 0;
 
 	vec_each (lock, &ledger->locks) {
@@ -138,7 +138,7 @@ static u32 lock_on_line(const struct ledger *ledger, const struct report_line *l
 /* As for the lists inside malloc(), which move between the CPUs along with its lock. */
 static u32 lock_around_most(const struct ledger *ledger, u32 finding)
 {
-	AUTO_HASHMAP tally_map locks = { 0 };
+	AUTO_HASHMAP tally_map locks = {};
 	double total = 0;
 
 	vec_each (site, &ledger->sites) {
@@ -212,7 +212,7 @@ bool site_may_hold(const struct ledger *ledger, const struct site *site, const s
 
 u32 lock_held_at(const struct ledger *ledger, const struct site *site)
 {
-	const struct lock *best = NULL;
+	const struct lock *best = nullptr;
 
 	vec_each (lock, &ledger->locks)
 		if (lock->waited > (best ? best->waited : 0) && site_may_hold(ledger, site, lock))

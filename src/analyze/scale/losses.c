@@ -102,9 +102,9 @@ static struct code_share describe_group(struct ledger *ledger, const struct grou
 static code_shares name_largest(struct ledger *ledger, const tally_map *tallies,
 				enum grouping grouping)
 {
-	AUTO_HASHMAP group_map groups = { 0 };
+	AUTO_HASHMAP group_map groups = {};
 	double total = group_tallies(ledger, tallies, grouping, &groups);
-	code_shares names = { 0 };
+	code_shares names = {};
 
 	vec_each (group, &groups)
 		if (names.count < MAX_NAMES &&
@@ -127,7 +127,7 @@ static void name_holders(struct ledger *ledger, const struct account *account,
 			 struct scaling_loss *loss)
 {
 	const struct lock *lock = &ledger->locks.items[account->key.subject];
-	AUTO_HASHMAP tally_map takers = { 0 };
+	AUTO_HASHMAP tally_map takers = {};
 	const tally_map *named = &account->functions;
 
 	vec_each (tally, &account->functions)
@@ -168,7 +168,7 @@ static void describe_lock(struct ledger *ledger, const struct account *account,
 
 static void describe_sharing(struct ledger *ledger, u32 finding, struct scaling_loss *loss)
 {
-	AUTO_HASHMAP tally_map users = { 0 };
+	AUTO_HASHMAP tally_map users = {};
 
 	vec_each (site, &ledger->sites)
 		if (site->key.finding == finding)
@@ -273,9 +273,9 @@ void list_losses(struct ledger *ledger)
 
 static code_shares name_all(struct ledger *ledger, const tally_map *tallies, enum grouping grouping)
 {
-	AUTO_HASHMAP group_map groups = { 0 };
+	AUTO_HASHMAP group_map groups = {};
 	double whole = ledger->user_time + ledger->system_time;
-	code_shares names = { 0 };
+	code_shares names = {};
 
 	group_tallies(ledger, tallies, grouping, &groups);
 	vec_each (group, &groups) {
@@ -290,7 +290,7 @@ static code_shares name_all(struct ledger *ledger, const tally_map *tallies, enu
 
 void list_hot_code(struct ledger *ledger)
 {
-	AUTO_HASHMAP tally_map user = { 0 }, system = { 0 };
+	AUTO_HASHMAP tally_map user = {}, system = {};
 
 	vec_each (site, &ledger->sites) {
 		if (site_spins(site))

@@ -43,13 +43,13 @@ static int by_pace(const void *a, const void *b)
 
 const struct run_row *median_run(const struct run_row *runs, size_t count, u32 cpus)
 {
-	AUTO_VEC VEC(const struct run_row *) alike = { 0 };
+	AUTO_VEC VEC(const struct run_row *) alike = {};
 
 	for (size_t i = 0; i < count; i++)
 		if (runs[i].cpus == cpus)
 			vec_push(&alike, &runs[i]);
 	vec_sort(&alike, by_pace);
-	return alike.count ? alike.items[(alike.count - 1) / 2] : NULL;
+	return alike.count ? alike.items[(alike.count - 1) / 2] : nullptr;
 }
 
 static const struct run_row *median_of(const struct recording *recording, u32 cpus)
@@ -97,7 +97,7 @@ static double noise_of(const struct recording *recording, const struct run_row *
  */
 static bool did_same_work(struct ledger *ledger)
 {
-	AUTO_HASHMAP growth_map growths = { 0 };
+	AUTO_HASHMAP growth_map growths = {};
 	double now = 0, before = 0;
 
 	find_growth(ledger, false, 0, &growths);
@@ -128,7 +128,7 @@ static const struct run_row *recorded_run(const struct recording *recording)
 	vec_each (run, &recording->runs)
 		if (run->recorded)
 			return run;
-	return NULL;
+	return nullptr;
 }
 
 static int by_cpus(const void *a, const void *b)
@@ -137,10 +137,10 @@ static int by_cpus(const void *a, const void *b)
 		       ((const struct scaling_run *)b)->cpus);
 }
 
-/* `narrow` is NULL if speed-ups cannot be known. */
+/* `narrow` is nullptr if speed-ups cannot be known. */
 static void list_runs(struct ledger *ledger, const struct run_row *narrow)
 {
-	AUTO_VEC u32_vec counts = { 0 };
+	AUTO_VEC u32_vec counts = {};
 
 	vec_each (run, &ledger->recording->runs)
 		u32_vec_add(&counts, run->cpus);
@@ -184,7 +184,7 @@ void compare_runs(struct ledger *ledger)
 		vec_push(&result->notes, { .kind = NOTE_FIXED_TIME });
 	else
 		result->basis = SCALING_MEASURED;
-	list_runs(ledger, result->basis == SCALING_MEASURED ? narrow : NULL);
+	list_runs(ledger, result->basis == SCALING_MEASURED ? narrow : nullptr);
 	if (result->basis != SCALING_MEASURED)
-		ledger->baseline = (struct baseline_times){ 0 };
+		ledger->baseline = (struct baseline_times){};
 }

@@ -8,5 +8,5 @@ struct ledger;
 
 /* Sets the result's runs and basis, and the ledger's baseline. The wall time must be known. */
 void compare_runs(struct ledger *ledger);
-/* Of the runs with so many CPUs, the one of median speed. NULL if there is none. */
+/* Of the runs with so many CPUs, the one of median speed. nullptr if there is none. */
 const struct run_row *median_run(const struct run_row *runs, size_t count, u32 cpus);

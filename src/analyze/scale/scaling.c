@@ -35,7 +35,7 @@ static void choose_steps(struct ledger *ledger)
 
 static u32 count_workers(const struct ledger *ledger)
 {
-	AUTO_HASHMAP tally_map threads = { 0 };
+	AUTO_HASHMAP tally_map threads = {};
 	double busiest = 0, total = 0;
 	u32 count = 0;
 

@@ -12,14 +12,14 @@ static int by_running(const void *a, const void *b)
 	return COMPARE(y->running, x->running) ?: COMPARE(x->key, y->key);
 }
 
-/* NULL for a thread that is not shown. The workers must be in the timeline's order. */
+/* nullptr for a thread that is not shown. The workers must be in the timeline's order. */
 static float *parts_of(const struct ledger *ledger, const struct cell *cell)
 {
 	const struct worker *worker = hashmap_find(&ledger->workers, cell->key.tid);
 	size_t index = worker ? (size_t)(worker - ledger->workers.items) : SIZE_MAX;
 
 	if (index >= ledger->result->timeline.count)
-		return NULL;
+		return nullptr;
 	return ledger->result->timeline.items[index].parts[cell->key.step];
 }
 

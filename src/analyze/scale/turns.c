@@ -26,7 +26,7 @@ static double work_of(const struct ledger *ledger, const struct cell *cell)
 
 static void find_shared_out_functions(struct ledger *ledger)
 {
-	AUTO_HASHMAP tally_map parts = { 0 }; /* by function and thread */
+	AUTO_HASHMAP tally_map parts = {}; /* by function and thread */
 
 	vec_each (function, &ledger->functions)
 		function->is_shared_out = function->time > 0;
@@ -59,8 +59,8 @@ static void note_locks(const struct ledger *ledger, const cell_map *cells, u32 *
 
 void find_turn_taking(struct ledger *ledger)
 {
-	AUTO_HASHMAP tally_map company = { 0 }; /* by function: its time, times the busy CPUs */
-	AUTO_HASHMAP tally_map unrest = { 0 };	/* and its time in restless steps */
+	AUTO_HASHMAP tally_map company = {}; /* by function: its time, times the busy CPUs */
+	AUTO_HASHMAP tally_map unrest = {};  /* and its time in restless steps */
 	u32 lock_of_step[MAX_STEPS];
 
 	find_shared_out_functions(ledger);
@@ -99,7 +99,7 @@ struct account *account_of_turns(struct ledger *ledger, const struct site *site)
 	const struct function *function = &ledger->functions.items[site->function];
 
 	if (!function->is_run_in_turns)
-		return NULL;
+		return nullptr;
 	if (function->guard == NO_INDEX)
 		return ledger_account(ledger, CAUSE_UNSEEN_SLEEP, UNSEEN_TURNS);
 	return ledger_account(ledger, CAUSE_LOCK, function->guard);
@@ -113,6 +113,6 @@ struct account *account_of_holder(struct ledger *ledger, const struct site *site
 		return ledger_account(ledger, CAUSE_LOCK, lock);
 	/* Code that spends its time in the kernel may take turns there. */
 	if (ledger->system_time > ledger->user_time / KERNEL_PARTS)
-		return NULL;
+		return nullptr;
 	return account_of_turns(ledger, site);
 }

@@ -12,7 +12,7 @@
 
 /* Sets the flags and the guard of every function, once the locks are known. */
 void find_turn_taking(struct ledger *ledger);
-/* Who pays for the waiting while the site runs, if its code is run in turns. Else NULL. */
+/* Who pays for the waiting while the site runs, if its code is run in turns. Else nullptr. */
 struct account *account_of_turns(struct ledger *ledger, const struct site *site);
 /* The same, but a lock that the site's callers take comes first. */
 struct account *account_of_holder(struct ledger *ledger, const struct site *site);

@@ -30,12 +30,12 @@ static struct cells cells_of_step(const cell_map *cells, u32 step)
 	size_t first = vec_partition_point(cells, cell, cell->key.step < step);
 	size_t end = vec_partition_point(cells, cell, cell->key.step <= step);
 
-	return (struct cells){ end > first ? cells->items + first : NULL, end - first };
+	return (struct cells){ end > first ? cells->items + first : nullptr, end - first };
 }
 
 static const struct site *site_of(const struct turn *turn, const struct cell *cell)
 {
-	return cell->key.site == NO_INDEX ? NULL : &turn->ledger->sites.items[cell->key.site];
+	return cell->key.site == NO_INDEX ? nullptr : &turn->ledger->sites.items[cell->key.site];
 }
 
 static enum wait_kind wait_of(const struct turn *turn, const struct cell *cell)
@@ -144,7 +144,7 @@ static double charge_work(struct turn *turn, double time,
 		const struct site *site = site_of(turn, cell);
 		double part = time * part_of(cell_time(ledger, cell), work);
 		struct account *account =
-			site->kind == SITE_WORK && part > 0 ? account_of(ledger, site) : NULL;
+			site->kind == SITE_WORK && part > 0 ? account_of(ledger, site) : nullptr;
 
 		if (!account)
 			continue;
@@ -328,7 +328,7 @@ static void note_holders(const struct turn *turn, const tally_map *waited)
 
 static void name_lock_holders(const struct turn *turn)
 {
-	AUTO_HASHMAP tally_map waited = { 0 };
+	AUTO_HASHMAP tally_map waited = {};
 
 	vec_each (cell, &turn->sleeps)
 		if (wait_of(turn, cell) == WAIT_LOCK)
@@ -445,8 +445,8 @@ void account_for_waiting(struct ledger *ledger)
 {
 	double whole = ledger->cpus * (double)(ledger->end - ledger->start);
 	double true_idle = fmax(whole - ledger->user_time - ledger->system_time, 0);
-	double idle[MAX_STEPS] = { 0 }, seen_idle = 0, busiest = 0;
-	struct brief_sleeps brief = { 0 };
+	double idle[MAX_STEPS] = {}, seen_idle = 0, busiest = 0;
+	struct brief_sleeps brief = {};
 
 	for (u32 i = 0; i < ledger->step_count; i++) {
 		idle[i] = fmax(ledger->cpus * ledger->step_length - ledger->steps[i].running, 0);

@@ -122,8 +122,8 @@ void group_sleep_sites(struct sleep_sites *sites, const struct recording *record
 	CLEANUP(replay_free) struct replay replay = { .recording = recording };
 	struct site_namer namer = { .strings = strings };
 
-	*sites = (struct sleep_sites){ 0 };
-	names_init(&namer.names, recording, modules, NULL);
+	*sites = (struct sleep_sites){};
+	names_init(&namer.names, recording, modules, nullptr);
 	add_to_group(sites, (struct sleep){ .object = "" }, strings);
 	vec_each (site, &recording->sleep_sites) {
 		const struct process *process = replay_process(&replay, site->time, site->pid);

@@ -117,7 +117,7 @@ static struct thread_times times_of(struct sleep_report *report, struct thread_l
 
 static void name_threads(struct sleep_report *report, const struct states *states)
 {
-	AUTO_HASHMAP thread_map tasks = { 0 };
+	AUTO_HASHMAP thread_map tasks = {};
 
 	vec_each (task, &states->recording.tasks) {
 		const char *name = task->name;
@@ -204,7 +204,7 @@ static void take_stays(struct sleep_report *report, struct states *states,
 	size_t kept = 0;
 
 	report->stays = states->stays;
-	states->stays = (stay_vec){ 0 };
+	states->stays = (stay_vec){};
 	if (thread_filter_is_empty(filter))
 		return;
 	vec_each (stay, &report->stays)
@@ -245,7 +245,7 @@ bool analyze_sleep_file(struct sleep_report *report, const char *path,
 			const struct sleep_options *options, struct error *error)
 {
 	CLEANUP(input_close) struct input input = { .fd = -1 };
-	CLEANUP(modules_free) struct modules modules = { 0 };
+	CLEANUP(modules_free) struct modules modules = {};
 	CLEANUP(states_free) struct states states;
 
 	states_init(&states, options->timeline);

@@ -62,7 +62,7 @@ static void take_totals(struct polled_thread *thread, const struct totals_row *r
 /* Without switches, the scheduler's sums say how the time between two looks was spent. */
 static void each_polled_span(const struct recording *recording, struct span_listener *listener)
 {
-	AUTO_HASHMAP polled_threads threads = { 0 };
+	AUTO_HASHMAP polled_threads threads = {};
 	const struct switch_row *rows = recording->switches.items;
 	size_t next = 0;
 
@@ -84,7 +84,7 @@ void each_span(const struct recording *recording, struct span_listener *listener
 
 	states_init(&states, false);
 	states.listener = listener;
-	sink_fact(&states.sink, "end_time", NULL, recording_number(recording, "end_time"));
+	sink_fact(&states.sink, "end_time", nullptr, recording_number(recording, "end_time"));
 	states.sink.take(&states.sink, TABLE_SWITCHES, recording->switches.items,
 			 recording->switches.count);
 	states_finish(&states);

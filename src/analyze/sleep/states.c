@@ -60,7 +60,7 @@ static void tell_span(const struct states *states, struct thread_life *thread, u
 		span.is_brief = sleep->is_brief;
 	}
 	states->listener->take(states->listener, &span);
-	thread->last_sleep = is_off(thread) ? span : (struct span){ 0 };
+	thread->last_sleep = is_off(thread) ? span : (struct span){};
 }
 
 static void enter(const struct states *states, struct thread_life *thread, enum thread_state state,

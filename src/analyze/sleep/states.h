@@ -80,7 +80,7 @@ struct states {
 	HASHMAP(struct latest_totals) totals;
 	u64 first_time, last_time;
 	bool keeps_stays, saw_wakeups, saw_delays;
-	struct span_listener *listener; /* may be NULL */
+	struct span_listener *listener; /* may be nullptr */
 	stay_vec stays;
 	u32_vec nodes; /* by CPU */
 };

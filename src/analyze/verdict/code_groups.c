@@ -55,7 +55,7 @@ static void join_sites(const struct profile *profile, site_map *sites, const str
 
 void group_by_code(const struct profile *profile, const line_refs *lines, line_lists *lists)
 {
-	AUTO_HASHMAP site_map sites = { 0 };
+	AUTO_HASHMAP site_map sites = {};
 
 	vec_each (judged, lines)
 		join_sites(profile, &sites, (*judged)->line);
@@ -64,7 +64,7 @@ void group_by_code(const struct profile *profile, const line_refs *lines, line_l
 		struct site *root = &sites.items[at];
 
 		if (!root->list) {
-			vec_push(lists, { 0 });
+			vec_push(lists, {});
 			root->list = lists->count;
 		}
 		vec_push(&lists->items[root->list - 1], *judged);

@@ -61,7 +61,7 @@ static bool looks_shared(const struct profile *profile, const struct line *line)
 static void convict(struct judge *judge, struct line_group *group)
 {
 	assign_cost(judge->profile, vec_push(&judge->contention->groups, *group));
-	group->lines = (line_refs){ 0 };
+	group->lines = (line_refs){};
 }
 
 static void settle_as_unknown(struct judge *judge, const struct line_group *group,
@@ -108,14 +108,14 @@ static void free_group(struct line_group *group)
 /* Settles the line if it is hot, or warm and proven. With `last_chance`, any proof will do. */
 static void judge_alone(struct judge *judge, struct judged_line *judged, bool last_chance)
 {
-	CLEANUP(free_group) struct line_group group = { 0 };
+	CLEANUP(free_group) struct line_group group = {};
 	const struct line *line = judged->line;
 	bool is_warm = has_share(judge, line->heat, OWN_VERDICT_SHARE);
 
 	if (line->count <= 1 && !is_warm)
 		return;
 	vec_push(&group.lines, judged);
-	estimate_cost(judge->profile, &group, NULL);
+	estimate_cost(judge->profile, &group, nullptr);
 	if (group.evidence != EVIDENCE_NONE) {
 		bool is_decisive =
 			judge->profile->by_latency && group.evidence == EVIDENCE_HARDWARE;
@@ -131,10 +131,10 @@ static void judge_alone(struct judge *judge, struct judged_line *judged, bool la
 /* Only a PMU sees these, and no probe can, so what is not proven leaves no doubt behind. */
 static void judge_kernel_line(struct judge *judge, struct judged_line *judged)
 {
-	CLEANUP(free_group) struct line_group group = { 0 };
+	CLEANUP(free_group) struct line_group group = {};
 
 	vec_push(&group.lines, judged);
-	estimate_cost(judge->profile, &group, NULL);
+	estimate_cost(judge->profile, &group, nullptr);
 	if (group.evidence != EVIDENCE_NONE)
 		convict(judge, &group);
 	judged->settled = true;
@@ -142,7 +142,7 @@ static void judge_kernel_line(struct judge *judge, struct judged_line *judged)
 
 static u64 find_stride(const struct profile *profile, const line_refs *lines)
 {
-	AUTO_VEC access_refs samples = { 0 };
+	AUTO_VEC access_refs samples = {};
 
 	vec_each (judged, lines)
 		vec_each (access, (*judged)->line)
@@ -155,7 +155,7 @@ static u64 find_stride(const struct profile *profile, const line_refs *lines)
 static bool estimate_by_code(struct judge *judge, const line_refs *lines, struct line_group *group,
 			     double least_share)
 {
-	AUTO_VEC line_refs witnesses = { 0 };
+	AUTO_VEC line_refs witnesses = {};
 	double heat = 0;
 
 	vec_each (judged, lines) {
@@ -175,7 +175,7 @@ static bool estimate_by_code(struct judge *judge, const line_refs *lines, struct
 
 static void convict_by_code(struct judge *judge, const line_refs *lines)
 {
-	CLEANUP(free_group) struct line_group group = { 0 };
+	CLEANUP(free_group) struct line_group group = {};
 
 	if (estimate_by_code(judge, lines, &group, OWN_VERDICT_SHARE) &&
 	    group.evidence != EVIDENCE_NONE && has_share(judge, group.cost.best, OWN_VERDICT_SHARE))
@@ -185,7 +185,7 @@ static void convict_by_code(struct judge *judge, const line_refs *lines)
 /* Code with a share of its own is not cleared by the probes of other code. */
 static void doubt_by_code(struct judge *judge, const line_refs *lines)
 {
-	CLEANUP(free_group) struct line_group group = { 0 };
+	CLEANUP(free_group) struct line_group group = {};
 	bool shared = true;
 
 	vec_each (judged, lines)
@@ -197,8 +197,8 @@ static void doubt_by_code(struct judge *judge, const line_refs *lines)
 
 static void judge_cold_lines(struct judge *judge)
 {
-	AUTO_VEC line_refs cold = { 0 };
-	AUTO_VEC line_lists lists = { 0 };
+	AUTO_VEC line_refs cold = {};
+	AUTO_VEC line_lists lists = {};
 
 	vec_each (judged, &judge->contention->lines)
 		if (!judged->settled || (judged->trials.count && !is_hot(judge, judged)))
@@ -232,7 +232,7 @@ static void add_cold_convictions(const struct judge *judge, line_refs *witnesses
 static double judge_rest(struct judge *judge, bool shared)
 {
 	CLEANUP(free_group) struct line_group group = { .is_assorted = true };
-	AUTO_VEC line_refs witnesses = { 0 };
+	AUTO_VEC line_refs witnesses = {};
 
 	vec_each (judged, &judge->contention->lines) {
 		if (judged->looks_shared != shared)
@@ -259,7 +259,7 @@ static double judge_rest(struct judge *judge, bool shared)
 /* Instructions that are too cold for a breakpoint are taken to be like the lines that were cold. */
 static void judge_blind_sites(struct judge *judge, double cold_part)
 {
-	const struct access *example = NULL;
+	const struct access *example = nullptr;
 	double cold_heat = 0;
 
 	vec_each (site, &judge->profile->blind_sites) {
@@ -280,7 +280,7 @@ void judge_contention(struct contention *contention, const struct profile *profi
 {
 	struct judge judge = { contention, profile };
 
-	*contention = (struct contention){ 0 };
+	*contention = (struct contention){};
 	vec_each (line, &profile->lines) {
 		struct judged_line *judged = vec_push(&contention->lines, { .line = line });
 

@@ -174,7 +174,7 @@ static struct range weigh_by_heat(const struct profile *profile, const struct li
 static double median_rate(const vote_vec *votes)
 {
 	const double precision = 1e12;
-	AUTO_VEC u64_vec rates = { 0 };
+	AUTO_VEC u64_vec rates = {};
 
 	vec_each (vote, votes)
 		if (vote->trial->trial.ping_pong)
@@ -189,7 +189,7 @@ static void take_proof(struct line_group *group, struct range part, enum evidenc
 		return;
 	if (group->evidence == EVIDENCE_NONE) {
 		group->evidence = evidence;
-		group->part = (struct range){ 0 };
+		group->part = (struct range){};
 	}
 	if (part.best > group->part.best)
 		for (size_t slot = 0; slot < TIME_SLOTS; slot++)
@@ -225,7 +225,7 @@ static double most_part_by_time(const struct profile *profile, const struct line
 
 static void take_samples(const struct profile *profile, struct line_group *group)
 {
-	struct sample_evidence samples = { 0 };
+	struct sample_evidence samples = {};
 
 	vec_each (judged, &group->lines)
 		sample_evidence_add(&samples, &(*judged)->samples);
@@ -299,7 +299,7 @@ static double exposed_heat(const struct profile *profile, struct line_group *gro
 void estimate_cost(const struct profile *profile, struct line_group *group,
 		   const line_refs *witnesses)
 {
-	AUTO_VEC vote_vec votes = { 0 };
+	AUTO_VEC vote_vec votes = {};
 
 	group->line_count = estimate_line_count(profile, &group->lines);
 	vec_each (judged, &group->lines)

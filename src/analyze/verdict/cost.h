@@ -6,7 +6,7 @@
 
 /*
  * Fills in the group from its `lines`. `witnesses` are like them but already settled, so only their
- * probes count. It may be NULL.
+ * probes count. It may be nullptr.
  */
 void estimate_cost(const struct profile *profile, struct line_group *group,
 		   const line_refs *witnesses);

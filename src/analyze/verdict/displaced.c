@@ -93,10 +93,10 @@ static bool stores_in_slot(const struct profile *profile, const struct storer *s
 static struct claim find_claim(const struct profile *profile, const struct line_group *group,
 			       const store_map *stores)
 {
-	AUTO_HASHMAP HASHMAP(struct storer) storers = { 0 };
+	AUTO_HASHMAP HASHMAP(struct storer) storers = {};
 	double slot_length = (double)(profile->end - profile->start) / TIME_SLOTS;
 	size_t first = TIME_SLOTS, last = 0;
-	struct claim claim = { 0 };
+	struct claim claim = {};
 
 	vec_each (judged, &group->lines) {
 		vec_each (access, (*judged)->line) {
@@ -159,8 +159,8 @@ static double most_hidden_cost(const struct line_group *group, const struct clai
 
 void add_displaced_costs(struct contention *contention, const struct profile *profile)
 {
-	AUTO_HASHMAP store_map stores = { 0 };
-	AUTO_VEC VEC(struct claim) claims = { 0 };
+	AUTO_HASHMAP store_map stores = {};
+	AUTO_VEC VEC(struct claim) claims = {};
 	double available = 0, claimed = 0;
 
 	if (profile->by_latency)

@@ -166,7 +166,7 @@ static const struct access *nearest_lock_access(const struct finder *finder,
 		    is_lock_access(finder, access))
 			return access;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool watched_a_lock(const struct finder *finder, const struct window *window)
@@ -220,7 +220,7 @@ static bool is_guarded(const struct usage_notes *notes)
 /* The last lock word that starts before the field, or else the first. */
 static size_t nearest_lock_word(const struct finder *finder, const struct field *field)
 {
-	const struct field *best = NULL;
+	const struct field *best = nullptr;
 
 	vec_each (lock, finder->fields) {
 		if (!(finder->lock_words & FIELD_BIT(lock - finder->fields->items)))

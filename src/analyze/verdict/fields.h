@@ -32,7 +32,7 @@ struct fields {
 struct window {
 	const struct access *items;
 	size_t count;
-	const struct line_trial *probe; /* NULL for samples */
+	const struct line_trial *probe; /* nullptr for samples */
 	double weight;
 };
 

@@ -23,7 +23,6 @@ struct thread_loss {
 /* In a tight loop a thread gets several atomics done each time that it has the line. */
 static struct range atomic_gain(const struct machine *machine, double tightness)
 {
-
 	double tight = 1 - machine->atomic_time /
 				   fmax(machine->contended_atomic_time, 2 * machine->atomic_time);
 	double sparse = fmax(
@@ -35,7 +34,7 @@ static struct range atomic_gain(const struct machine *machine, double tightness)
 /* The group's part of the time, in those parts of the run in which it has any. */
 static double density_of(const struct profile *profile, const struct line_group *group)
 {
-	bool is_active[TIME_SLOTS] = { 0 };
+	bool is_active[TIME_SLOTS] = {};
 	double time = 0;
 
 	vec_each (judged, &group->lines)
@@ -80,7 +79,7 @@ struct range saved_time(const struct profile *profile, const struct line_group *
 
 double cost_by_worst_thread(const struct profile *profile, const struct line_group *group)
 {
-	AUTO_HASHMAP HASHMAP(struct thread_loss) losses = { 0 };
+	AUTO_HASHMAP HASHMAP(struct thread_loss) losses = {};
 	double worst = 0, busiest = 0;
 
 	if (profile->by_latency || group->heat <= 0)

@@ -19,8 +19,8 @@ struct sides {
 
 static struct sides find_sides(const struct line_group *group)
 {
-	AUTO_HASHMAP HASHMAP(struct thread_heat) threads = { 0 };
-	struct thread_heat hottest = { 0 };
+	AUTO_HASHMAP HASHMAP(struct thread_heat) threads = {};
+	struct thread_heat hottest = {};
 	double samples = 0;
 
 	vec_each (judged, &group->lines) {

@@ -68,7 +68,7 @@ static struct line_trial read_one(const struct profile *profile, const struct li
 				  const struct placed_watch *first, const struct placed_watch *end,
 				  bool is_written)
 {
-	CLEANUP(probe_result_free) struct probe_result probe = { 0 };
+	CLEANUP(probe_result_free) struct probe_result probe = {};
 	struct line_trial out = { .time = first->row->armed };
 
 	probe.eligible = first->row->eligible;
@@ -102,7 +102,7 @@ static struct line_trial read_one(const struct profile *profile, const struct li
 /* The load may stall where the store that follows it is too far off for the recorder to see. */
 static void find_updates(const struct profile *profile, const struct line *line)
 {
-	AUTO_HASHMAP HASHMAP(struct word_use) uses = { 0 };
+	AUTO_HASHMAP HASHMAP(struct word_use) uses = {};
 
 	for (size_t i = line->samples; i < line->count; i++) {
 		const struct access *hit = &line->items[i];

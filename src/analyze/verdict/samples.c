@@ -95,7 +95,7 @@ static void read_timer_samples(const struct profile *profile, const struct line 
 			       struct sample_evidence *evidence)
 {
 	for (size_t i = 0; i < line->samples; i++) {
-		struct neighbourhood around = { 0 };
+		struct neighbourhood around = {};
 
 		if (!is_evidence(&line->items[i]))
 			continue;
@@ -117,7 +117,7 @@ static void read_timer_samples(const struct profile *profile, const struct line 
  */
 static void read_excess_time(const struct line *line, struct sample_evidence *evidence)
 {
-	AUTO_HASHMAP HASHMAP(struct { u32 key; }) writers = { 0 };
+	AUTO_HASHMAP HASHMAP(struct { u32 key; }) writers = {};
 	double time = 0, samples = 0;
 	bool several_cpus = false;
 
@@ -151,7 +151,7 @@ static void read_excess_time(const struct line *line, struct sample_evidence *ev
 static void read_hardware_samples(const struct profile *profile, const struct line *line,
 				  struct sample_evidence *evidence)
 {
-	struct miss_sums sums = { 0 };
+	struct miss_sums sums = {};
 
 	if (line->folding)
 		sums = line->folding->misses;
@@ -166,7 +166,7 @@ static void read_hardware_samples(const struct profile *profile, const struct li
 
 struct sample_evidence read_line_samples(const struct profile *profile, const struct line *line)
 {
-	struct sample_evidence evidence = { 0 };
+	struct sample_evidence evidence = {};
 
 	if (profile->by_latency) {
 		read_hardware_samples(profile, line, &evidence);
@@ -206,7 +206,7 @@ static struct range part_in_excess(const struct excess *excess, double samples)
 	double proven = excess->sum - TIMER_ERRORS * sqrt(excess->variance);
 
 	if (proven <= 0)
-		return (struct range){ 0 };
+		return (struct range){};
 	/* A thread is sampled at only some of the moments at which it holds up another. */
 	return range_capped((struct range){ proven / samples, excess->seen / samples,
 					    2 * excess->seen / samples },

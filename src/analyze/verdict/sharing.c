@@ -59,7 +59,7 @@ static int by_turn(const void *a, const void *b)
 static void list_steps(const struct replayer *replayer, const struct window *window,
 		       step_vec *steps)
 {
-	u32 visits[MAX_FIELDS] = { 0 };
+	u32 visits[MAX_FIELDS] = {};
 	u64 in_this_visit = 0, telling = 0;
 	size_t kept = 0;
 
@@ -116,10 +116,10 @@ static struct unit_transfers replay(const struct profile *profile, const step_ve
 				    const struct layout *layout)
 {
 	struct replayed_line lines[MAX_FIELDS];
-	struct unit_transfers transfers = { 0 };
+	struct unit_transfers transfers = {};
 
 	vec_each (step, steps)
-		lines[layout->lines[step->unit]] = (struct replayed_line){ 0 };
+		lines[layout->lines[step->unit]] = (struct replayed_line){};
 	vec_each (step, steps) {
 		struct replayed_line *line = &lines[layout->lines[step->unit]];
 		u32 tid = step->access->sample->tid;
@@ -149,7 +149,7 @@ static struct unit_transfers replay(const struct profile *profile, const step_ve
 static struct unit_transfers replay_all(const struct replayer *replayer,
 					const struct layout *layout, const double *scales)
 {
-	struct unit_transfers sum = { 0 };
+	struct unit_transfers sum = {};
 
 	for (size_t i = 0; i < replayer->windows.count; i++) {
 		struct unit_transfers one = replay(replayer->profile, &replayer->steps[i], layout);
@@ -164,7 +164,7 @@ static struct unit_transfers replay_all(const struct replayer *replayer,
 /* Returns the transfers of all the windows on one line, to which the scaled ones add up too. */
 static double find_scales(const struct replayer *replayer, double *scales)
 {
-	const struct layout one_line = { { 0 } };
+	const struct layout one_line = {};
 	double weights = 0, total = 0;
 
 	for (size_t i = 0; i < replayer->windows.count; i++) {
@@ -240,7 +240,7 @@ static void find_shared_fields(struct fields *fields, const struct unit_transfer
 static double most_left_in_probes(const struct replayer *replayer, const struct layout *layout,
 				  const double *scales)
 {
-	const struct layout one_line = { { 0 } };
+	const struct layout one_line = {};
 	double left = 0;
 
 	for (size_t i = 0; i < replayer->windows.count; i++) {
@@ -254,7 +254,7 @@ static double most_left_in_probes(const struct replayer *replayer, const struct 
 
 static void compare_layouts(struct replayer *replayer, struct split *split)
 {
-	const struct layout one_line = { { 0 } };
+	const struct layout one_line = {};
 	bool of_probes = replayer->windows.items->probe;
 	struct layout layout;
 	double scales[MAX_WINDOWS];
@@ -287,7 +287,7 @@ static void compare_layouts(struct replayer *replayer, struct split *split)
 /* A bit for each unit that another thread used in the window while one wrote to `unit`. */
 static u64 units_disturbed_by(const struct profile *profile, const step_vec *steps, u8 unit)
 {
-	AUTO_VEC u32_vec writers = { 0 };
+	AUTO_VEC u32_vec writers = {};
 	u64 disturbed = 0;
 
 	vec_each (step, steps)
@@ -305,7 +305,7 @@ static u64 units_disturbed_by(const struct profile *profile, const step_vec *ste
 /* The units that this one disturbs in a fair part of the windows that have both. */
 static u64 find_victims(const struct replayer *replayer, u8 unit)
 {
-	u32 together[MAX_FIELDS] = { 0 }, disturbed[MAX_FIELDS] = { 0 };
+	u32 together[MAX_FIELDS] = {}, disturbed[MAX_FIELDS] = {};
 	u64 victims = 0;
 
 	for (size_t i = 0; i < replayer->windows.count; i++) {
@@ -375,7 +375,7 @@ void judge_sharing(struct sharing *sharing, const struct profile *profile, struc
 {
 	struct replayer replayer = { .profile = profile, .fields = &sharing->fields };
 
-	sharing->split = (struct split){ 0 };
+	sharing->split = (struct split){};
 	find_windows(judged, &replayer.windows);
 	find_fields(&sharing->fields, profile, names, &replayer.windows);
 	for (size_t i = 0; i < replayer.windows.count; i++)
@@ -416,7 +416,7 @@ struct range false_part(const struct split *split)
 {
 	/* Never advise a change without evidence for it. */
 	if (split->together <= 0)
-		return (struct range){ 0 };
+		return (struct range){};
 
 	double left = fmin(split->shared_apart, split->all_apart) / split->together;
 	struct range by_replay = settle_part(fmax(1 - left, 0), split->together);

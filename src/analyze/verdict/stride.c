@@ -118,7 +118,7 @@ static bool is_written(const struct profile *profile, const struct track *track)
 
 u64 find_interleaving(const struct profile *profile, access_refs *accesses)
 {
-	AUTO_VEC VEC(struct track) tracks = { 0 };
+	AUTO_VEC VEC(struct track) tracks = {};
 
 	vec_sort(accesses, by_track_and_time);
 	for (size_t first = 0, end = 0; first < accesses->count; first = end) {

@@ -22,8 +22,8 @@ static void add_sample_runs(const struct line *line, double cost, window_vec *wi
 	for (size_t i = 0; i < runs; i++) {
 		size_t first = i * line->samples / runs, end = (i + 1) * line->samples / runs;
 
-		vec_push(windows,
-			 { line->items + first, end - first, NULL, fmax(cost / (double)runs, 1) });
+		vec_push(windows, { line->items + first, end - first, nullptr,
+				    fmax(cost / (double)runs, 1) });
 	}
 }
 

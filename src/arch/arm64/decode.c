@@ -272,12 +272,12 @@ static const struct {
 	{ 0, 0, touches_nothing },
 };
 
-static bool decode(const u8 *code, size_t size, u64 address, bool detailed, struct instruction *out)
+static bool decode(const u8 *code, size_t size, u64 address, [[maybe_unused]] bool detailed,
+		   struct instruction *out)
 {
 	size_t class = 0;
 	u32 word;
 
-	(void)detailed;
 	if (size < sizeof(word))
 		return false;
 	memcpy(&word, code, sizeof(word));

@@ -34,12 +34,12 @@ static bool map_buffer(struct spe_buffer *buffer, size_t wanted)
 	     buffer->size >= 2 * (size_t)getpagesize(); buffer->size /= 2) {
 		page->aux_offset = getpagesize() + buffer->ring.size;
 		page->aux_size = buffer->size;
-		buffer->bytes = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		buffer->bytes = mmap(nullptr, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED,
 				     buffer->fd, (off_t)page->aux_offset);
 		if (buffer->bytes != MAP_FAILED)
 			return true;
 	}
-	buffer->bytes = NULL;
+	buffer->bytes = nullptr;
 	return false;
 }
 
@@ -88,7 +88,7 @@ static void take_piece(const struct draining *draining, const u8 *bytes, size_t 
 	const struct time_conversion scale = { .shift = buffer->ring.page->time_shift,
 					       .multiplier = buffer->ring.page->time_mult };
 	struct spe_decoder decoder = spe_decoder_over(bytes, size, buffer->midr);
-	AUTO_VEC VEC(struct sample) samples = { 0 };
+	AUTO_VEC VEC(struct sample) samples = {};
 
 	for (struct sample sample; spe_next(&decoder, &sample);)
 		vec_push(&samples, sample);
@@ -115,7 +115,7 @@ static void take_announcement(const struct draining *draining,
 	struct spe_buffer *buffer = draining->buffer;
 	struct cursor in = cursor_over(record + 1, record->size - sizeof(*record));
 	u64 offset = cursor_u64(&in), size = cursor_u64(&in), flags = cursor_u64(&in);
-	AUTO_VEC byte_vec piece = { 0 };
+	AUTO_VEC byte_vec piece = {};
 
 	if (size > buffer->size)
 		return;
@@ -182,7 +182,7 @@ static void *open_buffers(const struct stream *stream, const struct stream_event
 	if (map_buffers(buffers, stream, error))
 		return buffers;
 	close_buffers(buffers);
-	return NULL;
+	return nullptr;
 }
 
 /* Between two threads with inherited events, the kernel switches without ending the piece. */

@@ -24,7 +24,6 @@ static bool plan(struct pmus *pmus, const struct hardware_options *options, even
 /* Its own latency filter would discard every store, so short loads are dropped here. */
 static bool keeps(const struct sample *sample, const struct hardware_options *options)
 {
-
 	return sample->kind != ACCESS_READ || sample->latency >= options->min_latency;
 }
 

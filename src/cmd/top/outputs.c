@@ -21,7 +21,7 @@ static void hide_terminal(struct top_outputs *outputs)
 
 bool top_outputs_prepare(struct top_outputs *outputs, struct error *error)
 {
-	CLEANUP(document_free) struct document metrics = { 0 };
+	CLEANUP(document_free) struct document metrics = {};
 
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		outputs->terminal[fd] = -1;
@@ -60,7 +60,7 @@ void top_outputs_say(struct top_outputs *outputs, const char *message)
 static bool write_metrics(const struct top_outputs *outputs, const struct look *look,
 			  struct error *error)
 {
-	CLEANUP(document_free) struct document metrics = { 0 };
+	CLEANUP(document_free) struct document metrics = {};
 
 	if (!document_open(&metrics, outputs->metrics_path, OUTPUT_METRICS, error))
 		return false;

@@ -9,7 +9,7 @@
 struct top_outputs {
 	/* What was asked for. */
 	bool json, quiet;
-	const char *metrics_path; /* may be NULL */
+	const char *metrics_path; /* may be nullptr */
 	const char *target;	  /* the label of the metrics */
 
 	bool has_screen;

@@ -27,26 +27,27 @@ enum {
 
 static const struct option_spec options[] = {
 	{ 'p', "pid", "PID,...", "watch these running processes" },
-	{ 'a', "all-cpus", NULL, "watch everything that runs, which needs privilege" },
+	{ 'a', "all-cpus", nullptr, "watch everything that runs, which needs privilege" },
 	{ OPTION_CGROUP, "cgroup", "GROUP",
 	  "watch the processes of a cgroup, such as system.slice/db.service, even when they restart" },
 	{ OPTION_INTERVAL, "interval", "TIME",
 	  "refresh after each TIME, which may be from 100ms to 1m (default: 2s)" },
 	{ 'n', "count", "N", "stop after N intervals" },
-	{ OPTION_JSON, "json", NULL, "print a line of JSON for each interval, even to a terminal" },
+	{ OPTION_JSON, "json", nullptr,
+	  "print a line of JSON for each interval, even to a terminal" },
 	{ OPTION_PROMETHEUS, "prometheus", "FILE",
 	  "write metrics to FILE after each interval, for node_exporter's textfile collector" },
-	{ 'q', "quiet", NULL, "show no screen and print no JSON, but still print errors" },
+	{ 'q', "quiet", nullptr, "show no screen and print no JSON, but still print errors" },
 	ARGUMENTS_OPTION,
 	HEAP_AND_CHAIN_OPTIONS,
 	BACKEND_OPTION,
-	{ 0 },
+	{},
 };
 
 struct top {
 	struct observation observation;
 	struct collector_options collecting;
-	const char *cgroup; /* may be NULL */
+	const char *cgroup; /* may be nullptr */
 	u64 interval, count;
 
 	struct top_outputs outputs;
@@ -261,7 +262,7 @@ static void look_at_the_rest(struct top *top, struct session *session)
 
 static void watch_one_session(struct top *top)
 {
-	CLEANUP(session_free) struct session session = { 0 };
+	CLEANUP(session_free) struct session session = {};
 
 	if (!start_session(top, &session))
 		return;

@@ -10,7 +10,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -38,7 +37,7 @@ static __attribute__((noinline)) uint64_t add_leaf(uint64_t *slot, enum shadow_a
 {
 	const size_t size = (size_t)shadow_arrays[array].entry_size << SHADOW_LEAF_BITS;
 	int saved_errno = errno;
-	void *leaf = mmap(NULL, size, PROT_READ | PROT_WRITE,
+	void *leaf = mmap(nullptr, size, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	uint64_t found = 0, ours = (uintptr_t)leaf >> SHADOW_PAGE_BITS << SHADOW_TAG_BITS | tag;
 
@@ -73,7 +72,7 @@ static ALWAYS_INLINE void *find_entry(enum shadow_array array, uint64_t address,
 		if (entry)
 			return (void *)(uintptr_t)entry;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static ALWAYS_INLINE struct shadow_page *find_page(uint64_t start, bool create)
@@ -114,7 +113,8 @@ static inline struct shadow_note *find_note(const struct shadow_page *page, uint
 {
 	uint16_t row = __atomic_load_n(&page->row, __ATOMIC_RELAXED);
 
-	return row && row != SHADOW_NO_ROW ? &memc2c_heap.rows[row - 1][granule_of(start)] : NULL;
+	return row && row != SHADOW_NO_ROW ? &memc2c_heap.rows[row - 1][granule_of(start)]
+					   : nullptr;
 }
 
 /* The kind's place in a hash table, to which it is added if it is new. -1 if there is no room. */
@@ -217,7 +217,7 @@ static ALWAYS_INLINE struct death note_death(void *object)
 	uint64_t start = (uintptr_t)object;
 
 	if (!object)
-		return (struct death){ 0 };
+		return (struct death){};
 
 	struct shadow_page *page = find_page(start, false);
 
@@ -238,7 +238,7 @@ static ALWAYS_INLINE struct death note_death(void *object)
 	if (!extent || extent->start != start || extent->life.died)
 		extent = find_entry(SHADOW_HUGE_EXTENTS, start, false);
 	if (!extent || extent->start != start || extent->life.died)
-		return (struct death){ 0 };
+		return (struct death){};
 	return end_life(&extent->life);
 }
 
@@ -334,7 +334,7 @@ static void *hidden_new(const char *name, size_t size, size_t alignment)
 
 	void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD)
 				?: dlopen("libc++.so.1", RTLD_LAZY | RTLD_NOLOAD);
-	void *(*throwing)(size_t, size_t) = library ? dlsym(library, name) : NULL;
+	void *(*throwing)(size_t, size_t) = library ? dlsym(library, name) : nullptr;
 
 	if (!throwing)
 		abort();
@@ -344,7 +344,7 @@ static void *hidden_new(const char *name, size_t size, size_t alignment)
 #define NEXT_OPERATOR(name)                                                                        \
 	({                                                                                         \
 		static bool absent_;                                                               \
-		typeof(&(name)) found_ = absent_ ? NULL : NEXT(name);                              \
+		typeof(&(name)) found_ = absent_ ? nullptr : NEXT(name);                           \
 		if (!found_)                                                                       \
 			absent_ = true;                                                            \
 		found_;                                                                            \

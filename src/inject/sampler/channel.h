@@ -107,7 +107,7 @@ struct channel {
 	_Atomic uint64_t next_message, lost_messages;
 	_Atomic uint32_t parkings, new_processes;
 	struct seat seats[CHANNEL_SEATS];
-	_Alignas(uint64_t) char messages[];
+	alignas(uint64_t) char messages[];
 };
 
 /* With the thread's id in it, a word cannot be mistaken for that of the seat's next occupant. */

@@ -43,7 +43,7 @@ static struct sampled_thread *prepare_thread(void *argument)
 	find_next();
 	process_start();
 
-	struct sampled_thread *thread = process_is_sampled() ? thread_reserve() : NULL;
+	struct sampled_thread *thread = process_is_sampled() ? thread_reserve() : nullptr;
 
 	if (thread)
 		thread->argument = argument;

@@ -118,9 +118,8 @@ long raw_syscall(long number, long a, long b, long c, long d, long e, long f)
 }
 
 /* The kernel has its own. */
-static void add_restorer(struct kernel_action *action)
+static void add_restorer([[maybe_unused]] struct kernel_action *action)
 {
-	(void)action;
 }
 
 void copy_registers(const ucontext_t *context, struct message *message)
@@ -189,13 +188,13 @@ struct kernel_action get_action(int number)
 {
 	struct kernel_action action = { .disposition = SIG_DFL };
 
-	SYSCALL(rt_sigaction, number, NULL, &action, sizeof(action.mask));
+	SYSCALL(rt_sigaction, number, 0, &action, sizeof(action.mask));
 	return action;
 }
 
 void set_action(int number, const struct kernel_action *action)
 {
-	SYSCALL(rt_sigaction, number, action, NULL, sizeof(action->mask));
+	SYSCALL(rt_sigaction, number, action, 0, sizeof(action->mask));
 }
 
 void set_handler(int number, signal_handler *handler, uint64_t mask)

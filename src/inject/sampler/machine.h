@@ -8,7 +8,6 @@
 #include "channel.h"
 
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 

@@ -52,7 +52,7 @@ static void park(struct seat *seat, uint32_t tid)
 
 void probes_at_tick(uint32_t tid)
 {
-	struct seat *seat = channel->probing ? seat_of(tid) : NULL;
+	struct seat *seat = channel->probing ? seat_of(tid) : nullptr;
 
 	if (!seat)
 		rescue_stand_down();

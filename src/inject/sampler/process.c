@@ -57,7 +57,7 @@ struct message *message_begin(enum message_type type, const struct sampled_threa
 
 	if (!atomic_compare_exchange_strong(&message->state, &expected, MESSAGE_WRITING)) {
 		channel->lost_messages++;
-		return NULL;
+		return nullptr;
 	}
 	message->type = type;
 	message->time = current_time();
@@ -83,7 +83,7 @@ void message_send(struct message *message)
 
 static void say_unobserved(enum unobserved_reason reason)
 {
-	struct message *message = message_begin(MESSAGE_UNOBSERVED, NULL);
+	struct message *message = message_begin(MESSAGE_UNOBSERVED, nullptr);
 
 	if (!message)
 		return;
@@ -93,7 +93,7 @@ static void say_unobserved(enum unobserved_reason reason)
 
 static void nap(void)
 {
-	SYSCALL(nanosleep, &(struct timespec){ .tv_nsec = 100000 }, NULL);
+	SYSCALL(nanosleep, &(struct timespec){ .tv_nsec = 100000 }, 0);
 }
 
 /* The caller may install a seccomp filter next, so none of our calls may be left to come. */
@@ -123,7 +123,7 @@ static const char *find_variable(const char *name_and_sign)
 	for (char **entry = environ; entry && *entry; entry++)
 		if (strncmp(*entry, name_and_sign, strlen(name_and_sign)) == 0)
 			return *entry + strlen(name_and_sign);
-	return NULL;
+	return nullptr;
 }
 
 /* If memc2c has gone, the path may lead to a stranger's file, which must not even be opened. */
@@ -147,13 +147,13 @@ static struct channel *map_channel(const char *address)
 	long fd = open_channel_file(address);
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 
 	long size = SYSCALL(lseek, fd, 0, SEEK_END);
-	long memory = SYSCALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	long memory = SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	SYSCALL(close, fd);
-	return is_error(memory) ? NULL : (struct channel *)memory;
+	return is_error(memory) ? nullptr : (struct channel *)memory;
 }
 
 static bool read_status(char *text, size_t size)
@@ -174,7 +174,7 @@ static uint64_t status_number(const char *status, const char *label, int base)
 {
 	const char *line = strstr(status, label);
 
-	return line ? strtoull(line + strlen(label), NULL, base) : 0;
+	return line ? strtoull(line + strlen(label), nullptr, base) : 0;
 }
 
 /* Older kernels say only whether there is a filter at all. */
@@ -223,7 +223,7 @@ void process_start(void)
 	 * may punish any other with death, so it does not even get to tell memc2c.
 	 */
 	if (!read_status(status, sizeof(status)) ||
-	    count_seccomp_filters(status) > strtoul(address, NULL, 10))
+	    count_seccomp_filters(status) > strtoul(address, nullptr, 10))
 		return;
 	channel = map_channel(strchrnul(address, '/'));
 	if (!channel || channel->closed)
@@ -235,7 +235,7 @@ void process_start(void)
 		say_unobserved(REASON_DEBUGGER);
 		return;
 	}
-	if (!threads_init() || pthread_atfork(NULL, NULL, after_fork))
+	if (!threads_init() || pthread_atfork(nullptr, nullptr, after_fork))
 		return;
 	ticks_init(status_number(status, "\nSigCgt:", 16));
 	process.sampled = true;

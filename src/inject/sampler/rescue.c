@@ -36,13 +36,13 @@ static int run_rescuer(void *argument)
 	while (SYSCALL(ptrace, PTRACE_SEIZE, tid, 0, 0)) {
 		if (++attempts == ATTACH_ATTEMPTS)
 			return 1;
-		SYSCALL(nanosleep, &pause, NULL);
+		SYSCALL(nanosleep, &pause, 0);
 	}
 	SYSCALL(ptrace, PTRACE_INTERRUPT, tid, 0, 0);
 
 	int status = 0;
 
-	SYSCALL(wait4, tid, &status, __WALL, NULL);
+	SYSCALL(wait4, tid, &status, __WALL, 0);
 
 	bool cleared = clear_debug_registers(tid);
 	bool stopped_by_signal = status >> 16 == 0;
@@ -55,7 +55,7 @@ static int run_rescuer(void *argument)
 void rescue_thread(uint32_t tid)
 {
 	struct seat *seat = seat_of(tid);
-	long stack = SYSCALL(mmap, NULL, RESCUER_STACK_SIZE, PROT_READ | PROT_WRITE,
+	long stack = SYSCALL(mmap, 0, RESCUER_STACK_SIZE, PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int status = 1;
 
@@ -68,7 +68,7 @@ void rescue_thread(uint32_t tid)
 
 	if (rescuer > 0) {
 		SYSCALL(prctl, PR_SET_PTRACER, rescuer);
-		SYSCALL(wait4, rescuer, &status, __WCLONE, NULL);
+		SYSCALL(wait4, rescuer, &status, __WCLONE, 0);
 	}
 	SYSCALL(munmap, stack, RESCUER_STACK_SIZE);
 	if (seat && status == 0)

@@ -33,7 +33,7 @@ struct sampled_thread {
 
 /* In process.c. */
 
-/* NULL if this process never opened it. */
+/* nullptr if this process never opened it. */
 extern struct channel *channel;
 
 /* Opens the channel and starts the first thread's timer, unless that has been tried. */
@@ -44,14 +44,14 @@ bool process_begin_work(void);
 void process_end_work(void);
 /* Deletes all timers, after which the library makes no system call of its own. */
 void process_stop(enum unobserved_reason reason);
-/* A message with its header filled in, or NULL if the channel is full. */
+/* A message with its header filled in, or nullptr if the channel is full. */
 struct message *message_begin(enum message_type type, const struct sampled_thread *thread);
 void message_send(struct message *message);
 
 /* In threads.c. */
 
 bool threads_init(void);
-/* An entry for a thread that is about to start, or NULL if there is no room. */
+/* An entry for a thread that is about to start, or nullptr if there is no room. */
 struct sampled_thread *thread_reserve(void);
 void thread_release(struct sampled_thread *thread);
 /* Starts sampling the calling thread. */
@@ -62,7 +62,7 @@ void threads_stop_timers(void);
 void threads_restart_after_fork(void);
 /* Tells memc2c that the calling thread is ending. */
 void thread_announce_exit(void);
-/* The entry that a signal's value points to, or NULL if it is not one. */
+/* The entry that a signal's value points to, or nullptr if it is not one. */
 struct sampled_thread *thread_of_signal(const siginfo_t *info);
 
 /* In ticks.c. */
@@ -93,12 +93,12 @@ static inline struct seat *seat_of(uint32_t tid)
 	for (int i = 0; i < CHANNEL_SEATS; i++)
 		if (channel->seats[i].word / SEAT_STATES == tid)
 			return &channel->seats[i];
-	return NULL;
+	return nullptr;
 }
 
 static inline uint64_t current_time(void)
 {
-	struct timespec time = { 0 };
+	struct timespec time = {};
 
 	SYSCALL(clock_gettime, CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;

@@ -27,7 +27,7 @@ struct sampled_thread *thread_reserve(void)
 			;
 		return &threads[i];
 	}
-	return NULL;
+	return nullptr;
 }
 
 void thread_release(struct sampled_thread *thread)
@@ -40,14 +40,14 @@ struct sampled_thread *thread_of_signal(const siginfo_t *info)
 	uintptr_t offset = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)threads;
 
 	return info->si_code == SI_TIMER && offset < sizeof(threads) ? info->si_value.sival_ptr
-								     : NULL;
+								     : nullptr;
 }
 
 static stack_t current_signal_stack(void)
 {
-	stack_t stack = { 0 };
+	stack_t stack = {};
 
-	SYSCALL(sigaltstack, NULL, &stack);
+	SYSCALL(sigaltstack, 0, &stack);
 	return stack;
 }
 
@@ -56,7 +56,7 @@ static bool provide_signal_stack(struct sampled_thread *thread)
 	if (!(current_signal_stack().ss_flags & SS_DISABLE))
 		return true;
 	if (!thread->signal_stack) {
-		long memory = SYSCALL(mmap, NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
+		long memory = SYSCALL(mmap, 0, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
 				      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 		if (memory < 0)
@@ -67,7 +67,7 @@ static bool provide_signal_stack(struct sampled_thread *thread)
 
 	const stack_t stack = { .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE };
 
-	return SYSCALL(sigaltstack, &stack, NULL) == 0;
+	return SYSCALL(sigaltstack, &stack, 0) == 0;
 }
 
 static bool start_timer(struct sampled_thread *thread)
@@ -82,7 +82,7 @@ static bool start_timer(struct sampled_thread *thread)
 	if (SYSCALL(timer_create, user_time_clock(thread->tid, true), &event, &thread->timer))
 		return false;
 	thread->has_timer = true;
-	return SYSCALL(timer_settime, thread->timer, 0, &every_tick, NULL) == 0;
+	return SYSCALL(timer_settime, thread->timer, 0, &every_tick, 0) == 0;
 }
 
 void thread_begin(struct sampled_thread *thread)
@@ -131,7 +131,7 @@ static void announce_exit(struct sampled_thread *thread)
 void thread_announce_exit(void)
 {
 	struct sampled_thread *thread =
-		process_is_sampled() ? pthread_getspecific(own_entry) : NULL;
+		process_is_sampled() ? pthread_getspecific(own_entry) : nullptr;
 
 	/* A child that was made without fork() has its parent's entries, but none of the timers. */
 	if (thread && thread->tid == SYSCALL(gettid))
@@ -146,7 +146,7 @@ static void end_thread(void *entry)
 		return;
 	announce_exit(thread);
 	if (current_signal_stack().ss_sp != thread->signal_stack ||
-	    SYSCALL(sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0)
+	    SYSCALL(sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, 0) == 0)
 		thread_release(thread);
 	process_end_work();
 }

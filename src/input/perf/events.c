@@ -11,7 +11,7 @@ enum {
 
 bool perf_add_event(struct perf_file *file, const void *attr, size_t attr_size, struct cursor ids)
 {
-	struct perf_event event = { 0 };
+	struct perf_event event = {};
 
 	if (file->events.count >= MAX_PERF_EVENTS ||
 	    file->ids.count + cursor_left(&ids) / sizeof(u64) > MAX_PERF_IDS)
@@ -96,7 +96,7 @@ void perf_settle_events(struct perf_file *file)
 const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record)
 {
 	if (file->events.count <= 1)
-		return file->events.count ? file->events.items : NULL;
+		return file->events.count ? file->events.items : nullptr;
 
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record, header.size);
@@ -119,5 +119,5 @@ const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record)
 		return &file->events.items[found->event];
 	}
 	/* Records that perf made up itself have id 0. */
-	return !id || header.type != PERF_RECORD_SAMPLE ? file->events.items : NULL;
+	return !id || header.type != PERF_RECORD_SAMPLE ? file->events.items : nullptr;
 }

@@ -73,13 +73,13 @@ static void take_build_ids(struct perf_file *file, struct cursor *in)
 
 static void take_command_line(struct perf_file *file, struct cursor *in)
 {
-	AUTO_VEC string_vec words = { 0 };
+	AUTO_VEC string_vec words = {};
 
 	for (u32 left = MIN(cursor_u32(in), MAX_WORDS); left-- && !in->failed;)
 		vec_push(&words, take_string(in));
 	if (words.count)
 		words.items[0] = path_basename(words.items[0]);
-	vec_push(&words, NULL);
+	vec_push(&words, nullptr);
 
 	AUTO_FREE char *line = text_command_line((char *const *)words.items);
 
@@ -109,7 +109,7 @@ static void take_nodes(struct perf_file *file, struct cursor *in)
 	size_t total = 0;
 
 	for (u32 i = 0; i < count && !in->failed && total < MAX_CPUS; i++) {
-		AUTO_VEC u32_vec cpus = { 0 };
+		AUTO_VEC u32_vec cpus = {};
 		u32 node = cursor_u32(in);
 
 		cursor_take(in, 2 * sizeof(u64)); /* its memory, all and free */
@@ -118,7 +118,7 @@ static void take_nodes(struct perf_file *file, struct cursor *in)
 			sink_put(file->out, TABLE_CPUS, &(struct cpu_row){ *cpu, node });
 		total += cpus.count;
 	}
-	sink_fact(file->out, "nodes", NULL, count);
+	sink_fact(file->out, "nodes", nullptr, count);
 }
 
 static void take_pmu_names(struct perf_file *file, struct cursor *in)
@@ -174,9 +174,9 @@ void perf_take_feature(struct perf_file *file, u64 feature, struct cursor in)
 	else if (feature == BUILD_ID)
 		take_build_ids(file, &in);
 	else if (feature == CPU_COUNTS)
-		sink_fact(file->out, "cpus", NULL, cursor_u64(&in) >> 32);
+		sink_fact(file->out, "cpus", nullptr, cursor_u64(&in) >> 32);
 	else if (feature == CPU_ID)
-		file->midr = strtoull(take_string(&in), NULL, 16);
+		file->midr = strtoull(take_string(&in), nullptr, 16);
 	else if (feature == COMMAND_LINE)
 		take_command_line(file, &in);
 	else if (feature == EVENT_NAMES)
@@ -188,5 +188,5 @@ void perf_take_feature(struct perf_file *file, u64 feature, struct cursor in)
 	else if (feature == MEMORY_TOPOLOGY)
 		take_memory_blocks(file, &in);
 	else if (feature == LINE_SIZE)
-		sink_fact(file->out, "line_size", NULL, cursor_u32(&in));
+		sink_fact(file->out, "line_size", nullptr, cursor_u32(&in));
 }

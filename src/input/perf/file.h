@@ -19,7 +19,7 @@ enum {
 struct perf_event {
 	struct perf_event_attr attr;
 	struct record_layout layout;
-	const char *name; /* NULL until a feature gives it */
+	const char *name; /* nullptr until a feature gives it */
 	u8 origin, flags;
 	u8 impossible_kinds; /* ACCESS_READ for an event that counts only stores */
 };
@@ -82,7 +82,7 @@ struct perf_file {
 bool perf_add_event(struct perf_file *file, const void *attr, size_t attr_size, struct cursor ids);
 /* Decides which events are memory events, and gives their rows. */
 void perf_settle_events(struct perf_file *file);
-/* NULL if the record names no event that the file has. */
+/* nullptr if the record names no event that the file has. */
 const struct perf_event *perf_event_of(struct perf_file *file, const u8 *record);
 
 /* In features.c. Unknown and malformed features are ignored. */

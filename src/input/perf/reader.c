@@ -71,7 +71,7 @@ static struct cursor load_section(const struct reader *reader, struct section se
 
 static bool take_attrs(struct reader *reader, struct section section, u64 entry_size)
 {
-	AUTO_VEC byte_vec attrs = { 0 }, ids = { 0 };
+	AUTO_VEC byte_vec attrs = {}, ids = {};
 	struct cursor in = load_section(reader, section, &attrs);
 
 	if (entry_size < FIRST_ATTR_SIZE + sizeof(struct section) || entry_size > MAX_ATTR_SIZE)
@@ -90,7 +90,7 @@ static bool take_attrs(struct reader *reader, struct section section, u64 entry_
 /* False if they were cut off. */
 static bool take_features(struct reader *reader, const u8 *bitmap, u64 offset)
 {
-	AUTO_VEC byte_vec buffer = { 0 };
+	AUTO_VEC byte_vec buffer = {};
 
 	for (u64 feature = 0; feature < FEATURE_BITS; feature++) {
 		if (!(bitmap[feature / 8] >> feature % 8 & 1))
@@ -296,7 +296,7 @@ bool read_perf_data(struct input *input, struct sink *sink, struct error *error)
 	}
 	perf_finish_records(&reader.file);
 	if (!complete)
-		sink_fact(sink, "partial", NULL, 1);
+		sink_fact(sink, "partial", nullptr, 1);
 	errno = input->failure;
 	return !input->failure || fail_errno(error, "cannot read %s", input->name);
 }

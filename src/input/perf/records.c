@@ -21,11 +21,11 @@ enum {
 	FIRST_ATTR_SIZE = 64
 };
 
-void perf_complete_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+void perf_complete_row(struct sink *sink, enum table_id table, const void *row,
+		       [[maybe_unused]] size_t count)
 {
 	struct perf_file *file = CONTAINER_OF(sink, struct perf_file, sideband);
 
-	(void)count;
 	if (table == TABLE_MAPPINGS) {
 		struct mapping mapping = *(const struct mapping *)row;
 		const char *path =
@@ -33,7 +33,7 @@ void perf_complete_row(struct sink *sink, enum table_id table, const void *row, 
 		const struct known_build *build =
 			mapping.flags & MAPPING_EXECUTABLE
 				? hashmap_find(&file->builds, pool_add(&file->strings, path))
-				: NULL;
+				: nullptr;
 
 		mapping.id = ++file->last_mapping;
 		if (build && !*mapping.identity)
@@ -142,7 +142,7 @@ static void note_switch(struct perf_file *file, const u8 *record, const struct p
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
 	struct occupancy turn = { trailer->time, trailer->pid, trailer->tid };
-	__auto_type turns = &hashmap_get(&file->cpus, trailer->cpu)->turns;
+	auto turns = &hashmap_get(&file->cpus, trailer->cpu)->turns;
 
 	if (header.type == PERF_RECORD_ITRACE_START ||
 	    (header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
@@ -337,7 +337,7 @@ void perf_finish_records(struct perf_file *file)
 		perf_settle_events(file);
 	release(file, UINT64_MAX);
 	if (hardware_sample_rate(file))
-		sink_fact(file->out, "hardware_sample_rate", NULL, hardware_sample_rate(file));
+		sink_fact(file->out, "hardware_sample_rate", nullptr, hardware_sample_rate(file));
 	if (lost)
 		sink_put(file->out, TABLE_LOSSES,
 			 &(struct loss){ file->latest, lost, LOSS_RECORDS });

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/html.h"
 
-#include "output/html/style.h"
+static const unsigned char page_style[] = {
+#embed "style.css" suffix(, 0)
+};
 
 static void escape(FILE *out, const char *text)
 {

@@ -48,7 +48,7 @@ static const char *last_member(const char *name)
 
 static void print_field(struct card *card, const struct line_view *line, char label, u32 bytes)
 {
-	AUTO_VEC u32_vec users = { 0 };
+	AUTO_VEC u32_vec users = {};
 	const char *name = "";
 
 	vec_each (row, &line->rows) {
@@ -164,7 +164,7 @@ static void print_heat(FILE *out, u64 value, u64 most)
 static void print_pairs(struct card *card)
 {
 	const struct finding *finding = card->finding;
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	u64 most = 0;
 
 	vec_each (pair, &finding->pairs) {

@@ -9,16 +9,16 @@ enum {
 	NARROWEST = 500 /* parts of the whole */
 };
 
-/* The stack from its outermost frame, topped by the object. NULL above that. */
+/* The stack from its outermost frame, topped by the object. nullptr above that. */
 static const char *name_at(const struct sleep *sleep, size_t level)
 {
 	if (level < sleep->frames.count)
 		return sleep->frames.items[sleep->frames.count - 1 - level].function;
 	if (level > sleep->frames.count)
-		return NULL;
+		return nullptr;
 	if (*sleep->object)
 		return sleep->object;
-	return level ? NULL : "[not seen]";
+	return level ? nullptr : "[not seen]";
 }
 
 static u32 colour_at(const struct sleep *sleep, size_t level)
@@ -86,7 +86,7 @@ void print_sleep_page(FILE *out, const struct sleep_report *report)
 							 "waiting" };
 	static const u32 colours[STATE_COUNT] = { 2, 0, 3, 1 };
 	CLEANUP(runs_view_free) struct runs_view runs = view_notes(&report->notes);
-	AUTO_VEC VEC(struct sleep) sleeps = { 0 };
+	AUTO_VEC VEC(struct sleep) sleeps = {};
 	double total = report->sleep_time;
 	u32 listed = 0;
 

@@ -119,7 +119,7 @@ static json_t *fix_json(const struct report *report, const struct fix *fix)
 
 	return json_pack("{ss ss sI sf ss?}", "action", fix_keyword(fix), "text", text,
 			 "added_bytes", (json_int_t)(fix->new_size - fix->old_size), "saving",
-			 fix->saving, "idiom", fix->idiom ? fix->idiom->keyword : NULL);
+			 fix->saving, "idiom", fix->idiom ? fix->idiom->keyword : nullptr);
 }
 
 static void add_shares(json_t *object, const char *name, struct range shares)

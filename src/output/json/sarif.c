@@ -12,7 +12,7 @@
 /* Review tools want paths from the top of the repository, which is where CI runs. */
 static json_t *uri_of(const char *path)
 {
-	AUTO_FREE char *here = getcwd(NULL, 0), *real = realpath(path, NULL);
+	AUTO_FREE char *here = getcwd(nullptr, 0), *real = realpath(path, nullptr);
 	const char *rest = real ?: path;
 
 	if (here && starts_with(rest, here) && rest[strlen(here)] == '/')
@@ -45,7 +45,7 @@ static json_int_t column_of(const char *text, const char *at)
 	return column;
 }
 
-/* NULL if the new text is not UTF-8. */
+/* nullptr if the new text is not UTF-8. */
 static json_t *replacement_json(struct file_edits edits)
 {
 	const char *text = edits.file->text, *start = edits.first->start, *end = edits.end[-1].end;
@@ -68,28 +68,28 @@ static json_t *change_json(struct file_edits edits)
 			run.end++;
 		if (json_array_append_new(replacements, replacement_json(run))) {
 			json_decref(replacements);
-			return NULL;
+			return nullptr;
 		}
 	}
 	return json_pack("{s{so} so}", "artifactLocation", "uri", uri_of(edits.file->path),
 			 "replacements", replacements);
 }
 
-/* NULL unless the whole patch can be given. */
+/* nullptr unless the whole patch can be given. */
 static json_t *fixes_json(const struct patch *patch, const char *advice)
 {
 	if (!patch->edits.count)
-		return NULL;
+		return nullptr;
 
 	json_t *changes = json_array();
 	AUTO_FREE char *warnings = text_join(&patch->warnings, "; ", "; ", SIZE_MAX);
 	AUTO_FREE char *printable = text_printable(warnings);
 	AUTO_FREE char *text = format("%s%s%s", advice, *warnings ? " Warning: " : "", printable);
 
-	for (struct file_edits file = { 0 }; edits_next_file(&patch->edits, &file);) {
+	for (struct file_edits file = {}; edits_next_file(&patch->edits, &file);) {
 		if (json_array_append_new(changes, change_json(file))) {
 			json_decref(changes);
-			return NULL;
+			return nullptr;
 		}
 	}
 	return json_pack("[{s{ss} so}]", "description", "text", text, "artifactChanges", changes);
@@ -116,8 +116,8 @@ static json_t *result_json(const struct patch *patch)
 			 entry->ruling == RULING_FAILS ? "error" : "note", "message", "text", text,
 			 "locations", locations, "relatedLocations", related, "partialFingerprints",
 			 "finding/v1", finding->name, "finding/v2", finding->key, "suppressions",
-			 entry->accepted ? json_pack("[{ss}]", "kind", "external") : NULL, "fixes",
-			 fixes_json(patch, advice));
+			 entry->accepted ? json_pack("[{ss}]", "kind", "external") : nullptr,
+			 "fixes", fixes_json(patch, advice));
 }
 
 json_t *report_set_sarif(const struct report_set *set)

@@ -30,7 +30,7 @@ static json_t *names_json(const struct scaling_loss *loss)
 {
 	const code_shares *lists[] = { &loss->functions, &loss->waits, &loss->calls,
 				       &loss->kernel_functions };
-	AUTO_VEC string_vec names = { 0 };
+	AUTO_VEC string_vec names = {};
 	json_t *array = json_array();
 
 	vec_push(&names, loss->subject);

@@ -51,7 +51,7 @@ static void print_name(struct trace *trace, const char *kind, const struct threa
 
 /*
  * The slice ends at `end`, and is cut so that it follows the track's last one. A trace can have
- * millions, which is too many to build a JSON object for each. `details` is JSON, or NULL.
+ * millions, which is too many to build a JSON object for each. `details` is JSON, or nullptr.
  */
 static void print_slice(struct trace *trace, struct track *track, const char *name, u64 end,
 			u64 length, const char *details)
@@ -71,11 +71,11 @@ static void print_slice(struct trace *trace, struct track *track, const char *na
 	track->end = end;
 }
 
-/* NULL if no thread woke it. */
+/* nullptr if no thread woke it. */
 static const char *waker_details(struct trace *trace, const struct stay *stay)
 {
 	if (!stay->waker)
-		return NULL;
+		return nullptr;
 
 	struct waker_details *details = hashmap_get(&trace->wakers, stay->waker);
 
@@ -100,9 +100,9 @@ static void print_stay(struct trace *trace, const struct stay *stay)
 	snprintf(cpu, sizeof(cpu), "{\"cpu\":%u}", stay->cpu);
 	print_slice(trace, track, track->blocked ? "blocked" : "asleep", woken, stay->asleep,
 		    waker_details(trace, stay));
-	print_slice(trace, track, "waiting for a CPU", arrived, stay->delay, NULL);
+	print_slice(trace, track, "waiting for a CPU", arrived, stay->delay, nullptr);
 	print_slice(trace, track, "running", left, stay->ran,
-		    stay->cpu == UNKNOWN_CPU ? NULL : cpu);
+		    stay->cpu == UNKNOWN_CPU ? nullptr : cpu);
 	track->blocked = stay->change == SWITCH_BLOCKED;
 }
 

@@ -32,8 +32,8 @@ static char *fold(const struct weighted_stack *stack)
 
 void print_folded(FILE *out, const struct stack_profile *profile)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_HASHMAP HASHMAP(struct folded_stack) sums = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_HASHMAP HASHMAP(struct folded_stack) sums = {};
 	double unit = profile->in_cycles ? 1 : MICROSECOND;
 
 	vec_each (stack, &profile->stacks)

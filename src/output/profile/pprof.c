@@ -213,7 +213,7 @@ static void print_gzip(FILE *out, u8 *bytes, size_t size)
 
 void print_pprof(FILE *out, const struct stack_profile *profile)
 {
-	CLEANUP(builder_free) struct builder builder = { 0 };
+	CLEANUP(builder_free) struct builder builder = {};
 	Pprof__Profile message = build(&builder, profile);
 	u8 *packed = NEW_ARRAY(&builder, u8, pprof__profile__get_packed_size(&message));
 

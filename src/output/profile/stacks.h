@@ -17,7 +17,7 @@ struct weighted_stack {
 	double weight;
 	const char *thread;
 	u32 tid;
-	const char *verdict, *finding; /* both NULL for a sleep */
+	const char *verdict, *finding; /* both nullptr for a sleep */
 };
 
 /* It points into the report that it was made from. */

@@ -81,7 +81,7 @@ static void print_json_line(FILE *out, json_t *line)
 static void print_json(FILE *out, const struct results *results, const struct result *result,
 		       double time)
 {
-	static const char *const keys[] = { NULL, "thread", "cpu", "core", "socket", "node" };
+	static const char *const keys[] = { nullptr, "thread", "cpu", "core", "socket", "node" };
 	struct metric metric = result_metric(results, result);
 	AUTO_FREE char *value = value_text(result, 6), *name = text_printable(result->spec.name);
 	json_t *line = json_object();
@@ -151,7 +151,7 @@ static void print_total(FILE *out, const struct moments *moments, double unit, c
 
 void print_count_footer(const struct count_style *style, const struct results *results)
 {
-	AUTO_VEC string_vec obstacles = { 0 };
+	AUTO_VEC string_vec obstacles = {};
 
 	if (style->json || style->separator)
 		return;
@@ -214,7 +214,7 @@ void print_comparison(const struct count_style *style, const struct baseline *be
 		      const struct baseline *after)
 {
 	struct terminal terminal = terminal_on(style->out);
-	struct grid *grid = style->json ? NULL
+	struct grid *grid = style->json ? nullptr
 					: GRID(&terminal, "counter", ">before", ">after", ">change",
 					       "95% interval");
 
@@ -234,8 +234,8 @@ void print_comparison(const struct count_style *style, const struct baseline *be
 					  new->name, "unit", new->unit, "before", old->moments.mean,
 					  "after", new->moments.mean, "relative",
 					  change.is_relative, "change", change.estimate, "low",
-					  change.is_known ? json_real(change.low) : NULL, "high",
-					  change.is_known ? json_real(change.high) : NULL,
+					  change.is_known ? json_real(change.low) : nullptr, "high",
+					  change.is_known ? json_real(change.high) : nullptr,
 					  "different", change_is_real(change)));
 	}
 	if (grid)

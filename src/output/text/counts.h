@@ -6,7 +6,7 @@
 
 struct count_style {
 	FILE *out;
-	const char *separator; /* NULL unless -x */
+	const char *separator; /* nullptr unless -x */
 	bool json;
 };
 

@@ -96,7 +96,7 @@ static void level_cells(struct grid *grid, const struct memory_counts *counts)
 static void print_rows(const struct terminal *terminal, const char *what, const traffic_rows *rows,
 		       double total, const char *share_title, size_t limit)
 {
-	bool with_levels = share_title != NULL;
+	bool with_levels = share_title != nullptr;
 	struct grid *grid = with_levels ? GRID(terminal, what, share_title, ">loads", ">cycles",
 					       ">L1", ">L2", ">LLC", ">core", ">DRAM")
 					: GRID(terminal, what, ">share", ">samples");
@@ -120,7 +120,7 @@ static void print_rows(const struct terminal *terminal, const char *what, const 
 void print_memory(const struct terminal *terminal, const struct report *report, bool brief)
 {
 	const struct summary *summary = &report->summary;
-	const char *share_title = NULL;
+	const char *share_title = nullptr;
 
 	if (summary->has_hardware)
 		share_title = summary->by_latency ? ">latency" : ">time";
@@ -136,14 +136,14 @@ static void print_matrix(const struct terminal *terminal, const struct report *r
 {
 	const u32_vec *nodes = &report->numa.nodes;
 	size_t end = MIN(first + NODES_PER_TABLE, nodes->count);
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec titles = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec titles = {};
 
 	vec_push(&titles, "CPUs of");
 	for (size_t to = first; to < end; to++)
 		vec_push(&titles, pool_format(&strings, ">node %u", nodes->items[to]));
 	vec_push(&titles, ">unknown");
-	vec_push(&titles, NULL);
+	vec_push(&titles, nullptr);
 
 	struct grid *grid = grid_new(terminal, titles.items);
 
@@ -209,7 +209,7 @@ void print_events(const struct terminal *terminal, const struct report *report, 
 			fputs(i && !tables[i]->count ? "" : "\n", terminal->out);
 			if (tables[i]->count)
 				print_rows(terminal, titles[i], tables[i], (double)event->samples,
-					   NULL, brief ? BRIEF_EVENT_ROWS : SIZE_MAX);
+					   nullptr, brief ? BRIEF_EVENT_ROWS : SIZE_MAX);
 		}
 	}
 }

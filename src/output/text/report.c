@@ -66,13 +66,13 @@ static struct grid *new_access_grid(const struct terminal *terminal,
 				    const struct finding_view *view)
 {
 	static const char *const marks[] = { [COLUMN_NUMBER] = ">", [COLUMN_WHERE] = "+" };
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec titles = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec titles = {};
 
 	vec_each (column, &view->columns)
 		vec_push(&titles,
 			 pool_format(&strings, "%s%s", marks[column->kind] ?: "", column->title));
-	vec_push(&titles, NULL);
+	vec_push(&titles, nullptr);
 	return grid_new(terminal, titles.items);
 }
 

@@ -54,7 +54,7 @@ static void thread_row(struct grid *grid, const struct sleep_report *report,
 static void print_threads(const struct terminal *terminal, const struct sleep_report *report,
 			  bool everything)
 {
-	AUTO_VEC VEC(struct thread_times) threads = { 0 };
+	AUTO_VEC VEC(struct thread_times) threads = {};
 	struct grid *grid = GRID(terminal, "thread", ">running", ">asleep", ">blocked", ">waiting",
 				 ">switch/pre", ">moves", ">delay");
 
@@ -78,8 +78,8 @@ static void print_threads(const struct terminal *terminal, const struct sleep_re
 
 static char *list_threads(const struct sleep_report *report, const sleeper_map *threads)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec labels = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec labels = {};
 
 	vec_each (thread, threads)
 		vec_push(&labels, pool_take(&strings, sleeper_label(report, thread->key)));
@@ -115,8 +115,8 @@ static void print_locks(const struct terminal *terminal, const struct sleep_repo
 static void print_sleepers(const struct terminal *terminal, const struct sleep_report *report,
 			   const struct sleep *sleep)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec wakers = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec wakers = {};
 
 	vec_each (waker, &sleep->main_wakers)
 		vec_push(&wakers, pool_take(&strings, sleeper_label(report, *waker)));
@@ -228,7 +228,7 @@ typedef HASHMAP(struct {
 
 static const char *cached_label(label_cache *labels, const struct sleep_report *report, u32 tid)
 {
-	__auto_type label = hashmap_get(labels, tid);
+	auto label = hashmap_get(labels, tid);
 
 	if (!label->text)
 		label->text = sleeper_label(report, tid);
@@ -241,7 +241,7 @@ void print_timeline(FILE *out, const struct sleep_report *report)
 					       [SWITCH_ASLEEP] = "sleeps     ",
 					       [SWITCH_BLOCKED] = "blocks     ",
 					       [SWITCH_EXITED] = "exits      " };
-	AUTO_HASHMAP label_cache labels = { 0 };
+	AUTO_HASHMAP label_cache labels = {};
 
 	fputs("    time (s)  cpu slept (ms) delay (ms)   ran (ms)  then       thread\n", out);
 	vec_each (stay, &report->stays) {

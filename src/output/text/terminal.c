@@ -23,7 +23,7 @@ enum overflow {
 
 struct last_cell {
 	char *text;
-	char *note; /* may be NULL */
+	char *note; /* may be nullptr */
 };
 
 struct grid {
@@ -85,7 +85,7 @@ void terminal_styled(const struct terminal *terminal, enum style style, const ch
 static int step(const char **text)
 {
 	wchar_t character = L'?';
-	size_t length = mbrtowc(&character, *text, MB_CUR_MAX, &(mbstate_t){ 0 });
+	size_t length = mbrtowc(&character, *text, MB_CUR_MAX, &(mbstate_t){});
 
 	*text += length <= MB_CUR_MAX ? length : 1;
 	return MAX(wcwidth(character), 0);
@@ -132,7 +132,7 @@ char *elide(char *text, int width)
 size_t line_length(const char *text, int width)
 {
 	size_t length = fitting_length(text, width);
-	const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+	const char *space = text[length] ? memrchr(text, ' ', length + 1) : nullptr;
 
 	return space && space > text ? (size_t)(space - text) : length;
 }
@@ -209,7 +209,7 @@ void grid_cell(struct grid *grid, const char *pattern, ...)
 	size_t column = grid->cells++ % grid->columns;
 
 	if (!column)
-		grid->row = checked(scols_table_new_line(grid->table, NULL));
+		grid->row = checked(scols_table_new_line(grid->table, nullptr));
 	char *text = FORMAT_ARGUMENTS(pattern);
 
 	if (grid->overflow != OVERFLOW_UNHANDLED && column == grid->columns - 1)
@@ -255,7 +255,7 @@ static void finish_row(const struct grid *grid, size_t row, int used,
 {
 	const struct terminal *terminal = grid->terminal;
 	bool is_title = row == 0 && !scols_table_is_noheadings(grid->table);
-	struct last_cell cell = { 0 };
+	struct last_cell cell = {};
 
 	if (row < grid->last_column.count)
 		cell = grid->last_column.items[row];
@@ -282,8 +282,8 @@ static void cut_trailing_spaces(char *line)
 
 void grid_print(struct grid *grid, int indent)
 {
-	AUTO_FREE char *text = NULL;
-	AUTO_VEC VEC(char *) lines = { 0 };
+	AUTO_FREE char *text = nullptr;
+	AUTO_VEC VEC(char *) lines = {};
 	int widest = 0;
 
 	/* libsmartcols wraps inside words, so it gets all the width that it wants. */
@@ -293,7 +293,7 @@ void grid_print(struct grid *grid, int indent)
 	else
 		scols_table_set_termwidth(grid->table, INT16_MAX);
 	scols_print_table_to_string(grid->table, &text);
-	for (char *rest = is_set(text) ? text : NULL; rest;) {
+	for (char *rest = is_set(text) ? text : nullptr; rest;) {
 		char *line = strsep(&rest, "\n");
 
 		cut_trailing_spaces(line);

@@ -61,7 +61,7 @@ void terminal_labelled(const struct terminal *terminal, int indent, const char *
  */
 struct grid;
 struct grid *grid_new(const struct terminal *terminal, const char *const *titles);
-#define GRID(terminal, ...) grid_new(terminal, (const char *const[]){ __VA_ARGS__, NULL })
+#define GRID(terminal, ...) grid_new(terminal, (const char *const[]){ __VA_ARGS__, nullptr })
 /* Shortens the text in place to `width` columns, by leaving out its middle. */
 char *elide(char *text, int width);
 /* Fills the next cell, row by row. */

@@ -253,7 +253,7 @@ bool browser_press(struct browser *browser, int key)
 
 const struct finding *browser_chosen(const struct browser *browser)
 {
-	return browser->shown.count ? browser->shown.items[browser->chosen]->finding : NULL;
+	return browser->shown.count ? browser->shown.items[browser->chosen]->finding : nullptr;
 }
 
 void browser_show(struct browser *browser, const struct report_set *set, const char *key)
@@ -275,7 +275,7 @@ bool browser_open(struct browser *browser, struct error *error)
 	if (!browser->keyboard || !isatty(STDOUT_FILENO))
 		return fail(error,
 			    "the browser needs a terminal; leave out --tui, or give `top` --json");
-	browser->screen = newterm(NULL, stdout, browser->keyboard);
+	browser->screen = newterm(nullptr, stdout, browser->keyboard);
 	if (!browser->screen)
 		return fail(error, "the terminal type '%s' is unknown; try TERM=xterm",
 			    getenv("TERM") ?: "");
@@ -302,12 +302,12 @@ void browser_close(struct browser *browser)
 
 bool browse(const struct report_set *set, struct error *error)
 {
-	CLEANUP(browser_close) struct browser browser = { 0 };
+	CLEANUP(browser_close) struct browser browser = {};
 	int key;
 
 	if (!browser_open(&browser, error))
 		return false;
-	browser_show(&browser, set, NULL);
+	browser_show(&browser, set, nullptr);
 	do {
 		browser_draw(&browser);
 		key = getch();

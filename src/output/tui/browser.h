@@ -33,7 +33,7 @@ struct browser {
 	char search[MAX_SEARCH];
 	bool typing;
 
-	/* For findings that change. The caller sets them; both may be NULL. */
+	/* For findings that change. The caller sets them; both may be nullptr. */
 	const trend_vec *trends;
 	const char *notice;
 };
@@ -43,9 +43,9 @@ bool browse(const struct report_set *set, struct error *error);
 
 /* The steps of that. The browser starts zeroed. */
 bool browser_open(struct browser *browser, struct error *error);
-/* The finding with that key, which may be NULL, is chosen if it is there. */
+/* The finding with that key, which may be nullptr, is chosen if it is there. */
 void browser_show(struct browser *browser, const struct report_set *set, const char *key);
-/* NULL if the list is empty. */
+/* nullptr if the list is empty. */
 const struct finding *browser_chosen(const struct browser *browser);
 void browser_draw(struct browser *browser);
 /* False if the key is to quit. */

@@ -23,7 +23,7 @@ bool live_screen_open(struct live_screen *screen, struct error *error)
 		return false;
 	nodelay(stdscr, true);
 	screen->browser.trends = &screen->shown.trends;
-	browser_show(&screen->browser, &screen->shown.set, NULL);
+	browser_show(&screen->browser, &screen->shown.set, nullptr);
 	return true;
 }
 
@@ -37,8 +37,8 @@ static void show_held_look(struct live_screen *screen)
 	const struct finding *chosen = browser_chosen(&screen->browser);
 
 	screen->shown = screen->held;
-	screen->held = (struct look){ 0 };
-	browser_show(&screen->browser, &screen->shown.set, chosen ? chosen->key : NULL);
+	screen->held = (struct look){};
+	browser_show(&screen->browser, &screen->shown.set, chosen ? chosen->key : nullptr);
 	look_free(&old);
 }
 
@@ -46,7 +46,7 @@ void live_screen_show(struct live_screen *screen, struct look *look)
 {
 	look_free(&screen->held);
 	screen->held = *look;
-	*look = (struct look){ 0 };
+	*look = (struct look){};
 	show_held_look(screen);
 	draw(screen);
 }
@@ -89,5 +89,5 @@ void live_screen_close(struct live_screen *screen)
 	look_free(&screen->held);
 	free(screen->state);
 	free(screen->message);
-	*screen = (struct live_screen){ 0 };
+	*screen = (struct live_screen){};
 }

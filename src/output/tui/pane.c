@@ -110,7 +110,7 @@ static const char *cell_of(struct pane *pane, const struct finding_view *view,
 static u32_vec place_columns(struct pane *pane, const struct finding_view *view,
 			     const struct line_view *line)
 {
-	u32_vec starts = { 0 };
+	u32_vec starts = {};
 
 	vec_push(&starts, INDENT);
 	for (size_t i = 0; i < view->columns.count; i++) {
@@ -123,7 +123,7 @@ static u32_vec place_columns(struct pane *pane, const struct finding_view *view,
 	return starts;
 }
 
-/* The first `count` cells of a row, or the titles if `row` is NULL. */
+/* The first `count` cells of a row, or the titles if `row` is nullptr. */
 static void put_cells(struct pane *pane, const struct finding_view *view,
 		      const struct access_row *row, const u32_vec *starts, size_t count)
 {
@@ -155,7 +155,7 @@ static void put_rows(struct pane *pane, const struct finding_view *view,
 			put_narrow_row(pane, view, row);
 		return;
 	}
-	put_cells(pane, view, NULL, &starts, count);
+	put_cells(pane, view, nullptr, &starts, count);
 	vec_each (row, &line->rows) {
 		put_cells(pane, view, row, &starts, count);
 		if (!all_fit)

@@ -41,7 +41,7 @@ struct line_view {
 
 struct finding_view {
 	const struct report *report;
-	const struct set_finding *entry; /* NULL in a view of other lines */
+	const struct set_finding *entry; /* nullptr in a view of other lines */
 	size_t number;
 	const char *verdict;
 	enum style verdict_style;

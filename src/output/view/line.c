@@ -74,7 +74,7 @@ static struct access_row row_of(struct finding_view *view, const struct report_a
 {
 	const struct report *report = view->report;
 	const char *share = KEEP(share_phrase(report_share(report, access->cost)));
-	string_vec cells = { 0 };
+	string_vec cells = {};
 
 	vec_push(&cells, TEXT("%c", access->label));
 	vec_push(&cells, TEXT("%u", access->offset));
@@ -161,7 +161,7 @@ static const char *heading_of(struct finding_view *view, const struct report_lin
 static void add_rows(struct finding_view *view, struct line_view *out, const access_vec *accesses,
 		     const struct view_options *options)
 {
-	const struct report_access *first_chained = NULL;
+	const struct report_access *first_chained = nullptr;
 
 	vec_each (access, accesses) {
 		if (!options->every_access && !fits_a_screen(accesses, access)) {

@@ -108,8 +108,8 @@ static struct report_access copy_of(const struct report_access *access, char lab
 	struct report_access copy = *access;
 
 	copy.label = label;
-	copy.by_thread = (thread_costs){ 0 };
-	copy.tids = (u32_vec){ 0 };
+	copy.by_thread = (thread_costs){};
+	copy.tids = (u32_vec){};
 	vec_append(&copy.tids, access->tids.items, access->tids.count);
 	return copy;
 }
@@ -157,7 +157,7 @@ static int by_cost(const void *a, const void *b)
 
 static void add_range(access_vec *out, const struct slice *range, char label, struct pool *strings)
 {
-	AUTO_VEC access_vec places = { 0 };
+	AUTO_VEC access_vec places = {};
 
 	vec_each (access, range) {
 		const struct slice earlier = { range->items, access - range->items };
@@ -172,9 +172,9 @@ static void add_range(access_vec *out, const struct slice *range, char label, st
 struct merged_line merge_ranges(const struct report *report, const struct report_line *line,
 				struct pool *strings)
 {
-	struct merged_line merged = { 0 };
+	struct merged_line merged = {};
 	/* The map is drawn from the elements, so that gaps between them show. */
-	struct report_line relabelled = { 0 };
+	struct report_line relabelled = {};
 
 	for (size_t first = 0, number = 0; first < line->accesses.count; number++) {
 		struct slice slice = range_at(&line->accesses, first);

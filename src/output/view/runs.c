@@ -36,7 +36,7 @@ static void add_run(struct runs_view *view, const char *which, const struct repo
 
 struct runs_view view_runs(const struct report_set *set)
 {
-	struct runs_view view = { 0 };
+	struct runs_view view = {};
 
 	vec_each (report, &set->reports) {
 		AUTO_FREE char *which =
@@ -49,7 +49,7 @@ struct runs_view view_runs(const struct report_set *set)
 
 struct runs_view view_notes(const remark_vec *notes)
 {
-	struct runs_view view = { 0 };
+	struct runs_view view = {};
 
 	add_notes(&view, "", notes);
 	return view;

@@ -17,7 +17,7 @@ static int by_cost(const void *a, const void *b)
 
 access_list accesses_in_source(const struct finding *finding)
 {
-	access_list list = { 0 };
+	access_list list = {};
 
 	vec_each (access, &finding->lines.items->accesses)
 		if (*access->where.file && access->where.line)

@@ -88,13 +88,12 @@ static void say_use(FILE *out, const struct fix *fix)
 	}
 }
 
-char *fix_text(const struct report *report, const struct fix *fix)
+char *fix_text([[maybe_unused]] const struct report *report, const struct fix *fix)
 {
 	char *text;
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 
-	(void)report;
 	if (fix_changes_layout(fix))
 		say_layout_fix(out, fix);
 	else

@@ -31,8 +31,8 @@ static char *part_phrase(enum fix_kind kind, const struct fix_part *part)
 
 char *list_parts(enum fix_kind kind, const fix_part_vec *parts, size_t limit)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec phrases = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec phrases = {};
 
 	vec_each (part, parts)
 		vec_push(&phrases, pool_take(&strings, part_phrase(kind, part)));
@@ -141,7 +141,7 @@ static void say_groups(FILE *out, const struct fix *fix)
 	fprintf(out, "group the members of %s by who writes them. Move ",
 		type_phrase(fix->type.name));
 	for (u32 group = 1; group <= last; group++) {
-		AUTO_VEC fix_part_vec members = { 0 };
+		AUTO_VEC fix_part_vec members = {};
 
 		vec_each (part, &fix->regrouped)
 			if (part->group == group)

@@ -229,8 +229,8 @@ char *thread_pair_phrase(const struct report *report, const struct thread_pair *
 
 char *thread_pairs_phrase(const struct report *report, const struct finding *finding)
 {
-	AUTO_VEC string_vec pairs = { 0 };
-	CLEANUP(pool_free) struct pool strings = { 0 };
+	AUTO_VEC string_vec pairs = {};
+	CLEANUP(pool_free) struct pool strings = {};
 
 	vec_each (pair, &finding->pairs)
 		vec_push(&pairs, pool_take(&strings, thread_pair_phrase(report, pair)));

@@ -134,8 +134,8 @@ char *remark_text(const struct remark *remark)
 
 static char *list_events(const struct report *report)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec events = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec events = {};
 
 	vec_each (event, &report->events)
 		vec_push(&events, pool_format(&strings, "%s (%" PRIu64 " sample%s)", event->name,

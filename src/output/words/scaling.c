@@ -42,7 +42,7 @@ const char *cause_keyword(enum loss_cause cause)
 
 static char *comparison_phrase(const struct scaling_run *narrow, const struct scaling_run *wide)
 {
-	AUTO_FREE char *evidence = NULL;
+	AUTO_FREE char *evidence = nullptr;
 
 	if (wide->work > 0)
 		evidence = format("%.6g against %.6g units of work a second",
@@ -97,8 +97,8 @@ static size_t count_main_code(const code_shares *list)
 
 static char *list_code(const code_shares *list, size_t limit)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec phrases = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec phrases = {};
 
 	for (size_t i = 0; i < MIN(list->count, limit); i++)
 		string_vec_add(&phrases, pool_take(&strings, code_phrase(&list->items[i])));
@@ -168,8 +168,8 @@ char *loss_subject_phrase(const struct scaling_loss *loss)
 
 static char *list_threads(const struct report *report, const u32_vec *tids)
 {
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec labels = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec labels = {};
 
 	if (tids->count > LISTED_THREADS)
 		return format("%zu threads", tids->count);
@@ -182,8 +182,8 @@ static void print_parts(FILE *out, const struct scaling *scaling, const struct s
 {
 	const double parts[] = { loss->asleep, loss->spinning, loss->working };
 	static const char *const words[] = { "asleep", "spinning", "of extra CPU time" };
-	CLEANUP(pool_free) struct pool strings = { 0 };
-	AUTO_VEC string_vec phrases = { 0 };
+	CLEANUP(pool_free) struct pool strings = {};
+	AUTO_VEC string_vec phrases = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		AUTO_FREE char *time = duration_phrase(
@@ -279,7 +279,7 @@ static void print_detail(FILE *out, const struct report *report, const struct sc
 
 char *loss_detail_text(const struct report *report, const struct scaling_loss *loss)
 {
-	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *text = nullptr;
 	size_t size;
 	FILE *out = checked(open_memstream(&text, &size));
 

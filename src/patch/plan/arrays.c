@@ -32,7 +32,7 @@ static bool is_declared_again(const struct token *name)
 
 	if (token_is(before, "*"))
 		return token_is_word(before - 1) && token_is_any(after, "; = ,") &&
-		       c_read_declaration(name, &(struct declaration){ 0 }) &&
+		       c_read_declaration(name, &(struct declaration){}) &&
 		       c_statement_start(name) >= before - 2;
 	return token_is_word(before) && !token_is_any(before, "return else do sizeof");
 }
@@ -142,7 +142,7 @@ static void reach_through(struct planner *planner, struct source *file, const st
 static void check_macros(struct planner *planner, struct source *file, const char *name)
 {
 	vec_each (directive, &source_tokens(file)->directives) {
-		CLEANUP(tokens_free) struct tokens words = { 0 };
+		CLEANUP(tokens_free) struct tokens words = {};
 
 		if (!starts_with(directive->words, "define") &&
 		    !memmem(directive->start, directive->end - directive->start, "reduction",
@@ -172,7 +172,7 @@ void reach_through_wrapper(struct planner *planner, struct source *file,
 	const char *name = text_of(planner, declared);
 	const struct token *block = declared->parent;
 	const struct token *from = source_tokens(file)->first, *to = file->tokens.end;
-	AUTO_VEC source_vec others = { 0 };
+	AUTO_VEC source_vec others = {};
 
 	if (block && token_is(block, "{") && !token_is(block - 1, "namespace") &&
 	    !token_is(block - 2, "namespace")) {

@@ -40,7 +40,7 @@ bool c_raise_existing(struct planner *planner, const struct source *file, const 
 		if (!token_is_any(at, "alignas _Alignas aligned __aligned__") ||
 		    number->kind != TOKEN_NUMBER || !token_is(number + 1, ")"))
 			continue;
-		if (strtoul(number->start, NULL, 0) < planner->fix->alignment)
+		if (strtoul(number->start, nullptr, 0) < planner->fix->alignment)
 			replace_text(planner, file, number->start, number->end,
 				     plan_format(planner, "%u", planner->fix->alignment));
 		return true;
@@ -101,7 +101,7 @@ typedef VEC(struct declaration) declaration_vec;
 /* The branches of an #if may each declare it. */
 static declaration_vec find_member(const struct record *record, const char *name)
 {
-	declaration_vec found = { 0 };
+	declaration_vec found = {};
 
 	for (const struct token *at = record->body; at < record->body->partner; at++) {
 		struct declaration declaration;

@@ -39,14 +39,14 @@ static void wrap_in_place(struct planner *planner, struct source *file,
 	insert_text(planner, file, array->name->start, ORDER_CODE, WRAPPED_MEMBER "; } ");
 }
 
-/* The `<` of `std::vector<T> name` or `std::array<T, N> name`, or NULL. */
+/* The `<` of `std::vector<T> name` or `std::array<T, N> name`, or nullptr. */
 static const struct token *container_arguments(const struct token *type, const struct token *name)
 {
 	if (token_is(type, "std"))
 		type += 2;
 	if (!token_is_any(type, "vector array") || token_after_angles(type + 1) != name ||
 	    token_is(name + 1, "["))
-		return NULL;
+		return nullptr;
 	return type + 1;
 }
 

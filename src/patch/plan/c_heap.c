@@ -9,7 +9,7 @@
 struct call {
 	struct source *file;
 	const struct token *name;
-	const struct token *alignment;	     /* that argument's first token, or NULL */
+	const struct token *alignment;	     /* that argument's first token, or nullptr */
 	const struct token *size, *size_end; /* for calloc, both arguments */
 };
 
@@ -37,7 +37,7 @@ static bool is_call(const struct token *name)
 /* False unless it is one of the C library's allocators that can be made to align. */
 static bool read_call(struct source *file, const struct token *name, struct call *call)
 {
-	*call = (struct call){ file, name, NULL, name + 2, name[1].partner };
+	*call = (struct call){ file, name, nullptr, name + 2, name[1].partner };
 	if (!is_call(name))
 		return false;
 	if (token_is_any(name, "aligned_alloc memalign"))
@@ -121,7 +121,7 @@ static void round_size_up(struct planner *planner, const struct call *call)
 
 static u64 number_in(const struct token *first, const struct token *end)
 {
-	return first->kind == TOKEN_NUMBER && first + 1 == end ? strtoull(first->start, NULL, 0)
+	return first->kind == TOKEN_NUMBER && first + 1 == end ? strtoull(first->start, nullptr, 0)
 							       : 0;
 }
 

@@ -19,7 +19,7 @@ static bool is_attribute_or_macro(const struct token *token)
 
 bool c_read_record(const struct token *keyword, struct record *record)
 {
-	const struct token *at = keyword + 1, *name = NULL;
+	const struct token *at = keyword + 1, *name = nullptr;
 
 	if (!token_is_any(keyword, "struct class union") || token_is(keyword - 1, "enum"))
 		return false;
@@ -136,18 +136,18 @@ static const struct token *find_first_declarator(const struct token *at)
 			has_type = true;
 			at++;
 		} else if (has_type) {
-			return token_is_any(at + 1, ", ; = [ {") ? at : NULL;
+			return token_is_any(at + 1, ", ; = [ {") ? at : nullptr;
 		} else if (token_is_any(at, "auto " ATTRIBUTES)) {
-			return NULL;
+			return nullptr;
 		} else {
 			at += token_is_any(at, "struct class union enum");
 			if (token_is(at, "{"))
-				return NULL;
+				return nullptr;
 			has_type = true;
 			at = after_type_name(at);
 		}
 	}
-	return token_is_any(at, "* &") ? at : NULL;
+	return token_is_any(at, "* &") ? at : nullptr;
 }
 
 /* A macro on a line of its own may be a whole declaration, as PyObject_HEAD is. */
@@ -184,7 +184,7 @@ static bool find_commas(struct declaration *declaration)
 			return false;
 		/* Here it may compare, or hide commas that part no declarators. */
 		if (in_initialiser && token_is(at, "<"))
-			declaration->after_specifiers = NULL;
+			declaration->after_specifiers = nullptr;
 		/* A constructor's initialisers look like declarators. */
 		if (at < name && token_is(at, ":") && token_is_any(at - 1, ") noexcept"))
 			return false;
@@ -238,7 +238,7 @@ bool c_read_declaration(const struct token *name, struct declaration *declaratio
 
 static bool is_under_pragma_pack(const struct record *record)
 {
-	AUTO_VEC byte_vec saved = { 0 };
+	AUTO_VEC byte_vec saved = {};
 	bool packs = false;
 
 	vec_each (directive, &source_tokens(record->file)->directives) {
@@ -285,7 +285,7 @@ void c_include(struct planner *planner, struct source *file, const struct token 
 	       const char *header)
 {
 	const char *wanted = plan_format(planner, "<%s>", header);
-	const struct directive *last = NULL, *last_of_system = NULL;
+	const struct directive *last = nullptr, *last_of_system = nullptr;
 
 	vec_each (directive, &source_tokens(file)->directives) {
 		size_t length = directive->end - directive->start;
@@ -339,7 +339,7 @@ void c_insert_definition(struct planner *planner, const struct source *file,
 
 static u32 year_of(const char *dialect)
 {
-	u32 year = strtoul(dialect + strcspn(dialect, "0123456789"), NULL, 10);
+	u32 year = strtoul(dialect + strcspn(dialect, "0123456789"), nullptr, 10);
 
 	if (!year)
 		return 0;

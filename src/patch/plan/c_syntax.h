@@ -10,8 +10,10 @@ struct declaration {
 	const struct token *start; /* of the specifiers, after any `template <...>` or `[[...]]` */
 	const struct token *end;   /* the semicolon */
 	const struct token *after_declarator;
-	const struct token *comma_before, *comma_after; /* that part it from other names, or NULL */
-	/* The start of the first declarator. NULL if macros or a definition hide where that is. */
+	const struct token *comma_before,
+		*comma_after; /* that part it from other names, or nullptr */
+	/* The start of the first declarator. nullptr if macros or a definition hide where that is.
+	 */
 	const struct token *after_specifiers;
 	bool has_unclear_start; /* a macro or an #if may belong to what comes before */
 };

@@ -111,7 +111,7 @@ void find_type_uses(struct planner *planner, const struct record *record, struct
 {
 	const struct token *closing = record->body->partner;
 
-	*uses = (struct type_uses){ 0 };
+	*uses = (struct type_uses){};
 	add_file(&uses->files, record->file);
 	add_record_names(planner, record, &uses->names);
 	uses->has_holders = !record->name && record->keyword->parent;
@@ -129,7 +129,7 @@ void type_uses_free(struct type_uses *uses)
 	vec_free(&uses->files);
 }
 
-/* For `T *name` and `T *other, *name`, the T. NULL if the name is not being declared so. */
+/* For `T *name` and `T *other, *name`, the T. nullptr if the name is not being declared so. */
 static const struct token *pointee_of(const struct token *name)
 {
 	const struct token *star = name - 1;
@@ -138,7 +138,7 @@ static const struct token *pointee_of(const struct token *name)
 	while (token_is_any(star, "const restrict __restrict"))
 		star--;
 	if (!token_is(star, "*"))
-		return NULL;
+		return nullptr;
 
 	const struct token *type = star - 1;
 
@@ -148,8 +148,8 @@ static const struct token *pointee_of(const struct token *name)
 	while (token_is_any(type, "const volatile"))
 		type--;
 	if (token_is_any(type, "* }"))
-		return token_is(type - 1, "(") || token_is(type - 1, "sizeof") ? NULL : type;
-	return token_is_word(type) && !token_is_any(type, "sizeof return else") ? type : NULL;
+		return token_is(type - 1, "(") || token_is(type - 1, "sizeof") ? nullptr : type;
+	return token_is_word(type) && !token_is_any(type, "sizeof return else") ? type : nullptr;
 }
 
 static bool is_in_scope(const struct token *declared, const struct token *use)
@@ -165,7 +165,7 @@ static bool is_declared_pointer_in(const struct type_uses *uses, struct source *
 				   const struct token *name)
 {
 	tokens_each (token, source_tokens(file)) {
-		const struct token *type = tokens_equal(token, name) ? pointee_of(token) : NULL;
+		const struct token *type = tokens_equal(token, name) ? pointee_of(token) : nullptr;
 
 		if (type && token_is_among(type, &uses->names))
 			return true;
@@ -182,7 +182,7 @@ bool points_to_type(const struct type_uses *uses, const struct token *name)
 	if (token_is_among(name, &uses->pointers))
 		return true;
 	for (const struct token *at = name; !is_member && at->kind; at--) {
-		const struct token *type = tokens_equal(at, name) ? pointee_of(at) : NULL;
+		const struct token *type = tokens_equal(at, name) ? pointee_of(at) : nullptr;
 
 		if (type && is_in_scope(at, name))
 			return token_is_among(type, &uses->names);
@@ -222,7 +222,7 @@ const struct token *find_size_of(const struct type_uses *uses, const struct toke
 	for (; from < to; from++)
 		if (token_is(from, "sizeof") && measures_type(uses, from))
 			return from;
-	return NULL;
+	return nullptr;
 }
 
 static bool mentions_layout(const struct type_uses *uses, const struct token *arguments)

@@ -15,7 +15,7 @@ void find_type_uses(struct planner *planner, const struct record *record, struct
 void type_uses_free(struct type_uses *uses);
 /* Whether this name is declared as a pointer to one of the types, where it stands. */
 bool points_to_type(const struct type_uses *uses, const struct token *name);
-/* The first `sizeof` of one of the types in [from, to), or NULL. */
+/* The first `sizeof` of one of the types in [from, to), or nullptr. */
 const struct token *find_size_of(const struct type_uses *uses, const struct token *from,
 				 const struct token *to);
 /* Refuses if the layout is asserted, and warns if it leaves the program. */

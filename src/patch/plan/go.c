@@ -20,12 +20,12 @@ static bool read_record(const struct token *keyword, struct record *record)
 			(token_is(name - 1, "type") || (group && token_is(group - 1, "type")));
 
 	record->keyword = keyword;
-	record->name = is_named ? name : NULL;
+	record->name = is_named ? name : nullptr;
 	record->body = keyword + 1;
 	return true;
 }
 
-/* Gives the field's name, or an embedded field's first token. NULL if there is no such field. */
+/* Gives the field's name, or an embedded field's first token. nullptr if there is no such field. */
 static const struct token *find_field(const struct record *record, const char *name)
 {
 	tokens_inside (start, record->body) {
@@ -39,7 +39,7 @@ static const struct token *find_field(const struct record *record, const char *n
 		if (token_find(start, type, name))
 			return token_find(start, type, name);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool has_field(const struct record *record, const char *name)

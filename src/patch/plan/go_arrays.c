@@ -18,11 +18,11 @@ struct array {
 	const char *element, *wrapper; /* the old type and the new */
 };
 
-/* The bracket of `make([]T` at this token, or NULL. */
+/* The bracket of `make([]T` at this token, or nullptr. */
 static const struct token *made_type(const struct token *at)
 {
 	return token_is(at, "make") && token_is(at + 1, "(") && token_is(at + 2, "[") ? at + 2
-										      : NULL;
+										      : nullptr;
 }
 
 /* The last token of the `T` in `[]T` or `[8]pkg.T`. */
@@ -38,7 +38,7 @@ static bool is_in_struct(const struct token *name)
 	return name->parent && token_is(name->parent - 1, "struct") && go_starts_field(name);
 }
 
-/* The bracket that starts the type, if a field or a variable is declared here alone; or NULL. */
+/* The bracket that starts the type, if a field or a variable is declared here alone; or nullptr. */
 static const struct token *declared_type(const struct token *name)
 {
 	bool in_group = name->parent && token_is(name->parent - 1, "var") && go_starts_field(name);
@@ -49,7 +49,7 @@ static const struct token *declared_type(const struct token *name)
 	if ((is_variable && token_is(name + 1, "=")) ||
 	    (token_is(name + 1, ":=") && !token_is(name - 1, ",")))
 		return made_type(name + 2);
-	return NULL;
+	return nullptr;
 }
 
 static size_t find_declarations(struct planner *planner, bool in_recorded_files,
@@ -64,7 +64,8 @@ static size_t find_declarations(struct planner *planner, bool in_recorded_files,
 		if (in_recorded_files && !(*file)->recorded_name)
 			continue;
 		tokens_each (at, source_tokens(*file)) {
-			const struct token *bracket = token_is(at, name) ? declared_type(at) : NULL;
+			const struct token *bracket =
+				token_is(at, name) ? declared_type(at) : nullptr;
 
 			if (!bracket || !token_is(element_name(bracket), element))
 				continue;
@@ -188,14 +189,14 @@ static void reach_through_package(struct planner *planner, const struct array *a
 			  "%s is exported; other modules and encoders will see its new type", name);
 }
 
-/* The block that holds a local variable, or NULL. */
+/* The block that holds a local variable, or nullptr. */
 static const struct token *scope_of(const struct array *array)
 {
 	const struct token *block = array->name->parent;
 
 	if (block && token_is(block, "("))
 		block = block->parent;
-	return array->is_field ? NULL : block;
+	return array->is_field ? nullptr : block;
 }
 
 static void define_wrapper(struct planner *planner, const struct array *array)

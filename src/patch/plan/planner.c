@@ -62,7 +62,7 @@ struct source *open_for_change(struct planner *planner, const char *name)
 	else if (!file)
 		refuse(planner, "the recording has no checksum of %s; record where the sources are",
 		       name);
-	return file && may_change(planner, file) ? file : NULL;
+	return file && may_change(planner, file) ? file : nullptr;
 }
 
 source_vec search_around(struct planner *planner, const struct source *home, const char *text)
@@ -98,7 +98,7 @@ static void add_edit(struct planner *planner, struct edit edit)
 	if (!may_change(planner, edit.file))
 		return;
 
-	AUTO_VEC byte_vec text = { 0 };
+	AUTO_VEC byte_vec text = {};
 	bool with_return = ends_lines_with_return(edit.file, edit.start);
 
 	for (const char *at = edit.text; *at; at++) {

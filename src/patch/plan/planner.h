@@ -16,7 +16,7 @@ struct planner {
 struct record {
 	struct source *file;
 	const struct token *keyword;
-	const struct token *name; /* NULL if it has none */
+	const struct token *name; /* nullptr if it has none */
 	const struct token *body; /* its opening bracket */
 };
 
@@ -33,7 +33,7 @@ const char *bare_name(struct planner *planner, const char *name);
 
 void refuse(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void warn_that(struct planner *planner, const char *pattern, ...) PRINTF_LIKE(2, 3);
-/* The file that the report calls so. NULL, with a refusal, unless it may be changed. */
+/* The file that the report calls so. nullptr, with a refusal, unless it may be changed. */
 struct source *open_for_change(struct planner *planner, const char *name);
 /* The files that hold this text, among those around `home`. */
 source_vec search_around(struct planner *planner, const struct source *home, const char *text);

@@ -54,7 +54,7 @@ static const struct token *with_attributes(const struct token *token)
 
 static field_vec fields_of(const struct record *record)
 {
-	field_vec fields = { 0 };
+	field_vec fields = {};
 
 	tokens_inside (at, record->body)
 		if (token_is_word(at) && token_is(at + 1, ":"))
@@ -80,12 +80,12 @@ static const struct token *find_in_attribute(const struct record *record, const 
 	for (const struct token *at = with_attributes(with_visibility(record->keyword));
 	     at < record->keyword; at++) {
 		const struct token *found =
-			token_is(at, attribute) ? token_find(at, at[1].partner, word) : NULL;
+			token_is(at, attribute) ? token_find(at, at[1].partner, word) : nullptr;
 
 		if (found)
 			return found;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void add_attribute(struct planner *planner, const struct record *record, const char *text)
@@ -107,7 +107,7 @@ static void align_record(struct planner *planner, const struct record *record)
 /* The traits that the struct derives, which its new fields need too. */
 static const char *derived_traits(struct planner *planner, const struct record *record)
 {
-	AUTO_VEC string_vec traits = { 0 };
+	AUTO_VEC string_vec traits = {};
 
 	for (const struct token *at = with_attributes(with_visibility(record->keyword));
 	     at < record->keyword; at++) {
@@ -187,13 +187,13 @@ static bool is_in_impl_of(const struct token *token, const struct token *name)
 	return false;
 }
 
-/* The brace of a literal or a pattern that starts at this token, or NULL. */
+/* The brace of a literal or a pattern that starts at this token, or nullptr. */
 static const struct token *literal_at(const struct token *at, const struct record *record)
 {
 	const struct token *brace = at + 1, *path = at;
 
 	if (!tokens_equal(at, record->name) && !token_is(at, "Self"))
-		return NULL;
+		return nullptr;
 	if (token_is(brace, "::"))
 		brace = token_after_angles(brace + 1);
 	while (token_is(path - 1, "::") && token_is_word(path - 2))
@@ -201,11 +201,11 @@ static const struct token *literal_at(const struct token *at, const struct recor
 	while (token_is_any(path - 1, "& mut") || path[-1].kind == TOKEN_QUOTED)
 		path--;
 	if (!token_is(brace, "{") || token_is_any(path - 1, "-> struct enum"))
-		return NULL;
-	return !token_is(at, "Self") || is_in_impl_of(at, record->name) ? brace : NULL;
+		return nullptr;
+	return !token_is(at, "Self") || is_in_impl_of(at, record->name) ? brace : nullptr;
 }
 
-/* The first token of the entry for this field, or NULL. */
+/* The first token of the entry for this field, or nullptr. */
 static const struct token *entry_for(const struct token *brace, const struct token *field)
 {
 	tokens_inside (at, brace) {
@@ -219,7 +219,7 @@ static const struct token *entry_for(const struct token *brace, const struct tok
 		if (start - 1 == brace || token_is(start - 1, ","))
 			return start;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A literal that ends in `..rest`, or a pattern that ends in `..`, needs no new entry. */

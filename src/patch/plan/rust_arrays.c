@@ -90,15 +90,15 @@ static void wrap_value(const struct collection *collection, const struct token *
 	       text_of(collection->planner, name));
 }
 
-/* The `let` of `let name` or `let mut name`, or NULL. */
+/* The `let` of `let name` or `let mut name`, or nullptr. */
 static const struct token *let_before(const struct token *name)
 {
 	const struct token *before = name - 1 - token_is(name - 1, "mut");
 
-	return token_is_any(before, "let static") ? before : NULL;
+	return token_is_any(before, "let static") ? before : nullptr;
 }
 
-/* What a `let` calls this use, in `let other = &use;` or `= Arc::clone(&use);`. Else NULL. */
+/* What a `let` calls this use, in `let other = &use;` or `= Arc::clone(&use);`. Else nullptr. */
 static const struct token *alias_of(const struct token *use)
 {
 	const struct token *before = start_of_path(use) - 1, *after = use + 1;
@@ -113,7 +113,7 @@ static const struct token *alias_of(const struct token *use)
 		after++;
 	}
 	return token_is(before, "=") && token_is(after, ";") && let_before(before - 1) ? before - 1
-										       : NULL;
+										       : nullptr;
 }
 
 static bool is_harmless(const struct token *use)
@@ -180,14 +180,14 @@ static bool declares(const struct collection *collection, const struct token *na
 	return false;
 }
 
-/* Sets the collection's file. NULL unless just one file declares it. */
+/* Sets the collection's file. nullptr unless just one file declares it. */
 static const struct token *find_declaration(struct collection *collection)
 {
 	explore_around_recorded_files(collection->planner);
 
 	AUTO_VEC source_vec files = project_search(collection->planner->project, LANGUAGE_RUST,
 						   collection->names.items[0]);
-	const struct token *found = NULL;
+	const struct token *found = nullptr;
 
 	vec_each (file, &files) {
 		tokens_each (at, source_tokens(*file)) {
@@ -195,7 +195,7 @@ static const struct token *find_declaration(struct collection *collection)
 			    !declares(collection, at))
 				continue;
 			if (found)
-				return NULL;
+				return nullptr;
 			found = at;
 			collection->file = *file;
 		}
@@ -271,11 +271,11 @@ void wrap_rust_elements(struct planner *planner)
 	const char *type = bare_name(planner, planner->fix->type.name);
 	struct collection collection = { .planner = planner,
 					 .element = starts_with(type, "Atomic") ? "Atomic" : type };
-	const struct token *declared = NULL;
+	const struct token *declared = nullptr;
 
 	vec_push(&collection.names, bare_name(planner, planner->fix->holder.name));
 	if (is_one_of(collection.element,
-		      (const char *const[]){ "Atomic", "Mutex", "RwLock", NULL }))
+		      (const char *const[]){ "Atomic", "Mutex", "RwLock", nullptr }))
 		declared = find_declaration(&collection);
 	if (declared) {
 		check_other_users(&collection, declared);

@@ -68,12 +68,12 @@ static void trim_end(struct changed_lines *change)
 
 static change_vec find_changes(struct file_edits edits)
 {
-	change_vec changes = { 0 };
+	change_vec changes = {};
 	const char *text = edits.file->text;
 
 	for (struct file_edits run = edits; run.first < edits.end; run.first = run.end) {
 		struct changed_lines change = { start_of_line(text, run.first->start),
-						next_line(run.first->end), NULL };
+						next_line(run.first->end), nullptr };
 
 		for (run.end = run.first + 1; run.end < edits.end; run.end++) {
 			if (start_of_line(text, run.end->start) >= change.end)
@@ -165,7 +165,7 @@ static void print_file(FILE *out, struct file_edits edits, const char *path)
 
 void print_diff(FILE *out, const edit_vec *edits, const char *folder)
 {
-	for (struct file_edits file = { 0 }; edits_next_file(edits, &file);) {
+	for (struct file_edits file = {}; edits_next_file(edits, &file);) {
 		const char *path = file.file->path;
 
 		if (path_is_within(path, folder))

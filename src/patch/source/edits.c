@@ -37,7 +37,7 @@ bool edits_add(edit_vec *edits, struct edit edit)
 
 bool edits_merge(edit_vec *edits, const edit_vec *more)
 {
-	edit_vec merged = { 0 };
+	edit_vec merged = {};
 
 	vec_append(&merged, edits->items, edits->count);
 	vec_each (edit, more) {

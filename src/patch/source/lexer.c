@@ -108,7 +108,7 @@ static const char *after_quoted(const struct lexer *lexer, const char *at)
 	return at + (*at == quote);
 }
 
-/* For r#"..."# and R"x(...)x", of which [word, at) is the prefix. Else NULL. */
+/* For r#"..."# and R"x(...)x", of which [word, at) is the prefix. Else nullptr. */
 static const char *after_raw_string(const struct lexer *lexer, const char *word, const char *at)
 {
 	const struct token prefix = { .start = word, .end = at };
@@ -117,15 +117,15 @@ static const char *after_raw_string(const struct lexer *lexer, const char *word,
 		int hashes = (int)strspn(at, "#");
 		AUTO_FREE char *closing = format("\"%.*s", hashes, at);
 
-		return at[hashes] == '"' ? after_text(at + hashes + 1, closing) : NULL;
+		return at[hashes] == '"' ? after_text(at + hashes + 1, closing) : nullptr;
 	}
 	if (is_c_or_cxx(lexer->language) && *at == '"' && token_is_any(&prefix, "R LR uR UR u8R")) {
 		int length = (int)MIN(strcspn(at + 1, "(\n"), MAX_RAW_DELIMITER);
 		AUTO_FREE char *closing = format(")%.*s\"", length, at + 1);
 
-		return at[1 + length] == '(' ? after_text(at + 1 + length, closing) : NULL;
+		return at[1 + length] == '(' ? after_text(at + 1 + length, closing) : nullptr;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static const char *after_number(const struct lexer *lexer, const char *at)
@@ -281,7 +281,7 @@ static void step(struct lexer *lexer)
 		if (is_off(lexer))
 			return;
 		add_token(lexer, token);
-		lexer->fresh_line = NULL;
+		lexer->fresh_line = nullptr;
 	}
 }
 
@@ -295,7 +295,7 @@ void lex(struct tokens *tokens, const char *text, enum language language)
 			       .line = 1,
 			       .fresh_line = start };
 
-	*tokens = (struct tokens){ 0 };
+	*tokens = (struct tokens){};
 	add_end_tokens(&lexer);
 	while (*lexer.at)
 		step(&lexer);
@@ -309,7 +309,7 @@ void lex(struct tokens *tokens, const char *text, enum language language)
 	for (size_t i = 0; i < tokens->all.count; i++) {
 		const struct links *links = &lexer.links.items[i];
 
-		all[i].parent = links->parent ? all + links->parent : NULL;
+		all[i].parent = links->parent ? all + links->parent : nullptr;
 		all[i].partner = links->partner || !i ? all + links->partner : tokens->end;
 	}
 	vec_free(&lexer.links);

@@ -22,9 +22,9 @@ struct token {
 	const char *start, *end; /* in the text */
 	u32 line;
 	bool follows_directive;
-	/* The start of the first line after the previous token. NULL if both are on one line. */
+	/* The start of the first line after the previous token. nullptr if both are on one line. */
 	const char *fresh_line;
-	const struct token *parent;  /* the opening bracket around it, or NULL */
+	const struct token *parent;  /* the opening bracket around it, or nullptr */
 	const struct token *partner; /* of a bracket; else the token itself */
 };
 
@@ -68,7 +68,7 @@ const struct token *token_after(const struct token *token);
 const struct token *token_before(const struct token *token);
 /* The token after the `>` that closes this `<`. The token itself if it is no such `<`. */
 const struct token *token_after_angles(const struct token *token);
-/* The first token in [from, to) with this text, or NULL. */
+/* The first token in [from, to) with this text, or nullptr. */
 const struct token *token_find(const struct token *from, const struct token *to, const char *text);
 
 static inline int token_length(const struct token *token)

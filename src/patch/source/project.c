@@ -75,7 +75,7 @@ void project_add_recorded(struct project *project, const struct report_sources *
 {
 	project->recorded_at = sources->recorded_at;
 	vec_each (file, &sources->files) {
-		AUTO_FREE char *real = realpath(file->path, NULL);
+		AUTO_FREE char *real = realpath(file->path, nullptr);
 		struct source *source = add_file(project, real ? real : file->path);
 
 		if (source->recorded_name)
@@ -92,7 +92,7 @@ void project_add_recorded(struct project *project, const struct report_sources *
 /* Without a checksum, the time of the last change tells whether it came before the recording. */
 static void read_once(const struct project *project, struct source *source)
 {
-	AUTO_VEC byte_vec bytes = { 0 };
+	AUTO_VEC byte_vec bytes = {};
 	struct stat status;
 
 	if (source->is_read)
@@ -115,7 +115,7 @@ static void read_once(const struct project *project, struct source *source)
 
 struct source *project_find(struct project *project, const char *name)
 {
-	AUTO_FREE char *real = realpath(name, NULL);
+	AUTO_FREE char *real = realpath(name, nullptr);
 
 	vec_each (entry, &project->files) {
 		struct source *source = entry->source;
@@ -126,7 +126,7 @@ struct source *project_find(struct project *project, const char *name)
 			return source;
 		}
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool holds(const char *folder, const char *name)
@@ -138,7 +138,7 @@ static bool holds(const char *folder, const char *name)
 
 static const char *root_of(struct project *project, const struct source *source)
 {
-	AUTO_FREE char *copy = checked(strdup(source->path)), *here = getcwd(NULL, 0);
+	AUTO_FREE char *copy = checked(strdup(source->path)), *here = getcwd(nullptr, 0);
 	char *folder = dirname(copy);
 	const char *own_folder = pool_add(&project->strings, folder);
 
@@ -171,7 +171,7 @@ void project_explore(struct project *project, const struct source *around)
 	if (project->searched.count == known)
 		return;
 
-	FTS *walk = checked(fts_open((char *[]){ (char *)root, NULL },
+	FTS *walk = checked(fts_open((char *[]){ (char *)root, nullptr },
 				     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, by_name));
 
 	for (FTSENT *entry; visited < MAX_VISITED && (entry = fts_read(walk)); visited++) {
@@ -186,7 +186,7 @@ void project_explore(struct project *project, const struct source *around)
 
 source_vec project_search(struct project *project, enum language language, const char *text)
 {
-	source_vec found = { 0 };
+	source_vec found = {};
 
 	vec_each (entry, &project->files) {
 		struct source *source = entry->source;

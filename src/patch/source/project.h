@@ -9,12 +9,13 @@
 #include "report/report.h"
 
 struct source {
-	const char *path;	   /* without symbolic links */
-	const char *recorded_name; /* as reports spell it; NULL if the recording does not name it */
-	enum language language;	   /* by its suffix */
-	const char *dialect;	   /* as in struct source_file */
+	const char *path; /* without symbolic links */
+	const char
+		*recorded_name; /* as reports spell it; nullptr if the recording does not name it */
+	enum language language; /* by its suffix */
+	const char *dialect;	/* as in struct source_file */
 	enum source_state state;
-	char *text; /* NULL if it cannot be read */
+	char *text; /* nullptr if it cannot be read */
 	bool is_read;
 	struct tokens tokens; /* filled by source_tokens() */
 };
@@ -36,7 +37,7 @@ struct project {
 
 /* The project starts zeroed. */
 void project_add_recorded(struct project *project, const struct report_sources *sources);
-/* The file that a report calls so, or NULL. */
+/* The file that a report calls so, or nullptr. */
 struct source *project_find(struct project *project, const char *name);
 /* Adds the files around this one: its repository, or else the current folder or its own. */
 void project_explore(struct project *project, const struct source *around);

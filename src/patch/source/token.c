@@ -92,5 +92,5 @@ const struct token *token_find(const struct token *from, const struct token *to,
 	for (; from < to; from++)
 		if (token_is(from, text))
 			return from;
-	return NULL;
+	return nullptr;
 }

@@ -16,7 +16,7 @@ bool replace_file(const char *path, const void *bytes, size_t size, struct error
 
 	if (fd < 0)
 		return fail_errno(error, "cannot write %s", path);
-	errno = write_whole(fd, bytes, size, NULL);
+	errno = write_whole(fd, bytes, size, nullptr);
 	if (!errno && (fchown(fd, status.st_uid, status.st_gid) == 0 || errno == EPERM) &&
 	    fchmod(fd, status.st_mode & ALLPERMS) == 0 && fsync(fd) == 0 &&
 	    rename(temporary, path) == 0)
@@ -33,7 +33,7 @@ static bool replace_text_of(const struct source *file, const char *text, struct 
 
 bool source_is_intact(const struct source *file)
 {
-	AUTO_VEC byte_vec bytes = { 0 };
+	AUTO_VEC byte_vec bytes = {};
 
 	return read_whole_file(file->path, &bytes) && bytes.count == strlen(file->text) &&
 	       equal((char *)bytes.items, file->text);
@@ -41,7 +41,7 @@ bool source_is_intact(const struct source *file)
 
 static bool check_files(const edit_vec *edits, struct error *error)
 {
-	for (struct file_edits each = { 0 }; edits_next_file(edits, &each);) {
+	for (struct file_edits each = {}; edits_next_file(edits, &each);) {
 		if (access(each.file->path, R_OK | W_OK))
 			return fail_errno(error, "cannot change %s", each.file->path);
 		if (!source_is_intact(each.file))
@@ -56,14 +56,14 @@ bool apply_edits(const edit_vec *edits, struct error *error)
 {
 	if (!check_files(edits, error))
 		return false;
-	for (struct file_edits each = { 0 }; edits_next_file(edits, &each);) {
+	for (struct file_edits each = {}; edits_next_file(edits, &each);) {
 		AUTO_FREE char *text = edited_text(each);
 
 		if (replace_text_of(each.file, text, error))
 			continue;
-		for (struct file_edits done = { 0 };
+		for (struct file_edits done = {};
 		     edits_next_file(edits, &done) && done.file != each.file;)
-			replace_text_of(done.file, done.file->text, &(struct error){ 0 });
+			replace_text_of(done.file, done.file->text, &(struct error){});
 		return false;
 	}
 	return true;
@@ -103,7 +103,7 @@ static bool add_entry(int journal, const char *path, const char *text, struct er
 {
 	AUTO_FREE char *entry = format("%016" PRIx64 " %s", hash_of_text(text, strlen(text)), path);
 
-	errno = write_whole(journal, entry, strlen(entry) + 1, NULL);
+	errno = write_whole(journal, entry, strlen(entry) + 1, nullptr);
 	return (!errno && fsync(journal) == 0) || fail_errno(error, "cannot write " TRIAL_JOURNAL);
 }
 
@@ -111,7 +111,7 @@ bool journal_apply(int journal, const edit_vec *edits, struct error *error)
 {
 	if (!check_files(edits, error))
 		return false;
-	for (struct file_edits each = { 0 }; edits_next_file(edits, &each);) {
+	for (struct file_edits each = {}; edits_next_file(edits, &each);) {
 		const char *path = each.file->path;
 		AUTO_FREE char *text = edited_text(each);
 		AUTO_FREE char *original = format("%s" ORIGINAL_SUFFIX, path);
@@ -134,7 +134,7 @@ static bool restore_file(const char *path, u64 hash, size_t *count, struct error
 {
 	AUTO_FREE char *original = format("%s" ORIGINAL_SUFFIX, path);
 	AUTO_CLOSE int kept = open(original, O_PATH | O_CLOEXEC);
-	AUTO_VEC byte_vec bytes = { 0 };
+	AUTO_VEC byte_vec bytes = {};
 
 	if (kept < 0)
 		return errno == ENOENT || fail_errno(error, "cannot read %s", original);
@@ -148,7 +148,7 @@ static bool restore_file(const char *path, u64 hash, size_t *count, struct error
 			path, path_basename(original));
 	if (rename(original, path))
 		return fail_errno(error, "cannot move %s back", original);
-	utimensat(AT_FDCWD, path, NULL, 0);
+	utimensat(AT_FDCWD, path, nullptr, 0);
 	++*count;
 	return true;
 }
@@ -156,7 +156,7 @@ static bool restore_file(const char *path, u64 hash, size_t *count, struct error
 bool journal_restore(int journal, size_t *count, struct error *error)
 {
 	AUTO_FREE char *name = format("/proc/self/fd/%d", journal);
-	AUTO_VEC byte_vec entries = { 0 };
+	AUTO_VEC byte_vec entries = {};
 	size_t restored = 0;
 	bool is_whole = true;
 

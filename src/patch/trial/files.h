@@ -26,7 +26,7 @@ int journal_reopen(struct error *error);
 bool journal_apply(int journal, const edit_vec *edits, struct error *error);
 /*
  * Puts the originals back, and marks them as just changed so that a build notices. It leaves alone
- * a file that somebody has edited meanwhile, and then fails. `count` may be NULL.
+ * a file that somebody has edited meanwhile, and then fails. `count` may be nullptr.
  */
 bool journal_restore(int journal, size_t *count, struct error *error);
 /* Also removes it, if all was restored. */

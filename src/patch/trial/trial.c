@@ -24,7 +24,7 @@ static bool fork_redirected(struct trial *trial, int log, struct error *error)
 		dup2(given[fd], fd);
 	}
 
-	bool forked = target_fork(&trial->target, NULL, error);
+	bool forked = target_fork(&trial->target, nullptr, error);
 
 	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
 		dup2(saved[fd], fd);
@@ -52,10 +52,10 @@ static bool run(struct trial *trial, int log, double *elapsed, struct error *err
 
 static bool build(struct trial *trial, const char *step, struct error *error)
 {
-	char *const shell[] = { "/bin/sh", "-c", (char *)trial->build, NULL };
+	char *const shell[] = { "/bin/sh", "-c", (char *)trial->build, nullptr };
 	AUTO_CLOSE int log = memfd_create("build", MFD_CLOEXEC);
 	AUTO_FREE char *path = format("/proc/self/fd/%d", log);
-	byte_vec output = { 0 };
+	byte_vec output = {};
 	double elapsed;
 
 	trial->on_step(step);
@@ -86,8 +86,8 @@ static bool build_original(struct trial *trial, struct error *error)
 
 static void add_product(struct trial *trial, const char *name)
 {
-	AUTO_FREE char *path = realpath(name, NULL);
-	struct product product = { 0 };
+	AUTO_FREE char *path = realpath(name, nullptr);
+	struct product product = {};
 	struct stat status;
 
 	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
@@ -181,7 +181,7 @@ static bool time_runs(struct trial *trial, struct trial_result *result, struct e
 
 static void note_times(struct trial *trial, const edit_vec *edits)
 {
-	for (struct file_edits each = { 0 }; edits_next_file(edits, &each);) {
+	for (struct file_edits each = {}; edits_next_file(edits, &each);) {
 		struct touched_source touched = { .file = each.file };
 		bool is_known = false;
 
@@ -195,7 +195,7 @@ static void note_times(struct trial *trial, const edit_vec *edits)
 /* File times tick coarsely, and a build must see a changed source as newer than what it made. */
 static void await_next_file_time(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = 20 * MILLISECOND }, NULL);
+	nanosleep(&(struct timespec){ .tv_nsec = 20 * MILLISECOND }, nullptr);
 }
 
 /* The sources hold the patch only during the build. */
@@ -209,7 +209,7 @@ static bool build_patched(struct trial *trial, const edit_vec *edits, struct err
 		     build(trial, "building with the patch", error);
 
 	await_next_file_time();
-	return journal_restore(trial->journal, NULL, error) && built;
+	return journal_restore(trial->journal, nullptr, error) && built;
 }
 
 bool trial_measure(struct trial *trial, const edit_vec *edits, struct trial_result *result,

@@ -259,7 +259,7 @@ void attribute_hardware(struct attributor *attributor, struct sample *sample)
 {
 	const struct thread_stop stop = { .time = sample->time, .pid = sample->pid };
 	const struct memory_operand *operand =
-		attributor->arch ? &blame_at(attributor, &stop, sample->ip)->at.operand : NULL;
+		attributor->arch ? &blame_at(attributor, &stop, sample->ip)->at.operand : nullptr;
 
 	if (!operand || !(operand->kind & sample->kind))
 		return;

@@ -24,7 +24,7 @@ struct attributor {
 	u32 turn;
 };
 
-/* `trap` is NULL for the timer. Registers and stack contents go no further than this. */
+/* `trap` is nullptr for the timer. Registers and stack contents go no further than this. */
 struct sample attribute_stop(struct attributor *attributor, const struct thread_stop *stop,
 			     const struct trap *trap);
 /*

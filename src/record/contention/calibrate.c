@@ -7,7 +7,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stdatomic.h>
 
 enum {
@@ -71,14 +70,14 @@ static void *play(void *argument)
 
 		for (int step = 0; step < STEPS; step += 2, count += 2) {
 			if (!await_count(player->rally, count))
-				return NULL;
+				return nullptr;
 			atomic_store_explicit(&player->rally->count, count + 1,
 					      memory_order_release);
 		}
 		player->batch_times[batch] = now() - start;
 	}
 	player->add_time = time_atomic_adds(&player->rally->sum);
-	return NULL;
+	return nullptr;
 }
 
 static bool start_player(struct player *player, int cpu)
@@ -127,9 +126,9 @@ static void measure_contention(struct machine *machine)
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	while (started < 2 && start_player(&players[started], cpus[(first + started) % 2]))
 		started++;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	pthread_sigmask(SIG_SETMASK, &old, nullptr);
 	while (started)
-		pthread_join(players[--started].thread, NULL);
+		pthread_join(players[--started].thread, nullptr);
 	if (players[0].add_time <= 0 || players[1].add_time <= 0)
 		return;
 	machine->transfer_time = typical_time(players[0].batch_times) / STEPS;

@@ -26,7 +26,7 @@ const struct user *find_user(const struct users *users, u32 tid)
 	vec_each (user, users)
 		if (user->tid == tid)
 			return user;
-	return NULL;
+	return nullptr;
 }
 
 /* True if the thread was not among them. */
@@ -175,8 +175,7 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 	if (line->cold)
 		add_cold_line(candidates, site, line, weight);
 	else if (looks_shared(line) && line->knowledge.heat < 4 * MIN_SHARE * candidates->total)
-		add_cold_line(candidates, get_site(candidates, (struct site_key){ 0 }), line,
-			      weight);
+		add_cold_line(candidates, get_site(candidates, (struct site_key){}), line, weight);
 }
 
 void candidates_hint(struct candidates *candidates, struct spaces *spaces,
@@ -238,7 +237,7 @@ void candidates_learn(struct candidates *candidates, struct candidate_line *line
 		line->stands_out = true;
 	if (site) {
 		learn(candidates, &site->knowledge, line, trial);
-		site->next_line = (struct place){ 0 };
+		site->next_line = (struct place){};
 	}
 }
 
@@ -257,7 +256,7 @@ static bool site_may_be_shared(const struct candidate_site *site, const struct s
 {
 	const struct live_thread *thread = hashmap_find(&spaces->threads, site->users.items[0].tid);
 	const struct process *process =
-		thread ? hashmap_find(&spaces->processes, thread->pid) : NULL;
+		thread ? hashmap_find(&spaces->processes, thread->pid) : nullptr;
 
 	if (!process || process->threads > 1)
 		return spaces->threads.count > 1;

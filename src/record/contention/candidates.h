@@ -97,13 +97,13 @@ void candidates_add(struct candidates *candidates, struct spaces *spaces,
 /* The guess has the kind ACCESS_WRITE if it is a store's address, and else 0. */
 void candidates_hint(struct candidates *candidates, struct spaces *spaces,
 		     const struct sample *guess, double weight);
-/* `site` may be NULL. */
+/* `site` may be nullptr. */
 void candidates_learn(struct candidates *candidates, struct candidate_line *line,
 		      struct candidate_site *site, const struct trial *trial);
 struct pick candidates_pick(struct candidates *candidates, const struct spaces *spaces, u64 time);
 void candidates_free(struct candidates *candidates);
 
-/* NULL if the thread is not among them. */
+/* nullptr if the thread is not among them. */
 const struct user *find_user(const struct users *users, u32 tid);
 void line_note_access(struct candidate_line *line, const struct sample *sample, u32 line_size);
 

@@ -52,9 +52,9 @@ static void add_watchpoints(struct capabilities *self, u64 perf_cost, u64 ptrace
 
 static bool probe_preload(struct capabilities *self)
 {
-	CLEANUP(scope_free) struct scope scope = { 0 };
+	CLEANUP(scope_free) struct scope scope = {};
 	struct error error;
-	bool fits = scope_resolve(&scope, &error) && preload_fits(&scope, NULL, &error);
+	bool fits = scope_resolve(&scope, &error) && preload_fits(&scope, nullptr, &error);
 
 	ADD(self, "preload", "Sampling library", fits, "%s",
 	    fits ? "works on programs that memc2c starts, if they load glibc" : error.message);
@@ -84,7 +84,7 @@ static void probe_ptrace(struct capabilities *self, u64 *trap_cost)
 static void probe_scheduler(struct capabilities *self)
 {
 	CLEANUP(pmus_free) struct pmus pmus = { .root = "" };
-	AUTO_VEC event_specs specs = { 0 };
+	AUTO_VEC event_specs specs = {};
 	struct error error;
 	bool parsed =
 		parse_events(&pmus, "sched:sched_switch,sched:sched_stat_sleep", &specs, &error);
@@ -140,17 +140,17 @@ void capabilities_probe(struct capabilities *capabilities)
 {
 	/* Events on ourselves that would start at an exec, so they never do. */
 	CLEANUP(scope_free) struct scope scope = { .launched = getpid() };
-	struct error error = { 0 };
+	struct error error = {};
 	struct tracer *tracer =
 		scope_resolve(&scope, &error)
 			? perf_tracer_open(
 				  &(struct tracer_options){ arch_of_host(), &scope, false }, &error)
-			: NULL;
+			: nullptr;
 	bool has_hardware = false;
 	u64 ptrace_cost = 0;
 
-	*capabilities = (struct capabilities){ 0 };
-	probe_hardware(capabilities, &scope, tracer != NULL, &has_hardware);
+	*capabilities = (struct capabilities){};
+	probe_hardware(capabilities, &scope, tracer != nullptr, &has_hardware);
 	ADD(capabilities, "perf_events", "perf events", tracer, "%s",
 	    !tracer ? error.message
 		    : pool_format(&capabilities->strings, "kernel.perf_event_paranoid is %ld",

@@ -12,8 +12,9 @@ struct capability {
 
 struct capabilities {
 	VEC(struct capability) all;
-	const char *backend;	      /* that `record` will choose; NULL if none works */
-	const char *unlock, *unlocks; /* the one step to a better one, and what that is; or NULL */
+	const char *backend; /* that `record` will choose; nullptr if none works */
+	const char *unlock,
+		*unlocks; /* the one step to a better one, and what that is; or nullptr */
 	struct pool strings;
 };
 

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 /* The backends that sample with a timer. "generic" stands for the best of them. */
-static const char *const generic_names[] = { "generic", "perf", "preload", "ptrace", NULL };
+static const char *const generic_names[] = { "generic", "perf", "preload", "ptrace", nullptr };
 
 static bool is_generic(const char *backend)
 {
@@ -22,7 +22,7 @@ void list_backend_names(string_vec *names)
 		vec_push(names, hardware_backends[i]->name);
 	for (size_t i = 0; generic_names[i]; i++)
 		vec_push(names, generic_names[i]);
-	vec_push(names, NULL);
+	vec_push(names, nullptr);
 }
 
 /* No backend lets a user observe somebody else's process, so there is nothing to fall back on. */
@@ -63,7 +63,7 @@ struct tracer *choose_tracer(const struct collector_options *options, const stru
 		error_set(error, 0,
 			  "%s works on x86-64 and arm64 only, and not with -a, -C, -e or -k",
 			  wanted);
-		return NULL;
+		return nullptr;
 	}
 	if (equal(wanted, "ptrace"))
 		return ptrace_tracer_open(&tracing, target, error);
@@ -76,7 +76,7 @@ struct tracer *choose_tracer(const struct collector_options *options, const stru
 		return tracer;
 	if (has_foreign_process(scope)) {
 		error_set(error, 0, "the process is not yours; run as its owner or as root");
-		return NULL;
+		return nullptr;
 	}
 	return fall_back(&tracing, target, fallback, error);
 }
@@ -101,10 +101,10 @@ bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 	bool required =
 		(wanted && !is_generic(wanted)) || options->hardware.kernel_only || !arch_of_host();
 
-	*chosen = NULL;
+	*chosen = nullptr;
 	for (const struct hardware_backend *const *backend = hardware_backends;
 	     *backend && samplers->stream && !is_generic(wanted); backend++) {
-		AUTO_VEC event_plan plan = { 0 };
+		AUTO_VEC event_plan plan = {};
 
 		if (wanted && !equal(wanted, "hardware") && !equal(wanted, (*backend)->name))
 			continue;

@@ -6,7 +6,7 @@
 #include "record/contention/samplers.h"
 #include "tracer/tracer.h"
 
-/* Appends the values of --backend, "auto" first, and then NULL. */
+/* Appends the values of --backend, "auto" first, and then nullptr. */
 void list_backend_names(string_vec *names);
 /*
  * `fallback` gets a message if the user should know why something better was not used. Its code
@@ -14,7 +14,8 @@ void list_backend_names(string_vec *names);
  */
 struct tracer *choose_tracer(const struct collector_options *options, const struct scope *scope,
 			     struct target *target, struct error *fallback, struct error *error);
-/* Sets `chosen`, to NULL if the timer has to do. `samplers->stream` is NULL without perf events. */
+/* Sets `chosen`, to nullptr if the timer has to do. `samplers->stream` is nullptr without perf
+ * events. */
 bool choose_hardware(const struct collector_options *options, struct pmus *pmus,
 		     struct samplers *samplers, const struct hardware_backend **chosen,
 		     struct error *fallback, struct error *error);

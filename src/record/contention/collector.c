@@ -19,7 +19,7 @@ struct collector {
 	struct tracer_listener listener;
 	struct tracer *tracer;
 	struct live_state *live;
-	const struct hardware_backend *hardware; /* NULL without a PMU */
+	const struct hardware_backend *hardware; /* nullptr without a PMU */
 	bool uses_timer; /* unless it could see nothing: with -k, or on another architecture */
 	struct samplers samplers;
 	struct attributor attributor;
@@ -51,7 +51,7 @@ static void take_stop(struct tracer_listener *listener, const struct thread_stop
 	if (stop->pid == self->own_pid)
 		return;
 
-	const struct trap *trap = stop->trap < 0 ? NULL : &self->prober.plan.items[stop->trap];
+	const struct trap *trap = stop->trap < 0 ? nullptr : &self->prober.plan.items[stop->trap];
 	struct sample sample = attribute_stop(&self->attributor, stop, trap);
 
 	if (!trap) {
@@ -84,14 +84,15 @@ static bool timer_slows_switches(const struct collector *self)
 	return self->tracer->timer_slows_switches && self->uses_timer;
 }
 
-static void take_rows(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void take_rows(struct sink *sink, enum table_id table, const void *row,
+		      [[maybe_unused]] size_t count)
 {
 	struct collector *self = CONTAINER_OF(sink, struct collector, listener.sink);
-	const struct task_row *task = table == TABLE_TASKS ? row : NULL;
+	const struct task_row *task = table == TABLE_TASKS ? row : nullptr;
 	const struct live_thread *thread =
-		task ? hashmap_find(&self->live->spaces.threads, task->tid) : NULL;
+		task ? hashmap_find(&self->live->spaces.threads, task->tid) : nullptr;
 
-	(void)count; /* tracers give one at a time */
+	/* Tracers give one row at a time. */
 	if (thread && thread->started && task->change == TASK_EXIT && task->tid != task->pid &&
 	    self->tracer->can_burst)
 		pacer_note_lifetime(&self->pacer, task->time - thread->started);
@@ -199,14 +200,14 @@ static void close_collector(struct backend *backend)
 	samplers_close(&self->samplers);
 	if (self->tracer->conclude && self->started)
 		self->tracer->conclude(self->tracer, &self->listener);
-	self->live->poller = NULL;
+	self->live->poller = nullptr;
 	self->tracer->close(self->tracer);
 	if (self->heap.live && !self->heap.found_shim && self->pacer.samples)
 		sink_fact(
 			self->live->out, "note",
 			"--heap saw no allocations: the program is linked statically, or dropped LD_PRELOAD.",
 			0);
-	sink_fact(self->live->out, "probe_delay", NULL, self->prober.delay);
+	sink_fact(self->live->out, "probe_delay", nullptr, self->prober.delay);
 	heap_reader_free(&self->heap);
 	hashmap_free(&self->switching.threads);
 	prober_free(&self->prober);
@@ -218,7 +219,7 @@ static bool open_samplers(struct collector *self, const struct collector_options
 			  const char *root, struct error *fallback, struct error *error)
 {
 	CLEANUP(pmus_free) struct pmus pmus = { .root = root };
-	AUTO_VEC event_specs specs = { 0 };
+	AUTO_VEC event_specs specs = {};
 
 	vec_each (list, &options->events)
 		if (!parse_events(&pmus, *list, &specs, error))
@@ -241,13 +242,13 @@ static void describe(struct collector *self, const struct collector_options *opt
 	struct mapping kernel;
 
 	sink_fact(out, "backend", self->hardware ? self->hardware->name : self->tracer->name, 0);
-	sink_fact(out, "transfer_picoseconds", NULL, (u64)(1000 * machine->transfer_time));
-	sink_fact(out, "atomic_picoseconds", NULL, (u64)(1000 * machine->atomic_time));
-	sink_fact(out, "contended_atomic_picoseconds", NULL,
+	sink_fact(out, "transfer_picoseconds", nullptr, (u64)(1000 * machine->transfer_time));
+	sink_fact(out, "atomic_picoseconds", nullptr, (u64)(1000 * machine->atomic_time));
+	sink_fact(out, "contended_atomic_picoseconds", nullptr,
 		  (u64)(1000 * machine->contended_atomic_time));
-	sink_fact(out, "probe_span", NULL, self->prober.candidates.line_size);
-	sink_fact(out, "heap", NULL, options->heap);
-	sink_fact(out, "call_chains", NULL, options->call_chains);
+	sink_fact(out, "probe_span", nullptr, self->prober.candidates.line_size);
+	sink_fact(out, "heap", nullptr, options->heap);
+	sink_fact(out, "call_chains", nullptr, options->call_chains);
 	if (self->samplers.sees_kernel && kernel_describe(&self->live->modules, &kernel))
 		live_take(self->live, TABLE_MAPPINGS, &kernel);
 	if (self->samplers.has_physical && self->notes_nodes)
@@ -264,13 +265,13 @@ static struct backend *open_collector(const void *context, struct session *sessi
 
 	if (session->backend_count) {
 		error_set(error, 0, "the contention backend must be the first");
-		return NULL;
+		return nullptr;
 	}
 
 	struct tracer *tracer = choose_tracer(options, scope, &session->target, fallback, error);
 
 	if (!tracer)
-		return NULL;
+		return nullptr;
 
 	struct collector *self = NEW(struct collector);
 
@@ -284,7 +285,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.attributor = { .arch = arch_of_host(),
 				.live = live,
 				.idle_sites = &self->prober.idle_sites },
-		.heap = { .live = options->heap ? live : NULL },
+		.heap = { .live = options->heap ? live : nullptr },
 		.pacer.rate = FIRST_RATE,
 		.rate = RATE_OFF,
 		.uses_timer = arch_of_host() && !options->hardware.kernel_only,
@@ -292,7 +293,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		.notes_nodes = scope->topology.nodes > 1,
 	};
 	self->samplers.from_exec = !scope_is_attached(scope) && !session->options.delay;
-	self->samplers.companions = self->uses_timer ? tracer->companions : NULL;
+	self->samplers.companions = self->uses_timer ? tracer->companions : nullptr;
 	live->poller = tracer->poller;
 	live->describes =
 		!tracer->poller && !tracer->describes_processes && scope_is_attached(scope);
@@ -300,7 +301,7 @@ static struct backend *open_collector(const void *context, struct session *sessi
 		    MAX(options->line_size, scope->topology.line_size));
 	if (!open_samplers(self, options, scope->root, fallback, error)) {
 		close_collector(&self->backend);
-		return NULL;
+		return nullptr;
 	}
 	vec_each (pid, &scope->pids)
 		spaces_process(&live->spaces, *pid);

@@ -6,7 +6,7 @@
 #include "record/session.h"
 
 struct collector_options {
-	const char *backend; /* NULL for the best that works */
+	const char *backend; /* nullptr for the best that works */
 	struct hardware_options hardware;
 	string_vec events; /* lists, as after -e */
 	bool call_chains, heap;

@@ -23,14 +23,14 @@ struct test {
 	bool saw_loop;
 };
 
-static void ignore_rows(struct sink *sink, enum table_id table, const void *rows, size_t count)
+static void ignore_rows([[maybe_unused]] struct sink *sink, [[maybe_unused]] enum table_id table,
+			[[maybe_unused]] const void *rows, [[maybe_unused]] size_t count)
 {
-	(void)sink, (void)table, (void)rows, (void)count;
 }
 
-static void take_sample(struct samplers *samplers, struct sample *sample, bool foreign)
+static void take_sample(struct samplers *samplers, struct sample *sample,
+			[[maybe_unused]] bool foreign)
 {
-	(void)foreign;
 	if (sample->address - (uintptr_t)pmu_test_words < sizeof(pmu_test_words))
 		CONTAINER_OF(samplers, struct test, samplers)->saw_loop = true;
 }
@@ -92,8 +92,8 @@ static enum pmu_result test_on_cpu(const struct hardware_backend *backend, const
 enum pmu_result test_pmu(const struct hardware_backend *backend, struct pmus *pmus,
 			 const struct scope *scope, struct error *error)
 {
-	AUTO_VEC event_plan plan = { 0 };
-	cpu_set_t allowed[CPU_SETS], one[CPU_SETS] = { 0 };
+	AUTO_VEC event_plan plan = {};
+	cpu_set_t allowed[CPU_SETS], one[CPU_SETS] = {};
 	int cpu = sched_getcpu();
 
 	if (!backend->plan(pmus, &(struct hardware_options){ .user_only = true }, &plan, error))

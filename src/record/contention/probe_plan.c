@@ -9,7 +9,7 @@ enum {
 
 struct chosen_thread {
 	const struct live_thread *thread;
-	const struct user *user; /* NULL if it was not seen on the line or the instruction */
+	const struct user *user; /* nullptr if it was not seen on the line or the instruction */
 	u64 address;
 	u64 rank;
 };
@@ -26,7 +26,7 @@ static int by_rank(const void *a, const void *b)
 /* Each watched thread costs as much as a dozen hits. But a probe needs two. */
 static void drop_idle_threads(const struct probe_plan *plan, thread_vec *threads)
 {
-	AUTO_VEC thread_vec active = { 0 };
+	AUTO_VEC thread_vec active = {};
 
 	vec_each (each, threads) {
 		const struct live_thread *thread = each->thread;
@@ -96,12 +96,12 @@ static struct trap *add_trap(struct probe_plan *plan, const struct chosen_thread
 void plan_breakpoints(struct probe_plan *plan, const struct spaces *spaces,
 		      const struct candidate_site *site)
 {
-	AUTO_VEC thread_vec threads = { 0 };
+	AUTO_VEC thread_vec threads = {};
 
 	vec_each (thread, &spaces->threads) {
 		const struct process *process = hashmap_find(&spaces->processes, thread->pid);
 		const struct mapping *code =
-			process ? process_mapping(process, site->key.ip) : NULL;
+			process ? process_mapping(process, site->key.ip) : nullptr;
 
 		if (code && code->id == site->key.mapping)
 			vec_push(&threads,
@@ -210,7 +210,7 @@ static u32 choose_reader(const struct candidate_line *line)
 void plan_watchpoints(struct probe_plan *plan, const struct spaces *spaces,
 		      struct candidate_line *line, bool expects_others)
 {
-	AUTO_VEC thread_vec threads = { 0 };
+	AUTO_VEC thread_vec threads = {};
 	bool symmetric = expects_others || line->users.count > 1;
 
 	find_threads(spaces, line, &threads);

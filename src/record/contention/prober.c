@@ -46,7 +46,7 @@ static void set_budget(struct prober *prober)
 
 	if (tracer->time_traps)
 		tracer->time_traps(tracer);
-	sink_fact(prober->live->out, "trap_cost", NULL, tracer->trap_cost);
+	sink_fact(prober->live->out, "trap_cost", nullptr, tracer->trap_cost);
 
 	double factor = fmax((double)tracer->trap_cost / USUAL_TRAP_TIME, 1);
 
@@ -241,9 +241,9 @@ static void settle_breakpoints(struct prober *prober)
 
 static struct trial read_trial(struct prober *prober, struct candidate_line *line)
 {
-	CLEANUP(probe_result_free) struct probe_result result = { 0 };
+	CLEANUP(probe_result_free) struct probe_result result = {};
 	u32 line_size = prober->candidates.line_size;
-	u32 reads[MAX_LINE_WORDS] = { 0 };
+	u32 reads[MAX_LINE_WORDS] = {};
 
 	result.eligible = prober->plan.eligible;
 	result.line_is_written = line->written;
@@ -285,7 +285,8 @@ static void settle_watchpoints(struct prober *prober)
 	vec_each (hit, &prober->hits)
 		line_note_access(line, hit, candidates->line_size);
 	candidates_learn(candidates, line,
-			 prober->has_site ? hashmap_find(&candidates->sites, prober->site) : NULL,
+			 prober->has_site ? hashmap_find(&candidates->sites, prober->site)
+					  : nullptr,
 			 &trial);
 	if (!trial.ping_pong) {
 		/* It is idle, or the others are. */

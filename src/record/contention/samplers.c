@@ -196,7 +196,7 @@ static bool open_planned(struct samplers *samplers, const struct hardware_backen
 	if (!aux_reader)
 		return true;
 	sampler->aux = aux_reader->open(samplers->stream, &sampler->event, error);
-	return sampler->aux != NULL;
+	return sampler->aux != nullptr;
 }
 
 static void describe(struct samplers *samplers, const struct sampler *sampler, const char *name,
@@ -219,7 +219,7 @@ bool samplers_open_plan(struct samplers *samplers, const struct hardware_backend
 		bool follows = planned > plan->items && planned[-1].leads_next;
 
 		if (open_planned(samplers, backend, planned,
-				 follows ? &(*vec_last(&samplers->all))->event : NULL, error))
+				 follows ? &(*vec_last(&samplers->all))->event : nullptr, error))
 			continue;
 		error_set(error, error->code, "%s/%s: %s", planned->pmu->name, planned->name,
 			  error->message);
@@ -243,7 +243,7 @@ bool samplers_open_event(struct samplers *samplers, const struct event_spec *spe
 {
 	struct stream_request request = { .attr = spec->attr,
 					  .enabled = samplers->from_exec,
-					  .cpus = spec->pmu ? &spec->pmu->cpus : NULL };
+					  .cpus = spec->pmu ? &spec->pmu->cpus : nullptr };
 	struct perf_event_attr *attr = &request.attr;
 	bool is_clock =
 		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;

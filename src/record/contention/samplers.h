@@ -10,14 +10,14 @@ struct sampler {
 	struct stream_event event;
 	struct companion companion; /* holds the request, even if it never joins a visit */
 	struct samplers *owner;
-	const struct hardware_backend *backend; /* NULL for an event of `record -e` */
+	const struct hardware_backend *backend; /* nullptr for an event of `record -e` */
 	u32_vec cpus;				/* of its PMU; empty for all */
 	u16 id;
 	u8 origin, flags;
 	u64 period; /* for samples that bring none */
 	bool only_stores;
 	bool whole_cpus; /* though the scope is narrower */
-	void *aux;	 /* the state of the backend's aux_reader, or NULL */
+	void *aux;	 /* the state of the backend's aux_reader, or nullptr */
 };
 
 struct samplers {
@@ -31,7 +31,7 @@ struct samplers {
 	void (*take)(struct samplers *samplers, struct sample *sample, bool foreign);
 	struct hardware_options options;
 	bool call_chains;
-	struct companions *companions; /* NULL if the timer never makes visits */
+	struct companions *companions; /* nullptr if the timer never makes visits */
 	VEC(struct sampler *) all;
 	u64 last_time;	   /* of anything that has one */
 	u64 blank_samples; /* of a PMU, that named no access and were dropped */

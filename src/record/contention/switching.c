@@ -36,8 +36,8 @@ static void add_since_last_look(struct switching *switching, u32 tid, struct see
 
 bool switches_often(struct switching *switching, const struct spaces *spaces, u64 time)
 {
-	AUTO_VEC VEC(struct live_thread) threads = { 0 };
-	struct seen_switches sum = { 0 };
+	AUTO_VEC VEC(struct live_thread) threads = {};
+	struct seen_switches sum = {};
 
 	if (time - switching->looked < switching->pause)
 		return switching->often;

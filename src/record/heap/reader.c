@@ -27,7 +27,7 @@ static struct shim_image *find_image(struct heap_reader *reader, const struct pr
 
 		struct module *module = modules_get(&reader->live->modules, mapping);
 		const struct symbol *symbol =
-			module ? module_symbol_named(module, SHADOW_ROOT_SYMBOL) : NULL;
+			module ? module_symbol_named(module, SHADOW_ROOT_SYMBOL) : nullptr;
 
 		image->root = symbol ? symbol->address + module_bias(module, mapping) : 0;
 	}

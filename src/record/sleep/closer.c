@@ -8,9 +8,9 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-static _Noreturn void hold(const int *fds, size_t count, int gate)
+[[noreturn]] static void hold(const int *fds, size_t count, int gate)
 {
-	VEC(int) kept = { 0 };
+	VEC(int) kept = {};
 	char nothing;
 
 	prctl(PR_SET_NAME, "memc2c-closer");
@@ -40,6 +40,6 @@ int start_last_closer(const int *fds, size_t count)
 	}
 	close(ends[0]);
 	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+		TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
 	return ends[1];
 }

@@ -23,7 +23,7 @@ static size_t read_system_call(const struct scheduled_thread *thread, u64 words[
 	errno = 0;
 	if (!read_thread_file(thread->pid, thread->key, "syscall", text, sizeof(text)))
 		return 0;
-	for (char *word = NULL; count < SYSCALL_WORDS && word != rest; count += word != rest) {
+	for (char *word = nullptr; count < SYSCALL_WORDS && word != rest; count += word != rest) {
 		word = rest;
 		words[count] = strtoull(word, &rest, 0);
 	}
@@ -58,7 +58,7 @@ static u32 read_holder(const struct sched_recorder *recorder, const struct sched
 {
 	struct {
 		u32 state, count, owner;
-	} mutex = { 0 };
+	} mutex = {};
 
 	if (!address || awaited != 2)
 		return 0;
@@ -72,7 +72,7 @@ static u32 read_holder(const struct sched_recorder *recorder, const struct sched
 void sched_look_at(struct sched_recorder *recorder, struct scheduled_thread *thread, u64 weight)
 {
 	struct live_state *live = &recorder->session->live;
-	u64 words[SYSCALL_WORDS] = { 0 };
+	u64 words[SYSCALL_WORDS] = {};
 	size_t count = read_system_call(thread, words);
 	struct thread_stat stat;
 
@@ -205,7 +205,7 @@ static u64 time_since_last_poll(const struct sched_recorder *recorder, u64 time)
 
 void sched_poll(struct sched_recorder *recorder, bool first)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	u64 time = now(), interval = time_since_last_poll(recorder, time);
 	u64 between = time - interval / 2; /* the best guess for what happened since */
 

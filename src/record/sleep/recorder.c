@@ -17,7 +17,7 @@ enum {
 #define TOTALS_INTERVAL (20 * MILLISECOND)
 
 const char *const sched_source_names[] = { "sched_stat", "sched_switch", "switch-records", "proc",
-					   NULL };
+					   nullptr };
 
 void sched_put(struct sched_recorder *recorder, struct switch_row row)
 {
@@ -89,7 +89,7 @@ static bool is_ours(struct sched_recorder *recorder, enum table_id table, const 
 	if (task->change == TASK_START && hashmap_find(&recorder->processes, task->parent_pid))
 		return hashmap_get(&recorder->processes, task->pid);
 
-	__auto_type process = hashmap_find(&recorder->processes, task->pid);
+	auto process = hashmap_find(&recorder->processes, task->pid);
 
 	if (process && task->change == TASK_START) /* a stranger has been given the same id */
 		hashmap_remove(&recorder->processes, process);
@@ -125,11 +125,11 @@ static void pass_on(struct sched_recorder *recorder, enum table_id table, const 
 	}
 }
 
-static void take_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void take_row(struct sink *sink, enum table_id table, const void *row,
+		     [[maybe_unused]] size_t count)
 {
 	struct sched_recorder *recorder = CONTAINER_OF(sink, struct sched_recorder, sink);
 
-	(void)count;
 	if (!is_ours(recorder, table, row))
 		return;
 	if (table == TABLE_SWITCHES)
@@ -369,7 +369,7 @@ static void close_recorder(struct backend *backend)
 	hashmap_free(&recorder->threads);
 	hashmap_free(&recorder->sites);
 	if (recorder->is_first)
-		recorder->session->live.poller = NULL;
+		recorder->session->live.poller = nullptr;
 	poller_free(&recorder->poller);
 	free(recorder);
 }
@@ -405,7 +405,7 @@ static struct backend *open_recorder(const void *context, struct session *sessio
 		hashmap_get(&recorder->processes, session->scope->launched);
 	if (!open_wanted_source(recorder, options->source, error)) {
 		close_recorder(&recorder->backend);
-		return NULL;
+		return nullptr;
 	}
 
 	enum sched_source source = recorder->options.source;

@@ -13,7 +13,7 @@ enum sched_source {
 	SOURCE_BEST
 };
 
-extern const char *const sched_source_names[]; /* ends with NULL */
+extern const char *const sched_source_names[]; /* ends with nullptr */
 
 struct sched_options {
 	enum sched_source source;

@@ -88,7 +88,7 @@ static void read_run_time(struct counted_thread *thread)
 	u64 run_time = thread->run_time + 1;
 
 	if (read_thread_file(thread->pid, thread->key, "schedstat", text, sizeof(text)))
-		run_time = MAX(strtoull(text, NULL, 10), 1);
+		run_time = MAX(strtoull(text, nullptr, 10), 1);
 	thread->recent_time = run_time - MIN(thread->run_time, run_time);
 	thread->run_time = run_time;
 	thread->active_looks += thread->recent_time > 0;
@@ -97,7 +97,7 @@ static void read_run_time(struct counted_thread *thread)
 static void find_children(struct census *census, const struct counted_thread *thread,
 			  relative_vec *family)
 {
-	AUTO_VEC u32_vec children = { 0 };
+	AUTO_VEC u32_vec children = {};
 
 	list_children(thread->pid, thread->key, &children);
 	vec_each (child, &children) {
@@ -120,7 +120,7 @@ static bool needs_inspection(const struct counted_thread *thread)
 static void count_process(struct census *census, struct relative process, relative_vec *family,
 			  struct sink *out)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	bool has_run = false;
 
 	list_threads(process.pid, &tids);
@@ -158,7 +158,7 @@ static void count_family(struct census *census, relative_vec *family, struct sin
 
 void census_attach(struct census *census, const u32_vec *pids, struct sink *out)
 {
-	AUTO_VEC relative_vec family = { 0 };
+	AUTO_VEC relative_vec family = {};
 
 	vec_each (pid, pids)
 		vec_push(&family, { .pid = *pid });
@@ -188,7 +188,7 @@ static void end_unseen_threads(struct census *census, u64 time, struct sink *out
 
 void census_take(struct census *census, struct sink *out)
 {
-	AUTO_VEC relative_vec family = { 0 };
+	AUTO_VEC relative_vec family = {};
 	u64 began = now();
 
 	if (began < census->due)

@@ -58,11 +58,12 @@ struct perf_tracer {
 	u64 tax, taxed_until;
 };
 
-static void relay_row(struct sink *sink, enum table_id table, const void *row, size_t count)
+static void relay_row(struct sink *sink, enum table_id table, const void *row,
+		      [[maybe_unused]] size_t count)
 {
 	struct perf_tracer *self = CONTAINER_OF(sink, struct perf_tracer, relay.sink);
 
-	(void)count; /* the stream gives one at a time */
+	/* The stream gives one row at a time. */
 	if (table == TABLE_TASKS && ((const struct task_row *)row)->change == TASK_START)
 		self->tax += THREAD_TAX * self->source.stream.cpus.count;
 	census_note(&self->census, table, row, &self->listener->sink);
@@ -345,7 +346,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 	self->rate = RATE_OFF;
 	if (!open_events(self, options, error)) {
 		close_tracer(&self->tracer);
-		return NULL;
+		return nullptr;
 	}
 	self->tracer = (struct tracer){
 		.name = "perf",
@@ -355,7 +356,7 @@ struct tracer *perf_tracer_open(const struct tracer_options *options, struct err
 		.probe_switch_tax = self->timing == TIMING_WHOLE_CPUS ? CONTEXT_TAX : 0,
 		.describes_processes = self->timing != TIMING_WHOLE_CPUS,
 		.stream = &self->source.stream,
-		.companions = self->timing == TIMING_WHOLE_CPUS ? NULL : &self->visit.companions,
+		.companions = self->timing == TIMING_WHOLE_CPUS ? nullptr : &self->visit.companions,
 		.set_rate = set_rate,
 		.review = review,
 		.time_traps = time_traps,

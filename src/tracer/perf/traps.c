@@ -43,8 +43,8 @@ u64 perf_trap_cost(const struct arch *arch)
 		trap_attr(arch, &(struct trap){ .address = (uintptr_t)&watched,
 						.origin = ORIGIN_WATCHPOINT });
 	AUTO_CLOSE int fd = event_open(&attr, 0, -1, -1);
-	AUTO_VEC u64_vec costs = { 0 };
-	struct ring ring = { 0 };
+	AUTO_VEC u64_vec costs = {};
+	struct ring ring = {};
 	u64 hits = 0;
 
 	if (fd < 0 || !ring_map(&ring, fd, (size_t)CALIBRATION_HITS * HIT_RECORD_SIZE))
@@ -170,7 +170,7 @@ void traps_disarm(struct perf_traps *self)
 	vec_each (group, &self->groups) {
 		struct {
 			u64 count, running;
-		} reading = { 0 };
+		} reading = {};
 
 		if (read(group->leader_fd, &reading, sizeof(reading)) == sizeof(reading))
 			for (struct trap *trap = group->first; trap < group->end; trap++)

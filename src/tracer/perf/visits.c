@@ -82,7 +82,7 @@ static size_t most_parents(const struct census *census, size_t cpus, u64 time)
 
 static void choose_threads(struct visit *visit, const struct census *census)
 {
-	AUTO_VEC thread_vec running = { 0 };
+	AUTO_VEC thread_vec running = {};
 	size_t cpus = visit->source->stream.cpus.count;
 	u64 time = now();
 	size_t parents = most_parents(census, cpus, time);

@@ -87,7 +87,7 @@ static void review(struct gaps *gaps, struct process_account *account, struct si
 /* Opens an account for each process there is, and closes those of the ones that are gone. */
 static void list_accounts(struct gaps *gaps)
 {
-	AUTO_VEC u32_vec pids = { 0 };
+	AUTO_VEC u32_vec pids = {};
 
 	scope_processes(&gaps->scope, &pids);
 	vec_each (pid, &pids)

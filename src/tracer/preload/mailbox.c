@@ -35,10 +35,10 @@ u32 count_seccomp_filters(u32 pid, u32 tid)
 
 	read_thread_file(pid, tid, "status", status, sizeof(status));
 
-	u32 count = strtoul(status_field(status, "Seccomp_filters"), NULL, 10);
+	u32 count = strtoul(status_field(status, "Seccomp_filters"), nullptr, 10);
 
 	/* Before Linux 5.9 it says only whether there are any. */
-	return count ?: strtoul(status_field(status, "Seccomp"), NULL, 10) != 0;
+	return count ?: strtoul(status_field(status, "Seccomp"), nullptr, 10) != 0;
 }
 
 bool mailbox_open(struct mailbox *mailbox, size_t cpus, size_t stack_size, struct error *error)
@@ -56,7 +56,7 @@ bool mailbox_open(struct mailbox *mailbox, size_t cpus, size_t stack_size, struc
 		return fail_errno(error, "cannot create the memory that takes the samples");
 
 	void *memory =
-		mmap(NULL, mailbox->size, PROT_READ | PROT_WRITE, MAP_SHARED, mailbox->fd, 0);
+		mmap(nullptr, mailbox->size, PROT_READ | PROT_WRITE, MAP_SHARED, mailbox->fd, 0);
 	AUTO_FREE char *address =
 		format("%u/proc/%d/fd/%d:%s", count_seccomp_filters(getpid(), own_tid()), getpid(),
 		       mailbox->fd, mailbox->name);
@@ -82,12 +82,12 @@ static void *relay_wake_ups(void *context)
 		seen = channel->new_processes;
 		eventfd_write(mailbox->wake_fd, 1);
 	}
-	return NULL;
+	return nullptr;
 }
 
 void mailbox_listen(struct mailbox *mailbox)
 {
-	mailbox->has_waker = pthread_create(&mailbox->waker, NULL, relay_wake_ups, mailbox) == 0;
+	mailbox->has_waker = pthread_create(&mailbox->waker, nullptr, relay_wake_ups, mailbox) == 0;
 }
 
 static int by_time(const void *a, const void *b)
@@ -119,7 +119,7 @@ void mailbox_close(struct mailbox *mailbox)
 		channel->new_processes++;
 		futex_wake(&channel->new_processes);
 		if (mailbox->has_waker)
-			pthread_join(mailbox->waker, NULL);
+			pthread_join(mailbox->waker, nullptr);
 		munmap(channel, mailbox->size);
 	}
 	close_at(&mailbox->fd);

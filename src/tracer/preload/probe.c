@@ -21,7 +21,7 @@ enum {
 #define GATHERING_TIME (150 * MICROSECOND)
 #define UNPARKING_TIME (500 * MICROSECOND)
 
-_Static_assert((int)CHANNEL_SEATS == (int)MAX_PROBE_THREADS, "each thread of a probe needs a seat");
+static_assert((int)CHANNEL_SEATS == (int)MAX_PROBE_THREADS, "each thread of a probe needs a seat");
 
 /* One thread's part in the probe. */
 struct guest {
@@ -52,7 +52,7 @@ static bool another_thread_is_in_fragile_call(u32 pid, const u32_vec *tids)
 	vec_each (tid, tids) {
 		if (*tid == pid || !read_thread_file(pid, *tid, "syscall", call, sizeof(call)))
 			continue;
-		if (isdigit(*call) && !call_survives_wake_up(strtol(call, NULL, 10)))
+		if (isdigit(*call) && !call_survives_wake_up(strtol(call, nullptr, 10)))
 			return true;
 	}
 	return false;
@@ -66,7 +66,7 @@ static bool another_thread_is_in_fragile_call(u32 pid, const u32_vec *tids)
  */
 static bool tracing_could_wake_others(struct parked_probes *self, u32 pid, u32 tid)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	bool is_parent = may_have_children(pid, tid);
 
 	if (tid != pid && !is_parent)
@@ -117,7 +117,7 @@ static size_t count_parked(const struct guests *guests)
 /* Threads that have queued for one CPU show nothing of each other. */
 static size_t count_parked_cpus(const struct guests *guests)
 {
-	AUTO_VEC u32_vec cpus = { 0 };
+	AUTO_VEC u32_vec cpus = {};
 
 	vec_each (guest, guests)
 		if (is_parked(guest))
@@ -174,7 +174,7 @@ static u64 gather(struct parked_probes *self, const struct guests *guests, size_
 static bool move_beside_user(const struct guests *guests, const struct trap *traps,
 			     cpu_set_t *allowed)
 {
-	const struct guest *user = NULL;
+	const struct guest *user = nullptr;
 	u32 own_cpu = sched_getcpu();
 	bool shares_cpu = false;
 	cpu_set_t one;
@@ -210,7 +210,7 @@ static void attach_parked(struct parked_probes *self, const struct trap *traps,
 		if (seat_change(guest->seat, guest->tid, SEAT_CLAIMED, SEAT_ATTACHED))
 			futex_wake(&guest->seat->word);
 		else /* we were away for so long that it gave up, and it will not stop itself */
-			ptrace(PTRACE_INTERRUPT, guest->tid, NULL, NULL);
+			ptrace(PTRACE_INTERRUPT, guest->tid, nullptr, nullptr);
 	}
 }
 
@@ -218,7 +218,7 @@ static void attach_parked(struct parked_probes *self, const struct trap *traps,
 static bool handle_change(struct tracees *tracees, const struct tracee *tracee)
 {
 	pid_t tid = (pid_t)tracee->key;
-	siginfo_t info = { 0 };
+	siginfo_t info = {};
 	int status = 0;
 
 	if (waitid(P_PID, tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0 &&
@@ -231,7 +231,7 @@ static bool handle_change(struct tracees *tracees, const struct tracee *tracee)
 			return true;
 		status = W_STOPCODE(info.si_status);
 	} else if (info.si_pid && tid != tracees->own_child) {
-		waitpid(tid, NULL, WNOHANG | __WALL);
+		waitpid(tid, nullptr, WNOHANG | __WALL);
 	}
 	tracees_handle(tracees, tid, status);
 	return true;
@@ -250,7 +250,7 @@ static void serve(struct tracees *tracees, u64 deadline)
 		return;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	sigtimedwait(&child, NULL, &timeout);
+	sigtimedwait(&child, nullptr, &timeout);
 }
 
 /* Returns how many threads were armed. */
@@ -279,7 +279,7 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 		     u64 window)
 {
 	size_t needed = traps->origin == ORIGIN_WATCHPOINT ? 2 : 1;
-	struct guests guests = { 0 };
+	struct guests guests = {};
 	sigset_t stops, old_mask;
 	u64 cost = 0;
 
@@ -315,7 +315,7 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 		set_seat(guest, SEAT_EMPTY);
 	}
 	probes->channel->probing = false;
-	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+	pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
 	return cost;
 }
 

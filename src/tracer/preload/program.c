@@ -29,7 +29,7 @@ char *find_command(const char *command)
 			return path;
 		free(path);
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* The dynamic loader then ignores LD_PRELOAD. */
@@ -41,7 +41,7 @@ static bool gains_privilege(int fd, const struct stat *status)
 		return true;
 	if ((status->st_mode & S_ISGID) && status->st_gid != getgid())
 		return true;
-	return getuid() && fgetxattr(fd, "security.capability", NULL, 0) > 0;
+	return getuid() && fgetxattr(fd, "security.capability", nullptr, 0) > 0;
 }
 
 static bool has_section(Elf *elf, const char *name)
@@ -51,7 +51,7 @@ static bool has_section(Elf *elf, const char *name)
 
 	if (elf_getshdrstrndx(elf, &names))
 		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+	for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, &header) &&
 		    equal(elf_strptr(elf, names, header.sh_name) ?: "", name))
 			return true;
@@ -65,24 +65,24 @@ static const char *obstacle_in_elf(Elf *elf, int fd, const char *path)
 	GElf_Phdr segment;
 
 	if (!gelf_getehdr(elf, &header))
-		return NULL;
+		return nullptr;
 	if (gelf_getclass(elf) != ELFCLASS64 || header.e_machine != arch_of_host()->elf_machine)
 		return "it is built for another architecture";
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_INTERP &&
 		    pread(fd, loader, MIN(segment.p_filesz, sizeof(loader) - 1),
 			  (off_t)segment.p_offset) < 0)
-			return NULL;
+			return nullptr;
 	/* The dynamic loader can be run as a command, and has no loader of its own. */
 	if (!*loader && starts_with(path_basename(path), "ld-linux"))
-		return NULL;
+		return nullptr;
 	if (!*loader && has_section(elf, ".go.buildinfo"))
 		return "it is a Go program, which does not use the C library";
 	if (!*loader)
 		return "it is linked statically";
 	if (!starts_with(path_basename(loader), "ld-linux"))
 		return "its C library is not glibc";
-	return NULL;
+	return nullptr;
 }
 
 static const char *find_obstacle(const char *path, int depth)
@@ -94,18 +94,19 @@ static const char *find_obstacle(const char *path, int depth)
 	/* If it cannot be run at all, the exec will say why. */
 	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) ||
 	    read(fd, line, sizeof(line) - 1) < 0)
-		return NULL;
+		return nullptr;
 	if (starts_with(line, "#!")) {
 		char *interpreter = line + 2 + strspn(line + 2, " \t");
 
 		interpreter[strcspn(interpreter, " \t\n")] = '\0';
-		return depth < MAX_INTERPRETER_DEPTH ? find_obstacle(interpreter, depth + 1) : NULL;
+		return depth < MAX_INTERPRETER_DEPTH ? find_obstacle(interpreter, depth + 1)
+						     : nullptr;
 	}
 	if (gains_privilege(fd, &status))
 		return "it runs with privileges of its own";
 	elf_version(EV_CURRENT);
 
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
 	const char *obstacle = obstacle_in_elf(elf, fd, path);
 
 	elf_end(elf);

@@ -9,7 +9,7 @@
 #include "tracer/preload/program.h"
 #include "tracer/ptrace/helper.h"
 
-_Static_assert((int)MESSAGE_REGISTERS == (int)REGISTER_COUNT, "messages hold every register");
+static_assert((int)MESSAGE_REGISTERS == (int)REGISTER_COUNT, "messages hold every register");
 
 #define REVIEW_INTERVAL (40 * MILLISECOND)
 
@@ -76,9 +76,8 @@ static struct armed_probe arm(struct tracer *tracer, struct trap *traps, size_t 
 }
 
 /* The probe was over when arm() returned. */
-static void disarm(struct tracer *tracer)
+static void disarm([[maybe_unused]] struct tracer *tracer)
 {
-	(void)tracer;
 }
 
 static void tell(struct preload_tracer *self, const struct known_thread *thread,
@@ -119,7 +118,7 @@ static void forget_threads_of(struct preload_tracer *self, u32 pid, u64 last_hea
 static void meet_process(struct preload_tracer *self, const struct message *message)
 {
 	struct known_process *process = hashmap_get(&self->processes, message->pid);
-	struct thread_stat stat = { 0 };
+	struct thread_stat stat = {};
 
 	if (process->start == message->process_start) {
 		process->last_heard = MAX(process->last_heard, message->time);
@@ -229,7 +228,7 @@ static void forget_ended_processes(struct preload_tracer *self)
 static void drain(struct tracer *tracer, struct tracer_listener *listener)
 {
 	struct preload_tracer *self = (struct preload_tracer *)tracer;
-	AUTO_VEC message_vec messages = { 0 };
+	AUTO_VEC message_vec messages = {};
 	struct notice notice;
 	size_t taken = 0;
 
@@ -287,7 +286,7 @@ static void close_tracer(struct tracer *tracer)
 static bool may_run_on_tickless_cpu(const struct scope *scope)
 {
 	AUTO_FREE char *list = sysfs_read("%s/sys/devices/system/cpu/nohz_full", scope->root);
-	AUTO_VEC u32_vec tickless = { 0 };
+	AUTO_VEC u32_vec tickless = {};
 
 	parse_cpu_list(list, &tickless);
 	vec_each (cpu, &tickless)
@@ -306,8 +305,8 @@ bool preload_fits(const struct scope *scope, const char *command, struct error *
 	if (may_run_on_tickless_cpu(scope))
 		return fail(error, "the sampling library is not safe on nohz_full CPUs");
 
-	AUTO_FREE char *path = command ? find_command(command) : NULL;
-	const char *obstacle = path ? obstacle_to_preloading(path) : NULL;
+	AUTO_FREE char *path = command ? find_command(command) : nullptr;
+	const char *obstacle = path ? obstacle_to_preloading(path) : nullptr;
 
 	if (obstacle)
 		return fail(error, "%s cannot load the sampling library: %s", command, obstacle);
@@ -317,9 +316,9 @@ bool preload_fits(const struct scope *scope, const char *command, struct error *
 struct tracer *preload_tracer_open(const struct tracer_options *options, struct target *target,
 				   struct error *error)
 {
-	if (!preload_fits(options->scope, target->argv ? target->argv[0] : NULL, error) ||
+	if (!preload_fits(options->scope, target->argv ? target->argv[0] : nullptr, error) ||
 	    !preload_library(SAMPLER_FILE, error))
-		return NULL;
+		return nullptr;
 
 	struct preload_tracer *self = NEW(struct preload_tracer);
 	size_t stack_size = options->call_chains ? FULL_STACK : 0;
@@ -332,9 +331,9 @@ struct tracer *preload_tracer_open(const struct tracer_options *options, struct 
 	/* Where ptrace is denied too, the cost stays 0 and there are only samples. */
 	ptrace_try(options->arch, &self->tracer.trap_cost);
 	if (!mailbox_open(&self->mailbox, options->scope->cpus.count, stack_size, error) ||
-	    !target_fork(target, NULL, error)) {
+	    !target_fork(target, nullptr, error)) {
 		close_tracer(&self->tracer);
-		return NULL;
+		return nullptr;
 	}
 	self->tracer = (struct tracer){
 		.name = "preload",

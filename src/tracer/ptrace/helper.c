@@ -42,7 +42,7 @@ struct helper {
 
 static u64 typical_gap(const struct outbox *outbox)
 {
-	AUTO_VEC u64_vec gaps = { 0 };
+	AUTO_VEC u64_vec gaps = {};
 	struct notice notice;
 	u64 last = 0;
 
@@ -57,7 +57,7 @@ static u64 typical_gap(const struct outbox *outbox)
 int ptrace_try(const struct arch *arch, u64 *trap_cost)
 {
 	static volatile u64 watched;
-	struct outbox outbox = { 0 };
+	struct outbox outbox = {};
 	struct tracees tracees = { .arch = arch, .host = ptrace_host_for(arch), .outbox = &outbox };
 	pid_t child = fork();
 	int status;
@@ -89,7 +89,7 @@ int ptrace_try(const struct arch *arch, u64 *trap_cost)
 	}
 	if (child > 0) {
 		kill(child, SIGKILL);
-		waitpid(child, NULL, __WALL);
+		waitpid(child, nullptr, __WALL);
 	}
 	*trap_cost = typical_gap(&outbox);
 	hashmap_free(&tracees.threads);
@@ -107,7 +107,7 @@ static void sample_process(struct helper *self, struct listed_process *process, 
 			   size_t *allowance)
 {
 	u64 used = process_cpu_time(process->key) - process->cpu_time;
-	AUTO_VEC running_vec running = { 0 };
+	AUTO_VEC running_vec running = {};
 
 	if (!used && !process->was_running)
 		return;
@@ -176,7 +176,7 @@ static bool may_arm(struct helper *self, const struct trap *trap, struct thread_
 	return stat->state == 'R' ||
 	       (stat->state == 'S' && trap->thread_is_user &&
 		read_thread_file(trap->pid, trap->tid, "syscall", call, sizeof(call)) &&
-		strtol(call, NULL, 10) == SYS_futex);
+		strtol(call, nullptr, 10) == SYS_futex);
 }
 
 static void begin_probe(struct helper *self, const struct helper_request *request)
@@ -311,7 +311,7 @@ static int leave_process_group(void)
 	prctl(PR_SET_NAME, "trace-helper");
 	memset(program_invocation_name, '-', strlen(program_invocation_name));
 	sigfillset(&signals);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+	sigprocmask(SIG_BLOCK, &signals, nullptr);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	return signalfd(-1, &signals, SFD_NONBLOCK);
@@ -344,7 +344,7 @@ void helper_run(void *setup, pid_t child, struct program_end *end)
 		struct timespec timeout = time_until(keep_time(&self));
 
 		send_notices(&self);
-		ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL);
+		ppoll(waits, ARRAY_SIZE(waits), &timeout, nullptr);
 		if (waits[0].revents)
 			take_stops(&self);
 		if (waits[1].revents)

@@ -44,10 +44,10 @@ struct ptrace_host {
 	void (*set_ip)(pid_t tid, u64 ip);
 	/* A repeat is dropped by the kernel itself if a signal handler runs first. */
 	bool repeat_yields_to_handlers;
-	/* Told of threads found asleep, which are not stopped. May be NULL. */
+	/* Told of threads found asleep, which are not stopped. May be nullptr. */
 	void (*note_sleeper)(pid_t pid, pid_t tid);
 	/* False while stopping the thread could interrupt a call that cannot be repeated. May be
-	 * NULL. */
+	 * nullptr. */
 	bool (*may_stop)(pid_t pid, pid_t tid);
 };
 

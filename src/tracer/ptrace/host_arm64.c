@@ -76,13 +76,13 @@ static bool set_traps(pid_t tid, const struct trap_slot *slots)
 }
 
 /* The reported address is somewhere in the access, which can be wider than the watched word. */
-static int slot_hit(pid_t tid, const siginfo_t *info, const struct trap_slot *slots)
+static int slot_hit([[maybe_unused]] pid_t tid, const siginfo_t *info,
+		    const struct trap_slot *slots)
 {
 	u64 address = (uintptr_t)info->si_addr &
 		      -(u64)(slots->origin == ORIGIN_WATCHPOINT ? WATCH_WORD : 1);
 	int nearest = -1;
 
-	(void)tid;
 	for (int i = 0; i < TRAPS_PER_THREAD; i++)
 		if (slots[i].hits_left &&
 		    (nearest < 0 || distance(slots[i].address, address) <
@@ -122,7 +122,7 @@ static void note_sleeper(pid_t pid, pid_t tid)
 /* Among the lowest `limit` descriptors. Gives the first. */
 static size_t count_pollers(pid_t pid, size_t limit, u64 *descriptor)
 {
-	AUTO_VEC u32_vec fds = { 0 };
+	AUTO_VEC u32_vec fds = {};
 	size_t found = 0;
 
 	list_descriptors(pid, &fds);

@@ -53,23 +53,22 @@ static bool set_traps(pid_t tid, const struct trap_slot *slots)
 	return true;
 }
 
-static int slot_hit(pid_t tid, const siginfo_t *info, const struct trap_slot *slots)
+static int slot_hit(pid_t tid, [[maybe_unused]] const siginfo_t *info,
+		    const struct trap_slot *slots)
 {
-	long status = ptrace(PTRACE_PEEKUSER, tid, debug_register(STATUS_REGISTER), NULL);
+	long status = ptrace(PTRACE_PEEKUSER, tid, debug_register(STATUS_REGISTER), nullptr);
 
-	(void)info;
 	for (int i = 0; i < TRAPS_PER_THREAD; i++)
 		if ((status >> i & 1) && slots[i].hits_left)
 			return i;
 	return -1;
 }
 
-static bool read_call(pid_t pid, pid_t tid, struct system_call *call)
+static bool read_call([[maybe_unused]] pid_t pid, pid_t tid, struct system_call *call)
 {
 	struct user_regs_struct state;
 
-	(void)pid;
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &state) || (i64)state.orig_rax < 0 ||
+	if (ptrace(PTRACE_GETREGS, tid, nullptr, &state) || (i64)state.orig_rax < 0 ||
 	    state.cs != USER_CODE_64)
 		return false;
 	*call = (struct system_call){ (long)state.orig_rax,
@@ -84,13 +83,13 @@ static void write_call(pid_t tid, const struct system_call *call, i64 result)
 {
 	struct user_regs_struct state;
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &state))
+	if (ptrace(PTRACE_GETREGS, tid, nullptr, &state))
 		return;
 	state.rdi = call->arguments[0];
 	state.rsi = call->arguments[1];
 	state.rdx = call->arguments[2];
 	state.rax = result;
-	ptrace(PTRACE_SETREGS, tid, NULL, &state);
+	ptrace(PTRACE_SETREGS, tid, nullptr, &state);
 }
 
 static void repeat_call(pid_t tid, const struct system_call *call)
@@ -98,9 +97,9 @@ static void repeat_call(pid_t tid, const struct system_call *call)
 	write_call(tid, call, -ERESTARTNOHAND);
 }
 
-static void finish_call(pid_t tid, const struct system_call *call, bool began)
+static void finish_call(pid_t tid, const struct system_call *call, [[maybe_unused]] bool began)
 {
-	(void)began; /* the kernel rewinds only as it repeats */
+	/* The kernel rewinds only as it repeats, so `began` does not matter. */
 	write_call(tid, call, call->result);
 }
 
@@ -113,12 +112,12 @@ static void redo_call(pid_t tid, const struct system_call *call, u64 return_addr
 {
 	struct user_regs_struct state;
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &state))
+	if (ptrace(PTRACE_GETREGS, tid, nullptr, &state))
 		return;
 	state.rax = call->number;
 	state.orig_rax = -1;
 	state.rip = return_address - CALL_INSTRUCTION_SIZE;
-	ptrace(PTRACE_SETREGS, tid, NULL, &state);
+	ptrace(PTRACE_SETREGS, tid, nullptr, &state);
 }
 
 static void set_ip(pid_t tid, u64 ip)

@@ -57,7 +57,7 @@ u64 time_on_cpu(const struct tracee *tracee)
 	char text[64];
 
 	return read_thread_file(tracee->pid, tracee->key, "schedstat", text, sizeof(text))
-		       ? strtoull(text, NULL, 10)
+		       ? strtoull(text, nullptr, 10)
 		       : 0;
 }
 

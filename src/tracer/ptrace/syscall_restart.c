@@ -21,12 +21,12 @@ static bool has_signal_waiting(pid_t pid, pid_t tid, int arriving)
 
 	read_thread_file(pid, tid, "status", status, sizeof(status));
 
-	u64 pending = strtoull(status_field(status, "SigPnd"), NULL, 16) |
-		      strtoull(status_field(status, "ShdPnd"), NULL, 16) |
+	u64 pending = strtoull(status_field(status, "SigPnd"), nullptr, 16) |
+		      strtoull(status_field(status, "ShdPnd"), nullptr, 16) |
 		      (arriving ? 1ULL << (arriving - 1) : 0);
 
-	return pending & strtoull(status_field(status, "SigCgt"), NULL, 16) &
-	       ~strtoull(status_field(status, "SigBlk"), NULL, 16);
+	return pending & strtoull(status_field(status, "SigCgt"), nullptr, 16) &
+	       ~strtoull(status_field(status, "SigBlk"), nullptr, 16);
 }
 
 /* Only running threads are stopped, so the call has just begun and its timeout is still right. */
@@ -55,7 +55,7 @@ static bool stops_at_signals(pid_t pid, pid_t tid, const struct system_call *cal
 	if (call->number == SYS_read)
 		return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEMORY_DEVICES;
 	return read_thread_file(pid, tid, info_name, info, sizeof(info)) &&
-	       !(strtoul(status_field(info, "flags"), NULL, 8) & O_NONBLOCK);
+	       !(strtoul(status_field(info, "flags"), nullptr, 8) & O_NONBLOCK);
 }
 
 bool find_rest_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,

@@ -33,7 +33,7 @@ static void tell(struct thread_list *thread_list, u32 pid, u32 tid, enum task_ch
 
 static void list_again(struct thread_list *thread_list, struct listed_process *process, u64 time)
 {
-	AUTO_VEC u32_vec tids = { 0 };
+	AUTO_VEC u32_vec tids = {};
 	AUTO_VEC typeof(process->threads) before = process->threads;
 	size_t old = 0;
 
@@ -75,8 +75,8 @@ static void adopt_if_ours(struct thread_list *thread_list, u32 pid)
 static void look_at_new_ids(struct thread_list *thread_list)
 {
 	AUTO_FREE char *load = sysfs_read("/proc/loadavg");
-	const char *field = load ? strrchr(load, ' ') : NULL;
-	u32 last = field ? strtoul(field, NULL, 10) : 0;
+	const char *field = load ? strrchr(load, ' ') : nullptr;
+	u32 last = field ? strtoul(field, nullptr, 10) : 0;
 
 	for (u32 pid = thread_list->last_pid + 1;
 	     last - thread_list->last_pid <= MAX_NEW_IDS && pid <= last; pid++)
@@ -86,7 +86,7 @@ static void look_at_new_ids(struct thread_list *thread_list)
 
 void thread_list_scan(struct thread_list *thread_list, u64 time)
 {
-	AUTO_VEC u32_vec before = { 0 };
+	AUTO_VEC u32_vec before = {};
 
 	look_at_new_ids(thread_list);
 	if (time < thread_list->next_scan)
@@ -95,7 +95,7 @@ void thread_list_scan(struct thread_list *thread_list, u64 time)
 	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	before = thread_list->known_pids;
-	thread_list->known_pids = (u32_vec){ 0 };
+	thread_list->known_pids = (u32_vec){};
 	list_processes(&thread_list->known_pids);
 	vec_each (pid, &thread_list->known_pids) {
 		size_t at = vec_partition_point(&before, known, *known < *pid);

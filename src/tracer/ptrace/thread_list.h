@@ -30,7 +30,7 @@ struct thread_list {
 	u64 next_scan;
 	u32 last_pid; /* that the kernel had handed out */
 	size_t cpus;
-	void (*note_sleeper)(pid_t pid, pid_t tid); /* may be NULL */
+	void (*note_sleeper)(pid_t pid, pid_t tid); /* may be nullptr */
 };
 
 struct running_thread {

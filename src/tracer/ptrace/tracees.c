@@ -23,10 +23,10 @@ static int attach(struct tracees *tracees, struct tracee tracee)
 {
 	if (hashmap_find(&tracees->threads, tracee.key))
 		return EBUSY;
-	if (ptrace(PTRACE_SEIZE, tracee.key, NULL, PTRACE_O_TRACESYSGOOD))
+	if (ptrace(PTRACE_SEIZE, tracee.key, nullptr, PTRACE_O_TRACESYSGOOD))
 		return errno;
 	if (tracee.state != TRACEE_UNPARKING)
-		ptrace(PTRACE_INTERRUPT, tracee.key, NULL, NULL);
+		ptrace(PTRACE_INTERRUPT, tracee.key, nullptr, nullptr);
 	*hashmap_get(&tracees->threads, tracee.key) = tracee;
 	return 0;
 }
@@ -38,7 +38,7 @@ int tracees_attach_for_sample(struct tracees *tracees, u32 pid, u32 tid, u16 cpu
 	/* A probe can last several periods, and must not leave a gap in the samples. */
 	if (held && held->state == TRACEE_ARMED) {
 		held->period = period;
-		return ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) ? errno : 0;
+		return ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) ? errno : 0;
 	}
 	return attach(tracees, (struct tracee){ .key = tid,
 						.pid = pid,
@@ -99,7 +99,7 @@ static bool has_trap_pending(const struct tracee *tracee)
 static void resume(struct tracee *tracee, int how, enum tracee_state state, long signal)
 {
 	tracee->state = state;
-	ptrace(how, tracee->key, NULL, signal);
+	ptrace(how, tracee->key, nullptr, signal);
 }
 
 static void clear_traps(const struct tracees *tracees, const struct tracee *tracee)
@@ -128,7 +128,7 @@ static void let_go(struct tracees *tracees, struct tracee *tracee, long signal)
 		report_notice(tracees, tracee, NOTICE_DISARMED,
 			      time_on_cpu(tracee) - tracee->time_on_cpu);
 	/* If this fails the thread has been killed, and wait() will say so. */
-	ptrace(PTRACE_DETACH, tracee->key, NULL, signal);
+	ptrace(PTRACE_DETACH, tracee->key, nullptr, signal);
 	hashmap_remove(&tracees->threads, tracee);
 }
 
@@ -294,7 +294,7 @@ static void postpone_call(struct tracees *tracees, struct tracee *tracee,
  */
 static void take_call(struct tracees *tracees, struct tracee *tracee)
 {
-	struct call_info info = { 0 };
+	struct call_info info = {};
 
 	ptrace(GET_CALL_INFO, tracee->key, sizeof(info), &info);
 
@@ -334,9 +334,9 @@ static void take_library_signal(struct tracees *tracees, struct tracee *tracee,
 static void take_signal(struct tracees *tracees, struct tracee *tracee, int signal)
 {
 	struct system_call call;
-	siginfo_t info = { 0 };
+	siginfo_t info = {};
 
-	ptrace(PTRACE_GETSIGINFO, tracee->key, NULL, &info);
+	ptrace(PTRACE_GETSIGINFO, tracee->key, nullptr, &info);
 	if (tracee->traps_set && is_our_trap(&info)) {
 		take_trap(tracees, tracee, &info);
 		return;
@@ -364,7 +364,7 @@ void tracees_handle(struct tracees *tracees, pid_t tid, int status)
 		if (tracee)
 			hashmap_remove(&tracees->threads, tracee);
 	} else if (!tracee) { /* a thread that calls exec takes over its leader's id */
-		ptrace(PTRACE_DETACH, tid, NULL, by_event || at_call ? 0L : signal);
+		ptrace(PTRACE_DETACH, tid, nullptr, by_event || at_call ? 0L : signal);
 	} else if (tracee->state == TRACEE_COMPLETING) {
 		continue_transfer(tracees, tracee, at_call, by_event || at_call ? 0 : signal);
 	} else if (at_call) {
@@ -410,7 +410,7 @@ void tracees_end_probe(struct tracees *tracees)
 		struct tracee *tracee = &tracees->threads.items[i];
 
 		if (tracee->state == TRACEE_ARMED || tracee->state == TRACEE_STEPPING)
-			ptrace(PTRACE_INTERRUPT, tracee->key, NULL, NULL);
+			ptrace(PTRACE_INTERRUPT, tracee->key, nullptr, nullptr);
 		if (tracee->state == TRACEE_READY)
 			let_go(tracees, tracee, 0);
 		else if (tracee->state == TRACEE_ARMING || tracee->state == TRACEE_UNPARKING ||

@@ -222,11 +222,11 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 	u64 trap_cost;
 
 	if (!check_access(options, &trap_cost, error))
-		return NULL;
+		return nullptr;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests) ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, notices)) {
 		error_set_errno(error, "cannot create a socket");
-		return NULL;
+		return nullptr;
 	}
 
 	struct ptrace_tracer *self = NEW(struct ptrace_tracer);
@@ -257,5 +257,5 @@ struct tracer *ptrace_tracer_open(const struct tracer_options *options, struct t
 	if (started)
 		return &self->tracer;
 	close_tracer(&self->tracer);
-	return NULL;
+	return nullptr;
 }
