@@ -81,8 +81,7 @@ u32 least_watched_words(const struct trial_sums *sums)
 	u32 words = 0;
 
 	for (u32 word = 0; word < sums->words; word++)
-		if (sums->coverage[word] < least) /* gcc 12 for arm64 crashes on fmin() here */
-			least = sums->coverage[word];
+		least = fmin(least, sums->coverage[word]);
 	for (u32 word = 0; word < sums->words; word++)
 		if (sums->coverage[word] < least + slack)
 			words |= 1U << word;

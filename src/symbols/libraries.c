@@ -20,9 +20,9 @@ bool mapping_is_runtime(const struct mapping *mapping)
 bool is_library_module(const char *path)
 {
 	/* These often come with a toolchain or an environment, outside the system's folders. */
-	static const char *const runtimes[] = { "libc.so",   "libstdc++",  "libc++",
-						"libgomp",   "libomp",	   "libgfortran",
-						"libjvm.so", "libpython3", "python3." };
+	static const char *const runtimes[] = { "libc.so",   "libstdc++",   "libc++",	"libgomp",
+						"libomp",    "libgfortran", "libgcc_s", "libatomic",
+						"libjvm.so", "libpython3",  "python3." };
 
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
 		if (starts_with(path_basename(path), runtimes[i]))

@@ -16,6 +16,8 @@ from support import BUILD_FOLDER, MEMC2C, SOURCE, build  # noqa: E402
 CACHE = Path(os.environ.get("MEMC2C_GUEST_CACHE", BUILD_FOLDER / "guest"))
 LIBRARIES = re.findall(r"\S+-dev", re.search(r'build_packages="(.*?)"', (SOURCE / "bootstrap").read_text(), re.S)[1])
 CROSS = "aarch64-linux-gnu"
+# Debian's cross GCC is too old for memc2c itself. It builds the programs that memc2c profiles.
+CROSS_COMPILER = f"clang-22 --target={CROSS}"
 STEP_SECONDS, GUEST_SECONDS = 30, 300
 
 INIT = """#!/bin/busybox sh
@@ -85,7 +87,7 @@ def cross_build():
     folder.mkdir(exist_ok=True)
     libraries = [sysroot / "usr/lib" / CROSS, sysroot / "lib" / CROSS, sysroot / "usr/lib"]
     if not (folder / "Makefile").exists():
-        call(SOURCE / "configure", "--quiet", f"--host={CROSS}", "CFLAGS=-O2 -Werror",
+        call(SOURCE / "configure", "--quiet", f"--host={CROSS}", f"CC={CROSS_COMPILER}", "CFLAGS=-O2 -Werror",
              f"CPPFLAGS=-idirafter {sysroot}/usr/include -idirafter {sysroot}/usr/include/{CROSS}",
              "LDFLAGS=" + " ".join(f"-L{path} -Wl,-rpath-link,{path}" for path in libraries) + f" -Wl,--sysroot={sysroot}",
              f"PKG_CONFIG_LIBDIR={libraries[0]}/pkgconfig:{sysroot}/usr/share/pkgconfig", "PKG_CONFIG=pkg-config", cwd=folder)

@@ -155,6 +155,21 @@ TEST(patch_finds_members_among_other_things)
 	assert_contains(IN_C(PLAIN_T, .dialect = "C99"), "; __attribute__((aligned(64))) long b;");
 }
 
+TEST(patch_suits_c23)
+{
+	assert_null(strstr(IN_C(PLAIN_T, .dialect = "C23"), "stdalign"));
+	assert_contains(IN_C(PLAIN_T, .dialect = "C17"), "#include <stdalign.h>");
+	/* A standard attribute must come first in its declaration. */
+	assert_contains(IN_C("struct T { long a; [[maybe_unused]] long b; };"),
+			"[[maybe_unused]] alignas(64) long b;");
+	assert_contains(IN_C("struct T { long a; long b [[maybe_unused]]; };"),
+			"alignas(64) long b [[maybe_unused]];");
+	assert_contains(IN_C("struct [[deprecated]] T { long a; typeof(1L) b; };"),
+			"alignas(64) typeof(1L) b;");
+	assert_contains(IN_C("[[maybe_unused]] static int a = 1'000, b = {};", FIX_ALIGN_VARIABLES),
+			"1'000, b __attribute__((aligned(64))) = {};");
+}
+
 TEST(patch_aligns_types_and_variables)
 {
 	assert_contains(IN_C(PLAIN_T, FIX_PAD_ELEMENTS), "{ alignas(64) long a;");

@@ -359,8 +359,7 @@ void assign_cost(const struct profile *profile, struct line_group *group)
 	double highest = 0, total = 0;
 
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
-		if (group->levels[slot] > highest) /* gcc 12 for arm64 crashes on fmax() here */
-			highest = group->levels[slot];
+		highest = fmax(highest, group->levels[slot]);
 	vec_each (judged, &group->lines) {
 		vec_each (access, (*judged)->line) {
 			if (access->sample->probe)

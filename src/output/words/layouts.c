@@ -113,7 +113,7 @@ static void say_aligned_alloc(FILE *out, const struct fix *fix, u64 size)
 static void say_conditions(FILE *out, const struct fix *fix, u64 size)
 {
 	if (fix->language == LANGUAGE_C)
-		fputs(" Include <stdalign.h>.", out);
+		fputs(" Before C23, include <stdalign.h>.", out);
 	if (!fix->needs_aligned_allocator)
 		return;
 	if (fix->language == LANGUAGE_CXX) {

@@ -25,7 +25,12 @@ const char *c_alignment_specifier(struct planner *planner, struct source *file,
 
 	if (year && year < 2011)
 		return gnu_attribute(planner);
-	if (may_be_c(planner, file))
+
+	/* It is a keyword from C23 on, but older code may include a header too. */
+	bool is_keyword =
+		planner->fix->language == LANGUAGE_C && year >= 2023 && !source_is_header(file);
+
+	if (may_be_c(planner, file) && !is_keyword)
 		c_include(planner, file, use, "stdalign.h");
 	return plan_format(planner, "alignas(%u)", planner->fix->alignment);
 }
