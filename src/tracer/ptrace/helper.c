@@ -18,11 +18,14 @@ enum {
 	MAX_SAMPLES_PER_TURN = 16,
 	CALIBRATION_HITS = 8,
 	CALIBRATION_ATTEMPTS = 8,
-	MAX_PERIODS_PER_SAMPLE = 4
+	MAX_PERIODS_PER_SAMPLE = 4,
+	/* Sampling may take one part in this many of a CPU, or the program would lose that CPU. */
+	SAMPLING_SHARE = 8
 };
 
 /* A sample costs several times what a perf event's does, so the fastest rates are left out. */
 #define MIN_PERIOD (1999 * MICROSECOND)
+#define MAX_PERIOD (20 * MILLISECOND)
 #define ARMING_PATIENCE (300 * MICROSECOND)
 #define MAX_PROBE_TIME (250 * MILLISECOND)
 
@@ -36,8 +39,10 @@ struct helper {
 	struct program_end *end;
 	u64 period; /* 0 while sampling is off */
 	u64 last_sample, next_sample;
-	u64 probe_began; /* 0 between probes */
-	u64 probe_ended; /* 0 once memc2c has been told */
+	u64 least_period; /* that our own cost allows */
+	u64 busy_before;  /* our CPU time at the last sample; 0 if there has been a probe since */
+	u64 probe_began;  /* 0 between probes */
+	u64 probe_ended;  /* 0 once memc2c has been told */
 };
 
 static u64 typical_gap(const struct outbox *outbox)
@@ -103,6 +108,20 @@ static bool may_stop(const struct helper *self, u32 pid, u32 tid)
 	       self->tracees.host->may_stop((pid_t)pid, (pid_t)tid);
 }
 
+static u64 current_period(const struct helper *self)
+{
+	return MAX(self->period, self->least_period);
+}
+
+static void note_own_cost(struct helper *self)
+{
+	u64 busy = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	if (self->busy_before)
+		self->least_period = MIN(SAMPLING_SHARE * (busy - self->busy_before), MAX_PERIOD);
+	self->busy_before = self->probe_began ? 0 : busy;
+}
+
 static void sample_process(struct helper *self, struct listed_process *process, u64 time,
 			   size_t *allowance)
 {
@@ -123,7 +142,8 @@ static void sample_process(struct helper *self, struct listed_process *process, 
 
 	for (size_t i = 0; i < count; i++) {
 		const struct running_thread *thread = &running.items[i];
-		u64 period = MIN(time - self->last_sample, MAX_PERIODS_PER_SAMPLE * self->period) *
+		u64 period = MIN(time - self->last_sample,
+				 MAX_PERIODS_PER_SAMPLE * current_period(self)) *
 			     running.count / count;
 		int refusal = stops && may_stop(self, process->key, thread->tid)
 				      ? tracees_attach_for_sample(&self->tracees, process->key,
@@ -152,6 +172,7 @@ static void take_samples(struct helper *self, u64 time)
 {
 	size_t count, allowance = MAX_SAMPLES_PER_TURN;
 
+	note_own_cost(self);
 	thread_list_scan(&self->thread_list, time);
 	count = self->thread_list.processes.count;
 	for (size_t i = 0, first = hash_bytes(&time, sizeof(time)); i < count; i++)
@@ -159,7 +180,7 @@ static void take_samples(struct helper *self, u64 time)
 			       &self->thread_list.processes.items[(first % count + i) % count],
 			       time, &allowance);
 	self->last_sample = time;
-	self->next_sample = time + self->period;
+	self->next_sample = time + current_period(self);
 }
 
 /* A thread that has slept for long is left asleep, unless waking it can do no harm. */
@@ -187,6 +208,7 @@ static void begin_probe(struct helper *self, const struct helper_request *reques
 
 	self->tracees.probe = request->value;
 	self->probe_began = now();
+	self->busy_before = 0;
 	/* Stopping one thread can move another, so all are looked at first. */
 	for (size_t i = 0; i < request->trap_count; i++)
 		wanted[i] = (!i || traps[i].tid != traps[i - 1].tid) &&
@@ -221,7 +243,7 @@ static void take_requests(struct helper *self)
 			self->period = request.value < RATE_COUNT
 					       ? MAX(rate_periods[request.value], MIN_PERIOD)
 					       : 0;
-			self->next_sample = self->last_sample + self->period;
+			self->next_sample = self->last_sample + current_period(self);
 		} else if (request.type == REQUEST_POLICY && process) {
 			process->policy = request.value;
 		} else if (request.type == REQUEST_ARM) {
