@@ -78,9 +78,8 @@ tidy: config.h $(pprof_packer).h
 		clang-tidy-22 --quiet --warnings-as-errors='*' {} -- -I. $(AM_CPPFLAGS) $(AM_CFLAGS) \
 		>tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; exit 1; }
 	clang-tidy-22 --quiet $(srcdir)/examples/*.c $(srcdir)/tests/programs/*.c $(srcdir)/tests/bench/*.c -- \
-		-D_GNU_SOURCE=1 -I$(srcdir)/src
-	clang-tidy-22 --quiet --checks=-misc-non-private-member-variables-in-classes \
-		$(srcdir)/tests/programs/*.cpp -- -std=c++23
+		-std=gnu23 -D_GNU_SOURCE=1 -I$(srcdir)/src
+	clang-tidy-22 --quiet $(srcdir)/tests/programs/*.cpp -- -std=c++23
 
 CLEANFILES += tidy.log
 

@@ -98,9 +98,11 @@ static void *pfm_function(const char *name)
 	static void *library;
 	static bool ready;
 
-	if (!library && (library = dlopen("libpfm.so.4", RTLD_LAZY)))
-		ready = ((typeof(&pfm_initialize))dlsym(library, "pfm_initialize"))() ==
-			PFM_SUCCESS;
+	if (!library) {
+		library = dlopen("libpfm.so.4", RTLD_LAZY);
+		ready = library && ((typeof(&pfm_initialize))dlsym(library, "pfm_initialize"))() ==
+					   PFM_SUCCESS;
+	}
 	return ready ? dlsym(library, name) : nullptr;
 }
 

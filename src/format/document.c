@@ -104,7 +104,7 @@ bool document_save(struct document *document, struct error *error)
 	if (errno)
 		return fail_errno(error, "cannot write %s",
 				  file->is_stream ? file->path : file->wanted);
-	rewind(document->out);
+	fseek(document->out, 0, SEEK_SET);
 	return output_file_recover(file, error) && output_file_install(file, error);
 }
 

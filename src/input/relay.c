@@ -44,7 +44,8 @@ static void take_rows(struct sink *sink, enum table_id table, const void *rows, 
 		part = MIN(count - done, BATCH_ROWS - relay->rows);
 		batch->take(batch, table, (const char *)rows + done * schemas[table].row_size,
 			    part);
-		if ((relay->rows += part) == BATCH_ROWS)
+		relay->rows += part;
+		if (relay->rows == BATCH_ROWS)
 			hand_over(relay, false);
 	}
 }

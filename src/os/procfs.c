@@ -67,9 +67,12 @@ bool read_thread_stat(u32 pid, u32 tid, struct thread_stat *stat)
 
 const char *status_field(const char *status, const char *name)
 {
-	for (const char *line = status; (line = strchr(line, '\n'));)
-		if (starts_with(++line, name) && line[strlen(name)] == ':')
+	for (const char *end = strchr(status, '\n'); end; end = strchr(end + 1, '\n')) {
+		const char *line = end + 1;
+
+		if (starts_with(line, name) && line[strlen(name)] == ':')
 			return line + strlen(name) + 1;
+	}
 	return "";
 }
 

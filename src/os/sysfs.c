@@ -57,10 +57,15 @@ bool parse_cpu_list(const char *text, u32_vec *members)
 		if (!parse_cpu(&text, &first))
 			return false;
 		last = first;
-		if (*text == '-' && (text++, !parse_cpu(&text, &last)))
+		if (*text == '-') {
+			text++;
+			if (!parse_cpu(&text, &last))
+				return false;
+		}
+		if (last < first || (*text && *text != ',') || members->count > MAX_CPUS)
 			return false;
-		if (last < first || (*text && *text++ != ',') || members->count > MAX_CPUS)
-			return false;
+		if (*text)
+			text++;
 		for (u32 cpu = first; cpu <= last; cpu++)
 			vec_push(members, cpu);
 	}

@@ -288,8 +288,10 @@ static const struct type *convert_record(struct type_converter *self, Dwarf_Die 
 
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 		    dwarf_hasattr(&child, DW_AT_declaration) ||
-		    !member_offset(&child, &member.offset) ||
-		    !(member.type = convert_type_of(self, &child)))
+		    !member_offset(&child, &member.offset))
+			continue;
+		member.type = convert_type_of(self, &child);
+		if (!member.type)
 			continue;
 		member.name = member_name(self, &child, &row);
 		member.size = member.type->row.size;

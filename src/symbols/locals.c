@@ -80,7 +80,9 @@ static bool evaluate(const struct site *site, Dwarf_Attribute *location, const D
 		else if (constant && op + 1 < end &&
 			 (op[1].atom == DW_OP_plus || op[1].atom == DW_OP_minus))
 			out->offset += (++op)->atom == DW_OP_plus ? value : -value;
-		else if (!(computed = op->atom == DW_OP_stack_value))
+		else if (op->atom == DW_OP_stack_value)
+			computed = true;
+		else
 			return false;
 	}
 	if (computed && out->place == LOCAL_MEMORY)

@@ -125,11 +125,12 @@ void type_path(const struct type *type, u64 offset, u64 size, struct path *path)
 		if (type->element && type->element->row.size) {
 			step.index = (offset - start) / type->element->row.size;
 			start += step.index * type->element->row.size;
-		} else if ((step.member = member_holding(type, offset - start, size))) {
+		} else {
+			step.member = member_holding(type, offset - start, size);
+			if (!step.member)
+				return;
 			step.type = step.member->type;
 			start += step.member->offset;
-		} else {
-			return;
 		}
 		step.offset = start;
 		path->items[path->count] = step;

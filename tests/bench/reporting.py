@@ -78,6 +78,6 @@ def tables() -> None:
         return show("skipped: needs uthash-dev")
     core = [SOURCE / "src" / "util" / name for name in ("base.c", "hashmap.c", "vec.c")]
     for name in ("OURS", "UTHASH"):
-        program = build(SOURCE / "tests" / "bench" / "tables.c", "-D_GNU_SOURCE", f"-D{name}", f"-I{SOURCE}/src", *core)
+        program = build(SOURCE / "tests" / "bench" / "tables.c", "-std=gnu23", "-D_GNU_SOURCE", f"-D{name}", f"-I{SOURCE}/src", *core)
         for keys in (1000, 1_000_000):
             show_beside(f"{name.lower()}, {keys:,} keys", [program, keys], rounds=2)

@@ -74,7 +74,8 @@ static void parse_until_exit(struct cli *cli, struct values *values)
 
 	/* This makes getopt forget the last command line. */
 	optind = 0;
-	(void)getopt(1, cli->argv, cli->command->runs_program ? "+" : "");
+	[[maybe_unused]] int nothing = getopt(1, cli->argv, cli->command->runs_program ? "+" : "");
+
 	/* What is held at an exit is no leak. */
 	__lsan_disable();
 	on_exit_call = &exited;

@@ -135,7 +135,7 @@ TEST(arm64_agrees_with_objdump_over_a_whole_libc)
 	    access("/usr/bin/aarch64-linux-gnu-objdump", X_OK))
 		skip();
 
-	FILE *listing =
+	FILE *listing = /* NOLINTNEXTLINE(bugprone-command-processor): the command is fixed */
 		popen("aarch64-linux-gnu-objdump -d /usr/aarch64-linux-gnu/lib/libc.so.6", "r");
 	AUTO_FREE char *buffer = nullptr;
 	size_t capacity = 0, count = 0;

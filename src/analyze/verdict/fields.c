@@ -229,6 +229,7 @@ static size_t nearest_lock_word(const struct finder *finder, const struct field 
 		if (!best || field->offset - lock->offset < field->offset - best->offset)
 			best = lock;
 	}
+	ASSUME(best);
 	return best - finder->fields->items;
 }
 

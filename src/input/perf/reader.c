@@ -62,9 +62,11 @@ static struct cursor load_section(const struct reader *reader, struct section se
 {
 	buffer->count = 0;
 	if (section.size > MAX_PERF_SECTION || section.offset > reader->file_size ||
-	    section.size > reader->file_size - section.offset ||
-	    pread(reader->file.input->fd, vec_extend(buffer, section.size), section.size,
-		  (off_t)section.offset) != (ssize_t)section.size)
+	    section.size > reader->file_size - section.offset)
+		return (struct cursor){ .failed = true };
+	vec_extend(buffer, section.size);
+	if (pread(reader->file.input->fd, buffer->items, section.size, (off_t)section.offset) !=
+	    (ssize_t)section.size)
 		return (struct cursor){ .failed = true };
 	return cursor_over(buffer->items, section.size);
 }
@@ -100,8 +102,9 @@ static bool take_features(struct reader *reader, const u8 *bitmap, u64 offset)
 			reader, (struct section){ offset, sizeof(struct section) }, &buffer);
 
 		offset += sizeof(struct section);
-		if (in.failed || (perf_wants_feature(feature) &&
-				  (in = load_section(reader, take_section(&in), &buffer)).failed))
+		if (!in.failed && perf_wants_feature(feature))
+			in = load_section(reader, take_section(&in), &buffer);
+		if (in.failed)
 			return false;
 		perf_take_feature(&reader->file, feature, in);
 	}

@@ -65,9 +65,9 @@ static void print_slice(struct trace *trace, struct track *track, const char *na
 	fprintf(trace->out,
 		"{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%u,\"tid\":%u,"
 		"\"ts\":%" PRIu64 ".%03u,\"dur\":%" PRIu64 ".%03u%s%s}",
-		name, track->pid, track->key, (u64)(start / MICROSECOND),
-		(u32)(start % MICROSECOND), (u64)(length / MICROSECOND),
-		(u32)(length % MICROSECOND), details ? ",\"args\":" : "", details ?: "");
+		name, track->pid, track->key, start / MICROSECOND, (u32)(start % MICROSECOND),
+		length / MICROSECOND, (u32)(length % MICROSECOND), details ? ",\"args\":" : "",
+		details ?: "");
 	track->end = end;
 }
 

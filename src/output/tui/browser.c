@@ -180,6 +180,17 @@ void browser_draw(struct browser *browser)
 	refresh();
 }
 
+/* Returns the new length. In UTF-8, the bytes after a character's first are 10xxxxxx. */
+static size_t without_last_character(const char *text, size_t length)
+{
+	while (length) {
+		length--;
+		if ((text[length] & 0xc0) != 0x80)
+			break;
+	}
+	return length;
+}
+
 static void type(struct browser *browser, int key)
 {
 	size_t length = strlen(browser->search);
@@ -188,8 +199,7 @@ static void type(struct browser *browser, int key)
 	if (key == ESCAPE)
 		length = 0;
 	else if (key == KEY_BACKSPACE || key == DELETE || key == '\b')
-		while (length && (browser->search[--length] & 0xc0) == 0x80)
-			;
+		length = without_last_character(browser->search, length);
 	else if (key >= ' ' && key <= UINT8_MAX && length + 1 < MAX_SEARCH)
 		browser->search[length++] = (char)key;
 	browser->search[length] = '\0';

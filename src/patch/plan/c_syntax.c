@@ -253,7 +253,7 @@ static bool is_under_pragma_pack(const struct record *record)
 		if (strstr(arguments, "push"))
 			vec_push(&saved, packs);
 		if (strstr(arguments, "pop"))
-			packs = saved.count && saved.items[--saved.count];
+			packs = saved.count ? saved.items[--saved.count] : false;
 		else if (!equal(text_trim(arguments), "push"))
 			packs = *text_trim(arguments) != '\0';
 	}

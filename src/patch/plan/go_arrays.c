@@ -153,6 +153,7 @@ static void reach_through(struct planner *planner, const struct array *array, st
 /* A field and a variable of one name do not get in each other's way. */
 static bool is_use(const struct array *array, const struct token *at)
 {
+	ASSUME(at);
 	bool is_key = token_is(at + 1, ":") && at->parent && token_is(at->parent, "{") &&
 		      token_is_any(at - 1, "{ ,");
 	bool names_field = is_key || token_is(at - 1, ".") || is_in_struct(at);

@@ -143,7 +143,12 @@ static void count_process(struct census *census, struct relative process, relati
 			find_children(census, thread, family);
 		has_run |= thread->recent_time > 0;
 	}
-	if (has_run && now() >= hashmap_get(&census->poller.processes, process.pid)->next_read)
+	if (!has_run)
+		return;
+
+	const struct polled_process *polled = hashmap_get(&census->poller.processes, process.pid);
+
+	if (now() >= polled->next_read)
 		poller_read(&census->poller, process.pid, now(), out);
 }
 

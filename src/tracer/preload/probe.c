@@ -21,7 +21,7 @@ enum {
 #define GATHERING_TIME (150 * MICROSECOND)
 #define UNPARKING_TIME (500 * MICROSECOND)
 
-static_assert((int)CHANNEL_SEATS == (int)MAX_PROBE_THREADS, "each thread of a probe needs a seat");
+static_assert(CHANNEL_SEATS == (size_t)MAX_PROBE_THREADS, "each thread of a probe needs a seat");
 
 /* One thread's part in the probe. */
 struct guest {

@@ -9,7 +9,7 @@
 #include "tracer/preload/program.h"
 #include "tracer/ptrace/helper.h"
 
-static_assert((int)MESSAGE_REGISTERS == (int)REGISTER_COUNT, "messages hold every register");
+static_assert(MESSAGE_REGISTERS == (size_t)REGISTER_COUNT, "messages hold every register");
 
 #define REVIEW_INTERVAL (40 * MILLISECOND)
 
