@@ -79,7 +79,7 @@ static struct results count_with(const char *events, const struct count *values)
 	AUTO_VEC event_specs specs = parsed(&pmus, events);
 	struct scope scope = { .root = pmus.root,
 			       .launched = getpid(),
-			       .cpus = { (u32[]){}, 1, 1 } };
+			       .cpus = { (u32[]){ 0 }, 1, 1 } };
 	struct counters counters = { .scope = &scope };
 	struct fake_kernel kernel = {};
 	struct results results = {};
