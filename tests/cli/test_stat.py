@@ -29,9 +29,9 @@ class Stat(Case):
     def stat(self, *arguments, **options):
         return rows(self.memc2c("stat", "-j", *arguments, **options).stderr)
 
-    def assertKnownCounts(self, lines):
+    def assertKnownCounts(self, lines, start_up_faults=0):
         sums = totals(lines)
-        self.assertTrue(FAULTS <= sums["faults"] < FAULTS + 400, sums)
+        self.assertTrue(FAULTS <= sums["faults"] < FAULTS + start_up_faults + 400, sums)
         self.assertTrue(SLEEPS - 2 <= sums["cs"] < SLEEPS + 150, sums)
 
     def test_every_breakdown_adds_up_with_and_without_privilege(self):
@@ -42,8 +42,10 @@ class Stat(Case):
                         self.assertKnownCounts(self.stat("-e", "faults,cs", *breakdown, *interval, *counted(), prefix=prefix))
 
     def test_without_perf_events(self):
+        # The kernel's accounts start at the fork, and a sanitized memc2c has many faults before the exec.
+        start_up = totals(self.stat("-e", "faults", "true", prefix=restricted("perf")))["faults"]
         for extra in (), ("-I", 50), ("--per-thread",):
-            self.assertKnownCounts(self.stat("-e", "faults,cs", *extra, *counted(), prefix=restricted("perf")))
+            self.assertKnownCounts(self.stat("-e", "faults,cs", *extra, *counted(), prefix=restricted("perf")), start_up)
         self.assertIn("MiB peak memory", self.memc2c("stat", "true", prefix=restricted("perf")).stderr)
 
     def test_threads_that_exited_keep_their_own_counts(self):
