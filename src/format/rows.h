@@ -25,10 +25,11 @@ enum sample_origin {
 enum sample_flag {
 	SAMPLE_WORD_ONLY = 1, /* `address` is that of the watched word, not the exact byte */
 	SAMPLE_KERNEL = 2,
-	SAMPLE_UNTIMED = 4,   /* `time` is that of the last timed record before it */
-	SAMPLE_HAS_BASE = 8,  /* `base_offset` is valid */
-	SAMPLE_IBS = 16,      /* AMD's data sources need their own reading */
-	SAMPLE_IN_BURST = 32, /* `period` includes a share of the pause between bursts */
+	SAMPLE_UNTIMED = 4,	   /* `time` is that of the last timed record before it */
+	SAMPLE_HAS_BASE = 8,	   /* `base_offset` is valid */
+	SAMPLE_IBS = 16,	   /* AMD's data sources need their own reading */
+	SAMPLE_IN_BURST = 32,	   /* `period` includes a share of the pause between bursts */
+	SAMPLE_BESIDE_TRACER = 64, /* a hit under ptrace, on the CPU that the tracer was on */
 };
 
 /* What a timer's sample found its thread doing, as far as the instructions there tell. */

@@ -9,6 +9,11 @@ double explained_part(double transfer_rate, const struct trial_context *context)
 	return stalled >= context->heat_rate ? 1 : stalled / context->heat_rate;
 }
 
+double rate_that_explains(double part, const struct trial_context *context)
+{
+	return part * context->heat_rate / (2 * context->machine->transfer_time);
+}
+
 static double exposed_part(const struct trial *trial)
 {
 	return fmin(trial->exposure / ARMING_DISTURBANCE, 1);

@@ -48,6 +48,8 @@ struct trial_context {
 
 /* The part of the heat that transfers at this rate can account for. */
 double explained_part(double transfer_rate, const struct trial_context *context);
+/* The reverse. */
+double rate_that_explains(double part, const struct trial_context *context);
 struct outcome judge_trial(const struct trial *trial, u32 words,
 			   const struct trial_context *context);
 void trial_sums_add(struct trial_sums *sums, const struct trial *trial,

@@ -92,6 +92,15 @@ static const struct idiom idioms[] = {
 			"at a time, as with `schedule(dynamic, 1024)`, or use `schedule(static)`.",
 	},
 	{
+		.keyword = "barrier",
+		.begins = { "gomp_*barrier_wait*", "__kmp*barrier*", "*pthread_barrier_wait*",
+			    "std::barrier<*", "std::__tree_barrier*" },
+		.noun = "barrier",
+		.advice =
+			"The threads meet at a barrier{site} very often, and each arrival writes to it. "
+			"Do more work between barriers, and drop those that the data does not need.",
+	},
+	{
 		.keyword = "random",
 		.begins = { "rand", "random", "__random", "math/rand.(\\*lockedSource).*" },
 		.advice = "Random numbers are drawn{site} from a generator that all threads share. "

@@ -64,3 +64,11 @@ bool is_library_source(const char *file)
 	}
 	return false;
 }
+
+char *module_label(const struct mapping *mapping)
+{
+	const char *name = mapping ? path_basename(mapping->path) : "unknown";
+
+	/* The kernel's own names, such as "[vdso]", have their brackets already. */
+	return name[0] == '[' ? format("%s", name) : format("[%s]", name);
+}

@@ -14,3 +14,5 @@ bool is_library_module(const char *path);
 bool is_in_go_library(const char *name);
 /* Whether a source file is a system header, or part of a language's own library. */
 bool is_library_source(const char *file);
+/* Stands for a function without a name, as in "[libc.so.6]". `mapping` may be nullptr. */
+char *module_label(const struct mapping *mapping);

@@ -54,7 +54,8 @@ struct thread_stop {
 	u64 time, period;
 	u32 pid, tid;
 	u16 cpu;
-	int trap; /* an index into the armed traps, or -1 for the timer */
+	int trap;	    /* an index into the armed traps, or -1 for the timer */
+	bool beside_tracer; /* a hit under ptrace, on the CPU that the tracer is on */
 	struct registers registers;
 	const u8 *stack; /* from the stack pointer up */
 	size_t stack_size;

@@ -80,15 +80,40 @@ TEST(a_slower_trap_lowers_nothing_where_both_threads_stall)
 	assert_true(report_share(&stage.report, stage.report.findings.items->cost.best) > 0.6);
 }
 
-TEST(without_perf_events_an_atomic_that_never_stalls_is_rare_but_a_store_may_not_be)
+/* Bob's hits come as fast as Alice's by the clock. Only the time on a CPU tells of a pause. */
+static void time_runs(struct stage *stage, u64 pause, bool in_one_place)
 {
-	for (int atomic = 0; atomic <= 1; atomic++) {
-		STAGE(stage);
-		sink_fact(&stage.loader.sink, "backend", "preload", 0);
-		play(&stage, PARTS({ ALICE, ADD, .address = DATA },
-				   { BOB, atomic ? ADD : WRITE, .address = DATA + 8 }));
-		assert_status(&stage, atomic ? STATUS_CLEAN : STATUS_CONTENDED);
+	sink_fact(&stage->loader.sink, "backend", "preload", 0);
+	play(stage, PARTS({ ALICE, ADD, .address = DATA }, { BOB, WRITE, .address = DATA + 8 }));
+	vec_each (hit, &stage->loader.recording.samples) {
+		if (!hit->probe)
+			continue;
+		hit->period = TRAP_COST / 3 + (hit->tid == BOB ? pause : 0);
+		if (hit->tid == ALICE || in_one_place)
+			hit->flags |= SAMPLE_BESIDE_TRACER;
 	}
+}
+
+TEST(without_perf_events_runs_in_one_place_show_a_pause)
+{
+	for (int in_one_place = 0; in_one_place <= 1; in_one_place++) {
+		STAGE(stage);
+		time_runs(&stage, 6 * MICROSECOND, in_one_place);
+		assert_verdict(&stage, VERDICT_FALSE_SHARING);
+
+		double share = report_share(&stage.report, stage.report.findings.items->cost.best);
+
+		assert_true(in_one_place ? share < 0.05 : share > 0.3);
+	}
+}
+
+TEST(a_neighbour_that_mostly_waits_elsewhere_costs_little)
+{
+	STAGE(stage);
+	stage_run(&stage, 0, 1000, PARTS({ ALICE, ADD, .address = DATA }, { BOB, .waits = true }));
+	stage_probes(&stage, 100, 6,
+		     PARTS({ ALICE, ADD, .address = DATA }, { BOB, ADD, .address = DATA + 8 }));
+	assert_status(&stage, STATUS_CLEAN);
 }
 
 static double cost_of_reading(bool waits)

@@ -91,6 +91,8 @@ static float count_sample(struct profile *profile, const struct sample *sample,
 	thread->pid = sample->pid;
 	thread->was_sampled = true;
 	thread->weight += weight;
+	if (sample->activity == ACTIVITY_SPINNING)
+		thread->waiting_weight += weight;
 	profile->weight += weight;
 	profile->samples++;
 	return weight;

@@ -69,6 +69,7 @@ struct thread {
 	u64 start, end;
 	bool was_sampled; /* a store that hits weighs nothing, and still shows it at work */
 	double weight;
+	double waiting_weight; /* the part that was sampled in loops that only wait */
 	u32 slot_samples[TIME_SLOTS];
 	float store_weights[TIME_SLOTS]; /* sampled at stores and atomics */
 	float load_weights[TIME_SLOTS];

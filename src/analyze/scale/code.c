@@ -49,8 +49,7 @@ static const char *symbol_at(const struct ledger *ledger, struct code_address co
 static u32 function_at(struct ledger *ledger, struct code_address code)
 {
 	const char *symbol = symbol_at(ledger, code);
-	AUTO_FREE char *module =
-		format("[%s]", code.mapping ? path_basename(code.mapping->path) : "unknown");
+	AUTO_FREE char *module = module_label(code.mapping);
 
 	if (mapping_is_runtime(code.mapping))
 		symbol = public_name(symbol);

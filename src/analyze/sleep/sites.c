@@ -56,7 +56,7 @@ static const char *name_futex(struct site_namer *namer, const struct process *pr
 static struct sleep_frame name_frame(struct site_namer *namer, const struct mapping *mapping,
 				     const struct code_name *code)
 {
-	AUTO_FREE char *module = format("[%s]", mapping ? path_basename(mapping->path) : "unknown");
+	AUTO_FREE char *module = module_label(mapping);
 	bool runtime = mapping_is_runtime(mapping);
 	const char *function = code->function;
 

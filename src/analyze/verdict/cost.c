@@ -314,7 +314,7 @@ void estimate_cost(const struct profile *profile, struct line_group *group,
 		find_levels(profile, group, &votes);
 		group->part = weigh_by_heat(profile, group, group->part);
 		if (!profile->by_latency)
-			limit_one_sided(group, &context);
+			limit_one_sided(profile, group, &context);
 	}
 	take_samples(profile, group);
 

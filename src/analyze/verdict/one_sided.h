@@ -7,5 +7,6 @@
 
 #include "analyze/verdict/contention.h"
 
-/* Lowers the `part` of a group that probes have proven contended. */
-void limit_one_sided(struct line_group *group, const struct trial_context *context);
+/* Lowers the `part` and the `rate` of a group that probes have proven contended. */
+void limit_one_sided(const struct profile *profile, struct line_group *group,
+		     const struct trial_context *context);

@@ -211,6 +211,8 @@ struct sample attribute_stop(struct attributor *attributor, const struct thread_
 			 &sample);
 	if (!trap)
 		note_activity(attributor, stop, &sample);
+	if (stop->beside_tracer)
+		sample.flags |= SAMPLE_BESIDE_TRACER;
 	if (stop->stack_size)
 		sample.stack = live_unwind(
 			attributor->live, stop->pid,

@@ -169,12 +169,13 @@ static u64 gather(struct parked_probes *self, const struct guests *guests, size_
 
 /*
  * Without a CPU to ourselves, we could queue behind a thread that runs freely while another waits
- * for us in a trap. So we keep to the CPU of a thread that will trap. False if nothing changed.
+ * for us in a trap. So we keep to the CPU of a thread that will trap. Such threads take turns at
+ * that, so that their hits can be compared. False if nothing changed.
  */
-static bool move_beside_user(const struct guests *guests, const struct trap *traps,
-			     cpu_set_t *allowed)
+static bool move_beside_user(struct parked_probes *self, const struct guests *guests,
+			     const struct trap *traps, cpu_set_t *allowed)
 {
-	const struct guest *user = nullptr;
+	AUTO_VEC u32_vec users_cpus = {};
 	u32 own_cpu = sched_getcpu();
 	bool shares_cpu = false;
 	cpu_set_t one;
@@ -183,14 +184,19 @@ static bool move_beside_user(const struct guests *guests, const struct trap *tra
 		if (!is_parked(guest))
 			continue;
 		shares_cpu |= guest->seat->cpu == own_cpu;
-		if (traps[guest->first_trap].thread_is_user &&
-		    (!user || guest->seat->cpu == own_cpu))
-			user = guest;
+		if (traps[guest->first_trap].thread_is_user)
+			vec_push(&users_cpus, guest->seat->cpu);
 	}
-	if (!user || !shares_cpu || sched_getaffinity(0, sizeof(*allowed), allowed))
+	if (!users_cpus.count || !shares_cpu || sched_getaffinity(0, sizeof(*allowed), allowed))
 		return false;
+
+	/* The probes come in patterns of their own, which a plain rotation could keep step with. */
+	self->moves++;
+
+	size_t chosen = hash_bytes(&self->moves, sizeof(self->moves)) % users_cpus.count;
+
 	CPU_ZERO(&one);
-	CPU_SET(user->seat->cpu, &one);
+	CPU_SET(users_cpus.items[chosen], &one);
 	CPU_AND(&one, &one, allowed);
 	return sched_setaffinity(0, sizeof(one), &one) == 0;
 }
@@ -297,7 +303,7 @@ u64 run_parked_probe(struct parked_probes *probes, const struct trap *traps, siz
 
 	if (arrival) {
 		cpu_set_t allowed;
-		bool moved = move_beside_user(&guests, traps, &allowed);
+		bool moved = move_beside_user(probes, &guests, traps, &allowed);
 		u64 started;
 
 		attach_parked(probes, traps, &guests);

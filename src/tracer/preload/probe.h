@@ -10,8 +10,9 @@ struct parked_probes {
 	struct channel *channel;
 	const struct process_poller *poller;
 	struct tracees tracees;
-	u32_vec fragile_pids; /* processes in which a thread was seen in a call that EINTR can end
-			       */
+	/* Processes in which a thread was seen in a call that EINTR can end. */
+	u32_vec fragile_pids;
+	u32 moves; /* how often we have chosen a CPU for a probe */
 };
 
 /*

@@ -2,12 +2,21 @@
 #include "tracer/ptrace/readings.h"
 
 #include <elf.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
 enum {
 	MAX_REGISTER_WORDS = 64
 };
+
+/* A trap takes the thread far less CPU time there, so only like hits can be compared. */
+static bool is_beside_us(const struct tracee *tracee)
+{
+	struct thread_stat stat;
+
+	return read_thread_stat(tracee->pid, tracee->key, &stat) && stat.cpu == sched_getcpu();
+}
 
 u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap, u64 period,
 		size_t stack_size)
@@ -25,6 +34,7 @@ u64 report_stop(struct tracees *tracees, const struct tracee *tracee, int trap, 
 			  .tid = tracee->key,
 			  .cpu = tracee->cpu,
 			  .trap = trap,
+			  .beside_tracer = trap >= 0 && is_beside_us(tracee),
 			  .stack = stack },
 	};
 	struct registers *registers = &notice.stop.registers;
