@@ -245,7 +245,7 @@ static void take_samples(const struct profile *profile, struct line_group *group
 	group->tightness = samples.stays / fmax(samples.samples, 1);
 
 	/* Long turns can keep step with the timer, so probes that had exposure overrule samples. */
-	bool overruled = group->evidence == EVIDENCE_NONE && part.low > group->part.high &&
+	bool overruled = group->evidence == EVIDENCE_NONE && part.best > group->part.high &&
 			 group->sums.handovers > 4 * group->sums.caught + 1;
 
 	if (!overruled)
