@@ -7,6 +7,7 @@
 
 #define ADD(label_, ...)                                                                           \
 	vec_push(items, { .label = label_, .text = pool_format(strings, __VA_ARGS__) })
+#define LEAST_CALM_SHOWN 0.05 /* less would be printed as 0.0 */
 #define KEEP(made) pool_take(strings, made)
 
 static void add_proof(item_vec *items, struct pool *strings, const struct explanation *why)
@@ -22,7 +23,9 @@ static void add_proof(item_vec *items, struct pool *strings, const struct explan
 	};
 
 	ADD("Why:", "%s", proofs[why->evidence]);
-	if (why->probes)
+	if (why->probes && why->calm_probes < LEAST_CALM_SHOWN)
+		ADD("Why:", "Of %u probes, %u saw a ping-pong.", why->probes, why->ping_pongs);
+	else if (why->probes)
 		ADD("Why:",
 		    "Of %u probes, %u saw a ping-pong. The calm that they saw counts as %.1f whole probes.",
 		    why->probes, why->ping_pongs, why->calm_probes);
@@ -66,6 +69,10 @@ static const char *subject_of(struct pool *strings, const struct unknown *unknow
 
 void add_unknowns(item_vec *items, struct pool *strings, const struct report *report)
 {
+	if (report->summary.unknown_share <= 0) {
+		ADD("", "%s", "Every sampled line was judged.");
+		return;
+	}
 	ADD("", "What stayed unknown could cost up to %s of %s in all.",
 	    KEEP(share_phrase(report->summary.unknown_share)), report_unit(report));
 	vec_each (unknown, &report->unknowns)
