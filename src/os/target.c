@@ -39,6 +39,10 @@ static void leave_stops_to_program(const struct target *target, bool leave)
 	for (size_t i = 0; i < ARRAY_SIZE(terminal_stops); i++)
 		if (sigismember(&target->old_mask, terminal_stops[i]))
 			sigdelset(&set, terminal_stops[i]);
+	/* A stop that is still pending was meant for the program, which has ended without stopping.
+	 */
+	while (!leave && sigtimedwait(&set, nullptr, &(struct timespec){}) > 0)
+		;
 	sigprocmask(leave ? SIG_BLOCK : SIG_UNBLOCK, &set, nullptr);
 }
 
