@@ -24,9 +24,13 @@ class Verdicts(Case):
                 self.assertUsually(lambda: self.assertFinds(self.profile(build("verdicts.c"), scene), *expected))
 
     def test_harmless_scenes(self):
-        for scene in ("slow-neighbour", "bursty-neighbour", "shifts", "blocked", "neighbouring-lines"):
+        for scene in ("slow-neighbour", "bursty-neighbour", "blocked", "neighbouring-lines"):
             with self.subTest(scene):
                 self.assertUsually(lambda: self.assertClean(self.profile(build("verdicts.c"), scene)))
+
+    def test_threads_that_take_long_turns_are_not_accused(self):
+        """A short run may be inconclusive. tests/corpus has one that is clean."""
+        self.assertUsually(lambda: self.assertEqual(self.profile(build("verdicts.c"), "shifts")["findings"], []))
 
     def test_work_between_barriers_is_judged_rightly_or_left_open(self):
         """Probes seldom catch threads that work in step. tests/corpus has a run in which samples prove it."""
