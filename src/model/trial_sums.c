@@ -117,6 +117,14 @@ static double contended_by_chance(const struct trial_sums *sums, const struct ma
 	return sums->arrivals * stretch * sums->contended / sums->caught;
 }
 
+/* Among calm trials, one visit says nothing: a thread may have come once, to read a result. */
+static double lone_visit(const struct trial_sums *sums)
+{
+	const double enough_calm = 3;
+
+	return sums->calm >= enough_calm && sums->unclear <= 1 ? sums->unclear : 0;
+}
+
 /* Wilson's interval for a proportion. */
 static struct range proportion(double successes, double trials)
 {
@@ -152,7 +160,8 @@ struct range contended_part(const struct trial_sums *sums, const struct machine 
 
 	/* Threads that work in step come one right after the other, more often than chance has it.
 	 */
-	double in_step = fmax(sums->unclear - 2 * sums->arrivals * sums->unclear_lags, 0);
+	double in_step =
+		fmax(sums->unclear - 2 * sums->arrivals * sums->unclear_lags - lone_visit(sums), 0);
 	double unexplained =
 		(fmax(excess - chance, 0) + in_step) / (trials + in_step) + unwatched_part(sums);
 
